@@ -1,0 +1,36 @@
+"""Array types, and allocation in the layout that the kernels expect."""
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+Floats = NDArray[np.float32]
+Ids = NDArray[np.int32]
+Offsets = NDArray[np.int64]
+Tags = NDArray[np.uint16]
+
+CACHE_LINE = 64  # bytes
+LANES = 16  # floats in a cache line, and in the widest vector register
+
+
+def padded(length: int) -> int:
+    """The length of a row in memory: a whole number of vectors."""
+    return -(-length // LANES) * LANES
+
+
+def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> np.ndarray:
+    """Zeros that begin on a cache line. NumPy itself asks for huge pages under large arrays."""
+    size = int(np.prod(shape, dtype=np.int64)) * np.dtype(dtype).itemsize
+    raw = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -raw.ctypes.data % CACHE_LINE
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
+def offsets_of(lengths: np.ndarray | list[int]) -> Offsets:
+    """Where each of several consecutive runs begins, followed by where the last one ends."""
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    """Scale along the last axis to length one. A zero vector stays zero."""
+    lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
+    return vectors / np.maximum(lengths, 1e-12)[..., None]

@@ -1,0 +1,58 @@
+"""Builds the C extensions. Everything else about the package is in pyproject.toml."""
+
+import os
+from pathlib import Path
+
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+from setuptools.errors import CCompilerError, ExecError, PlatformError
+
+# No -march=native: the instruction set is chosen at load. No fast-math: linking with it changes
+# how the whole process treats floats.
+FLAGS = {
+    "unix": ["-O3", "-std=c11", "-ffp-contract=fast", "-fvisibility=hidden"],
+    "msvc": ["/O2", "/std:c11", "/fp:contract"],
+}
+SOURCES = {
+    "_kernels": ["dispatch.c", "isa_avx512.c", "isa_avx2.c", "isa_portable.c"],
+    "_interner": ["interner.c"],
+}
+
+
+class BuildKernels(build_ext):
+    def build_extension(self, ext):
+        ext.extra_compile_args = FLAGS.get(self.compiler.compiler_type, FLAGS["unix"])
+        try:
+            super().build_extension(ext)
+        except (CCompilerError, ExecError, PlatformError) as error:
+            raise SystemExit(
+                f"ntsg's C kernels did not build: {error}\n"
+                "Install a C compiler, or use the Numba back end:\n"
+                '    NTSG_NO_EXTENSION=1 pip install ".[numba]"'
+            ) from error
+
+
+def extensions():
+    if os.environ.get("NTSG_NO_EXTENSION"):
+        return []
+    from Cython.Build import cythonize
+
+    modules = [
+        Extension(
+            f"ntsg.backends.{name}",
+            [f"ntsg/backends/{name}.pyx", *(f"csrc/{source}" for source in sources)],
+            include_dirs=["csrc"],
+            depends=sorted(path.as_posix() for path in Path("csrc").glob("*.h")),
+            define_macros=[("Py_LIMITED_API", "0x030B0000")],
+            py_limited_api=True,
+        )
+        for name, sources in SOURCES.items()
+    ]
+    return cythonize(modules, build_dir="build/cython", language_level=3)
+
+
+setup(
+    ext_modules=extensions(),
+    cmdclass={"build_ext": BuildKernels},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)
