@@ -1,0 +1,59 @@
+/* Gives each distinct byte string a number, and counts how often it was seen.
+ *
+ * Nothing here knows Unicode's properties: the caller says which characters make up a run.
+ * A table belongs to one thread at a time. A zeroed `Interner` is an empty table. Functions that
+ * return a negative number ran out of memory or of 32-bit ids, and leave the table valid. */
+#ifndef NTSG_INTERNER_H
+#define NTSG_INTERNER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { CODE_POINTS = 0x110000, HEAD_BYTES = 16 };
+
+/* The bits of a character's role. An ASCII character has both or neither. */
+enum { BEGINS_RUN = 1, CONTINUES_RUN = 2 };
+
+/* Half a cache line, and all that a look-up touches unless the key is longer than its head. */
+typedef struct {
+    uint64_t head[HEAD_BYTES / 8]; /* the first bytes, padded with zeros */
+    uint32_t size, hash;
+    int64_t count;
+} Key;
+
+typedef struct {
+    uint32_t *slots; /* open addressing: id + 1, or 0 when free */
+    size_t slot_mask;
+    Key *keys;       /* (capacity,) by id */
+    size_t *offsets; /* (capacity,) where each key begins in `bytes` */
+    size_t length, capacity;
+    uint8_t *bytes;
+    size_t bytes_used, bytes_capacity;
+} Interner;
+
+/* Where `interner_split` writes. A text of n bytes holds at most (n + 1) / 2 runs. */
+typedef struct {
+    int32_t *ids;       /* (runs,) */
+    int64_t *line_ends; /* (line feeds,) the number of runs before each */
+    int64_t *spans;     /* (runs, 2) in characters from the start of the line; may be NULL */
+} Runs;
+
+void interner_free(Interner *table);
+
+/* Counts one key and returns its id. */
+int32_t interner_add(Interner *table, const uint8_t *key, size_t size);
+
+/* Adds every key of `other` with its count. ids: (other->length,) their ids in `table`. */
+int interner_merge(Interner *table, const Interner *other, int32_t *ids);
+
+/* Counts the runs of a UTF-8 text and returns how many there were. Malformed bytes are safe.
+ * roles: (CODE_POINTS,). `lowercase` applies to A-Z only. */
+int64_t interner_split(Interner *table, const uint8_t *text, size_t size, const uint8_t *roles,
+                       bool lowercase, Runs runs);
+
+size_t count_line_feeds(const uint8_t *text, size_t size);
+
+bool interner_is_ascii(const Interner *table, size_t id);
+
+#endif

@@ -1,0 +1,26 @@
+"""From what the user passes as a corpus to token ids, for training and for queries."""
+
+from ntsg.corpus.documents import Document, read_documents
+from ntsg.corpus.encoder import Encoded, Encoder
+from ntsg.corpus.files import Reading, list_files
+from ntsg.corpus.reader import read_corpus
+from ntsg.corpus.scratch import scratch_array
+from ntsg.corpus.stopwords import find_stopwords
+from ntsg.corpus.store import Corpus
+from ntsg.corpus.tokenizer import Tokenizer
+from ntsg.corpus.vocabulary import Vocabulary
+
+__all__ = [
+    "Corpus",
+    "Document",
+    "Encoded",
+    "Encoder",
+    "Reading",
+    "Tokenizer",
+    "Vocabulary",
+    "find_stopwords",
+    "list_files",
+    "read_corpus",
+    "read_documents",
+    "scratch_array",
+]

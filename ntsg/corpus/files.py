@@ -1,0 +1,135 @@
+"""Which files a source names, and how each is laid out."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, Literal
+
+Text = str | Sequence[str]
+Source = str | os.PathLike[str] | Iterable[os.PathLike[str]] | Iterable[Text]
+Layout = Literal["lines", "whole", "json", "table"]
+
+STDIN = Path("-")
+_COMPRESSED = {".gz", ".bz2", ".xz", ".zst"}
+_RECORDS: dict[str, Layout] = {
+    ".jsonl": "json",
+    ".ndjson": "json",
+    ".json": "json",
+    ".csv": "table",
+    ".tsv": "table",
+}
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How files are read. With `shards`, plain files in a folder hold one document a line."""
+
+    encoding: str = "utf-8"
+    text_field: str = "text"
+    shards: bool = False
+
+    def __post_init__(self) -> None:
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise ValueError(
+                f"unknown encoding {self.encoding!r}; "
+                "give encoding= (--encoding) a name such as utf-8, cp1252 or latin-1"
+            ) from None
+
+
+@dataclass(frozen=True)
+class File:
+    path: Path
+    in_folder: bool
+
+    def layout(self, reading: Reading) -> Layout:
+        compressed = self.path.suffix.lower() in _COMPRESSED
+        suffix = Path(self.path.stem if compressed else self.path).suffix.lower()
+        if suffix in _RECORDS:
+            return _RECORDS[suffix]
+        return "whole" if self.in_folder and not compressed and not reading.shards else "lines"
+
+
+def list_files(source: Source) -> list[Path]:
+    """The files that a source names. An iterator is left unread, and so names none."""
+    if not isinstance(source, str | os.PathLike | Sequence):
+        return []
+    files, _ = resolve(source)
+    return [file.path for file in files if file.path != STDIN]
+
+
+def resolve(source: Source) -> tuple[list[File], Iterator[Any]]:
+    """A source's files, all known to be readable, or else its documents."""
+    if isinstance(source, str | os.PathLike):
+        return list(_expand(source)), iter(())
+    # A table or a mapping would yield its column names, and bytes their values.
+    if (
+        not isinstance(source, Iterable)
+        or isinstance(source, bytes | Mapping)
+        or hasattr(type(source), "columns")
+    ):
+        raise ValueError(
+            f"a corpus cannot be a {type(source).__name__}; "
+            "pass a path, a list of Paths, or an iterable of strings or of token lists"
+        )
+    rest: Iterator[Any] = iter(source)
+    head = list(islice(rest, 3))
+    items = chain(head, rest)
+    if head and isinstance(head[0], os.PathLike):
+        return [file for path in items for file in _expand(path)], iter(())
+    if head and all(map(_names_a_file, head)):
+        raise ValueError(
+            f"the corpus looks like file names ({head[0]!r}), but strings in a list are "
+            "documents; pass Paths: [Path(name) for name in names]"
+        )
+    return [], items
+
+
+def _names_a_file(item: object) -> bool:
+    if not isinstance(item, str) or len(item) > 1000:
+        return False
+    path = Path(item)
+    has_text_suffix = path.suffix.lower() in {".txt", *_COMPRESSED, *_RECORDS}
+    if has_text_suffix and len(item.split()) == 1:
+        return True
+    # Unlike Path's, these tests take any string. A lone word may match a folder by chance.
+    return os.path.isfile(item) or (len(path.parts) > 1 and os.path.isdir(item))  # noqa: PTH112, PTH113
+
+
+def _expand(name: str | os.PathLike[str]) -> Iterator[File]:
+    if not isinstance(name, str | os.PathLike):
+        raise ValueError(f"the corpus mixes Paths with a {type(name).__name__}; pass only Paths")
+    path = Path(name)
+    if path == STDIN:
+        yield File(path, in_folder=False)
+    elif name == "" or not os.path.exists(path):  # noqa: PTH110
+        raise FileNotFoundError(
+            f"no such file or folder: {os.fspath(name)[:300]!r}; "
+            "check the path, or pass text itself as a list of documents"
+        )
+    elif path.is_dir():
+        yield from (File(_readable(found), in_folder=True) for found in _walk(path, frozenset()))
+    else:
+        yield File(_readable(path), in_folder=False)
+
+
+def _walk(folder: Path, parents: frozenset[Path]) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in parents:  # a link that leads back up
+        return
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if entry.name.startswith("."):
+            continue
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, parents | {real})
+        elif entry.is_file() or entry.is_symlink():  # a broken link is a missing file
+            yield folder / entry.name
+
+
+def _readable(path: Path) -> Path:
+    if not os.access(path, os.R_OK):
+        raise OSError(f"cannot read {path}; check that it exists and that you have permission")
+    return path

@@ -1,0 +1,81 @@
+"""Every distinct word of a corpus while it is being read, before the rare ones are dropped."""
+
+import threading
+from itertools import chain
+
+import numpy as np
+
+from ntsg.arrays import Ids, Offsets, offsets_of
+from ntsg.backends.interner import Interner
+from ntsg.corpus import limits
+from ntsg.corpus.blocks import Block
+from ntsg.corpus.tokenizer import Tokenizer
+
+_NORMALIZED_AT_ONCE = 20_000  # runs; Ctrl-C is noticed between steps
+# Unsegmented text is nearly all distinct runs, so it is caught here, before it fills the memory.
+_EARLY_CHECK = 2_000_000  # distinct runs
+
+
+class Lexicon:
+    """Turns blocks into provisional ids, on any number of threads.
+
+    A block is counted in a small table of its own, which stays in the thread's cache. Only its
+    distinct keys go through the lock to the shared table. Runs of text have ids from 0 up. Given
+    tokens, which must escape normalising, have ids from -1 down.
+    """
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._roles = tokenizer.roles
+        self._runs, self._given = Interner(), Interner()
+        self._lock = threading.Lock()
+
+    @property
+    def only_given_tokens(self) -> bool:
+        return len(self._runs) == 0
+
+    def count(self, block: Block) -> tuple[Ids, Offsets]:
+        """A block's provisional ids, and how many of them precede each end of a document."""
+        table = Interner()
+        if isinstance(block, bytes):
+            ids, ends, _ = table.split(block, self._roles, self._tokenizer.lowers_ascii)
+            return self._merge(table, self._runs).take(ids), ends
+        try:
+            ids = table.add(list(chain.from_iterable(block)))
+        except TypeError:
+            token = next(t for t in chain.from_iterable(block) if not isinstance(t, str))
+            raise ValueError(
+                f"the token {token!r:.40} is of type {type(token).__name__}; "
+                "tokens must be strings, so convert them with str()"
+            ) from None
+        ends = offsets_of([len(tokens) for tokens in block])[1:]
+        return (~self._merge(table, self._given)).take(ids), ends
+
+    def finish(self) -> tuple[Interner, Offsets, Ids]:
+        """A table that holds every word, the words' counts, and each provisional id's word."""
+        self._check_segmented()
+        words = self._runs
+        counts = np.concatenate([words.counts(), self._given.counts()[::-1]])
+        run_words = np.arange(len(words), dtype=np.int32)
+        raw = words.beyond_ascii()
+        for begin in range(0, len(raw), _NORMALIZED_AT_ONCE):
+            ids = raw[begin : begin + _NORMALIZED_AT_ONCE]
+            run_words[ids] = words.add(self._tokenizer.normalize(words.keys(ids)))
+        word_of = np.concatenate([run_words, words.merge(self._given)[::-1]])
+        word_counts = np.zeros(len(words), np.int64)
+        np.add.at(word_counts, word_of, counts)
+        return words, word_counts, word_of
+
+    def _merge(self, table: Interner, shared: Interner) -> Ids:
+        limits.check_word_sizes(table)
+        with self._lock:
+            before = len(self._runs)
+            ids = shared.merge(table)
+            limits.check_distinct_words(len(shared))
+            if before < _EARLY_CHECK <= len(self._runs):
+                self._check_segmented()
+        return ids
+
+    def _check_segmented(self) -> None:
+        if not self._tokenizer.tokenized:
+            limits.check_segmented(self._runs)
