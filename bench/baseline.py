@@ -1,0 +1,205 @@
+"""What a sceptic would build in an afternoon: gensim's skip-gram, a bag of context and k-means.
+
+Also the paper's TF-IDF baseline for SCWS. `python -m bench.baseline` scores both.
+"""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.cluster import KMeans
+from sklearn.preprocessing import normalize
+
+from bench import data, pseudowords
+from ntsg.arrays import unit
+from ntsg.corpus import Corpus
+from ntsg.evaluation import Score, evaluate, read_scws, score_scws_similarities
+from ntsg.evaluation.protocol import Span, Spans
+from ntsg.evaluation.scws import Scws
+
+RARITY = 1e-3  # a context word weighs RARITY / (RARITY + its frequency)
+BAG_LENGTH = 0.5  # beside the word's unit vector
+SENSES = 3
+SENSE_REACH = 25  # words a side in the contexts that are clustered
+MOST_CLUSTERED = 2000  # occurrences of one word
+TFIDF_REACH = 5  # words a side, for a window of ten
+UNKNOWN = -1  # as `Vocabulary.ids` gives it
+
+
+class Baseline:
+    """Static vectors, in the order of a corpus's vocabulary, read out with a bag of the context."""
+
+    has_topics = False
+
+    def __init__(self, corpus: Corpus, vectors: np.ndarray) -> None:
+        self.corpus = corpus
+        self.tokenizer = corpus.tokenizer
+        self.words = corpus.vocabulary.words
+        self.vectors = vectors
+        counts = corpus.vocabulary.counts
+        rarity = (RARITY / (RARITY + counts / counts.sum())).astype(np.float32)
+        self._centered = vectors - vectors.mean(axis=0)
+        self._weighted = rarity[:, None] * self._centered
+        self._clusters: dict[int, KMeans] = {}
+
+    @classmethod
+    def train(cls, files: Sequence[Path], dim: int) -> Self:
+        """Train gensim's skip-gram on the files, unless its vectors are in the cache."""
+        corpus = data.load_corpus(files)
+
+        def write(path: Path) -> None:
+            from gensim.models import Word2Vec
+
+            model = Word2Vec(
+                corpus_file=str(data.peer_input(files)),
+                vector_size=dim,
+                sg=1,
+                window=5,
+                negative=5,
+                sample=1e-4,
+                epochs=5,
+                min_count=data.MIN_COUNT,
+                workers=data.THREADS,
+            )
+            np.save(path, model.wv[corpus.vocabulary.words])
+
+        return cls(corpus, np.load(data.cached(f"{data.corpus_name(files)}.d{dim}.npy", write)))
+
+    def knows(self, word: str) -> bool:
+        return word_id(self.corpus, word) != UNKNOWN
+
+    def __getitem__(self, word: str) -> np.ndarray:
+        return self.vectors[self._id(word)]
+
+    def vector_batch(
+        self, words: Sequence[str], contexts: Sequence[str], spans: Spans
+    ) -> np.ndarray:
+        own = unit(self._centered[[self._id(word) for word in words]])
+        return own + BAG_LENGTH * self._context_bags(words, contexts, spans)
+
+    def disambiguate_batch(
+        self, words: Sequence[str], contexts: Sequence[str], spans: Spans
+    ) -> list[np.ndarray]:
+        """All probability goes to the cluster that is nearest to the context's bag."""
+        bags = self._context_bags(words, contexts, spans)
+        ids = np.array([self._id(word) for word in words])
+        nearest = np.empty(len(ids), int)
+        for word in set(ids.tolist()):
+            nearest[ids == word] = self._senses(word).predict(bags[ids == word])
+        return list(np.eye(SENSES)[nearest])
+
+    def document_vectors(self, texts: Sequence[str], method: str = "mean") -> np.ndarray:
+        if method != "mean":
+            raise ValueError(f"the baseline has no document vectors by the method {method!r}")
+        known = (ids[ids != UNKNOWN] for ids in map(self._ids, texts))
+        return np.array([self.vectors[ids].sum(axis=0) / max(len(ids), 1) for ids in known])
+
+    def _id(self, word: str) -> int:
+        if (found := word_id(self.corpus, word)) == UNKNOWN:
+            raise KeyError(word)
+        return found
+
+    def _ids(self, text: str) -> np.ndarray:
+        return np.array(self.corpus.vocabulary.ids(self.tokenizer.words(text)), int)
+
+    def _context_bags(
+        self, words: Sequence[str], contexts: Sequence[str], spans: Spans
+    ) -> np.ndarray:
+        queries = zip(words, contexts, spans, strict=True)
+        return np.array([self._bag(*self._sides(*query)) for query in queries])
+
+    def _sides(self, word: str, context: str, span: Span | None) -> tuple[np.ndarray, np.ndarray]:
+        """The ids before and after the span, or else the word's first occurrence."""
+        if span:
+            return self._ids(context[: span[0]]), self._ids(context[span[1] :])
+        ids = self._ids(context)
+        at = min(np.flatnonzero(ids == self._id(word)), default=len(ids))
+        return ids[:at], ids[at + 1 :]
+
+    def _bag(self, left: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """The context's vectors, weighted by rarity and by 1/√distance, at unit length."""
+        ids = np.concatenate([left[::-1], right])
+        distances = 1 + np.concatenate([np.arange(len(left)), np.arange(len(right))])
+        known = ids != UNKNOWN
+        return unit(distances[known].astype(np.float32) ** -0.5 @ self._weighted[ids[known]])
+
+    def _senses(self, word: int) -> KMeans:
+        if word not in self._clusters:
+            tokens = self.corpus.tokens
+            places = np.random.default_rng(0).permutation(np.flatnonzero(tokens == word))
+            places = places[:MOST_CLUSTERED]
+            bounds = zip(places, *windows(self.corpus, places, SENSE_REACH), strict=True)
+            bags = [self._bag(tokens[start:at], tokens[at + 1 : end]) for at, start, end in bounds]
+            self._clusters[word] = KMeans(SENSES, n_init=3, random_state=0).fit(np.array(bags))
+        return self._clusters[word]
+
+
+def word_id(corpus: Corpus, word: str) -> int:
+    return corpus.vocabulary.index.get(" ".join(corpus.tokenizer.words(word)), UNKNOWN)
+
+
+def windows(corpus: Corpus, places: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where the window around each place starts and ends, within its document."""
+    document = np.searchsorted(corpus.starts, places, side="right") - 1
+    starts = np.maximum(places - reach, corpus.starts[document])
+    return starts, np.minimum(places + reach + 1, corpus.starts[document + 1])
+
+
+def tfidf_vectors(corpus: Corpus, words: np.ndarray) -> sparse.csr_array:
+    """For each word id, the TF-IDF of all its windows in the corpus together, at unit length."""
+    tokens, size = corpus.tokens, len(corpus.vocabulary.words)
+    places = np.flatnonzero(np.isin(tokens, words))
+    starts, ends = windows(corpus, places, TFIDF_REACH)
+    counts = sparse.csr_array((size, size))
+    for offset in [*range(-TFIDF_REACH, 0), *range(1, TFIDF_REACH + 1)]:
+        inside = places[(starts <= places + offset) & (places + offset < ends)]
+        cells = tokens[inside], tokens[inside + offset]
+        counts += sparse.csr_array((np.ones(len(inside)), cells), shape=counts.shape)
+
+    documents = np.split(tokens, corpus.starts[1:-1])
+    holding = np.bincount(np.concatenate([np.unique(ids) for ids in documents]), minlength=size)
+    return normalize(counts[words] @ sparse.diags_array(np.log(len(documents) / holding)))
+
+
+def score_tfidf(corpus: Corpus, scws: Scws, *, intervals: bool = True) -> list[Score]:
+    sides = scws.first.words, scws.second.words
+    ids = np.array([[word_id(corpus, word) for word in side] for side in sides])
+    known = (ids != UNKNOWN).all(axis=0)
+    vectors = tfidf_vectors(corpus, ids[:, known].ravel())
+    similarities = np.zeros(len(known))
+    similarities[known] = vectors[: known.sum()].multiply(vectors[known.sum() :]).sum(axis=1)
+    return score_scws_similarities(scws, "TF-IDF windows", similarities, known, intervals=intervals)
+
+
+def pseudoword_scores() -> Iterator[Score]:
+    model = Baseline.train([pseudowords.pseudoword_corpus()], dim=100)
+    for name in pseudowords.PAIRS:
+        yield from evaluate(model, "pseudowords", pseudowords.held_out(name))
+
+
+def wikipedia_scores() -> Iterator[Score]:
+    model = Baseline.train(data.wikipedia(), dim=200)
+    yield from evaluate(model, "scws", data.data_path("scws"))
+    yield from evaluate(model, "wic", data.data_path("wic"))
+    for file in data.PAIR_FILES.values():
+        yield from evaluate(model, "pairs", data.data_path(file))
+    yield from evaluate(model, "semeval", data.data_path("semeval2013-wsi"))
+    yield from evaluate(model, "analogies", data.analogy_questions())
+    yield from score_tfidf(model.corpus, read_scws(data.data_path("scws")))
+    newsgroups = data.data_path("20news-bydate.tar.gz")
+    yield from evaluate(model, "classification", newsgroups, encoding="latin-1")
+
+
+def main() -> None:
+    runs = {"pseudowords": pseudoword_scores, "wikipedia": wikipedia_scores}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", choices=runs, help="the corpus to train on")
+    for score in runs[parser.parse_args().corpus]():
+        print(score, flush=True)
+
+
+if __name__ == "__main__":
+    main()

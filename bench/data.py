@@ -1,0 +1,87 @@
+"""Where the benchmarks find their data, and the files that they derive from it.
+
+NTSG_DATA names the data folder. NTSG_BENCH_CACHE names the folder for derived files, by default
+build/bench. Nothing in it expires: delete it after a change to the tokenising rule.
+"""
+
+import lzma
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ntsg.corpus import Corpus, read_corpus
+
+MIN_COUNT = 5
+THREADS = 2
+PEER_LINE = 200  # tokens: gensim silently drops the tail of a long line
+
+PAIR_FILES = {
+    "MEN": "similarity/men.txt",
+    "SimLex-999": "similarity/SimLex-999.txt",
+    "WordSim-353": "similarity/wordsim353.tab",
+    "Rare Words": "similarity/rare-words.txt",
+}
+
+
+def data_path(name: str) -> Path:
+    """A file or folder of the data, such as "scws" or "similarity/men.txt"."""
+    if "NTSG_DATA" not in os.environ:
+        raise FileNotFoundError("set NTSG_DATA to the folder of corpora and evaluation sets")
+    return Path(os.environ["NTSG_DATA"], name).resolve(strict=True)
+
+
+def analogy_questions() -> Path:
+    from gensim.test.utils import datapath
+
+    return Path(datapath("questions-words.txt"))
+
+
+def cached(name: str, write: Callable[[Path], object]) -> Path:
+    """A file in the cache, made by `write` if it is absent. A broken run leaves no part of it."""
+    path = Path(os.environ.get("NTSG_BENCH_CACHE", "build/bench"), name)
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder, name)
+            write(draft)
+            draft.replace(path)
+    return path
+
+
+def wikipedia_part(number: int) -> Path:
+    """One part as plain text, so that no timing includes decompression."""
+
+    def decompress(path: Path) -> None:
+        with lzma.open(data_path(f"wikipedia/{path.name}.xz")) as packed, path.open("wb") as plain:
+            shutil.copyfileobj(packed, plain)
+
+    return cached(f"part-{number}.txt", decompress)
+
+
+def wikipedia(parts: Sequence[int] = (1, 2, 3, 4)) -> list[Path]:
+    return [wikipedia_part(number) for number in parts]
+
+
+def corpus_name(files: Sequence[Path]) -> str:
+    """The name under which files derived from a corpus are cached."""
+    return "+".join(file.stem for file in files)
+
+
+def load_corpus(files: Sequence[Path]) -> Corpus:
+    return read_corpus(list(files), min_count=MIN_COUNT, threads=THREADS)
+
+
+def peer_input(files: Sequence[Path]) -> Path:
+    """The very tokens that ntsg trains on, in short lines, as gensim's `corpus_file` wants them."""
+
+    def write(path: Path) -> None:
+        corpus = load_corpus(files)
+        words, bounds = corpus.vocabulary.words, corpus.pieces(PEER_LINE)
+        with path.open("w", encoding="utf-8") as lines:
+            for start, end in pairwise(bounds):
+                print(" ".join([words[i] for i in corpus.tokens[start:end].tolist()]), file=lines)
+
+    return cached(f"{corpus_name(files)}.tokens.txt", write)

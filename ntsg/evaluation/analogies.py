@@ -1,0 +1,84 @@
+"""The Google analogy questions (Mikolov, Chen, Corrado and Dean, 2013): a is to b as c is to d."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ntsg.arrays import unit
+from ntsg.evaluation.files import Location, blame, numbered_lines
+from ntsg.evaluation.measures import mean
+from ntsg.evaluation.protocol import WordVectors
+from ntsg.evaluation.scores import Score, estimate
+
+CANDIDATES = 300_000  # the commonest words, as in gensim
+QUESTIONS_AT_ONCE = 256  # their scores against all candidates take 300 MB
+
+
+@dataclass(frozen=True)
+class Analogies:
+    questions: list[list[str]]  # a, b, c, d
+    syntactic: np.ndarray
+
+
+def read_analogies(path: Location) -> Analogies:
+    """Read lines of four words. Sections headed ": gram..." are syntactic, the rest semantic."""
+    questions, syntactic = [], []
+    section = ""
+    for number, line in numbered_lines(path):
+        if line.startswith(":"):
+            section = line[1:].strip()
+            continue
+        with blame(path, number):
+            if len(words := line.split()) != 4:
+                raise ValueError(f"expected four words, found {len(words)}")
+        questions.append(words)
+        syntactic.append(section.startswith("gram"))
+    if not questions:
+        raise ValueError(f"{path}: no questions")
+    return Analogies(questions, np.array(syntactic))
+
+
+def score_analogies(
+    model: WordVectors, analogies: Analogies, *, intervals: bool = True
+) -> list[Score]:
+    """Accuracy of 3CosAdd. A question with a word outside the candidates counts as wrong.
+
+    gensim leaves such questions out; its figure is the one named "analogies covered".
+    """
+    rows = _candidate_rows(model, analogies.questions)
+    known = rows.min(axis=1) >= 0
+    right = np.zeros_like(known)
+    right[known] = _answers(unit(model.vectors[:CANDIDATES]), rows[known, :3]) == rows[known, 3]
+    subsets = {
+        "analogies": np.ones_like(known),
+        "analogies semantic": ~analogies.syntactic,
+        "analogies syntactic": analogies.syntactic,
+        "analogies covered": known,
+    }
+    return [
+        estimate(name, "accuracy", mean, right[subset], known=known[subset], intervals=intervals)
+        for name, subset in subsets.items()
+        if subset.any()
+    ]
+
+
+def _candidate_rows(model: WordVectors, questions: list[list[str]]) -> np.ndarray:
+    """Each word's row among the candidates, or -1: (questions, 4)."""
+    index = {word: row for row, word in enumerate(model.words[:CANDIDATES])}
+    rows = {
+        word: index.get(" ".join(model.tokenizer.words(word)), -1)
+        for word in set().union(*questions)
+    }
+    return np.array([[rows[word] for word in question] for question in questions])
+
+
+def _answers(candidates: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """The row nearest to b - a + c for each (a, b, c), other than those three."""
+    answers = np.empty(len(given), np.int64)
+    for start in range(0, len(given), QUESTIONS_AT_ONCE):
+        batch = slice(start, start + QUESTIONS_AT_ONCE)
+        a, b, c = candidates[given[batch].T]
+        similarities = (b - a + c) @ candidates.T
+        np.put_along_axis(similarities, given[batch], -np.inf, axis=1)
+        answers[batch] = similarities.argmax(axis=1)
+    return answers

@@ -1,0 +1,65 @@
+"""What the sets of sense induction share: occurrences with gold senses, scored word by word."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ntsg.evaluation.measures import mean
+from ntsg.evaluation.occurrences import Occurrence, Occurrences
+from ntsg.evaluation.protocol import ContextualVectors
+from ntsg.evaluation.scores import Score, estimate
+
+# Compares one word's gold senses with the induced ones.
+Agreement = Callable[[np.ndarray, np.ndarray], float]
+
+
+@dataclass(frozen=True)
+class Target:
+    """The labelled occurrences of one word."""
+
+    occurrences: Occurrences
+    gold: np.ndarray  # a sense for each occurrence, numbered from 0
+
+
+def group_targets(rows: Iterable[tuple[str, Occurrence, str]]) -> dict[str, Target]:
+    """Gather rows of (the target's name, an occurrence, its gold sense)."""
+    occurrences, senses = defaultdict(list), defaultdict(list)
+    for name, occurrence, sense in rows:
+        occurrences[name].append(occurrence)
+        senses[name].append(sense)
+    return {
+        name: Target(Occurrences.of(found), np.unique(senses[name], return_inverse=True)[1])
+        for name, found in occurrences.items()
+    }
+
+
+def likeliest_senses(model: ContextualVectors, occurrences: Occurrences) -> np.ndarray:
+    return np.array([senses.argmax() for senses in model.disambiguate_batch(*occurrences)])
+
+
+def adjusted_rand_index(gold: np.ndarray, induced: np.ndarray) -> float:
+    from sklearn.metrics import adjusted_rand_score
+
+    return float(adjusted_rand_score(gold, induced))
+
+
+def score_targets(
+    model: ContextualVectors,
+    name: str,
+    targets: Mapping[str, Target],
+    measures: Mapping[str, Agreement],
+    intervals: bool,
+) -> list[Score]:
+    """Each measure's mean over words. An unknown word has one sense, which scores as chance."""
+    known = np.array([model.knows(target.occurrences.words[0]) for target in targets.values()])
+    labels = [
+        (t.gold, likeliest_senses(model, t.occurrences) if is_known else np.zeros_like(t.gold))
+        for t, is_known in zip(targets.values(), known, strict=True)
+    ]
+    scores = []
+    for measure, agreement in measures.items():
+        by_word = np.array([agreement(gold, induced) for gold, induced in labels])
+        scores.append(estimate(name, measure, mean, by_word, known=known, intervals=intervals))
+    return scores

@@ -1,0 +1,74 @@
+"""Word pairs rated out of context: MEN, SimLex-999, WordSim-353, Rare Words and their like."""
+
+import csv
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+
+from ntsg.evaluation.files import Location, blame, is_number, numbered_lines, rating
+from ntsg.evaluation.measures import cosines, spearman
+from ntsg.evaluation.occurrences import known_pairs
+from ntsg.evaluation.protocol import WordVectors
+from ntsg.evaluation.scores import Score, estimate
+
+PART_OF_SPEECH_SUFFIXES = ("-n", "-v", "-j")  # in MEN's lemma form
+
+
+@dataclass(frozen=True)
+class WordPairs:
+    name: str
+    first: list[str]
+    second: list[str]
+    ratings: np.ndarray
+
+
+def read_pairs(path: Location) -> WordPairs:
+    """Read lines of two words and a rating, which is the first column of numbers after them."""
+    rows = [(n, _fields(line)) for n, line in numbered_lines(path) if not line.startswith("#")]
+    # The second row decides, because the first may be a header, and a header may hold numbers.
+    sample = rows[:2][-1][1] if rows else []
+    column = next((i for i in range(2, len(sample)) if is_number(sample[i])), 2)
+
+    first, second, ratings = [], [], []
+    for position, (number, fields) in enumerate(rows):
+        with blame(path, number):
+            if len(fields) <= column:
+                raise ValueError("expected two words and a rating")
+            if position == 0 and not is_number(fields[column]):
+                continue
+            first.append(fields[0])
+            second.append(fields[1])
+            ratings.append(rating(fields[column]))
+    if not ratings:
+        raise ValueError(f"{path}: no rated pairs")
+    if all(word.endswith(PART_OF_SPEECH_SUFFIXES) for word in first + second):
+        first, second = [word[:-2] for word in first], [word[:-2] for word in second]
+    return WordPairs(Path(path).stem, first, second, np.array(ratings))
+
+
+def score_pairs(model: WordVectors, pairs: WordPairs, *, intervals: bool = True) -> list[Score]:
+    """Spearman's correlation of cosines with ratings. A pair with an unknown word has cosine 0."""
+    known = known_pairs(model, pairs.first, pairs.second)
+    similarities = np.zeros(len(known))
+    if known.any():
+        first, second = compress(pairs.first, known), compress(pairs.second, known)
+        similarities[known] = static_cosines(model, first, second)
+    columns = similarities, pairs.ratings
+    return [estimate(pairs.name, "Spearman", spearman, *columns, known=known, intervals=intervals)]
+
+
+def static_cosines(model: WordVectors, first: Iterable[str], second: Iterable[str]) -> np.ndarray:
+    return cosines(np.array([model[w] for w in first]), np.array([model[w] for w in second]))
+
+
+def _fields(line: str) -> list[str]:
+    if "\t" in line:
+        fields = line.split("\t")
+    elif "," in line:
+        fields = next(csv.reader([line]))
+    else:
+        fields = line.split()
+    return [field.strip() for field in fields]

@@ -1,0 +1,106 @@
+"""Stanford's Contextual Word Similarities (Huang, Socher, Manning and Ng, 2012)."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from ntsg.evaluation.files import Location, parse_lines, rating, tab_fields
+from ntsg.evaluation.measures import spearman
+from ntsg.evaluation.occurrences import (
+    Occurrence,
+    Occurrences,
+    Similarity,
+    between,
+    compare,
+    contextual_cosines,
+)
+from ntsg.evaluation.pairs import static_cosines
+from ntsg.evaluation.protocol import ContextualVectors, TopicalVectors
+from ntsg.evaluation.scores import Score, estimate
+
+
+@dataclass(frozen=True)
+class Scws:
+    ids: np.ndarray
+    first: Occurrences
+    second: Occurrences
+    ratings: np.ndarray
+
+
+def read_scws(path: Location) -> Scws:
+    """Read ratings.txt, or the folder that holds it."""
+    file = Path(path, "ratings.txt") if Path(path).is_dir() else path
+    ids, first, second, ratings = zip(*parse_lines(file, _parse), strict=True)
+    return Scws(np.array(ids), Occurrences.of(first), Occurrences.of(second), np.array(ratings))
+
+
+def _parse(line: str) -> tuple[int, Occurrence, Occurrence, float]:
+    number, word1, _, word2, _, context1, context2, mean_rating = tab_fields(line, 8)
+    return int(number), _unmark(word1, context1), _unmark(word2, context2), rating(mean_rating)
+
+
+def _unmark(word: str, context: str) -> Occurrence:
+    left, _, rest = context.partition("<b>")
+    _, closed, right = rest.partition("</b>")
+    if not closed:
+        raise ValueError(f"the context of {word!r} marks no word with <b> and </b>")
+    return between(left, word, right)
+
+
+def _by_topics(
+    model: ContextualVectors, first: Occurrences, second: Occurrences, method: str
+) -> np.ndarray:
+    return cast(TopicalVectors, model).topic_similarity_batch(first, second, method=method)
+
+
+def _without_context(
+    model: ContextualVectors, first: Occurrences, second: Occurrences
+) -> np.ndarray:
+    return static_cosines(model, first.words, second.words)
+
+
+READOUTS: dict[str, Similarity] = {
+    "contextual": contextual_cosines,
+    "AvgSimC": partial(_by_topics, method="avg"),
+    "MaxSimC": partial(_by_topics, method="max"),
+    "context ignored": _without_context,
+}
+
+
+def score_scws(
+    model: ContextualVectors,
+    scws: Scws,
+    *,
+    readouts: Iterable[str] | None = None,
+    intervals: bool = True,
+) -> list[Score]:
+    """Spearman's correlation for the named `READOUTS`, by default all that the model has."""
+    if readouts is None:
+        readouts = READOUTS if model.has_topics else ["contextual", "context ignored"]
+    scores = []
+    for readout in readouts:
+        if readout not in READOUTS:
+            raise ValueError(f"unknown read-out {readout!r}; choose from {', '.join(READOUTS)}")
+        similarities, known = compare(model, scws.first, scws.second, READOUTS[readout])
+        scores += score_scws_similarities(scws, readout, similarities, known, intervals=intervals)
+    return scores
+
+
+def score_scws_similarities(
+    scws: Scws, measure: str, similarities: np.ndarray, known: np.ndarray, *, intervals: bool = True
+) -> list[Score]:
+    """Score one similarity a row: all rows, then even and odd ids, so that one half can tune."""
+    even = scws.ids % 2 == 0
+    subsets = {"SCWS": np.ones_like(even), "SCWS even ids": even, "SCWS odd ids": ~even}
+    scores = []
+    for name, rows in subsets.items():
+        if rows.any():
+            columns = similarities[rows], scws.ratings[rows]
+            scores.append(
+                estimate(name, measure, spearman, *columns, known=known[rows], intervals=intervals)
+            )
+    return scores

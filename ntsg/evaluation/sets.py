@@ -1,0 +1,54 @@
+"""The sets by name."""
+
+from collections.abc import Callable
+from inspect import Parameter, signature
+from typing import Any, NamedTuple
+
+from ntsg.evaluation.analogies import read_analogies, score_analogies
+from ntsg.evaluation.classification import read_classification, score_classification
+from ntsg.evaluation.files import Location
+from ntsg.evaluation.pairs import read_pairs, score_pairs
+from ntsg.evaluation.protocol import ContextualVectors
+from ntsg.evaluation.pseudowords import read_pseudowords, score_pseudowords
+from ntsg.evaluation.scores import Score
+from ntsg.evaluation.scws import read_scws, score_scws
+from ntsg.evaluation.semeval import read_semeval, score_semeval
+from ntsg.evaluation.wic import read_wic, score_wic
+
+
+class Task(NamedTuple):
+    read: Callable[..., Any]
+    score: Callable[..., list[Score]]
+
+
+SETS = {
+    "scws": Task(read_scws, score_scws),
+    "wic": Task(read_wic, score_wic),
+    "pairs": Task(read_pairs, score_pairs),
+    "analogies": Task(read_analogies, score_analogies),
+    "semeval": Task(read_semeval, score_semeval),
+    "pseudowords": Task(read_pseudowords, score_pseudowords),
+    "classification": Task(read_classification, score_classification),
+}
+
+
+def evaluate(model: ContextualVectors, name: str, path: Location, **options: Any) -> list[Score]:
+    """Read the set at `path`, whose kind is one of `SETS`, and score the model on it.
+
+    The options are the keyword arguments of the set's reader and of its scoring function.
+    """
+    if name not in SETS:
+        raise ValueError(f"unknown set {name!r}; choose from {', '.join(SETS)}")
+    read, score = SETS[name]
+    reading, scoring = _taken_by(read, options), _taken_by(score, options)
+    if unused := sorted(options.keys() - reading.keys() - scoring.keys()):
+        raise ValueError(f"the set {name!r} has no option {unused[0]!r}")
+    return score(model, read(path, **reading), **scoring)
+
+
+def _taken_by(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: options[name]
+        for name, parameter in signature(function).parameters.items()
+        if parameter.kind is Parameter.KEYWORD_ONLY and name in options
+    }
