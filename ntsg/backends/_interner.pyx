@@ -69,7 +69,9 @@ cdef class Interner:
         cdef int32_t[::1] id_view = ids
         cdef int64_t[::1] line_view = line_ends
         cdef int64_t[:, ::1] span_view = spans
-        cdef Runs runs = Runs(&id_view[0], &line_view[0], &span_view[0, 0] if locate else NULL)
+        cdef Runs runs = Runs(&id_view[0], &line_view[0], NULL)
+        if locate:
+            runs.spans = &span_view[0, 0]
         with nogil:
             count = interner_split(&self.table, text_bytes, size, role_bytes, lowercase, runs)
         check(count)
