@@ -12,11 +12,13 @@ from ntsg.corpus import decoding
 from ntsg.corpus.documents import checked_texts, documents_in
 from ntsg.corpus.files import File, Reading, Source, resolve
 from ntsg.corpus.limits import check_word_size
-from ntsg.corpus.tokenizer import Tokenizer, as_lines
+from ntsg.corpus.tokenizer import Tokenizer, as_line
 
 Block = bytes | list[list[str]]
+Part = bytes | memoryview | list[str]
 
-_BYTES_PER_TOKEN = 8  # roughly, to size blocks of token lists like those of text
+BLOCK_BYTES = 1 << 22
+_OBJECT_BYTES = 48  # what a small Python object takes, roughly
 
 
 def read_blocks(source: Source, tokenizer: Tokenizer, reading: Reading) -> Iterator[Block]:
@@ -28,62 +30,64 @@ def read_blocks(source: Source, tokenizer: Tokenizer, reading: Reading) -> Itera
     return _gather(parts)
 
 
-def _file_parts(file: File, tokenizer: Tokenizer, reading: Reading) -> Iterator[bytes | list[str]]:
+def _file_parts(file: File, tokenizer: Tokenizer, reading: Reading) -> Iterator[Part]:
     layout = file.layout(reading)
     if layout in ("json", "table"):
         texts = (document.text for document in documents_in(file, reading))
         return _document_parts(texts, tokenizer)
-    blocks = decoding.read_utf8(file.path, reading.encoding)
+    parts = decoding.read_utf8(file.path, reading.encoding)
     if layout == "whole":
-        blocks = (block.replace(b"\n", b" ") for block in blocks)
-    return _between_words(blocks, tokenizer, decoding.name_of(file.path))
+        parts = (part.replace(b"\n", b" ") for part in parts)
+    return _between_words(parts, tokenizer, decoding.name_of(file.path))
 
 
-def _document_parts(
-    texts: Iterable[str | list[str]], tokenizer: Tokenizer
-) -> Iterator[bytes | list[str]]:
-    size = decoding.BLOCK_BYTES
+def _document_parts(texts: Iterable[str | list[str]], tokenizer: Tokenizer) -> Iterator[Part]:
+    size = decoding.READ_BYTES
     for text in texts:
         if not isinstance(text, str):
             yield text
         elif len(text) <= size:
-            yield as_lines([text])
+            yield as_line(text)
         else:
-            slices = (as_lines([text[at : at + size]])[:-1] for at in range(0, len(text), size))
+            slices = (as_line(text[at : at + size])[:-1] for at in range(0, len(text), size))
             yield from _between_words(slices, tokenizer, "the corpus")
 
 
-def _between_words(blocks: Iterable[bytes], tokenizer: Tokenizer, name: str) -> Iterator[bytes]:
-    """Move each block's end back to where it cuts no word, and end the last with a line feed."""
+def _between_words(parts: Iterable[bytes], tokenizer: Tokenizer, name: str) -> Iterator[Part]:
+    """Cut the same text so that no cut is inside a word, and end it with a line feed."""
     rest = b""
-    for block in blocks:
-        if cut := max(block.rfind(b" "), block.rfind(b"\n")) + 1:
-            yield b"".join([rest, memoryview(block)[:cut]])
-            rest = block[cut:]
+    for part in parts:
+        if cut := part.rfind(b" ") + 1 or part.rfind(b"\n") + 1:
+            first = part.index(part[cut - 1]) + 1
+            yield rest + part[:first]
+            yield memoryview(part)[first:cut]  # the bulk is copied only once, into its block
+            rest = part[cut:]
             continue
         # No space at all: only the rule can tell where the last word begins.
-        block = rest + block
-        text, _ = codecs.utf_8_decode(block, "surrogatepass", False)
-        cut = len(text[: tokenizer.unfinished_from(text)].encode("utf-8", "surrogatepass"))
-        yield block[:cut]
-        rest = block[cut:]
-        check_word_size(len(rest) - 3, text[-20:], name)  # 3: a part of the next character
+        part = rest + part
+        text, _ = codecs.utf_8_decode(part, "surrogatepass", False)
+        unfinished = tokenizer.unfinished_from(text)
+        cut = len(text[:unfinished].encode("utf-8", "surrogatepass"))
+        yield part[:cut]
+        rest = part[cut:]
+        check_word_size(len(rest) - 3, text[unfinished:], name)  # 3: an incomplete character
     yield rest + b"\n"
 
 
-def _gather(parts: Iterable[bytes | list[str]]) -> Iterator[Block]:
-    """Join small parts of the same kind, so that a block is worth handing to a thread."""
-    lines: list[bytes] = []
+def _gather(parts: Iterable[Part]) -> Iterator[Block]:
+    """Join parts of the same kind, until a block is worth handing to a thread."""
+    lines: list[bytes | memoryview] = []
     token_lists: list[list[str]] = []
     size = 0
-    for part in chain(parts, [None]):
+    for part in parts:
         changes_kind = lines if isinstance(part, list) else token_lists
-        if changes_kind or size >= decoding.BLOCK_BYTES // 2 or part is None:
+        if changes_kind or size >= BLOCK_BYTES:
             yield token_lists or b"".join(lines)
             lines, token_lists, size = [], [], 0
         if isinstance(part, list):
             token_lists.append(part)
-            size += _BYTES_PER_TOKEN * (len(part) + 1)
-        elif part:
+            size += _OBJECT_BYTES * (len(part) + 1)
+        else:
             lines.append(part)
-            size += len(part)
+            size += len(part) + _OBJECT_BYTES
+    yield token_lists or b"".join(lines)

@@ -12,7 +12,7 @@ import numpy as np
 
 from ntsg.corpus.files import STDIN
 
-BLOCK_BYTES = 1 << 21
+READ_BYTES = 1 << 17  # small, so that decoding stays within the cache
 _SNIFFED_BYTES = 8192
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _BOMS = {
@@ -31,9 +31,9 @@ def name_of(path: Path) -> str:
 
 
 def read_utf8(path: Path, encoding: str) -> Iterator[bytes]:
-    """A file's text in blocks, which may end anywhere. A binary file gives none."""
-    blocks = _read_bytes(path)
-    head = next(blocks, b"")
+    """A file's text in parts, which may end anywhere. A binary file gives none."""
+    parts = _read_bytes(path)
+    head = next(parts, b"")
     encoding = codecs.lookup(encoding).name
     if bom := next(filter(head.startswith, _BOMS), None):
         head, encoding = head.removeprefix(bom), _BOMS[bom]
@@ -43,7 +43,7 @@ def read_utf8(path: Path, encoding: str) -> Iterator[bytes]:
 
     decoder = codecs.getincrementaldecoder(encoding)()
     line, after_return = 1, False
-    for raw in chain([head], blocks, [None]):
+    for raw in chain([head], parts, [None]):
         try:
             text = decoder.decode(raw or b"", final=raw is None)
         except UnicodeError as error:
@@ -54,17 +54,17 @@ def read_utf8(path: Path, encoding: str) -> Iterator[bytes]:
                 f"{name_of(path)}:{line}: the text is not valid {encoding}; name its encoding "
                 "with encoding= (--encoding), for example cp1252 or latin-1"
             ) from error
-        if block := raw if encoding == "utf-8" else text.encode("utf-8", "surrogatepass"):
-            block, after_return = _with_line_feeds(block, after_return), block.endswith(b"\r")
-            line += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-            yield block
+        if part := raw if encoding == "utf-8" else text.encode("utf-8", "surrogatepass"):
+            part, after_return = _with_line_feeds(part, after_return), part.endswith(b"\r")
+            line += int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")))
+            yield part
 
 
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
     """A file's lines, without their ends."""
     unfinished: list[bytes] = []
-    for block in read_utf8(path, encoding):
-        finished, line_feed, rest = block.rpartition(b"\n")
+    for part in read_utf8(path, encoding):
+        finished, line_feed, rest = part.rpartition(b"\n")
         if line_feed:
             yield from b"".join([*unfinished, finished]).decode().split("\n")
             unfinished.clear()
@@ -73,23 +73,23 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
         yield last.decode()
 
 
-def _with_line_feeds(block: bytes, after_return: bool) -> bytes:
+def _with_line_feeds(part: bytes, after_return: bool) -> bytes:
     if after_return:
-        block = block.removeprefix(b"\n")
-    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+        part = part.removeprefix(b"\n")
+    return part.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in part else part
 
 
 def _read_bytes(path: Path) -> Iterator[bytes]:
-    """Decompressed blocks. The first is long enough to tell text from binary data."""
+    """Decompressed parts. The first is long enough to tell text from binary data."""
     from xopen import xopen
 
     try:
         opened = nullcontext(sys.stdin.buffer) if path == STDIN else xopen(path, "rb", threads=0)
         with opened as stream:
-            block = stream.read(_SNIFFED_BYTES)
-            while block:
-                yield block
-                block = stream.read(BLOCK_BYTES)
+            part = stream.read(_SNIFFED_BYTES)
+            while part:
+                yield part
+                part = stream.read(READ_BYTES)
     except Exception as error:  # each decompressor has its own classes, with no common base
         raise OSError(
             f"cannot read {name_of(path)}: {error}; if it is damaged or cut short, copy it again"

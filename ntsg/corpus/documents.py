@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ntsg.corpus.decoding import name_of, read_lines, read_utf8
-from ntsg.corpus.files import File, Reading, Source, resolve
+from ntsg.corpus.files import DEFAULT_READING, File, Reading, Source, resolve
 from ntsg.corpus.records import Fields, read_json_lines, read_table
 
 _NO_FIELDS = Fields({})
@@ -17,7 +17,7 @@ class Document(NamedTuple):
 
 
 def read_documents(
-    source: Source, reading: Reading = Reading(), *, keep_blank: bool = False
+    source: Source, reading: Reading = DEFAULT_READING, *, keep_blank: bool = False
 ) -> Iterator[Document]:
     """Stream a source's documents. With `keep_blank`, output can line up with input."""
     files, given = resolve(source)
@@ -34,9 +34,9 @@ def read_documents(
 def documents_in(file: File, reading: Reading) -> Iterator[Document]:
     name, layout = name_of(file.path), file.layout(reading)
     if layout == "whole":
-        blocks = list(read_utf8(file.path, reading.encoding))
-        if blocks or file.path.stat().st_size == 0:  # not a binary file
-            yield Document(b"".join(blocks).decode(), _NO_FIELDS, f"{name}:1")
+        parts = list(read_utf8(file.path, reading.encoding))
+        if parts or file.path.stat().st_size == 0:  # not a binary file
+            yield Document(b"".join(parts).decode(), _NO_FIELDS, f"{name}:1")
         return
     lines = read_lines(file.path, reading.encoding)
     if layout == "lines":

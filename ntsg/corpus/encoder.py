@@ -9,11 +9,11 @@ import numpy as np
 from ntsg.arrays import Ids, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.corpus.files import Text
-from ntsg.corpus.tokenizer import Tokenizer, as_lines
+from ntsg.corpus.tokenizer import Tokenizer, as_line
 from ntsg.corpus.vocabulary import Vocabulary
 
 # Below this many characters, setting up the interner costs more than it saves.
-SHORT_BATCH = 2000
+SHORT_BATCH = 400
 
 
 class Encoded(NamedTuple):
@@ -50,9 +50,8 @@ class Encoder:
 
     def _split(self, texts: Sequence[str], locate: bool) -> tuple[Encoded, Offsets]:
         tokenizer, runs = self.tokenizer, Interner()
-        ids, ends, spans = runs.split(
-            as_lines(texts), tokenizer.roles, tokenizer.lowers_ascii, locate
-        )
+        lines = b"".join(map(as_line, texts))
+        ids, ends, spans = runs.split(lines, tokenizer.roles, tokenizer.lowers_ascii, locate)
         labels = np.array(self.vocabulary.ids(runs.keys(np.arange(len(runs)))), np.int32)
         raw = runs.beyond_ascii()
         labels[raw] = self.vocabulary.ids(tokenizer.normalize(runs.keys(raw)))

@@ -40,6 +40,9 @@ class Reading:
             ) from None
 
 
+DEFAULT_READING = Reading()
+
+
 @dataclass(frozen=True)
 class File:
     path: Path
@@ -76,7 +79,9 @@ def resolve(source: Source) -> tuple[list[File], Iterator[Any]]:
             "pass a path, a list of Paths, or an iterable of strings or of token lists"
         )
     rest: Iterator[Any] = iter(source)
-    head = list(islice(rest, 3))
+    head = list(islice(rest, 1))
+    if head and isinstance(head[0], str):  # reading past a list could let its generator change it
+        head += islice(rest, 2)
     items = chain(head, rest)
     if head and isinstance(head[0], os.PathLike):
         return [file for path in items for file in _expand(path)], iter(())

@@ -48,13 +48,12 @@ def check_segmented(runs: Interner) -> None:
     suspects = suspects[sizes[suspects] >= _SHORTEST_CLAUSE]
     if weights[suspects].sum() <= allowed:
         return
-    clauses = (run for run in suspects if pattern(_CLAUSE).search(runs.keys([run])[0]))
-    found = 0
-    for run in clauses:
-        found += weights[run]
-        if found > allowed:
-            raise ValueError(
-                f"the text has no spaces between its words (as in {runs.keys([run])[0][:20]!r}) "
-                "and needs segmenting, for example with jieba, MeCab or PyThaiNLP; then pass "
-                "token lists, or words between spaces with tokenized=True (--tokenized)"
-            )
+    search, spellings = pattern(_CLAUSE).search, runs.keys(suspects)
+    clauses = suspects[[search(spelling) is not None for spelling in spellings]]
+    if weights[clauses].sum() > allowed:
+        example = runs.keys(clauses[:1])[0]
+        raise ValueError(
+            f"the text has no spaces between its words (as in {example[:20]!r}) "
+            "and needs segmenting, for example with jieba, MeCab or PyThaiNLP; then pass "
+            "token lists, or words between spaces with tokenized=True (--tokenized)"
+        )

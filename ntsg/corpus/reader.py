@@ -1,18 +1,17 @@
 """One pass over a source, to a vocabulary and a store of token ids."""
 
 from collections.abc import Callable
-from contextlib import closing
 
 import numpy as np
 
 from ntsg.arrays import Ids, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.corpus.blocks import read_blocks
-from ntsg.corpus.files import Reading, Source
+from ntsg.corpus.files import DEFAULT_READING, Reading, Source
 from ntsg.corpus.lexicon import Lexicon
 from ntsg.corpus.scratch import ScratchFile
 from ntsg.corpus.store import Corpus
-from ntsg.corpus.tokenizer import Tokenizer
+from ntsg.corpus.tokenizer import DEFAULT_TOKENIZER, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.parallel import ordered_map
 
@@ -23,8 +22,8 @@ _USEFUL_THREADS = 16
 
 def read_corpus(
     source: Source,
-    tokenizer: Tokenizer = Tokenizer(),
-    reading: Reading = Reading(),
+    tokenizer: Tokenizer = DEFAULT_TOKENIZER,
+    reading: Reading = DEFAULT_READING,
     *,
     min_count: int = 5,
     threads: int = 1,
@@ -39,14 +38,13 @@ def read_corpus(
     blocks = read_blocks(source, tokenizer, reading)
     lexicon = Lexicon(tokenizer)
     with ScratchFile(np.int32) as tokens, ScratchFile(np.int64) as ends:
-        with closing(ordered_map(lexicon.count, blocks, threads)) as counted:  # type: ignore[type-var]
-            for ids, block_ends in counted:
-                ends.append(tokens.length + block_ends)
-                tokens.append(ids)
-                advance(len(ids))
+        for ids, block_ends in ordered_map(lexicon.count, blocks, threads):
+            ends.append(tokens.length + block_ends)
+            tokens.append(ids)
+            advance(len(ids))
         if tokens.length == 0:
             raise ValueError(
-                f"the corpus has no words (0 tokens in {ends.length:,} lines or documents); "
+                "the corpus has no words (0 tokens); "
                 "check that it is text, and that an iterator was not already used up"
             )
         if lexicon.only_given_tokens:
@@ -67,7 +65,7 @@ def _choose_vocabulary(words: Interner, counts: Offsets, min_count: int) -> tupl
     if len(kept) == 0:
         raise ValueError(
             f"no word occurs {min_count:,} times: the corpus has {counts.sum():,} tokens of "
-            f"{np.count_nonzero(counts):,} words, and the commonest occurs {counts.max():,} times; "
+            f"{np.count_nonzero(counts):,} words, and the highest count is {counts.max():,}; "
             "lower min_count= (--min-count), or add text"
         )
     # Provisional ids depend on the threads' timing, so spelling settles ties.

@@ -58,7 +58,7 @@ def read_json_lines(lines: Iterable[str], name: str, text_field: str) -> Iterato
                 f"{name}:{number}: {key!r} is neither a string nor a list of strings; "
                 "mend the record, or choose another field with text_field= (--text-field)"
             )
-        yield text or "", Fields(values), number
+        yield "" if text is None else text, Fields(values), number
 
 
 def read_table(lines: Iterator[str], name: str, text_field: str) -> Iterator[Record]:

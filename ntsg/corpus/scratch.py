@@ -26,7 +26,7 @@ class ScratchFile:
 
     def __exit__(self, *exception: object) -> None:
         # Past the buffer, whose flush would fail a second time on a full disk.
-        getattr(self._file, "raw", self._file).close()
+        self._file.raw.close()
 
     def append(self, values: np.ndarray) -> None:
         with _explain_failure():

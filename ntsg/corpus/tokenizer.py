@@ -21,6 +21,10 @@ _INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\u0640--\u200b]"
 # Unicode files U+02BC under letters, but it is typed as an apostrophe.
 _LETTER = rf"[[\p{{L}}\p{{Nd}}\p{{Nl}}]--[\u02bc{_INVISIBLE}]]"
 _WITHIN_WORD = rf"[{_LETTER}\p{{M}}{_INVISIBLE}]"
+_ASCII_RUN = re.compile("[A-Za-z0-9]+")  # what these classes come to within ASCII
+_TOKEN = re.compile(r"\S+")
+# Unicode's other planes are empty or private, and would take most of the time to classify.
+_ALLOCATED = [(0, 0x40000), (0xE0000, 0xE1000)]
 
 
 @cache
@@ -29,9 +33,6 @@ def pattern(source: str) -> Any:
     import regex
 
     return regex.compile(source, regex.VERSION1)
-
-
-_ASCII_RUN = re.compile("[A-Za-z0-9]+")  # what the classes above come to within ASCII
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,8 @@ class Tokenizer:
     def spans(self, text: str) -> list[tuple[str, int, int]]:
         """Each word with its start and end in `text`."""
         runs = self._run(text).finditer(text)
-        return [(word, *run.span()) for word, run in zip(self.words(text), runs, strict=True)]
+        pairs = zip(self.words(text), runs, strict=True)
+        return [(word, run.start(), run.end()) for word, run in pairs]
 
     def normalize(self, runs: list[str]) -> list[str]:
         """The word that each run stands for."""
@@ -89,26 +91,31 @@ class Tokenizer:
 
     def _run(self, text: str) -> Any:
         if self.tokenized:
-            return re.compile(r"\S+")
+            return _TOKEN
         return _ASCII_RUN if text.isascii() else pattern(f"{_LETTER}{_WITHIN_WORD}*")
+
+
+DEFAULT_TOKENIZER = Tokenizer()
 
 
 @cache
 def _roles(tokenized: bool) -> bytes:
-    characters = np.arange(CODE_POINTS, dtype="<u4").tobytes().decode("utf-32-le", "surrogatepass")
     both = BEGINS_RUN | CONTINUES_RUN
     if tokenized:
-        classes = [(re.compile(r"\S+"), both)]
+        default, classes = both, [(re.compile(r"\s+"), 0)]
     else:
+        default = 0
         classes = [(pattern(f"{_WITHIN_WORD}+"), CONTINUES_RUN), (pattern(f"{_LETTER}+"), both)]
-    roles = np.zeros(CODE_POINTS, np.uint8)
-    for members, role in classes:
-        for match in members.finditer(characters):
-            roles[match.start() : match.end()] = role
+    roles = np.full(CODE_POINTS, default, np.uint8)
+    for first, last in _ALLOCATED:
+        points = np.arange(first, last, dtype="<u4")
+        characters = points.tobytes().decode("utf-32-le", "surrogatepass")
+        for members, role in classes:
+            for match in members.finditer(characters):
+                roles[first + match.start() : first + match.end()] = role
     return roles.tobytes()
 
 
-def as_lines(texts: Sequence[str]) -> bytes:
-    """Texts in the form that the interner splits: UTF-8, each on a line of its own."""
-    lines = [text.replace("\n", " ").encode("utf-8", "surrogatepass") for text in texts]
-    return b"\n".join([*lines, b""])
+def as_line(text: str) -> bytes:
+    """A text as the interner takes it: one line of UTF-8, with every character in its place."""
+    return text.replace("\n", " ").encode("utf-8", "surrogatepass") + b"\n"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -62,8 +63,7 @@ class Vocabulary:
 
     def ids(self, words: Iterable[str]) -> list[int]:
         """The id of each word, or -1 for an unknown one."""
-        find = self.index.get
-        return [find(word, -1) for word in words]
+        return list(map(self.index.get, words, repeat(-1)))
 
     def __len__(self) -> int:
         return len(self.counts)
