@@ -8,9 +8,9 @@ from setuptools.command.build_ext import build_ext
 from setuptools.errors import CCompilerError, ExecError, PlatformError
 
 # No -march=native: the instruction set is chosen at load. No fast-math: linking with it changes
-# how the whole process treats floats.
+# how the whole process treats floats. Python's own -fwrapv slows the kernels' index arithmetic.
 FLAGS = {
-    "unix": ["-O3", "-std=c11", "-ffp-contract=fast", "-fvisibility=hidden"],
+    "unix": ["-O3", "-std=c11", "-ffp-contract=fast", "-fno-wrapv", "-fvisibility=hidden"],
     "msvc": ["/O2", "/std:c11", "/fp:contract"],
 }
 SOURCES = {

@@ -34,3 +34,21 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale along the last axis to length one. A zero vector stays zero."""
     lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
     return vectors / np.maximum(lengths, 1e-12)[..., None]
+
+
+def cut_evenly(starts: Offsets, longest: int) -> Offsets:
+    """`starts`, with each run of more than `longest` cut into equal pieces."""
+    lengths = starts[1:] - starts[:-1]
+    if lengths.max(initial=0) <= longest:
+        return starts
+    counts = np.maximum(-(-lengths // longest), 1)
+    run, piece = ragged_places(counts)
+    # The first pieces take a spare element each. `piece * length // count` could overflow.
+    size, spare = np.divmod(lengths, counts)
+    return np.append(starts[run] + piece * size[run] + np.minimum(piece, spare[run]), starts[-1])
+
+
+def ragged_places(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
+    """For each element of consecutive runs of these lengths, its run and its place in that run."""
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - offsets_of(lengths)[run]

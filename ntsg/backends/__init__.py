@@ -1,0 +1,40 @@
+"""The inner loops, in C or in Numba, behind one checked interface."""
+
+from functools import cache
+from importlib.util import find_spec
+
+from ntsg.backends.checked import Backend
+
+__all__ = ["Backend", "available_backends", "get_backend"]
+
+
+def available_backends() -> list[str]:
+    """The names that `get_backend` takes on this machine, fastest first."""
+    names = []
+    if find_spec("ntsg.backends._kernels"):
+        from ntsg.backends._kernels import builds
+
+        names += builds()
+    if find_spec("numba"):
+        names.append("numba")
+    return names
+
+
+@cache
+def get_backend(name: str = "auto") -> Backend:
+    """A back end by name: "auto", "c", "numba", or one build of the C, such as "c-avx2"."""
+    names = available_backends()
+    matches = [full for full in names if name in ("auto", full, full.partition("-")[0])]
+    if not matches:
+        cure = "install ntsg with a C compiler, or with its `numba` extra"
+        raise ValueError(
+            f"the back end {name!r} is not available here: "
+            + (f"choose from {', '.join(names)}, or {cure}" if names else cure)
+        )
+    if matches[0] == "numba":
+        from ntsg.backends.numba_kernels import NumbaKernels
+
+        return Backend(NumbaKernels())
+    from ntsg.backends._kernels import CKernels
+
+    return Backend(CKernels(matches[0]))

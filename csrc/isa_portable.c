@@ -1,0 +1,2 @@
+#define NAME portable
+#include "build.h"

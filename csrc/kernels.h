@@ -1,0 +1,86 @@
+/* What the kernels take and give. They allocate nothing, and trust their arguments:
+ * ntsg/backends/jobs.py checks every shape and index first, and describes each field. */
+#ifndef NTSG_KERNELS_H
+#define NTSG_KERNELS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    NTSG_MAX_PIECE = 1024, /* tokens that a kernel sees as one document */
+    NTSG_MAX_WINDOW = 128,
+    NTSG_MAX_OUTPUTS = 66, /* the centre and its negatives, or a Huffman path */
+    NTSG_MAX_SLICES = 8,
+    NTSG_MAX_SUBWORDS = 128,
+    NTSG_MAX_TOPICS = 4096
+};
+enum ntsg_loss { NTSG_LOGISTIC, NTSG_MARGIN, NTSG_HIERARCHICAL };
+enum ntsg_topic_role { NTSG_NO_TOPICS, NTSG_SEPARATE, NTSG_JOINT };
+
+typedef struct { double sum; int64_t terms; } ntsg_loss_sample;
+
+/* The first `hot` rows are read and written in a thread's own copy. */
+typedef struct { float *shared, *own; int64_t hot, pitch; } ntsg_table;
+
+typedef struct {
+    const int32_t *tokens;
+    const uint16_t *tags;
+    const uint32_t *keep;          /* (words,) */
+    const uint32_t *noise;         /* (words, 2) alias table: threshold, other word */
+    const int64_t *path_starts;    /* (words + 1,) */
+    const int32_t *paths;          /* 2 * node + branch */
+    const int64_t *subword_starts; /* (words + 1,), or NULL */
+    const int32_t *subwords;
+    ntsg_table inputs, outputs;
+    float *topics;  /* (topic_count, stride) */
+    float *fits;    /* (topic_count, slices, stride): M t */
+    float *weights; /* (slices,): u */
+    int32_t words, topic_count, stride, slices, window, negative;
+    int32_t loss, topic_role, cbow, tied, biased;
+    float topic_share, topic_rate, tensor_rate, weight_rate, l2;
+} ntsg_sgd_job;
+
+typedef struct {
+    const int32_t *tokens;
+    uint16_t *tags;
+    int32_t *word_topic; /* (words, stride) */
+    int64_t *totals;     /* (topics,): the thread's own */
+    int32_t words, topics, stride;
+    float alpha, beta;
+} ntsg_gibbs_job;
+
+typedef struct {
+    const int32_t *tokens;
+    const int64_t *starts;
+    int64_t documents;
+    const float *word_given_topic; /* (words, stride) */
+    const uint8_t *topical;        /* (words,) */
+    float *mixtures;               /* (documents, stride) */
+    uint16_t *tags;                /* one for each token, or NULL */
+    int32_t topics, stride, iterations;
+    float alpha;
+} ntsg_infer_job;
+
+typedef struct {
+    const char *name;
+    size_t (*sgd_scratch)(const ntsg_sgd_job *);
+    ntsg_loss_sample (*sgd)(const ntsg_sgd_job *, const int64_t *ranges, int64_t count, float rate,
+                            uint64_t seed, void *scratch);
+    size_t gibbs_scratch;
+    ntsg_loss_sample (*gibbs)(const ntsg_gibbs_job *, const int64_t *starts, int64_t count,
+                              uint64_t seed, void *scratch);
+    void (*infer)(const ntsg_infer_job *);
+    void (*pool)(const float *table, int32_t stride, const int32_t *ids, const float *weights,
+                 const int64_t *starts, int64_t count, float *sums);
+} ntsg_kernels;
+
+/* The builds that this CPU can run, fastest first, then NULL. */
+const ntsg_kernels *ntsg_supported(int index);
+
+#if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
+#define NTSG_X86
+extern const ntsg_kernels ntsg_avx512, ntsg_avx2;
+#endif
+extern const ntsg_kernels ntsg_portable;
+
+#endif

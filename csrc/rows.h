@@ -1,0 +1,96 @@
+/* Small matrix products on rows that lie anywhere in memory. Rows have `stride` floats. */
+#ifndef NTSG_ROWS_H
+#define NTSG_ROWS_H
+
+#include "simd.h"
+
+/* Six outputs fit the sixteen registers of AVX2, and are a centre with its usual five negatives. */
+#define TILE 6
+#define SPAN 8 /* floats from one input's scores in a tile to the next input's */
+
+INLINE void prefetch_row(const float *row, int stride) {
+    for (int d = 0; d < stride; d += LINE) prefetch_to_write(row + d);
+}
+
+INLINE void scale_row(float *row, float factor, int stride) {
+    for (int d = 0; d < stride; d += WIDTH) store(row + d, mul(load(row + d), splat(factor)));
+}
+
+/* target += weight * source */
+INLINE void add_row(float *target, const float *source, float weight, int stride) {
+    for (int d = 0; d < stride; d += WIDTH)
+        store(target + d, muladd(load(source + d), splat(weight), load(target + d)));
+}
+
+/* dots[i * SPAN + j] = x[i] . y[j], for one or two x's. `dots` has room for a LINE. */
+INLINE void tile_dots(float *dots, float *const *x, const int n, float *const *y, const int m,
+                      int stride) {
+    vec sum[2 * SPAN];
+    UNROLL for (int k = 0; k < 2 * SPAN; k++) sum[k] = splat(0);
+    for (int d = 0; d < stride; d += WIDTH) {
+        vec xs[2];
+        UNROLL for (int i = 0; i < n; i++) xs[i] = load(x[i] + d);
+        UNROLL for (int j = 0; j < m; j++) {
+            vec yj = load(y[j] + d);
+            in_register(yj);
+            UNROLL for (int i = 0; i < n; i++) sum[i * SPAN + j] = muladd(xs[i], yj, sum[i * SPAN + j]);
+        }
+    }
+    lane_sums(dots, sum, (n - 1) * SPAN + m);
+}
+
+/* x[i] += x_rate * sum_j steps[i * SPAN + j] * y[j], and y[j] += sum_i steps[i * SPAN + j] * x[i].
+ *
+ * Both are done in one pass, so each row is loaded once. The y's are read again at the end, since
+ * two of them may be one row and other threads write them too. `coming`, if given, is TILE + 1
+ * rows to prefetch. */
+INLINE void tile_update(const float *steps, float *const *x, int n, float x_rate, float *const *y,
+                        const int m, int stride, float *const *coming) {
+    float *ys[TILE];
+    UNROLL for (int j = 0; j < m; j++) ys[j] = y[j];
+    for (int d = 0; d < stride; d += WIDTH) {
+        vec before[TILE], change[TILE];
+        UNROLL for (int j = 0; j < m; j++) {
+            before[j] = load(ys[j] + d);
+            change[j] = splat(0);
+        }
+        /* A line at a time, so that the wait overlaps the arithmetic. */
+        if (coming && d % LINE == 0)
+            UNROLL for (int j = 0; j <= TILE; j++) prefetch_to_write(coming[j] + d);
+        for (int i = 0; i < n; i++) {
+            float *target = x[i] + d;
+            vec xi = load(target), pull = x_rate == 1 ? xi : splat(0);
+            UNROLL for (int j = 0; j < m; j++) {
+                vec step = splat(steps[i * SPAN + j]);
+                pull = muladd(step, before[j], pull);
+                change[j] = muladd(step, xi, change[j]);
+            }
+            store(target, x_rate == 1 ? pull : muladd(pull, splat(x_rate), xi));
+        }
+        UNROLL for (int j = 0; j < m; j++) store(ys[j] + d, add(load(ys[j] + d), change[j]));
+    }
+}
+
+/* tile_dots for any number of x's, against a whole tile of y's. */
+static void column_dots(float *dots, float *const *x, int n, float *const *y, int stride) {
+    int i = 0;
+    for (; i + 2 <= n; i += 2) tile_dots(dots + i * SPAN, x + i, 2, y, TILE, stride);
+    if (i < n) tile_dots(dots + i * SPAN, x + i, 1, y, TILE, stride);
+}
+
+/* tile_update, compiled for each number of y's. */
+static void column_update(const float *steps, float *const *x, int n, float x_rate, float *const *y,
+                          int m, int stride, float *const *coming) {
+    switch (m) {
+    case 1: tile_update(steps, x, n, x_rate, y, 1, stride, coming); break;
+    case 2: tile_update(steps, x, n, x_rate, y, 2, stride, coming); break;
+    case 3: tile_update(steps, x, n, x_rate, y, 3, stride, coming); break;
+    case 4: tile_update(steps, x, n, x_rate, y, 4, stride, coming); break;
+    case 5: tile_update(steps, x, n, x_rate, y, 5, stride, coming); break;
+    default:
+        if (x_rate == 1) tile_update(steps, x, n, 1, y, TILE, stride, coming);
+        else tile_update(steps, x, n, x_rate, y, TILE, stride, coming);
+    }
+}
+
+#endif

@@ -1,0 +1,175 @@
+/* The vector vocabulary: the only file that knows an instruction set.
+ *
+ *   pair_sums(a, b)       sums of neighbouring lanes: a's, then b's
+ *   running_sums(a)       inclusive prefix sums across the lanes
+ *   count_below(a, limit) how many lanes are less than limit
+ *
+ * Loads and stores need no alignment, though aligned rows are faster. */
+#ifndef NTSG_SIMD_H
+#define NTSG_SIMD_H
+
+#include <stdint.h>
+#include <string.h>
+
+#if defined(__GNUC__)
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 16")
+#define prefetch(address) __builtin_prefetch(address, 0)
+#define prefetch_to_write(address) __builtin_prefetch(address, 1)
+#define count_bits(mask) __builtin_popcount(mask)
+#else
+#include <intrin.h>
+#define INLINE static __forceinline
+#define UNROLL
+#if defined(_M_X64)
+#define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#else
+#define prefetch(address) __prefetch(address)
+#endif
+#define prefetch_to_write prefetch
+#define count_bits(mask) (int)__popcnt(mask)
+#endif
+
+#if defined(NTSG_AVX512)
+
+#include <immintrin.h>
+#define WIDTH 16
+#define X86(operation) _mm512_##operation
+typedef __m512 vec;
+
+INLINE vec load_ints(const int32_t *p) { return _mm512_cvtepi32_ps(_mm512_loadu_si512(p)); }
+INLINE vec pair_sums(vec a, vec b) {
+    __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
+    __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
+    return _mm512_add_ps(_mm512_permutex2var_ps(a, even, b), _mm512_permutex2var_ps(a, odd, b));
+}
+#define SHIFTED(a, lanes) \
+    _mm512_castsi512_ps(_mm512_alignr_epi32(_mm512_castps_si512(a), _mm512_setzero_si512(), 16 - lanes))
+INLINE vec running_sums(vec a) {
+    a = _mm512_add_ps(a, SHIFTED(a, 1));
+    a = _mm512_add_ps(a, SHIFTED(a, 2));
+    a = _mm512_add_ps(a, SHIFTED(a, 4));
+    return _mm512_add_ps(a, SHIFTED(a, 8));
+}
+INLINE int count_below(vec a, float limit) {
+    return count_bits(_mm512_cmp_ps_mask(a, _mm512_set1_ps(limit), _CMP_LT_OQ));
+}
+
+#elif defined(NTSG_AVX2)
+
+#include <immintrin.h>
+#define WIDTH 8
+#define X86(operation) _mm256_##operation
+typedef __m256 vec;
+
+INLINE vec load_ints(const int32_t *p) {
+    return _mm256_cvtepi32_ps(_mm256_loadu_si256((const __m256i *)p));
+}
+INLINE vec pair_sums(vec a, vec b) {
+    return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(_mm256_hadd_ps(a, b)), 0xd8));
+}
+INLINE vec running_sums(vec a) {
+    a = _mm256_add_ps(a, _mm256_castsi256_ps(_mm256_slli_si256(_mm256_castps_si256(a), 4)));
+    a = _mm256_add_ps(a, _mm256_castsi256_ps(_mm256_slli_si256(_mm256_castps_si256(a), 8)));
+    vec last = _mm256_permute_ps(a, 0xff); /* byte shifts stop at the middle of the register */
+    return _mm256_add_ps(a, _mm256_permute2f128_ps(last, last, 0x08));
+}
+INLINE int count_below(vec a, float limit) {
+    return count_bits(_mm256_movemask_ps(_mm256_cmp_ps(a, _mm256_set1_ps(limit), _CMP_LT_OQ)));
+}
+
+#elif defined(__GNUC__) /* The compiler's own vectors: NEON on Arm, SSE2 on x86-64. */
+
+#define WIDTH 4
+typedef float vec __attribute__((vector_size(16)));
+
+INLINE vec splat(float x) { return (vec){x, x, x, x}; }
+INLINE vec load_ints(const int32_t *p) {
+    int32_t __attribute__((vector_size(16))) ints;
+    memcpy(&ints, p, sizeof ints);
+    return __builtin_convertvector(ints, vec);
+}
+INLINE vec pair_sums(vec a, vec b) {
+    return (vec){a[0], a[2], b[0], b[2]} + (vec){a[1], a[3], b[1], b[3]};
+}
+INLINE vec running_sums(vec a) {
+    a += (vec){0, a[0], a[1], a[2]};
+    return a + (vec){0, 0, a[0], a[1]};
+}
+INLINE int count_below(vec a, float limit) {
+    return (a[0] < limit) + (a[1] < limit) + (a[2] < limit) + (a[3] < limit);
+}
+INLINE vec clamp(vec a, float bound) {
+    for (int i = 0; i < WIDTH; i++) a[i] = a[i] > bound ? bound : a[i] < -bound ? -bound : a[i];
+    return a;
+}
+
+#else /* MSVC has no generic vectors. */
+
+#define WIDTH 1
+typedef float vec;
+
+INLINE vec splat(float x) { return x; }
+INLINE vec load_ints(const int32_t *p) { return (float)*p; }
+INLINE vec pair_sums(vec a, vec b) { return a + b; }
+INLINE vec running_sums(vec a) { return a; }
+INLINE int count_below(vec a, float limit) { return a < limit; }
+INLINE vec clamp(vec a, float bound) { return a > bound ? bound : a < -bound ? -bound : a; }
+
+#endif
+
+/* Stops GCC from loading a vector again for each of its uses. */
+#if defined(X86) && defined(__GNUC__)
+#define in_register(a) __asm__("" : "+v"(a))
+#else
+#define in_register(a) (void)0
+#endif
+
+#if defined(X86)
+INLINE vec load(const float *p) { return X86(loadu_ps)(p); }
+INLINE void store(float *p, vec a) { X86(storeu_ps)(p, a); }
+INLINE vec splat(float x) { return X86(set1_ps)(x); }
+INLINE vec add(vec a, vec b) { return X86(add_ps)(a, b); }
+INLINE vec sub(vec a, vec b) { return X86(sub_ps)(a, b); }
+INLINE vec mul(vec a, vec b) { return X86(mul_ps)(a, b); }
+INLINE vec divide(vec a, vec b) { return X86(div_ps)(a, b); }
+INLINE vec muladd(vec a, vec b, vec c) { return X86(fmadd_ps)(a, b, c); }
+INLINE vec clamp(vec a, float bound) { /* These return their second operand if it is NaN. */
+    return X86(max_ps)(splat(-bound), X86(min_ps)(splat(bound), a));
+}
+#else
+INLINE vec load(const float *p) { vec a; memcpy(&a, p, sizeof a); return a; }
+INLINE void store(float *p, vec a) { memcpy(p, &a, sizeof a); }
+INLINE vec add(vec a, vec b) { return a + b; }
+INLINE vec sub(vec a, vec b) { return a - b; }
+INLINE vec mul(vec a, vec b) { return a * b; }
+INLINE vec divide(vec a, vec b) { return a / b; }
+INLINE vec muladd(vec a, vec b, vec c) { return a * b + c; }
+#endif
+
+#define LINE 16 /* floats in a cache line; every row is a whole number of lines */
+
+/* The sum of the lanes of each of `count` vectors, in order. `v` is overwritten, and `sums` is
+ * written up to a whole vector. */
+INLINE void lane_sums(float *sums, vec *v, const int count) {
+    int left = count;
+    UNROLL for (int lanes = WIDTH; lanes > 1; lanes /= 2) {
+        UNROLL for (int i = 0; i < count; i += 2)
+            if (i < left) v[i / 2] = pair_sums(v[i], v[i + 1 < left ? i + 1 : i]);
+        left = (left + 1) / 2;
+    }
+    UNROLL for (int i = 0; i < left; i++) store(sums + i * WIDTH, v[i]);
+}
+
+/* Right to about 1e-6, and never exactly 0 or 1. exp(-z) is a short series at z / 32, squared
+ * five times, which needs no table and no integer lanes. */
+INLINE vec sigmoid(vec z) {
+    vec one = splat(1), x = mul(clamp(z, 15), splat(-1.0f / 32)), xx = mul(x, x);
+    vec high = muladd(x, splat(1.0f / 120), splat(1.0f / 24));
+    vec middle = muladd(x, splat(1.0f / 6), splat(0.5f));
+    vec e = muladd(xx, muladd(xx, high, middle), add(x, one));
+    UNROLL for (int i = 0; i < 4; i++) e = mul(e, e);
+    return divide(one, muladd(e, e, one));
+}
+
+#endif

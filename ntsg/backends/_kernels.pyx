@@ -1,0 +1,193 @@
+# cython: boundscheck=False, wraparound=False
+"""Hands arrays to csrc/ and releases the GIL. The arguments have been through checked.py."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+import numpy as np
+
+from ntsg.arrays import aligned_zeros
+
+
+cdef extern from "kernels.h" nogil:
+    ctypedef struct ntsg_loss_sample:
+        double sum
+        int64_t terms
+
+    ctypedef struct ntsg_table:
+        float *shared
+        float *own
+        int64_t hot, pitch
+
+    ctypedef struct ntsg_sgd_job:
+        const int32_t *tokens
+        const uint16_t *tags
+        const uint32_t *keep
+        const uint32_t *noise
+        const int64_t *path_starts
+        const int32_t *paths
+        const int64_t *subword_starts
+        const int32_t *subwords
+        ntsg_table inputs, outputs
+        float *topics
+        float *fits
+        float *weights
+        int32_t words, topic_count, stride, slices, window, negative
+        int32_t loss, topic_role, cbow, tied, biased
+        float topic_share, topic_rate, tensor_rate, weight_rate, l2
+
+    ctypedef struct ntsg_gibbs_job:
+        const int32_t *tokens
+        uint16_t *tags
+        int32_t *word_topic
+        int64_t *totals
+        int32_t words, topics, stride
+        float alpha, beta
+
+    ctypedef struct ntsg_infer_job:
+        const int32_t *tokens
+        const int64_t *starts
+        int64_t documents
+        const float *word_given_topic
+        const uint8_t *topical
+        float *mixtures
+        uint16_t *tags
+        int32_t topics, stride, iterations
+        float alpha
+
+    ctypedef struct ntsg_kernels:
+        const char *name
+        size_t (*sgd_scratch)(const ntsg_sgd_job *) noexcept nogil
+        ntsg_loss_sample (*sgd)(
+            const ntsg_sgd_job *, const int64_t *, int64_t, float, uint64_t, void *
+        ) noexcept nogil
+        size_t gibbs_scratch
+        ntsg_loss_sample (*gibbs)(
+            const ntsg_gibbs_job *, const int64_t *, int64_t, uint64_t, void *
+        ) noexcept nogil
+        void (*infer)(const ntsg_infer_job *) noexcept nogil
+        void (*pool)(
+            const float *, int32_t, const int32_t *, const float *, const int64_t *, int64_t, float *
+        ) noexcept nogil
+
+    const ntsg_kernels *ntsg_supported(int index)
+
+
+cdef void *data(array) except? NULL:
+    """Where an array's elements lie, or NULL if it has none. The caller keeps it alive."""
+    if not array.size:
+        return NULL
+    cdef const uint8_t[::1] raw = array.reshape(-1).view(np.uint8)
+    return <void *>&raw[0]
+
+
+cdef ntsg_table table(shared, own) except *:
+    return ntsg_table(<float *>data(shared), <float *>data(own), len(own), shared.shape[1])
+
+
+def builds():
+    names = []
+    while ntsg_supported(len(names)) != NULL:
+        names.append("c-" + ntsg_supported(len(names)).name.decode())
+    return names
+
+
+cdef class CKernels:
+    cdef const ntsg_kernels *build
+    cdef readonly str name
+
+    def __cinit__(self, str name):
+        self.build = ntsg_supported(builds().index(name))
+        self.name = name
+
+    def sgd(self, job, shared, own, ranges, float rate, uint64_t seed):
+        cdef ntsg_sgd_job c = ntsg_sgd_job(
+            tokens=<int32_t *>data(job.tokens),
+            tags=<uint16_t *>data(job.tags),
+            keep=<uint32_t *>data(job.keep),
+            noise=<uint32_t *>data(job.noise),
+            path_starts=<int64_t *>data(job.path_starts),
+            paths=<int32_t *>data(job.paths),
+            subword_starts=<int64_t *>data(job.subword_starts),
+            subwords=<int32_t *>data(job.subwords),
+            inputs=table(shared.inputs, own.inputs),
+            outputs=table(shared.outputs, own.outputs),
+            topics=<float *>data(own.topics),
+            fits=<float *>data(own.fits),
+            weights=<float *>data(own.weights),
+            words=len(job.keep),
+            topic_count=len(own.topics),
+            stride=shared.inputs.shape[1],
+            slices=job.slices,
+            window=job.window,
+            negative=job.negative,
+            loss=job.loss,
+            topic_role=job.topic_role,
+            cbow=job.cbow,
+            tied=job.tied,
+            biased=job.biased,
+            topic_share=job.topic_share,
+            topic_rate=job.topic_rate,
+            tensor_rate=job.tensor_rate,
+            weight_rate=job.weight_rate,
+            l2=job.l2,
+        )
+        scratch = aligned_zeros(self.build.sgd_scratch(&c), dtype=np.uint8)
+        cdef void *space = data(scratch)
+        cdef const int64_t *bounds = <int64_t *>data(ranges)
+        cdef int64_t count = len(ranges)
+        cdef ntsg_loss_sample loss
+        with nogil:
+            loss = self.build.sgd(&c, bounds, count, rate, seed, space)
+        return loss.sum, loss.terms
+
+    def gibbs(
+        self, tokens, tags, const int64_t[::1] starts, word_topic, totals,
+        float alpha, float beta, uint64_t seed,
+    ):
+        cdef ntsg_gibbs_job c = ntsg_gibbs_job(
+            tokens=<int32_t *>data(tokens),
+            tags=<uint16_t *>data(tags),
+            word_topic=<int32_t *>data(word_topic),
+            totals=<int64_t *>data(totals),
+            words=len(word_topic),
+            topics=len(totals),
+            stride=word_topic.shape[1],
+            alpha=alpha,
+            beta=beta,
+        )
+        scratch = aligned_zeros(self.build.gibbs_scratch, dtype=np.uint8)
+        cdef void *space = data(scratch)
+        cdef ntsg_loss_sample loss
+        with nogil:
+            loss = self.build.gibbs(&c, &starts[0], starts.shape[0] - 1, seed, space)
+        return loss.sum, loss.terms
+
+    def infer(
+        self, tokens, const int64_t[::1] starts, word_given_topic, topical,
+        int32_t topics, float alpha, int32_t iterations, mixtures, tags,
+    ):
+        cdef ntsg_infer_job c = ntsg_infer_job(
+            tokens=<int32_t *>data(tokens),
+            starts=&starts[0],
+            documents=starts.shape[0] - 1,
+            word_given_topic=<float *>data(word_given_topic),
+            topical=<uint8_t *>data(topical),
+            mixtures=<float *>data(mixtures),
+            tags=<uint16_t *>data(tags),
+            topics=topics,
+            stride=word_given_topic.shape[1],
+            iterations=iterations,
+            alpha=alpha,
+        )
+        with nogil:
+            self.build.infer(&c)
+
+    def pool(
+        self, const float[:, ::1] table, const int32_t[::1] ids, const float[::1] weights,
+        const int64_t[::1] starts, float[:, ::1] sums,
+    ):
+        with nogil:
+            self.build.pool(
+                &table[0, 0], table.shape[1], &ids[0], &weights[0], &starts[0], sums.shape[0],
+                &sums[0, 0],
+            )

@@ -1,0 +1,73 @@
+"""What a kernel is given. The constants mirror csrc/kernels.h."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ntsg.arrays import Floats, Ids, Offsets, Tags
+
+MAX_PIECE = 1024  # tokens that a kernel sees as one document
+MAX_WINDOW = 128
+MAX_OUTPUTS = 66  # the centre and its negatives, or a Huffman path
+MAX_SLICES = 8
+MAX_SUBWORDS = 128
+MAX_TOPICS = 4096
+
+
+class Loss(IntEnum):
+    LOGISTIC = 0
+    MARGIN = 1
+    HIERARCHICAL = 2
+
+
+class TopicRole(IntEnum):
+    NONE = 0
+    SEPARATE = 1  # a topic predicts the context on its own, as in TWE-1
+    JOINT = 2  # word, topic and tensor add up to one score, as in NTSG
+
+
+class Tables(NamedTuple):
+    """The arrays that SGD writes, each a matrix with rows of whole cache lines."""
+
+    inputs: Floats  # (words + subword buckets, stride)
+    outputs: Floats  # (words, pitch): V's word halves, its topic halves unless tied, the biases
+    topics: Floats  # (topics + 1, stride); the last is the background topic
+    fits: Floats  # (topics + 1, slices * stride): M t, so that the tensor term is one dot
+    weights: Floats  # (1, 16): u
+
+
+class SgdJob(NamedTuple):
+    """What SGD only reads. An array that a model has no use for is empty."""
+
+    tokens: Ids
+    tags: Tags
+    keep: NDArray[np.uint32]  # (words,): a token is kept if 32 random bits are at most this
+    noise: NDArray[np.uint32]  # (words, 2): an alias table's threshold and other word
+    path_starts: Offsets  # (words + 1,)
+    paths: Ids  # Huffman paths from leaf to root, as 2 * node + branch
+    subword_starts: Offsets  # (words + 1,)
+    subwords: Ids  # the input rows whose mean stands for a word
+    slices: int
+    window: int
+    negative: int
+    loss: int
+    topic_role: int
+    cbow: bool
+    tied: bool  # V's word half serves as its topic half too
+    biased: bool
+    topic_share: float  # of the windows; the others drop the topic
+    topic_rate: float  # this and the next two are multiples of the learning rate
+    tensor_rate: float
+    weight_rate: float
+    l2: float
+
+
+class LossSample(NamedTuple):
+    total: float
+    terms: int
+
+    @property
+    def mean(self) -> float | None:
+        return self.total / self.terms if self.terms else None

@@ -1,0 +1,74 @@
+"""Tables for the kernel's random draws, and the Huffman tree that replaces negatives."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ntsg.arrays import Ids, Offsets, offsets_of
+
+NOISE_POWER = 0.75
+
+
+def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
+    """word2vec's subsampling. As in gensim, a `sample` of 1 or more is a count of tokens."""
+    if not sample:
+        return np.ones(len(counts))
+    threshold = sample * counts.sum() if sample < 1 else sample * (3 + 5**0.5) / 2
+    ratio = threshold / np.maximum(counts, 1)
+    return np.minimum(np.sqrt(ratio) + ratio, 1)
+
+
+def noise_probabilities(counts: np.ndarray) -> np.ndarray:
+    weights = counts**NOISE_POWER
+    return weights / weights.sum()
+
+
+def thresholds(probabilities: np.ndarray) -> NDArray[np.uint32]:
+    """What 32 random bits must not exceed, for each probability."""
+    return (np.clip(probabilities, 0, 1) * (2**32 - 1)).astype(np.uint32)
+
+
+def alias_table(probabilities: np.ndarray) -> NDArray[np.uint32]:
+    """Walker's alias table: draw a row, then keep it or take its alias.
+
+    Vose's pairing in closed form. With the light rows' deficits and the heavy rows' surpluses laid
+    end to end, a light row is filled by the heavy one in which its deficit begins. What that one
+    overpays is made up by the next heavy row.
+    """
+    load = probabilities * len(probabilities)
+    is_heavy = load >= min(1, load.max())
+    light, heavy = np.flatnonzero(~is_heavy), np.flatnonzero(is_heavy)
+    deficits = np.concatenate([[0], np.cumsum(1 - load[light])])
+    surpluses = np.cumsum(load[heavy] - 1)
+    alias = np.empty(len(load), np.uint32)
+    alias[light] = heavy[np.searchsorted(surpluses, deficits[:-1], "right").clip(max=len(heavy) - 1)]
+    alias[heavy] = np.append(heavy[1:], heavy[-1])
+    paid = deficits[np.searchsorted(deficits, surpluses).clip(max=len(light))]
+    load[heavy] = 1 - (paid - surpluses)
+    return np.stack([thresholds(load), alias], axis=1)
+
+
+def huffman_paths(counts: np.ndarray) -> tuple[Offsets, Ids]:
+    """Each word's way up a Huffman tree, as 2 * node + branch. Busier nodes come first: 0 is the
+    root. `counts` must be in falling order."""
+    words = len(counts)
+    # Leaves by rising count, then the inner nodes, which are made in rising order too.
+    weight = [*counts[::-1].tolist(), *[float("inf")] * words]
+    step_up = [-1] * (2 * words - 1)
+    leaf, inner = 0, words
+    for parent in range(words, 2 * words - 1):
+        total = 0
+        for branch in (0, 1):
+            if leaf < words and weight[leaf] <= weight[inner]:
+                child, leaf = leaf, leaf + 1
+            else:
+                child, inner = inner, inner + 1
+            step_up[child] = 2 * (2 * words - 2 - parent) + branch
+            total += weight[child]
+        weight[parent] = total
+
+    steps = np.array(step_up, np.int32)
+    levels = [steps[:words][::-1]]
+    while (levels[-1] >= 0).any():
+        levels.append(np.where(levels[-1] >= 0, steps[-1 - levels[-1] // 2], -1))
+    paths = np.stack(levels, axis=1)
+    return offsets_of((paths >= 0).sum(axis=1)), paths[paths >= 0]

@@ -1,0 +1,48 @@
+"""Character n-grams, hashed into buckets, so that words which look alike share parameters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ntsg.arrays import Ids, Offsets, offsets_of
+
+SHORTEST, LONGEST = 3, 6
+MOST_CHARACTERS = 30  # of a word; keeps its rows within the kernel's limit
+BLOCK = 1 << 16  # words hashed at a time
+
+
+def bucket_count(words: int) -> int:
+    """About as many as the vocabulary has distinct n-grams, up to fastText's two million."""
+    return min(max(6 * words, 1024), 2_000_000)
+
+
+def subword_rows(
+    words: Sequence[str], ids: Ids, first_bucket: int, buckets: int
+) -> tuple[Offsets, Ids]:
+    """For each word, the rows whose mean is its vector: its own, unless its id is -1, and those
+    of the n-grams of <word>."""
+    lengths, rows = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
+    for begin in range(0, len(words), BLOCK):
+        block = slice(begin, begin + BLOCK)
+        hashes, inside = _hash_ngrams(words[block])
+        table = np.column_stack([ids[block], first_bucket + (hashes % buckets).astype(np.int32)])
+        wanted = np.column_stack([ids[block] >= 0, inside])
+        lengths.append(wanted.sum(axis=1))
+        rows.append(table[wanted])
+    return offsets_of(np.concatenate(lengths)), np.concatenate(rows)
+
+
+def _hash_ngrams(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """FNV-1a over code points at every place and length, and which of those lie in the word."""
+    marked = np.array([f"<{word[:MOST_CHARACTERS]}>" for word in words])
+    characters = marked.view(np.uint32).reshape(len(words), -1)
+    lengths = np.strings.str_len(marked)[:, None]
+    running = np.full(characters.shape, 2166136261, np.uint32)
+    hashes, inside = [], []
+    for n in range(1, LONGEST + 1):
+        ends = characters[:, n - 1 :]
+        running = (running[:, : ends.shape[1]] ^ ends) * np.uint32(16777619)
+        if n >= SHORTEST:
+            hashes.append(running)
+            inside.append(np.arange(ends.shape[1]) + n <= lengths)
+    return np.hstack(hashes), np.hstack(inside)

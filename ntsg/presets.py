@@ -1,0 +1,40 @@
+"""The models, as settings of one training step. docs/model.md gives the reasons for the rates."""
+
+from dataclasses import dataclass, replace
+
+from ntsg.backends.jobs import TopicRole
+
+
+@dataclass(frozen=True)
+class Preset:
+    trained: bool = True  # by SGD, rather than counted
+    cbow: bool = False
+    loss: str = "logistic"
+    negative: int = 5
+    lr: float = 0.05
+    l2: float = 0.0
+    topic_role: TopicRole = TopicRole.NONE
+    slices: int = 1
+    rank: int | None = None  # 0 is a full matrix; None is no tensor to train
+    tied: bool = True
+    biased: bool = False
+    topic_share: float = 1.0
+    topic_rate: float = 0.1
+    tensor_rate: float = 0.1
+
+
+_PAPER = Preset(
+    loss="margin", lr=0.025, l2=1e-4, topic_role=TopicRole.JOINT, tied=False, biased=True
+)
+
+PRESETS = {
+    "ntsg": Preset(topic_role=TopicRole.JOINT, rank=32, topic_share=0.25),
+    "ntsg-1": _PAPER,
+    "ntsg-2": replace(_PAPER, rank=0),
+    "ntsg-3": replace(_PAPER, slices=2, rank=50),
+    "ntsg-4": replace(_PAPER, slices=5, rank=50),
+    "twe-1": Preset(topic_role=TopicRole.SEPARATE),
+    "skipgram": Preset(),
+    "cbow": Preset(cbow=True),
+    "ppmi-svd": Preset(trained=False, negative=1),
+}

@@ -1,0 +1,122 @@
+"""Named arrays and a JSON description in one safetensors file, mapped rather than read."""
+
+import json
+import math
+import mmap
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ntsg.files import PathLike, check_writable, replacing
+
+FORMAT_VERSION = 1
+MAX_HEADER = 100_000_000  # bytes; safetensors' own limit
+DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "U8": "u1", "U16": "<u2"}
+
+
+class BadFileError(ValueError):
+    """A file that is damaged, foreign, or from a newer ntsg."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    kind: str  # "model", "tagging" or "checkpoint"
+    description: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+    checksum: str
+
+    def verify(self, path: PathLike) -> None:
+        """Read all of the file, which `read` does not, and compare its checksum."""
+        if _checksum(self.description, self.arrays) != self.checksum:
+            raise BadFileError(f"{path} is damaged: its checksum is wrong; restore or remake it")
+
+
+def write(
+    path: PathLike, kind: str, description: dict[str, Any], arrays: Mapping[str, np.ndarray]
+) -> None:
+    from safetensors import SafetensorError
+    from safetensors.numpy import save_file
+
+    check_replaceable(path, kind)
+    contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
+    # One key, because safetensors writes several in an order that changes from run to run.
+    entry = {"kind": kind, "version": FORMAT_VERSION, "description": description}
+    metadata = {"ntsg": json.dumps(entry | {"checksum": _checksum(description, contiguous)})}
+    with replacing(path) as partial:
+        try:
+            save_file(contiguous, partial, metadata)
+        except SafetensorError as error:
+            raise OSError(f"cannot write {path}: {error}") from error
+
+
+def read(path: PathLike, kind: str) -> Stored:
+    """Map a file. Its arrays are read-only, and stay valid if the file is replaced."""
+    with Path(path).open("rb") as file:
+        entry, header, data_start = _read_header(path, file)
+        if entry["version"] > FORMAT_VERSION:
+            raise BadFileError(f"{path} is from a newer version of ntsg; upgrade ntsg to open it")
+        if entry["kind"] != kind:
+            raise BadFileError(f"{path} is an ntsg {entry['kind']!r} file, not a {kind}")
+        data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[data_start:]
+    arrays = {}
+    try:
+        for name, place in header.items():
+            begin, end = place["data_offsets"]
+            if end > len(data):
+                raise BadFileError(f"{path} is cut short; copy or download it again")
+            array = np.frombuffer(data[begin:end], DTYPES[place["dtype"]])
+            if begin < 0 or array.size != math.prod(place["shape"]) or not array.flags.aligned:
+                raise ValueError(f"array {name!r} is misplaced")
+            arrays[name] = array.reshape(place["shape"])
+        return Stored(kind, dict(entry["description"]), arrays, entry["checksum"])
+    except BadFileError:
+        raise
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        raise BadFileError(f"{path} is damaged: its header is malformed ({error})") from error
+
+
+def kind_of(path: PathLike) -> str | None:
+    """What an ntsg file holds, or None for any other path."""
+    if not Path(path).is_file():
+        return None
+    try:
+        with Path(path).open("rb") as file:
+            return _read_header(path, file)[0]["kind"]
+    except BadFileError:
+        return None
+
+
+def check_replaceable(path: PathLike, kind: str) -> None:
+    """Refuse a path that cannot be written, or that holds something else of the user's."""
+    check_writable(path)
+    if Path(path).exists() and Path(path).stat().st_size and kind_of(path) != kind:
+        raise FileExistsError(f"{path} exists and is not an ntsg {kind}; choose another path")
+
+
+def _read_header(path: PathLike, file: Any) -> tuple[dict[str, Any], dict[str, Any], int]:
+    start = file.read(9)
+    size = int.from_bytes(start[:8], "little")
+    if start[8:] != b"{" or not 0 < size <= MAX_HEADER:
+        raise BadFileError(f"{path} is not an ntsg file")
+    text = b"{" + file.read(size - 1)
+    if len(text) < size:
+        raise BadFileError(f"{path} is cut short; copy or download it again")
+    try:
+        header = json.loads(text)
+        entry = json.loads(header.pop("__metadata__")["ntsg"])
+        entry["version"], entry["kind"] = int(entry["version"]), str(entry["kind"])
+    except (KeyError, TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise BadFileError(f"{path} is not an ntsg file, or its header is damaged") from error
+    return entry, header, 8 + size
+
+
+def _checksum(description: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
+    layout = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
+    value = zlib.crc32(json.dumps([description, layout], sort_keys=True).encode())
+    for name in sorted(arrays):
+        value = zlib.crc32(arrays[name].reshape(-1).view(np.uint8).data, value)
+    return f"{value:08x}"

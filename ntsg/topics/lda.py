@@ -1,0 +1,80 @@
+"""Collapsed Gibbs LDA: sweeps over the corpus until every token has a fitting topic."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ntsg.arrays import Ids, Tags, aligned_zeros, padded
+from ntsg.backends.jobs import LossSample
+from ntsg.corpus import Corpus, scratch_array
+from ntsg.parallel import ordered_map
+from ntsg.run import Run
+
+PIECE = 1024  # tokens; a longer document is cut, since it is about different things in turn
+TASK_WORK = 2e8  # tokens times topics: some tens of milliseconds
+BLOCK = 1 << 19  # tokens that NumPy handles at a time
+
+
+def sample_tags(corpus: Corpus, stopwords: NDArray[np.bool_], run: Run) -> Tags:
+    """A topic for each token. Stop words get the background topic, one past the last."""
+    settings = run.settings
+    topics, sweeps = settings.topics, settings.lda_iterations
+    alpha, beta = settings.alpha, settings.beta
+    assert topics and sweeps and alpha and beta
+    tokens, starts = corpus.tokens, corpus.pieces(PIECE)
+    tags = scratch_array(len(tokens), np.uint16)
+    done = run.checkpoints.restore("topics", {"tags": tags})
+    if not done:
+        _scatter(tokens, tags, stopwords, topics, run)
+    word_topic = count_tags(tokens, tags, len(stopwords), topics, run.threads)
+    totals = word_topic.sum(axis=0, dtype=np.int64)[:topics]
+    tasks = run.split(starts, TASK_WORK / (topics + 100))
+
+    def resample(task: tuple[int, int, int]) -> tuple[int, np.ndarray, LossSample]:
+        sweep, first, last = task
+        # Every draw changes the totals, so a task works on its own copy and reports the change.
+        before = totals.copy()
+        own, pieces = before.copy(), starts[first : last + 1]
+        seed = run.kernel_seed("gibbs", sweep, first)
+        loss = run.backend.gibbs(tokens, tags, pieces, word_topic, own, alpha, beta, seed)
+        return int(pieces[-1] - pieces[0]), own - before, loss
+
+    with run.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
+        for sweep in range(done, sweeps):
+            this_sweep = [(sweep, *task) for task in tasks]
+            for size, change, loss in ordered_map(resample, this_sweep, run.threads):
+                totals += change
+                meter.advance(size, loss.mean)
+            run.checkpoints.offer("topics", sweep + 1, {"tags": tags}, final=sweep + 1 == sweeps)
+    return tags
+
+
+def count_tags(tokens: Ids, tags: Tags, words: int, topics: int, threads: int) -> Ids:
+    """How often each word has each topic, in padded rows.
+
+    Threads share these counts without locks as they sample, and so lose a rare update; counting
+    again at the end makes them exact.
+    """
+    stride = padded(topics)
+    counts = aligned_zeros(words, stride, dtype=np.int32)
+    cell_type = np.int32 if counts.size < 2**31 else np.int64  # the narrower sorts twice as fast
+
+    def count_block(begin: int) -> tuple[np.ndarray, np.ndarray]:
+        block = slice(begin, begin + BLOCK)
+        cells = tokens[block].astype(cell_type) * stride + tags[block]
+        return np.unique(cells.compress(tags[block] < topics), return_counts=True)
+
+    for cells, found in ordered_map(count_block, range(0, len(tokens), BLOCK), threads):
+        np.add.at(counts.reshape(-1), cells, found.astype(np.int32))
+    return counts
+
+
+def _scatter(tokens: Ids, tags: Tags, stopwords: NDArray[np.bool_], topics: int, run: Run) -> None:
+    least = np.where(stopwords, topics, 0).astype(np.uint16)
+
+    def scatter_block(begin: int) -> None:
+        block = slice(begin, begin + BLOCK)
+        drawn = run.random("scatter", begin).integers(topics, size=len(tags[block]), dtype="u2")
+        np.maximum(drawn, least.take(tokens[block]), out=tags[block])
+
+    for _ in ordered_map(scatter_block, range(0, len(tokens), BLOCK), run.threads):
+        pass

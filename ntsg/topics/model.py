@@ -1,0 +1,67 @@
+"""Fitted topics, and what they say about new text."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ntsg.arrays import Floats, Ids, Offsets, Tags, cut_evenly
+from ntsg.backends import Backend
+from ntsg.topics.lda import PIECE
+
+EM_ITERATIONS = 8
+
+
+@dataclass(frozen=True)
+class TopicModel:
+    word_given_topic: Floats  # (words, padded topics)
+    topical: NDArray[np.uint8]  # (words,): 0 for the words that stayed out of LDA
+    sizes: Offsets  # (topics,): tokens in each
+    alpha: float
+
+    @classmethod
+    def from_counts(cls, word_topic: Ids, topics: int, alpha: float, beta: float) -> "TopicModel":
+        topical = word_topic.any(axis=1)
+        sizes = word_topic.sum(axis=0, dtype=np.int64)[:topics]
+        scale = np.zeros(word_topic.shape[1], np.float32)
+        scale[:topics] = 1 / (sizes + max(topical.sum(), 1) * beta)
+        word_given_topic = np.add(word_topic, beta, dtype=np.float32)
+        word_given_topic *= scale
+        word_given_topic[~topical] = 0
+        return cls(word_given_topic, topical.view(np.uint8), sizes, alpha)
+
+    @property
+    def count(self) -> int:
+        """The number of topics, which is also the tag of the background topic."""
+        return len(self.sizes)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Pr(topic)."""
+        return ((self.sizes + 1) / (self.sizes + 1).sum()).astype(np.float32)
+
+    def mixtures(self, backend: Backend, ids: Ids, starts: Offsets) -> Floats:
+        """Pr(topic | text) for texts of at most a piece each."""
+        return self._infer(backend, ids, starts, None)
+
+    def tags(self, backend: Backend, ids: Ids, starts: Offsets) -> Tags:
+        """Each token's likeliest topic. A long text is cut as the corpus was."""
+        tags = np.empty(len(ids), np.uint16)
+        pieces = cut_evenly(starts, PIECE)
+        for first in range(0, len(pieces) - 1, 4096):  # bounds the mixtures' memory
+            self._infer(backend, ids, pieces[first : first + 4097], tags)
+        return tags
+
+    def posteriors(self, words: Ids, mixtures: Floats) -> Floats:
+        """Pr(topic | word, text), with a last column for the background topic."""
+        weights = np.zeros((len(words), self.count + 1), np.float32)
+        weights[:, :-1] = self.word_given_topic[words, : self.count] * mixtures
+        weights[:, -1] = weights.sum(axis=1) == 0
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def _infer(self, backend: Backend, ids: Ids, starts: Offsets, tags: Tags | None) -> Floats:
+        table, topical = self.word_given_topic, self.topical
+        return backend.infer(
+            ids, starts, table, topical, self.count, self.alpha, EM_ITERATIONS, tags
+        )
