@@ -1,5 +1,5 @@
 /* What the kernels take and give. They allocate nothing, and trust their arguments:
- * ntsg/backends/jobs.py checks every shape and index first, and describes each field. */
+ * ntsg/backends/checked.py checks every shape and index first. */
 #ifndef NTSG_KERNELS_H
 #define NTSG_KERNELS_H
 
@@ -61,6 +61,21 @@ typedef struct {
     float alpha;
 } ntsg_infer_job;
 
+/* A range of ids, and where its weights begin. */
+typedef struct { int64_t begin, end, weights; } ntsg_bag;
+
+typedef struct {
+    const float *table;  /* (rows, stride) */
+    const float *scales; /* (rows,), or NULL */
+    const int32_t *ids;  /* one that names no row adds nothing */
+    const float *weights; /* or NULL */
+    const ntsg_bag *bags;
+    float *sums; /* (count, stride) */
+    int64_t count;
+    uint32_t rows;
+    int32_t stride;
+} ntsg_pool_job;
+
 typedef struct {
     const char *name;
     size_t (*sgd_scratch)(const ntsg_sgd_job *);
@@ -70,8 +85,7 @@ typedef struct {
     ntsg_loss_sample (*gibbs)(const ntsg_gibbs_job *, const int64_t *starts, int64_t count,
                               uint64_t seed, void *scratch);
     void (*infer)(const ntsg_infer_job *);
-    void (*pool)(const float *table, int32_t stride, const int32_t *ids, const float *weights,
-                 const int64_t *starts, int64_t count, float *sums);
+    void (*pool)(const ntsg_pool_job *);
 } ntsg_kernels;
 
 /* The builds that this CPU can run, fastest first, then NULL. */

@@ -16,12 +16,6 @@ INLINE void scale_row(float *row, float factor, int stride) {
     for (int d = 0; d < stride; d += WIDTH) store(row + d, mul(load(row + d), splat(factor)));
 }
 
-/* target += weight * source */
-INLINE void add_row(float *target, const float *source, float weight, int stride) {
-    for (int d = 0; d < stride; d += WIDTH)
-        store(target + d, muladd(load(source + d), splat(weight), load(target + d)));
-}
-
 /* dots[i * SPAN + j] = x[i] . y[j], for one or two x's. `dots` has room for a LINE. */
 INLINE void tile_dots(float *dots, float *const *x, const int n, float *const *y, const int m,
                       int stride) {

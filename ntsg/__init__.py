@@ -1,0 +1,22 @@
+"""Context-sensitive word vectors and word senses from raw text."""
+
+from ntsg.embedding import Epoch
+from ntsg.model import Model, load
+from ntsg.pipeline import fit_topics, train
+from ntsg.queries.senses import Sense
+from ntsg.queries.tokens import Token
+from ntsg.settings import Settings
+from ntsg.topics import Tagging
+
+__version__ = "0.1.0"
+__all__ = [
+    "Epoch",
+    "Model",
+    "Sense",
+    "Settings",
+    "Tagging",
+    "Token",
+    "fit_topics",
+    "load",
+    "train",
+]

@@ -12,7 +12,7 @@ from ntsg.files import PathLike, check_writable
 
 SECONDS_BETWEEN_SAVES = 30.0
 GREATEST_SHARE_OF_TIME = 0.1  # that saving may take; large models are saved less often
-STAGES = ("topics", "embed", "senses")
+STAGES = ("topics", "embed")  # the others are quick, or bounded whatever the corpus
 
 
 class Checkpoints:

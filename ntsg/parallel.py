@@ -1,19 +1,49 @@
 """The one place where threads are made. Kernels release the GIL, so threads are enough."""
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 
+@cache
 def available_cores() -> int:
     """The cores that this process may use, given its affinity and its container's quota."""
     from joblib import cpu_count
 
     return int(cpu_count())
+
+
+class _BlasLimit:
+    """BLAS's thread count belongs to the process, so overlapping users must share one limit."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limit.close()
+
+
+single_threaded_blas = _BlasLimit()
 
 
 def ordered_map(

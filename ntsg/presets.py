@@ -21,6 +21,7 @@ class Preset:
     topic_share: float = 1.0
     topic_rate: float = 0.1
     tensor_rate: float = 0.1
+    polished: bool = False  # word vectors are centred and take in the output vectors
 
 
 _PAPER = Preset(
@@ -28,7 +29,7 @@ _PAPER = Preset(
 )
 
 PRESETS = {
-    "ntsg": Preset(topic_role=TopicRole.JOINT, rank=32, topic_share=0.25),
+    "ntsg": Preset(topic_role=TopicRole.JOINT, rank=32, topic_share=0.1, polished=True),
     "ntsg-1": _PAPER,
     "ntsg-2": replace(_PAPER, rank=0),
     "ntsg-3": replace(_PAPER, slices=2, rank=50),

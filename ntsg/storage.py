@@ -3,15 +3,18 @@
 import json
 import math
 import mmap
+import os
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from ntsg.files import PathLike, check_writable, replacing
+
+Part = TypeVar("Part")
 
 FORMAT_VERSION = 1
 MAX_HEADER = 100_000_000  # bytes; safetensors' own limit
@@ -31,7 +34,7 @@ class Stored:
 
     def verify(self, path: PathLike) -> None:
         """Read all of the file, which `read` does not, and compare its checksum."""
-        if _checksum(self.description, self.arrays) != self.checksum:
+        if checksum(self.description, self.arrays) != self.checksum:
             raise BadFileError(f"{path} is damaged: its checksum is wrong; restore or remake it")
 
 
@@ -45,7 +48,7 @@ def write(
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     # One key, because safetensors writes several in an order that changes from run to run.
     entry = {"kind": kind, "version": FORMAT_VERSION, "description": description}
-    metadata = {"ntsg": json.dumps(entry | {"checksum": _checksum(description, contiguous)})}
+    metadata = {"ntsg": json.dumps(entry | {"checksum": checksum(description, contiguous)})}
     with replacing(path) as partial:
         try:
             save_file(contiguous, partial, metadata)
@@ -79,9 +82,18 @@ def read(path: PathLike, kind: str) -> Stored:
         raise BadFileError(f"{path} is damaged: its header is malformed ({error})") from error
 
 
+def flatten(prefix: str, part: Any) -> dict[str, np.ndarray]:
+    """The fields of a dataclass of arrays, under names such as "topics.sizes"."""
+    return {f"{prefix}.{field.name}": getattr(part, field.name) for field in fields(part)}
+
+
+def unflatten(prefix: str, cls: type[Part], arrays: Mapping[str, np.ndarray]) -> Part:
+    return cls(*(arrays[f"{prefix}.{field.name}"] for field in fields(cast(Any, cls))))
+
+
 def kind_of(path: PathLike) -> str | None:
     """What an ntsg file holds, or None for any other path."""
-    if not Path(path).is_file():
+    if not os.path.isfile(path):  # noqa: PTH113 - Path raises for a name that is too long
         return None
     try:
         with Path(path).open("rb") as file:
@@ -114,7 +126,7 @@ def _read_header(path: PathLike, file: Any) -> tuple[dict[str, Any], dict[str, A
     return entry, header, 8 + size
 
 
-def _checksum(description: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
+def checksum(description: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> str:
     layout = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
     value = zlib.crc32(json.dumps([description, layout], sort_keys=True).encode())
     for name in sorted(arrays):

@@ -3,9 +3,9 @@
 from functools import cache
 from importlib.util import find_spec
 
-from ntsg.backends.checked import Backend
+from ntsg.backends.checked import Backend, consecutive_bags
 
-__all__ = ["Backend", "available_backends", "get_backend"]
+__all__ = ["Backend", "available_backends", "consecutive_bags", "get_backend"]
 
 
 def available_backends() -> list[str]:

@@ -1,6 +1,7 @@
 # cython: boundscheck=False, wraparound=False
 """Hands arrays to csrc/ and releases the GIL. The arguments have been through checked.py."""
 
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 import numpy as np
@@ -54,6 +55,20 @@ cdef extern from "kernels.h" nogil:
         int32_t topics, stride, iterations
         float alpha
 
+    ctypedef struct ntsg_bag:
+        pass
+
+    ctypedef struct ntsg_pool_job:
+        const float *table
+        const float *scales
+        const int32_t *ids
+        const float *weights
+        const ntsg_bag *bags
+        float *sums
+        int64_t count
+        uint32_t rows
+        int32_t stride
+
     ctypedef struct ntsg_kernels:
         const char *name
         size_t (*sgd_scratch)(const ntsg_sgd_job *) noexcept nogil
@@ -65,19 +80,18 @@ cdef extern from "kernels.h" nogil:
             const ntsg_gibbs_job *, const int64_t *, int64_t, uint64_t, void *
         ) noexcept nogil
         void (*infer)(const ntsg_infer_job *) noexcept nogil
-        void (*pool)(
-            const float *, int32_t, const int32_t *, const float *, const int64_t *, int64_t, float *
-        ) noexcept nogil
+        void (*pool)(const ntsg_pool_job *) noexcept nogil
 
     const ntsg_kernels *ntsg_supported(int index)
 
 
 cdef void *data(array) except? NULL:
     """Where an array's elements lie, or NULL if it has none. The caller keeps it alive."""
-    if not array.size:
-        return NULL
-    cdef const uint8_t[::1] raw = array.reshape(-1).view(np.uint8)
-    return <void *>&raw[0]
+    cdef Py_buffer view
+    PyObject_GetBuffer(array, &view, PyBUF_SIMPLE)
+    cdef void *elements = view.buf if view.len else NULL
+    PyBuffer_Release(&view)
+    return elements
 
 
 cdef ntsg_table table(shared, own) except *:
@@ -182,12 +196,17 @@ cdef class CKernels:
         with nogil:
             self.build.infer(&c)
 
-    def pool(
-        self, const float[:, ::1] table, const int32_t[::1] ids, const float[::1] weights,
-        const int64_t[::1] starts, float[:, ::1] sums,
-    ):
+    def pool(self, table, scales, ids, weights, bags, sums):
+        cdef ntsg_pool_job c = ntsg_pool_job(
+            table=<float *>data(table),
+            scales=<float *>data(scales),
+            ids=<int32_t *>data(ids),
+            weights=<float *>data(weights),
+            bags=<ntsg_bag *>data(bags),
+            sums=<float *>data(sums),
+            count=len(bags),
+            rows=len(table),
+            stride=table.shape[1],
+        )
         with nogil:
-            self.build.pool(
-                &table[0, 0], table.shape[1], &ids[0], &weights[0], &starts[0], sums.shape[0],
-                &sums[0, 0],
-            )
+            self.build.pool(&c)

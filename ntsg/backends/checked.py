@@ -12,6 +12,7 @@ from ntsg.backends.jobs import Loss, LossSample, SgdJob, Tables, TopicRole
 
 Flags = NDArray[np.uint8]
 Trainer = Callable[[Tables, Offsets, float, int], LossSample]
+ALL_ONES = np.empty(0, np.float32)  # as weights or scales
 
 
 class Kernels(Protocol):
@@ -49,7 +50,7 @@ class Kernels(Protocol):
     ) -> None: ...
 
     def pool(
-        self, table: Floats, ids: Ids, weights: Floats, starts: Offsets, sums: Floats
+        self, table: Floats, scales: Floats, ids: Ids, weights: Floats, bags: Offsets, sums: Floats
     ) -> None: ...
 
 
@@ -131,16 +132,39 @@ class Backend:
         )
         return mixtures[:, :topics]
 
-    def pool(self, table: Floats, ids: Ids, weights: Floats, starts: Offsets) -> Floats:
-        """For each run of `starts`, the sum of `weights * table[ids]`. An id of -1 adds nothing."""
+    def pool(
+        self,
+        table: Floats,
+        ids: Ids,
+        bags: Offsets,
+        weights: Floats = ALL_ONES,
+        scales: Floats = ALL_ONES,
+    ) -> Floats:
+        """For each (begin, end, first) of `bags`, the sum over i in that range of
+
+            weights[first + i - begin] * scales[ids[i]] * table[ids[i]]
+
+        An id that names no row, such as -1, adds nothing.
+        """
         _check_table("table", table, np.float32)
+        _check_array("scales", scales, np.float32, len(table) if len(scales) else 0)
         _check_array("ids", ids, np.int32, None)
-        _check_array("weights", weights, np.float32, len(ids))
-        _check_starts(starts, len(ids), 0, len(ids))
-        _check_range("ids", ids, -1, len(table) - 1)
-        sums = np.empty((len(starts) - 1, table.shape[1]), np.float32)
-        self.kernels.pool(table, ids, weights, starts, sums)
+        _check_array("weights", weights, np.float32, None)
+        _check_array("bags", bags, np.int64, None, 3)
+        if len(bags):
+            largest = bags.view(np.uint64).max(axis=0).tolist()  # a negative number shows as huge
+            _require(max(largest[:2]) <= len(ids), "bags out of range")
+            if len(weights):
+                last = (bags[:, 2] + bags[:, 1] - bags[:, 0]).max()
+                _require(max(largest[2], last) <= len(weights), "weights out of range")
+        sums = np.empty((len(bags), table.shape[1]), np.float32)
+        self.kernels.pool(table, scales, ids, weights, bags, sums)
         return sums
+
+
+def consecutive_bags(starts: Offsets) -> Offsets:
+    """Bags for `Backend.pool` that follow one another, with a weight for each id."""
+    return np.stack([starts[:-1], starts[1:], starts[:-1]], axis=1)
 
 
 def _check_sgd(job: SgdJob, shared: Tables) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets, offsets_of
+from ntsg.arrays import Ids, Offsets, cut_evenly
 from ntsg.corpus.tokenizer import Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
 
@@ -21,16 +21,7 @@ class Corpus:
 
     def pieces(self, longest: int) -> Offsets:
         """`starts`, with each document of more than `longest` tokens cut into equal pieces."""
-        lengths = np.diff(self.starts)
-        if lengths.max(initial=0) <= longest:
-            return self.starts
-        counts = -(-lengths // longest)
-        document = np.repeat(np.arange(len(counts)), counts)
-        piece = np.arange(len(document)) - offsets_of(counts)[document]
-        # The first pieces take a spare token each. `piece * length // count` could overflow.
-        size, spare = np.divmod(lengths, counts)
-        begins = self.starts[document] + piece * size[document] + np.minimum(piece, spare[document])
-        return np.append(begins, self.starts[-1])
+        return cut_evenly(self.starts, longest)
 
     def digest(self) -> str:
         """A fingerprint of the words, the tokens and the documents' bounds."""

@@ -18,7 +18,7 @@ STIFFNESS = 2.0
 
 
 class HotRows:
-    def __init__(self, shared: Tables, visits: Tables, threads: int) -> None:
+    def __init__(self, shared: Tables, visits: list[np.ndarray], threads: int) -> None:
         """`visits` is how often a task is expected to step each of a table's first rows."""
         self.shared, self.threads = shared, threads
         self.visits = [np.reshape(row_visits, (-1, 1)) for row_visits in visits]

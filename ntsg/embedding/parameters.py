@@ -60,8 +60,7 @@ class Parameters:
             return
         fits, topics = self.fits(), self.tables.topics[:, : self.dim]
         seen = fits.copy()
-        self.tensor.absorb(seen - self._fits, topics, self._topic_step)
-        self._fits[:] = self.tensor.fits(topics)
+        self._fits[:] = self.tensor.absorb(seen - self._fits, topics, self._topic_step)
         fits += self._fits - seen  # keeps what other threads have added meanwhile
 
     def fits(self) -> Floats:

@@ -40,7 +40,9 @@ def alias_table(probabilities: np.ndarray) -> NDArray[np.uint32]:
     deficits = np.concatenate([[0], np.cumsum(1 - load[light])])
     surpluses = np.cumsum(load[heavy] - 1)
     alias = np.empty(len(load), np.uint32)
-    alias[light] = heavy[np.searchsorted(surpluses, deficits[:-1], "right").clip(max=len(heavy) - 1)]
+    alias[light] = heavy[
+        np.searchsorted(surpluses, deficits[:-1], "right").clip(max=len(heavy) - 1)
+    ]
     alias[heavy] = np.append(heavy[1:], heavy[-1])
     paid = deficits[np.searchsorted(deficits, surpluses).clip(max=len(light))]
     load[heavy] = 1 - (paid - surpluses)

@@ -59,17 +59,17 @@ def train_parameters(corpus: Corpus, tags: Tags | None, run: Run) -> Parameters:
     with run.progress.stage("embed", total, done=done) as meter:
         for epoch in range(done // len(corpus.tokens), epochs):
             tasks = (t for t in _tasks(pieces, epoch, task_tokens, run) if t.position > done)
-            losses = np.zeros(2)
+            losses = LossSample(0.0, 0)
             for count, (task, loss) in enumerate(ordered_map(work, tasks, run.threads), 1):
                 if count % run.threads == 0:
                     parameters.settle()
-                losses += loss
+                losses = LossSample(losses.total + loss.total, losses.terms + loss.terms)
                 meter.advance(task.size, loss.mean)
                 run.checkpoints.offer("embed", task.position, parameters.arrays())
             if settings.callback:
-                words, mean = corpus.vocabulary.words, LossSample(*losses.tolist()).mean
+                words = corpus.vocabulary.words
                 vectors = parameters.tables.inputs[: len(words), : settings.dim]
-                settings.callback(Epoch(epoch + 1, epochs, mean, words, vectors))
+                settings.callback(Epoch(epoch + 1, epochs, losses.mean, words, vectors))
         check_sane(parameters.tables, lr)
         run.checkpoints.offer("embed", total, parameters.arrays(), final=True)
     return parameters
@@ -83,8 +83,8 @@ def make_job(corpus: Corpus, tags: Tags | None, tables: Tables, run: Run) -> Sgd
     if loss == Loss.HIERARCHICAL:
         paths = sampling.huffman_paths(counts)
     if settings.subwords:
-        ids, buckets = np.arange(len(counts), dtype=np.int32), len(tables.inputs) - len(counts)
-        subwords = subword_rows(corpus.vocabulary.words, ids, len(counts), buckets)
+        buckets = len(tables.inputs) - len(counts)
+        subwords = subword_rows(corpus.vocabulary.words, len(counts), buckets, own=True)
     return SgdJob(
         corpus.tokens,
         np.empty(0, np.uint16) if tags is None else tags,
@@ -130,8 +130,8 @@ def _work_per_token(job: SgdJob, tables: Tables) -> float:
     return (inputs * outputs + 12 * bool(len(job.subwords))) * tables.outputs.shape[1]
 
 
-def _visits(corpus: Corpus, job: SgdJob, task_tokens: float, run: Run) -> Tables:
-    """For the rows that a task will copy, how many full-rate steps it is expected to give them."""
+def _visits(corpus: Corpus, job: SgdJob, task_tokens: float, run: Run) -> list[np.ndarray]:
+    """For each table's rows that a task will copy, the full-rate steps that it will give them."""
     counts, topics = corpus.vocabulary.counts, run.settings.topics
     kept = counts * (job.keep / 2**32) * (task_tokens / len(corpus.tokens))
     windows, hot = kept.sum(), HOT_WORDS if run.threads > 1 else 0
@@ -139,11 +139,14 @@ def _visits(corpus: Corpus, job: SgdJob, task_tokens: float, run: Run) -> Tables
         outputs = windows / np.arange(1, len(counts) + 1)
     else:
         outputs = kept + windows * job.negative * sampling.noise_probabilities(counts)
-    topic_visits = np.full(topics + 1 if topics else 0, windows * job.topic_share / (topics or 1))
-    return Tables(
-        inputs=kept[:hot],
-        outputs=outputs[:hot],
-        topics=topic_visits * job.topic_rate,
-        fits=topic_visits[: len(topic_visits) * (job.topic_role == TopicRole.JOINT)] * job.tensor_rate,
-        weights=np.array([windows * job.weight_rate]),
-    )
+    every = max(len(job.tags) // 100_000, 1)
+    sampled = np.bincount(job.tags[::every], minlength=topics + 1 if topics else 0)
+    topic_visits = sampled / max(sampled.sum(), 1) * windows * job.topic_share
+    fit_visits = topic_visits if job.topic_role == TopicRole.JOINT else topic_visits[:0]
+    return [
+        kept[:hot],
+        outputs[:hot],
+        topic_visits * job.topic_rate,
+        fit_visits * job.tensor_rate,
+        np.array([windows * job.weight_rate]),
+    ]

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets, offsets_of
+from ntsg.arrays import Floats, Ids, Offsets, offsets_of
+from ntsg.backends import Backend, consecutive_bags
 
 SHORTEST, LONGEST = 3, 6
 MOST_CHARACTERS = 30  # of a word; keeps its rows within the kernel's limit
@@ -17,19 +18,30 @@ def bucket_count(words: int) -> int:
 
 
 def subword_rows(
-    words: Sequence[str], ids: Ids, first_bucket: int, buckets: int
+    words: Sequence[str], first_bucket: int, buckets: int, own: bool
 ) -> tuple[Offsets, Ids]:
-    """For each word, the rows whose mean is its vector: its own, unless its id is -1, and those
-    of the n-grams of <word>."""
+    """For each word, the rows whose mean is its vector: those of the n-grams of <word> and, with
+    `own`, the row at its own place in `words`."""
+    ids = np.arange(len(words), dtype=np.int32)
     lengths, rows = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
     for begin in range(0, len(words), BLOCK):
         block = slice(begin, begin + BLOCK)
         hashes, inside = _hash_ngrams(words[block])
         table = np.column_stack([ids[block], first_bucket + (hashes % buckets).astype(np.int32)])
-        wanted = np.column_stack([ids[block] >= 0, inside])
+        wanted = np.column_stack([np.full(len(inside), own), inside])
         lengths.append(wanted.sum(axis=1))
         rows.append(table[wanted])
     return offsets_of(np.concatenate(lengths)), np.concatenate(rows)
+
+
+def compose(
+    words: Sequence[str], table: Floats, first_bucket: int, backend: Backend, own: bool
+) -> Floats:
+    """Each word's vector, from a table whose rows from `first_bucket` on are the buckets."""
+    starts, rows = subword_rows(words, first_bucket, len(table) - first_bucket, own)
+    sums = backend.pool(table, rows, consecutive_bags(starts))
+    sums /= np.maximum(np.diff(starts), 1)[:, None]
+    return sums
 
 
 def _hash_ngrams(words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

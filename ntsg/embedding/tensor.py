@@ -10,6 +10,10 @@ import numpy as np
 
 from ntsg.arrays import Floats
 
+FACTOR_STEP = 0.02  # a factor serves every topic, so it moves more slowly than one topic's fit
+# A word's step along M t grows with its length, and overshoots once that is large.
+LONGEST_FIT = 2.5
+
 
 class Tensor:
     """M[s] as a product of `factors`: none for the identity, one if full, P and Q if factorized."""
@@ -28,12 +32,14 @@ class Tensor:
         """M[s] t for (topics, dim) vectors, as (slices, dim, topics)."""
         return self._after(0, topics)
 
-    def absorb(self, change: Floats, topics: Floats, topic_step: float) -> None:
-        """Move the factors and `topics`, in place, so that `fits(topics)` moves by about `change`.
+    def absorb(self, change: Floats, topics: Floats, topic_step: float) -> Floats:
+        """Move the factors and `topics` so that the fits move by about `change`. Return them.
 
         Each takes one step along its gradient, cut to the length at which the remaining change is
         least. A step of fixed rate would grow with the other factors' norms, and diverge.
         """
+        fits = self.fits(topics)
+        change = _shortened(fits + change) - fits
         for place, factor in enumerate([*self.factors, topics.T[None]]):
             before, is_topics = self.factors[:place], place == len(self.factors)
             gradient = reduce(lambda product, matrix: matrix.mT @ product, before, change)
@@ -45,11 +51,17 @@ class Tensor:
                 effect = gradient @ after
             effect = reduce(lambda product, matrix: matrix @ product, reversed(before), effect)
             best = float(np.vdot(change, effect)) / (float(np.vdot(effect, effect)) + 1e-30)
-            step = min(best, topic_step if is_topics else 1.0)
+            step = min(best, topic_step if is_topics else FACTOR_STEP)
             factor += step * gradient
             change = change - step * effect
+        return _shortened(self.fits(topics))
 
     def _after(self, place: int, topics: Floats) -> Floats:
         """The product of the factors from `place` on, applied to the topics."""
         factors = reversed(self.factors[place:])
         return reduce(lambda product, matrix: matrix @ product, factors, topics.T[None])
+
+
+def _shortened(fits: Floats) -> Floats:
+    lengths = np.linalg.norm(fits, axis=1, keepdims=True)
+    return fits * (LONGEST_FIT / np.maximum(lengths, LONGEST_FIT))

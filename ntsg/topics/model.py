@@ -17,19 +17,21 @@ EM_ITERATIONS = 8
 class TopicModel:
     word_given_topic: Floats  # (words, padded topics)
     topical: NDArray[np.uint8]  # (words,): 0 for the words that stayed out of LDA
+    word_scales: Floats  # (words,): what makes a word's row sum to one, or 0 if it is not topical
     sizes: Offsets  # (topics,): tokens in each
-    alpha: float
+    alpha: NDArray[np.float64]  # (1,)
 
     @classmethod
     def from_counts(cls, word_topic: Ids, topics: int, alpha: float, beta: float) -> "TopicModel":
-        topical = word_topic.any(axis=1)
+        topical = np.asarray(word_topic.any(axis=1))
         sizes = word_topic.sum(axis=0, dtype=np.int64)[:topics]
         scale = np.zeros(word_topic.shape[1], np.float32)
         scale[:topics] = 1 / (sizes + max(topical.sum(), 1) * beta)
         word_given_topic = np.add(word_topic, beta, dtype=np.float32)
         word_given_topic *= scale
         word_given_topic[~topical] = 0
-        return cls(word_given_topic, topical.view(np.uint8), sizes, alpha)
+        word_scales = topical / np.maximum(word_given_topic.sum(axis=1), np.float32(1e-30))
+        return cls(word_given_topic, topical.view(np.uint8), word_scales, sizes, np.array([alpha]))
 
     @property
     def count(self) -> int:
@@ -42,7 +44,7 @@ class TopicModel:
         return ((self.sizes + 1) / (self.sizes + 1).sum()).astype(np.float32)
 
     def mixtures(self, backend: Backend, ids: Ids, starts: Offsets) -> Floats:
-        """Pr(topic | text) for texts of at most a piece each."""
+        """Pr(topic | text) for texts of at most MAX_PIECE tokens."""
         return self._infer(backend, ids, starts, None)
 
     def tags(self, backend: Backend, ids: Ids, starts: Offsets) -> Tags:
@@ -56,12 +58,14 @@ class TopicModel:
     def posteriors(self, words: Ids, mixtures: Floats) -> Floats:
         """Pr(topic | word, text), with a last column for the background topic."""
         weights = np.zeros((len(words), self.count + 1), np.float32)
-        weights[:, :-1] = self.word_given_topic[words, : self.count] * mixtures
+        weights[:, :-1] = mixtures
+        known = words >= 0  # a word made of subwords takes the text's topics
+        weights[known, :-1] *= self.word_given_topic[words[known], : self.count]
         weights[:, -1] = weights.sum(axis=1) == 0
         return weights / weights.sum(axis=1, keepdims=True)
 
     def _infer(self, backend: Backend, ids: Ids, starts: Offsets, tags: Tags | None) -> Floats:
         table, topical = self.word_given_topic, self.topical
         return backend.infer(
-            ids, starts, table, topical, self.count, self.alpha, EM_ITERATIONS, tags
+            ids, starts, table, topical, self.count, float(self.alpha[0]), EM_ITERATIONS, tags
         )

@@ -1,0 +1,73 @@
+"""One vector a word, and the search for the nearest of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ntsg.arrays import Floats, Ids, aligned_zeros, unit
+
+GROUP = 128  # scores whose greatest stands for them in the first round of a search
+WORDS_AT_ONCE = 1 << 13  # for a batch, so that its scores stay in cache
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    table: Floats  # (words, stride)
+    lengths: Floats  # (words,), above zero
+    ngrams: Floats  # (buckets, stride), or no rows
+
+    @classmethod
+    def of(cls, table: Floats, ngrams: Floats) -> "WordVectors":
+        return cls(table, np.maximum(np.sqrt(np.vecdot(table, table)), np.float32(1e-12)), ngrams)
+
+    def nearest(
+        self,
+        queries: Floats,
+        topn: int,
+        excluded: Sequence[Sequence[int]],
+        among: int | None = None,
+    ) -> list[list[tuple[int, float]]]:
+        """For each query, the ids and cosines of its nearest words among the commonest."""
+        queries, table = unit(queries), self.table[:among]
+        wanted = min(topn + max(map(len, excluded), default=0), len(table))
+        step = WORDS_AT_ONCE if len(queries) > 1 else len(table)
+        floor = np.full(len(queries), -np.inf, np.float32)
+        found = []
+        for begin in range(0, len(table), step):
+            rows = table[begin : begin + step]
+            scores = queries @ rows.T
+            scores /= self.lengths[begin : begin + len(rows)]
+            query, word = _contenders(scores, floor, wanted)
+            found.append((query, word + begin, scores[query, word]))
+        query, word, cosine = map(np.concatenate, zip(*found, strict=True))
+        order = np.lexsort((word, -cosine, query))
+        firsts = np.searchsorted(query[order], np.arange(len(queries) + 1)).tolist()
+        results = []
+        for begin, end, left_out in zip(firsts, firsts[1:], excluded, strict=False):
+            best = order[begin : min(begin + wanted, end)]
+            pairs = zip(word[best].tolist(), cosine[best].tolist(), strict=True)
+            results.append([pair for pair in pairs if pair[0] not in left_out][:topn])
+        return results
+
+
+def _contenders(scores: Floats, floor: Floats, wanted: int) -> tuple[Ids, Ids]:
+    """The places of the scores that may be among their row's best, found without sorting them.
+
+    `floor` is raised to a value that at least `wanted` scores of each row have reached.
+    """
+    groups = scores.shape[1] // GROUP
+    if groups >= wanted > 0:
+        # A group is every so-manyth word, which keeps the maximum a vector operation.
+        peaks = scores[:, : groups * GROUP].reshape(len(scores), GROUP, groups).max(axis=1)
+        np.maximum(floor, np.partition(peaks, -wanted, axis=1)[:, -wanted], out=floor)
+    return np.divmod(np.flatnonzero(scores >= floor[:, None]), scores.shape[1])
+
+
+def centred_units(vectors: Floats, counts: np.ndarray) -> tuple[Floats, Floats]:
+    """The vectors without the offset that they all share, at length one; and that offset."""
+    weights = np.sqrt(counts, dtype=np.float32)
+    centre = weights @ vectors / weights.sum()
+    units = np.subtract(vectors, centre, out=aligned_zeros(*vectors.shape))
+    units /= np.maximum(np.sqrt(np.vecdot(units, units)), np.float32(1e-12))[:, None]
+    return units, centre

@@ -1,0 +1,361 @@
+"""A trained model and its queries. The work is done in queries/."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from ntsg.arrays import Floats, Ids, unit
+from ntsg.backends import Backend, get_backend
+from ntsg.corpus import Tokenizer
+from ntsg.files import PathLike
+from ntsg.parts import Parts
+from ntsg.queries import batches, documents
+from ntsg.queries.contextual import InContext, vector_size
+from ntsg.queries.lookup import Lookup, Span, Text, checked_text
+from ntsg.queries.senses import Sense, describe_senses, sense_vectors
+from ntsg.queries.tokens import Token, tag_texts
+from ntsg.queries.topical import TopicalWords
+from ntsg.senses.places import Places
+from ntsg.settings import Settings
+
+if TYPE_CHECKING:
+    from gensim.models import KeyedVectors
+
+Result = TypeVar("Result")
+Contexts = Iterable[Text | None] | None
+Spans = Iterable[Span | None] | None
+Neighbors = list[tuple[str, float]]
+
+
+class Batch(NamedTuple):
+    places: Places
+    static: Floats
+
+
+class Model:
+    """Word vectors that know a word's sense in its context. Made by `train` or `load`.
+
+    A word and its context pass through the rule that the corpus did. `span` is the word's place in
+    the context, whatever form stands there; without it the first occurrence counts, and a context
+    that lacks the word is its surroundings. An unknown word raises KeyError.
+    """
+
+    def __init__(self, parts: Parts, threads: int | None = None, backend: str = "auto") -> None:
+        self.parts = parts
+        self.threads = Settings(threads=threads).threads  # for batches; None is all usable cores
+        self._backend_name = backend
+        self._lookup = Lookup(parts)
+
+    def __repr__(self) -> str:
+        settings, words = self.settings, len(self)
+        topics = f", {settings.topics} topics" if settings.topics else ""
+        return f"<ntsg.Model {settings.model!r}: {words:,} words, dim {settings.dim}{topics}>"
+
+    def __reduce__(self) -> tuple:
+        return Model, (self.parts, self.threads)
+
+    def save(self, path: PathLike) -> None:
+        """Write one file. An earlier model at `path` stays whole until the new one is."""
+        self.parts.save(path)
+
+    # The model itself
+
+    @property
+    def settings(self) -> Settings:
+        return self.parts.settings
+
+    @property
+    def tokenizer(self) -> Tokenizer:
+        return self.parts.tokenizer
+
+    @property
+    def timings(self) -> dict[str, float]:
+        """Wall seconds of the stages that trained it: read, topics, embed, senses."""
+        return dict(self.parts.timings)
+
+    @property
+    def has_topics(self) -> bool:
+        return self.parts.topics is not None
+
+    @cached_property
+    def backend(self) -> Backend:
+        return get_backend(self._backend_name)
+
+    # Words
+
+    @property
+    def words(self) -> list[str]:
+        """The vocabulary, most frequent first."""
+        return self.parts.vocabulary.words
+
+    @property
+    def vectors(self) -> Floats:
+        """The static vectors, read-only, in the order of `words`."""
+        vectors = self.parts.words.table[:, : self.settings.dim]
+        vectors.flags.writeable = False
+        return vectors
+
+    def __len__(self) -> int:
+        return len(self.parts.vocabulary)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __contains__(self, word: object) -> bool:
+        return isinstance(word, str) and self._lookup.find(word) >= 0
+
+    def knows(self, word: str) -> bool:
+        """Whether the word has a vector: it is in the vocabulary, or subwords can make one."""
+        return self._lookup.knows(word)
+
+    def count(self, word: str) -> int:
+        """How often the corpus had the word."""
+        (id_,) = self._lookup.ids([word])
+        return int(self.parts.vocabulary.counts[id_]) if id_ >= 0 else 0
+
+    def __getitem__(self, word: str | Sequence[str]) -> Floats:
+        """The word's static vector, or a row for each of a list of words."""
+        words = [word] if isinstance(word, str) else list(batches.several("words", word))
+        vectors = self._static(words)[1][:, : self.settings.dim]
+        return vectors[0] if isinstance(word, str) else vectors
+
+    def token_ids(self, text: Text) -> Ids:
+        """Each token's row in `vectors`, or -1 for an unknown word."""
+        return self._lookup.encoder.encode([checked_text(text)]).ids
+
+    def similarity(self, first: str, second: str) -> float:
+        """The cosine of two static vectors."""
+        return float(np.dot(*unit(self[[first, second]])))
+
+    def most_similar(
+        self,
+        word: str | Sequence[str] | None = None,
+        context: Text | None = None,
+        topn: int = 10,
+        *,
+        span: Span | None = None,
+        topic: int | None = None,
+        positive: str | Sequence[str] = (),
+        negative: str | Sequence[str] = (),
+    ) -> Neighbors:
+        """The nearest words and their cosines: to a word in a context, under a topic or alone, or
+        to the sum of the `positive` words less the `negative` ones."""
+        added, taken = _listed(word) + _listed(positive), _listed(negative)
+        if not added and not taken:
+            raise ValueError("give a word, or positive and negative words")
+        if (context is not None) + (topic is not None) + (len(added) != 1 or bool(taken)) > 1:
+            raise ValueError("give one of: a context, a topic, or several words")
+        if context is not None or span is not None:
+            return self.most_similar_batch(added, [context], [span], topn=topn)[0]
+        ids, static = self._static(added + taken)
+        if topic is not None:
+            return self._named(self._topical.nearest(static[0], topic, _checked(topn), ids[0]))
+        signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
+        query = (signs @ unit(static))[None]
+        return self._named(self.parts.words.nearest(query, _checked(topn), [ids.tolist()])[0])
+
+    def most_similar_batch(
+        self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None, topn: int = 10
+    ) -> list[Neighbors]:
+        def search(batch: Batch) -> list[Neighbors]:
+            queries = self._in_context(batch).search_vectors(batch.static)
+            found = self.parts.words.nearest(queries, topn, batch.places.words[:, None].tolist())
+            return list(map(self._named, found))
+
+        _checked(topn)
+        return list(chain.from_iterable(self._answers(search, words, contexts, spans)))
+
+    # Words in context
+
+    def vector(
+        self,
+        word: str,
+        context: Text | None = None,
+        span: Span | None = None,
+        *,
+        topic: int | None = None,
+    ) -> Floats:
+        """The word in its context, comparable by cosine across words and contexts. With `topic`,
+        the paper's w (+) t."""
+        if topic is None:
+            return self.vector_batch([word], [context], [span])[0]
+        if context is not None:
+            raise ValueError("give a context or a topic, not both")
+        return self._topical.concatenated(self._static([word])[1][0], topic)
+
+    def vector_batch(
+        self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None
+    ) -> Floats:
+        rows = self._answers(
+            lambda b: self._in_context(b).vectors(b.static), words, contexts, spans
+        )
+        return _stacked(rows, vector_size(self.settings.dim))
+
+    def senses(self, word: str, topn: int = 10) -> list[Sense]:
+        """The word's senses, commonest first, each with `topn` neighbours."""
+        return self.senses_batch([word], topn)[0]
+
+    def senses_batch(self, words: Iterable[str], topn: int = 10) -> list[list[Sense]]:
+        def describe(batch: Batch) -> list[list[Sense]]:
+            return describe_senses(self.parts, batch.places.words, batch.static, topn)
+
+        _checked(topn)
+        return list(chain.from_iterable(self._answers(describe, words, None, None)))
+
+    def sense_vectors(self, word: str) -> Floats:
+        """A unit vector for each of the word's senses, comparable with the static vectors."""
+        return sense_vectors(self.parts, *self._static([word]))[0][:, : self.settings.dim]
+
+    def disambiguate(self, word: str, context: Text, span: Span | None = None) -> Floats:
+        """The probability of each of `senses(word)`."""
+        return self.disambiguate_batch([word], [context], [span])[0]
+
+    def disambiguate_batch(
+        self, words: Iterable[str], contexts: Contexts, spans: Spans = None
+    ) -> list[Floats]:
+        def weigh(batch: Batch) -> list[Floats]:
+            counts = self.parts.inventory.rows(batch.places.words)[1].clip(min=1)
+            rows = self._in_context(batch).probabilities
+            return [row[:count] for row, count in zip(rows, counts.tolist(), strict=True)]
+
+        return list(chain.from_iterable(self._answers(weigh, words, contexts, spans)))
+
+    # Texts
+
+    def tag(self, text: Text) -> list[Token]:
+        """Each token with its offsets in the text, its topic and its sense."""
+        return tag_texts(self.parts, self.backend, [checked_text(text)])[0]
+
+    def tag_batch(self, texts: Iterable[Text]) -> Iterator[list[Token]]:
+        """Like `tag`, for a stream of any length."""
+        return chain.from_iterable(
+            self._over_texts(partial(tag_texts, self.parts, self.backend), texts)
+        )
+
+    def document_vectors(self, texts: Iterable[Text], method: str = "mean") -> Any:
+        """One row a text: the "mean" of w (+) t as an array, or "blocks", one for each topic, as a
+        SciPy sparse matrix. A text with no known word gets zeros."""
+        methods = {"mean": documents.mean_vectors, "blocks": documents.block_vectors}
+        if method not in methods:
+            raise ValueError(f"method must be 'mean' or 'blocks', not {method!r}")
+
+        def rows(batch: list[Text]) -> Any:
+            return methods[method](self.parts, self.backend, *self._lookup.encoder.encode(batch))
+
+        blocks = list(self._over_texts(rows, texts)) or [rows([])]
+        return np.concatenate(blocks) if method == "mean" else documents.stack_blocks(blocks)
+
+    # Topics, and the paper's read-out
+
+    def topic_words(self, topic: int, topn: int = 10) -> Neighbors:
+        """A topic's likeliest words, with Pr(word | topic)."""
+        return self._named(self._topical.top_words(topic, _checked(topn)))
+
+    def topic_posterior(
+        self, word: str, context: Text | None = None, span: Span | None = None
+    ) -> Floats:
+        """Pr(topic | word, context). The last entry is the stop words' background topic."""
+        return self.topic_posterior_batch([word], [context], [span])[0]
+
+    def topic_posterior_batch(
+        self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None
+    ) -> Floats:
+        topical = self._topical
+        rows = self._answers(
+            lambda b: topical.posteriors(self.backend, b.places), words, contexts, spans
+        )
+        return _stacked(rows, topical.topics.count + 1)
+
+    def topic_similarity(self, first: tuple, second: tuple, method: str = "avg") -> float:
+        """AvgSimC ("avg") or MaxSimC ("max") of two (word, context) or (word, context, span)."""
+        first, second = (tuple([item] for item in side) for side in (first, second))
+        return float(self.topic_similarity_batch(first, second, method)[0])
+
+    def topic_similarity_batch(self, first: tuple, second: tuple, method: str = "avg") -> Floats:
+        """The same for two (words, contexts) or (words, contexts, spans)."""
+        if method not in ("avg", "max"):
+            raise ValueError(f"method must be 'avg' or 'max', not {method!r}")
+        topical = self._topical
+
+        def units(batch: Batch) -> Floats:
+            posteriors = topical.posteriors(self.backend, batch.places)
+            if method == "max":
+                posteriors = np.eye(posteriors.shape[1], dtype=np.float32)[
+                    posteriors.argmax(axis=1)
+                ]
+            return topical.expected_units(batch.static, posteriors)
+
+        width = 2 * self.parts.words.table.shape[1]
+        return np.vecdot(
+            *(_stacked(self._answers(units, *side), width) for side in (first, second))
+        )
+
+    def to_gensim(self) -> "KeyedVectors":
+        """The static vectors and the counts, for gensim."""
+        from gensim.models import KeyedVectors
+
+        keyed = KeyedVectors(self.settings.dim)
+        keyed.add_vectors(self.words, self.vectors.copy())
+        keyed.allocate_vecattrs(["count"], [np.int64])
+        keyed.expandos["count"][:] = self.parts.vocabulary.counts
+        return keyed
+
+    @cached_property
+    def _topical(self) -> TopicalWords:
+        return TopicalWords(self.parts)
+
+    def _static(self, words: Sequence[str]) -> tuple[Ids, Floats]:
+        ids = self._lookup.ids(words)
+        return ids, self._lookup.vectors(words, ids, self.backend)
+
+    def _in_context(self, batch: Batch) -> InContext:
+        return InContext(self.parts, self.backend, batch.places)
+
+    def _named(self, pairs: list[tuple[int, float]]) -> Neighbors:
+        words = self.words
+        return [(words[word], value) for word, value in pairs]
+
+    def _answers(
+        self,
+        answer: Callable[[Batch], Result],
+        words: Iterable[str],
+        contexts: Contexts = None,
+        spans: Spans = None,
+    ) -> Iterator[Result]:
+        def work(queries: list[batches.Query]) -> Result:
+            words, contexts, spans = zip(*queries, strict=True)
+            places = self._lookup.places(words, contexts, spans)
+            return answer(Batch(places, self._lookup.vectors(words, places.words, self.backend)))
+
+        queries = batches.queries(words, contexts, spans)
+        return batches.in_batches(work, queries, batches.query_size, self.threads)
+
+    def _over_texts(
+        self, work: Callable[[list[Text]], Result], texts: Iterable[Text]
+    ) -> Iterator[Result]:
+        checked = map(checked_text, batches.several("texts", texts))
+        return batches.in_batches(work, checked, len, self.threads)
+
+
+def load(
+    path: PathLike, *, threads: int | None = None, backend: str = "auto", verify: bool = False
+) -> Model:
+    """Map a model's file. `verify` also reads all of it and compares its checksum."""
+    return Model(Parts.load(path, verify), threads, backend)
+
+
+def _listed(words: str | Sequence[str] | None) -> list[str]:
+    return [] if words is None else [words] if isinstance(words, str) else list(words)
+
+
+def _checked(topn: int) -> int:
+    if not isinstance(topn, int | np.integer) or topn < 0:
+        raise ValueError(f"topn must be a whole number of at least 0, not {topn!r}")
+    return topn
+
+
+def _stacked(rows: Iterable[Floats], width: int) -> Floats:
+    return np.concatenate([np.empty((0, width), np.float32), *rows])

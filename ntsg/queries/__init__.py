@@ -1,0 +1,1 @@
+"""The work behind `Model`'s queries, on batches of token ids."""

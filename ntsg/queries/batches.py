@@ -1,0 +1,64 @@
+"""Cutting a stream of queries into batches for threads, in bounded memory."""
+
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import nullcontext
+from itertools import chain, islice
+from typing import Any, TypeVar
+
+from ntsg.parallel import available_cores, ordered_map, single_threaded_blas
+from ntsg.queries.lookup import Span, Text
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Query = tuple[str, Text | None, Span | None]
+
+MOST_ITEMS = 256
+MOST_CHARACTERS = 1 << 18
+
+
+def in_batches(
+    work: Callable[[list[Item]], Result],
+    items: Iterable[Item],
+    size: Callable[[Item], int],
+    threads: int | None,
+) -> Iterator[Result]:
+    """Yield `work(batch)` in order. A single batch is done on the spot."""
+    batches = _batches(items, size)
+    first = list(islice(batches, 2))
+    many = len(first) > 1
+    with single_threaded_blas() if many or threads == 1 else nullcontext():
+        workers = (threads or available_cores()) if many else 1
+        yield from ordered_map(work, chain(first, batches), workers)
+
+
+def several(name: str, values: Iterable[Item]) -> Iterable[Item]:
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be a list or another iterable, not {values!r:.60}")
+    return values
+
+
+def queries(words: Iterable[str], contexts: Any, spans: Any) -> Iterator[Query]:
+    columns = {"words": words, "contexts": contexts, "spans": spans}
+    given = {name: several(name, column) for name, column in columns.items() if column is not None}
+    lengths = {name: len(column) for name, column in given.items() if isinstance(column, Sized)}
+    if len(set(lengths.values())) > 1:
+        raise ValueError(f"the lists must have one length, not {lengths}")
+    for row in zip(*given.values(), strict=True):
+        named = dict(zip(given, row, strict=True))
+        yield named["words"], named.get("contexts"), named.get("spans")
+
+
+def query_size(query: Query) -> int:
+    return len(query[1]) if isinstance(query[1], Sized) else 0
+
+
+def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if len(batch) == MOST_ITEMS or total >= MOST_CHARACTERS:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,74 @@
+"""A word in context: its senses' probabilities, its meaning and its vector."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ntsg.arrays import Floats, unit
+from ntsg.backends import Backend
+from ntsg.parts import Parts
+from ntsg.senses.contexts import SIDE_LENGTH, side_dim
+from ntsg.senses.places import Places, Window
+
+TEXT = Window(64, 64, falloff=0, unplaced=1)  # whose topics count
+EVEN_TOPICS = 1.0  # words' worth of prior in them
+
+# The lengths of a contextual vector's parts, beside the word at length one.
+SENSE = 0.4
+EXPECTED = 0.28
+TOPIC = 0.1
+BAG = 0.33
+SIDES = 0.16
+# A search for neighbours goes all the way to the sense, to leave the other senses' behind.
+SEARCH_SENSE = 1.0
+SEARCH_BAG = 0.25
+
+
+class InContext:
+    """A batch of places. Each quantity is computed when it is first needed."""
+
+    def __init__(self, parts: Parts, backend: Backend, places: Places) -> None:
+        self.parts, self.backend, self.places = parts, backend, places
+
+    @cached_property
+    def contexts(self) -> Floats:
+        return self.parts.space.describe(self.backend, self.parts.words, self.places)
+
+    @cached_property
+    def text_topics(self) -> Floats:
+        """The topics of the surrounding words, each judged alone so that the word has no say."""
+        if not (topics := self.parts.topics):
+            return np.empty((len(self.places.words), 0), np.float32)
+        bags, table = TEXT.bags(self.places), topics.word_given_topic
+        sums = self.backend.pool(table, self.places.ids, bags, TEXT.weights, topics.word_scales)
+        sums += EVEN_TOPICS / topics.count
+        return sums
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        words = self.places.words
+        return self.parts.inventory.probabilities(words, self.contexts, self.text_topics)
+
+    @cached_property
+    def shifts(self) -> Floats:
+        return self.parts.inventory.expected_shifts(self.places.words, self.probabilities)
+
+    def search_vectors(self, static: Floats) -> Floats:
+        bag = self.contexts[:, : static.shape[1]]
+        return unit(unit(static) + SEARCH_SENSE * self.shifts) + SEARCH_BAG * bag
+
+    def vectors(self, static: Floats) -> Floats:
+        """The meaning, then the bag and the two sides as blocks of their own, at length one."""
+        parts, dim, stride = self.parts, self.parts.settings.dim, static.shape[1]
+        meaning = unit(static) + SENSE * self.shifts
+        if topics := parts.topics:
+            posteriors = topics.posteriors(self.places.words, self.text_topics[:, : topics.count])
+            meaning += TOPIC * (posteriors @ parts.topic_fits)
+        meaning = unit(meaning) + EXPECTED * parts.space.expected_word(self.backend, self.places)
+        sides = self.contexts[:, stride:].reshape(len(static), 2, -1)[..., : side_dim(dim)]
+        sides = SIDES / SIDE_LENGTH * sides.reshape(len(static), -1)
+        return unit(np.hstack([meaning[:, :dim], BAG * self.contexts[:, :dim], sides]))
+
+
+def vector_size(dim: int) -> int:
+    return 2 * dim + 2 * side_dim(dim)

@@ -1,0 +1,130 @@
+"""From the words and texts of a query to ids and places."""
+
+from collections.abc import Sequence
+from operator import index
+
+import numpy as np
+
+from ntsg.arrays import Floats, Ids
+from ntsg.backends import Backend
+from ntsg.corpus import Encoder
+from ntsg.embedding.subwords import compose
+from ntsg.parts import Parts
+from ntsg.senses.places import Places
+
+Text = str | Sequence[str]  # a string, or its tokens
+Span = tuple[int, int]
+
+SPELLINGS_SEARCHED = 50_000  # of the commonest words
+
+
+class UnknownWordError(KeyError):
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError's own shows the message in quotes
+
+
+class Lookup:
+    def __init__(self, parts: Parts) -> None:
+        self.parts = parts
+        self.encoder = Encoder(parts.tokenizer, parts.vocabulary)
+
+    def form(self, word: str) -> str | None:
+        """The word as the corpus's rule has it, or None if the rule finds no single word."""
+        if not isinstance(word, str):
+            raise ValueError(f"a word must be a string, not {word!r}")
+        if word in self.parts.vocabulary.index:
+            return word
+        forms = self.parts.tokenizer.words(word)
+        return forms[0] if len(forms) == 1 else None
+
+    def find(self, word: str) -> int:
+        """The word's id, or -1."""
+        return self.parts.vocabulary.index.get(self.form(word), -1)  # type: ignore[arg-type]
+
+    def knows(self, word: str) -> bool:
+        return self.find(word) >= 0 or (self.parts.settings.subwords and bool(self.form(word)))
+
+    def ids(self, words: Sequence[str]) -> Ids:
+        """Ids of words that have a vector: -1 for one that only subwords know."""
+        ids = np.array([self.find(word) for word in words], np.int32)
+        for place in np.flatnonzero(ids < 0).tolist():
+            if not self.knows(words[place]):
+                raise self.unknown(words[place])
+        return ids
+
+    def vectors(self, words: Sequence[str], ids: Ids, backend: Backend) -> Floats:
+        vectors = self.parts.words.table[ids]
+        if (unseen := np.flatnonzero(ids < 0)).size:
+            forms = [self.form(words[place]) or "" for place in unseen.tolist()]
+            vectors[unseen] = compose(forms, self.parts.words.ngrams, 0, backend, own=False)
+        return vectors
+
+    def places(
+        self, words: Sequence[str], contexts: Sequence[Text | None], spans: Sequence[Span | None]
+    ) -> Places:
+        """Each word in its context. What stands at a span is replaced by one unknown token."""
+        ids, halves, placed = self.ids(words), [], []
+        for word, id_, context, span in zip(words, ids.tolist(), contexts, spans, strict=True):
+            text = checked_text("" if context is None else context)
+            if span is None and id_ < 0:
+                span = self._first_span(word, text)
+            left, right = _checked_span(span, text) if span is not None else (len(text), len(text))
+            halves += [text[:left], text[right:]]
+            placed.append(span is not None)
+        tokens, starts = self.encoder.encode(halves)
+        tokens = np.insert(tokens, starts[1::2], -1)
+        inserted = np.arange(len(ids))
+        begin, at, end = (
+            starts[:-1:2] + inserted,
+            starts[1::2] + inserted,
+            starts[2::2] + inserted + 1,
+        )
+
+        # Without a span, the word's first occurrence counts.
+        sought = np.where(placed, -2, np.where(ids < 0, -2, ids))
+        matches = np.append(np.flatnonzero(tokens == np.repeat(sought, end - begin)), len(tokens))
+        first = matches[np.searchsorted(matches, begin)]
+        return Places(
+            ids, tokens, np.where(placed, at, np.where(first < end, first, -1)), begin, end
+        )
+
+    def unknown(self, word: str) -> UnknownWordError:
+        from difflib import get_close_matches
+
+        pieces = self.parts.tokenizer.words(word)
+        if len(pieces) > 1:
+            shown = ", ".join(map(repr, pieces[:5]))
+            return UnknownWordError(
+                f"{word[:80]!r} is several words ({shown}); ask for one of them"
+            )
+        form = (self.form(word) or word)[:80]
+        near = get_close_matches(form, self.parts.vocabulary.words[:SPELLINGS_SEARCHED], 3, 0.7)
+        hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
+        return UnknownWordError(f"{word[:80]!r} is not in the model's vocabulary{hint}")
+
+    def _first_span(self, word: str, text: Text) -> Span | None:
+        form = self.form(word)
+        if isinstance(text, str):
+            spans = self.parts.tokenizer.spans(text)
+            return next(((start, end) for found, start, end in spans if found == form), None)
+        return next(((i, i + 1) for i, token in enumerate(text) if token == form), None)
+
+
+def checked_text(text: Text) -> Text:
+    if isinstance(text, str):
+        return text
+    if isinstance(text, list | tuple | np.ndarray) and all(isinstance(t, str) for t in text):
+        return list(text)
+    raise ValueError(f"a text must be a string or a list of strings, not {text!r:.60}")
+
+
+def _checked_span(span: Span, text: Text) -> Span:
+    try:
+        start, end = map(index, span)
+    except (TypeError, ValueError):
+        start, end = -1, -1
+    if not 0 <= start <= end <= len(text):
+        raise ValueError(
+            f"span must be (start, end) within the context's {len(text)}, not {span!r}"
+        )
+    return start, end

@@ -1,0 +1,60 @@
+"""Every token of a text, with its topic and its sense."""
+
+from collections.abc import Sequence
+from itertools import pairwise, repeat
+from typing import NamedTuple
+
+import numpy as np
+
+from ntsg.arrays import Ids, Offsets, ragged_places
+from ntsg.backends import Backend
+from ntsg.corpus import Encoder
+from ntsg.parts import Parts
+from ntsg.queries.contextual import InContext
+from ntsg.queries.lookup import Text
+from ntsg.senses.places import Places
+
+PLACES_AT_ONCE = 512  # so that their contexts stay in cache
+
+
+class Token(NamedTuple):
+    text: str  # as it stands in the text
+    start: int  # character offsets, or places in a list of tokens
+    end: int
+    topic: int | None  # None for an unknown word, and in a model without topics
+    sense: int | None  # a place in `senses(word)`; None for an unknown word
+
+
+def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[list[Token]]:
+    encoder = Encoder(parts.tokenizer, parts.vocabulary)
+    strings = [text for text in texts if isinstance(text, str)]
+    if len(strings) == len(texts):
+        (ids, starts), spans = encoder.locate(strings)
+    elif not strings:
+        ids, starts = encoder.encode(texts)
+        spans = ragged_places(np.diff(starts))[1][:, None] + np.arange(2)
+    else:
+        return [tag_texts(parts, backend, [text])[0] for text in texts]
+
+    senses = _likeliest_senses(parts, backend, ids, starts).astype(object)
+    topics = np.full(len(ids), None)
+    if parts.topics:
+        topics[:] = parts.topics.tags(backend, ids, starts)
+    topics[ids < 0] = senses[ids < 0] = None
+    tagged = []
+    for text, (first, last) in zip(texts, pairwise(starts.tolist()), strict=True):
+        begins, ends = spans[first:last].T.tolist()
+        forms = map(text.__getitem__, map(slice, begins, ends)) if strings else text
+        fields = zip(forms, begins, ends, topics[first:last], senses[first:last], strict=True)
+        tagged.append(list(map(tuple.__new__, repeat(Token), fields)))  # Token(*f), but in C
+    return tagged
+
+
+def _likeliest_senses(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> np.ndarray:
+    senses = np.zeros(len(ids), np.int8)
+    ambiguous = np.flatnonzero(parts.inventory.rows(ids)[1])
+    for begin in range(0, len(ambiguous), PLACES_AT_ONCE):
+        at = ambiguous[begin : begin + PLACES_AT_ONCE]
+        places = Places.within(ids, starts, at)
+        senses[at] = InContext(parts, backend, places).probabilities.argmax(axis=1)
+    return senses

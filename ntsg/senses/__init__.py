@@ -1,0 +1,1 @@
+"""Senses: found in the corpus, told apart in new text, and turned into vectors."""

@@ -1,0 +1,162 @@
+"""Finding each word's senses in the corpus.
+
+A word's contexts are cut into more clusters than it can have senses. A linear map, learnt from all
+words, turns a cluster's mean context into the vector of a word that would be used there. Clusters
+with like vectors are merged, and those that remain are the senses.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ntsg.arrays import Floats, offsets_of, padded, unit
+from ntsg.embedding import WordVectors
+from ntsg.parallel import ordered_map
+from ntsg.run import Run
+from ntsg.senses import clustering
+from ntsg.senses.contexts import ContextSpace
+from ntsg.senses.inventory import Inventory
+from ntsg.senses.occurrences import Occurrences
+from ntsg.senses.places import Places
+from ntsg.topics import Tagging
+
+MOST_WORDS = 50_000  # the commonest, which are examined
+# Words with the same number of sampled contexts are clustered together, so few sizes are used.
+SAMPLE_SIZES = np.array([8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048])
+CONTEXTS_A_CLUSTER = 24
+MOST_CLUSTERS = 12
+MAP_WORDS, MAP_CONTEXTS, MAP_RIDGE = 5000, 128, 0.05
+TOPIC_PRIOR = 3.0  # contexts' worth of even topics in a sense's own
+TASK_CONTEXTS = 1 << 15
+CACHED_CONTEXTS = 1 << 11
+
+
+class Found(NamedTuple):
+    """Senses, one a row."""
+
+    words: np.ndarray
+    shares: Floats
+    signatures: Floats
+    shifts: Floats
+    topics: Floats
+
+
+class Inducer:
+    def __init__(self, tagging: Tagging, words: WordVectors, space: ContextSpace, run: Run) -> None:
+        self.tagging, self.words, self.space, self.run = tagging, words, space, run
+        corpus = tagging.corpus
+        counts = corpus.vocabulary.counts
+        examined = counts[:MOST_WORDS] * tagging.topics.topical[:MOST_WORDS]
+        quotas = _sample_size(np.minimum(examined, 16 * np.sqrt(examined)))
+        self.occurrences = Occurrences.sample(corpus.tokens, counts, quotas, run)
+        self.sizes = _sample_size(np.minimum(self.occurrences.found, quotas))
+        self.features = words.table.shape[1] + 2 * space.sides.shape[1]
+
+    def inventory(self) -> Inventory:
+        sizes = self.sizes * (self.sizes >= 2 * CONTEXTS_A_CLUSTER)
+        stride, topics = self.words.table.shape[1], padded(self.tagging.topics.count)
+        found = [_no_senses(self.features, stride, topics)]
+        if sizes.any():
+            with self.run.progress.stage("senses", int(sizes.sum()), "contexts") as meter:
+                self.mean_context, self.to_word = self._fit_map()
+                tasks = list(_batches(sizes, TASK_CONTEXTS))
+                results = ordered_map(self._senses, tasks, self.run.threads)
+                for (words, size), senses in zip(tasks, results, strict=True):
+                    found.append(senses)
+                    meter.advance(len(words) * size)
+        senses = Found(*map(np.concatenate, zip(*found, strict=True)))
+        order = np.lexsort((-senses.shares, senses.words))
+        return Inventory(offsets_of(np.bincount(senses.words)), *(a[order] for a in senses[1:]))
+
+    def _contexts(self, at: np.ndarray) -> Floats:
+        corpus = self.tagging.corpus
+        places = Places.within(corpus.tokens, corpus.starts, at.ravel())
+        return self.space.describe(self.run.backend, self.words, places).reshape(*at.shape, -1)
+
+    def _fit_map(self) -> tuple[Floats, Floats]:
+        """Ridge regression from a word's mean context to its vector."""
+        sizes = np.minimum(self.sizes, MAP_CONTEXTS)
+        sizes[np.flatnonzero(sizes)[MAP_WORDS:]] = 0
+        tasks = list(_batches(sizes, CACHED_CONTEXTS))
+
+        def mean_contexts(task: tuple[np.ndarray, int]) -> Floats:
+            return self._contexts(self.occurrences.evenly(*task)).mean(axis=1)
+
+        means = np.concatenate(list(ordered_map(mean_contexts, tasks, self.run.threads)))
+        words = np.concatenate([words for words, _ in tasks])
+        centre = means.mean(axis=0)
+        means -= centre
+        gram = (means.T @ means).astype(np.float64)
+        gram += np.eye(len(gram)) * (MAP_RIDGE * gram.diagonal().mean() + 1e-6)
+        to_word = np.linalg.solve(gram, means.T @ unit(self.words.table[words]))
+        return centre, to_word.astype(np.float32)
+
+    def _clusters(self, words: np.ndarray, size: int) -> tuple[Floats, ...]:
+        """Each cluster's size, summed contexts and topic counts; each word's variance of sides."""
+        at = self.occurrences.evenly(words, size)
+        contexts = self._contexts(at)
+        clusters = min(size // CONTEXTS_A_CLUSTER, MOST_CLUSTERS)
+        members = clustering.split(contexts, clusters, self.run.random("clusters", int(words[0])))
+        sums = members @ contexts
+
+        stride, topics = self.words.table.shape[1], self.tagging.topics.count + 1
+        sides, side_sum = contexts[..., stride:], sums[..., stride:].sum(axis=1)
+        variance = np.vecdot(sides, sides).mean(axis=1) - np.vecdot(side_sum, side_sum) / size**2
+        cluster = members.argmax(axis=1) + clusters * np.arange(len(words))[:, None]
+        cells = (cluster * topics + self.tagging.tags[at]).ravel()
+        tagged = np.bincount(cells, minlength=len(words) * clusters * topics).astype(np.float32)
+        return (
+            members.sum(axis=2),
+            sums,
+            tagged.reshape(len(words), clusters, -1)[..., :-1],
+            variance,
+        )
+
+    def _senses(self, task: tuple[np.ndarray, int]) -> Found:
+        words, size = task
+        step = max(CACHED_CONTEXTS // size, 1)
+        parts = [self._clusters(words[i : i + step], size) for i in range(0, len(words), step)]
+        sizes, sums, tagged, variance = map(np.concatenate, zip(*parts, strict=True))
+        sums -= sizes[..., None] * self.mean_context
+        meanings = (sums.reshape(-1, self.features) @ self.to_word).reshape(*sizes.shape, -1)
+        groups = clustering.merge(sizes, meanings, sums[..., meanings.shape[2] :], variance)
+
+        alive = groups @ sizes[..., None] > 0
+        word, sense = np.nonzero(alive[..., 0] & (alive.sum(axis=1) > 1))
+        count, signatures, vectors, topic_counts = (
+            (groups @ array)[word, sense] for array in (sizes[..., None], sums, meanings, tagged)
+        )
+        total = sizes.sum(axis=1, keepdims=True)[word]
+        topic_counts += TOPIC_PRIOR / topic_counts.shape[1]
+        topics = np.zeros((len(word), padded(topic_counts.shape[1])), np.float32)
+        topics[:, : topic_counts.shape[1]] = topic_counts / topic_counts.sum(axis=1, keepdims=True)
+        shifts = vectors / count - meanings.sum(axis=1)[word] / total
+        return Found(words[word], (count / total)[:, 0], unit(signatures), shifts, topics)
+
+
+def find_senses(
+    tagging: Tagging | None, words: WordVectors, space: ContextSpace, run: Run
+) -> Inventory:
+    if tagging:
+        return Inducer(tagging, words, space, run).inventory()
+    stride = words.table.shape[1]
+    nothing = _no_senses(stride + 2 * space.sides.shape[1], stride, 0)
+    return Inventory(np.zeros(1, np.int64), *nothing[1:])
+
+
+def _no_senses(*widths: int) -> Found:
+    rows = (np.empty((0, width), np.float32) for width in widths)
+    return Found(np.empty(0, np.int64), np.empty(0, np.float32), *rows)
+
+
+def _sample_size(available: np.ndarray) -> np.ndarray:
+    """The largest of the sample sizes that each word can fill, or 0."""
+    return np.append(0, SAMPLE_SIZES)[np.searchsorted(SAMPLE_SIZES, available, "right")]
+
+
+def _batches(sizes: np.ndarray, contexts: int) -> Iterator[tuple[np.ndarray, int]]:
+    """Words of one sample size, with about `contexts` contexts in all."""
+    for size in SAMPLE_SIZES[::-1].tolist():
+        words, step = np.flatnonzero(sizes == size), max(contexts // size, 1)
+        yield from ((words[i : i + step], size) for i in range(0, len(words), step))
