@@ -58,7 +58,7 @@ def huffman_paths(counts: np.ndarray) -> tuple[Offsets, Ids]:
     step_up = [-1] * (2 * words - 1)
     leaf, inner = 0, words
     for parent in range(words, 2 * words - 1):
-        total = 0
+        total = 0.0
         for branch in (0, 1):
             if leaf < words and weight[leaf] <= weight[inner]:
                 child, leaf = leaf, leaf + 1

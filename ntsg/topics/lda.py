@@ -56,7 +56,7 @@ def count_tags(tokens: Ids, tags: Tags, words: int, topics: int, threads: int) -
     """
     stride = padded(topics)
     counts = aligned_zeros(words, stride, dtype=np.int32)
-    cell_type = np.int32 if counts.size < 2**31 else np.int64  # the narrower sorts twice as fast
+    cell_type = "i4" if counts.size < 2**31 else "i8"  # the narrower sorts twice as fast
 
     def count_block(begin: int) -> tuple[np.ndarray, np.ndarray]:
         block = slice(begin, begin + BLOCK)
