@@ -6,7 +6,7 @@ from ntsg.pipeline import fit_topics, train
 from ntsg.queries.senses import Sense
 from ntsg.queries.tokens import Token
 from ntsg.settings import Settings
-from ntsg.topics import Tagging
+from ntsg.topics import Tagging, read_gibbslda
 
 __version__ = "0.1.0"
 __all__ = [
@@ -18,5 +18,6 @@ __all__ = [
     "Token",
     "fit_topics",
     "load",
+    "read_gibbslda",
     "train",
 ]

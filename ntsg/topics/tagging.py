@@ -1,6 +1,6 @@
 """A corpus with a topic on each token. Several models can be trained from one."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,12 +18,25 @@ from ntsg.topics.model import TopicModel
 FIXED = ("min_count", "stopwords", "topics", "lda_iterations", "alpha", "beta")
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Tagging:
     corpus: Corpus
     tags: Tags  # one for each token; `topics.count` is the background topic
     topics: TopicModel
     settings: dict[str, Any]
+
+    @classmethod
+    def of(cls, corpus: Corpus, tags: Tags, run: Run) -> "Tagging":
+        """These tags, with the topics that their counts give."""
+        settings, words = run.settings, len(corpus.vocabulary)
+        assert settings.topics and settings.alpha and settings.beta
+        counts = count_tags(corpus.tokens, tags, words, settings.topics, run.threads)
+        if not counts.any():
+            raise ValueError(
+                "every word is a stop word, which leaves LDA nothing; name fewer stopwords"
+            )
+        topics = TopicModel.from_counts(counts, settings.topics, settings.alpha, settings.beta)
+        return cls(corpus, tags, topics, {name: getattr(settings, name) for name in FIXED})
 
     def __repr__(self) -> str:
         return f"<ntsg.Tagging: {len(self.tags):,} tokens, {self.topics.count} topics>"
@@ -56,19 +69,13 @@ class Tagging:
 
 def tag_corpus(corpus: Corpus, run: Run, topic_corpus: Corpus | None = None) -> Tagging:
     """Fit LDA on the corpus, or on a `topic_corpus` with the same vocabulary, and tag it."""
-    settings, fitted_on = run.settings, topic_corpus or corpus
-    assert settings.topics and settings.alpha and settings.beta
-    tags = sample_tags(fitted_on, find_stopwords(corpus, settings.stopwords), run)
-    words = len(corpus.vocabulary)
-    counts = count_tags(fitted_on.tokens, tags, words, settings.topics, run.threads)
-    if not counts.any():
-        raise ValueError(
-            "every word is a stop word, which leaves LDA nothing; name fewer stopwords"
-        )
-    topics = TopicModel.from_counts(counts, settings.topics, settings.alpha, settings.beta)
-    if topic_corpus:
-        tags = _infer_tags(corpus.tokens, corpus.pieces(PIECE), topics, run)
-    return Tagging(corpus, tags, topics, {name: getattr(settings, name) for name in FIXED})
+    fitted_on = topic_corpus or corpus
+    tags = sample_tags(fitted_on, find_stopwords(corpus, run.settings.stopwords), run)
+    tagging = Tagging.of(fitted_on, tags, run)
+    if not topic_corpus:
+        return tagging
+    tags = _infer_tags(corpus.tokens, corpus.pieces(PIECE), tagging.topics, run)
+    return replace(tagging, corpus=corpus, tags=tags)
 
 
 def _infer_tags(tokens: Ids, pieces: Offsets, topics: TopicModel, run: Run) -> Tags:
