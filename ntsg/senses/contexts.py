@@ -13,7 +13,7 @@ RARITY = 5e-4  # a context word weighs RARITY / (RARITY + its frequency)
 NEARBY = Window(25, 25, falloff=0.5, unplaced=0.5)
 LEFT, RIGHT = Window(4, 0, falloff=1.5), Window(0, 4, falloff=1.5)
 SIDE_DIM = 48
-SIDE_LENGTH = 0.3  # beside the bag, which is nearly one
+SIDE_LENGTH = 0.35  # beside the bag, which is nearly one
 FAINT = 0.3  # a bag shorter than this, such as one of stop words, stays short
 BASIS_WORDS = 20_000
 

@@ -24,9 +24,11 @@ from ntsg.topics import Tagging
 MOST_WORDS = 50_000  # the commonest, which are examined
 # Words with the same number of sampled contexts are clustered together, so few sizes are used.
 SAMPLE_SIZES = np.array([8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048])
+CONTEXTS_PER_ROOT = 24  # of the word's count
 CONTEXTS_A_CLUSTER = 24
-MOST_CLUSTERS = 12
-MAP_WORDS, MAP_CONTEXTS, MAP_RIDGE = 5000, 128, 0.05
+MOST_CLUSTERS = 16
+MAP_WORDS, MAP_CONTEXTS, MAP_RIDGE = 5000, 128, 0.1
+SHARED_IN_MERGING, SHARED_IN_SENSE = 0.7, 0.4
 TOPIC_PRIOR = 3.0  # contexts' worth of even topics in a sense's own
 TASK_CONTEXTS = 1 << 15
 CACHED_CONTEXTS = 1 << 11
@@ -48,7 +50,7 @@ class Inducer:
         corpus = tagging.corpus
         counts = corpus.vocabulary.counts
         examined = counts[:MOST_WORDS] * tagging.topics.topical[:MOST_WORDS]
-        quotas = _sample_size(np.minimum(examined, 16 * np.sqrt(examined)))
+        quotas = _sample_size(np.minimum(examined, CONTEXTS_PER_ROOT * np.sqrt(examined)))
         self.occurrences = Occurrences.sample(corpus.tokens, counts, quotas, run)
         self.sizes = _sample_size(np.minimum(self.occurrences.found, quotas))
         self.features = words.table.shape[1] + 2 * space.sides.shape[1]
@@ -60,6 +62,7 @@ class Inducer:
         if sizes.any():
             with self.run.progress.stage("senses", int(sizes.sum()), "contexts") as meter:
                 self.mean_context, self.to_word = self._fit_map()
+                self.variances = self._variances()
                 tasks = list(_batches(sizes, TASK_CONTEXTS))
                 results = ordered_map(self._senses, tasks, self.run.threads)
                 for (words, size), senses in zip(tasks, results, strict=True):
@@ -92,47 +95,57 @@ class Inducer:
         to_word = np.linalg.solve(gram, means.T @ unit(self.words.table[words]))
         return centre, to_word.astype(np.float32)
 
-    def _clusters(self, words: np.ndarray, size: int) -> tuple[Floats, ...]:
-        """Each cluster's size, summed contexts and topic counts; each word's variance of sides."""
-        at = self.occurrences.evenly(words, size)
-        contexts = self._contexts(at)
-        clusters = min(size // CONTEXTS_A_CLUSTER, MOST_CLUSTERS)
-        members = clustering.split(contexts, clusters, self.run.random("clusters", int(words[0])))
-        sums = members @ contexts
+    def _variances(self) -> Floats:
+        """How much two contexts of one word differ in what they predict, and in their sides."""
+        words = np.flatnonzero(self.sizes)[:MAP_WORDS]
+        contexts = self._contexts(self.occurrences.evenly(words, 2))
+        gaps = contexts[:, 0] - contexts[:, 1]
+        parts = gaps @ self.to_word, gaps[:, self.words.table.shape[1] :]
+        return np.array([np.vecdot(part, part).mean() / 2 for part in parts])
 
-        stride, topics = self.words.table.shape[1], self.tagging.topics.count + 1
-        sides, side_sum = contexts[..., stride:], sums[..., stride:].sum(axis=1)
-        variance = np.vecdot(sides, sides).mean(axis=1) - np.vecdot(side_sum, side_sum) / size**2
+    def _clusters(self, words: np.ndarray, size: int) -> tuple[Floats, Floats, Floats]:
+        """Each cluster's size, summed contexts and topic counts."""
+        at = self.occurrences.evenly(words, size)
+        contexts, tags = self._contexts(at), self.tagging.tags[at]
+        clusters = min(size // CONTEXTS_A_CLUSTER, MOST_CLUSTERS)
+        members = clustering.split(contexts, tags, clusters)
+        topics = self.tagging.topics.count + 1
         cluster = members.argmax(axis=1) + clusters * np.arange(len(words))[:, None]
-        cells = (cluster * topics + self.tagging.tags[at]).ravel()
-        tagged = np.bincount(cells, minlength=len(words) * clusters * topics).astype(np.float32)
-        return (
-            members.sum(axis=2),
-            sums,
-            tagged.reshape(len(words), clusters, -1)[..., :-1],
-            variance,
+        tagged = np.bincount(
+            (cluster * topics + tags).ravel(), minlength=words.size * clusters * topics
         )
+        topic_counts = tagged.astype(np.float32).reshape(len(words), clusters, topics)[..., :-1]
+        return members.sum(axis=2), members @ contexts, topic_counts
 
     def _senses(self, task: tuple[np.ndarray, int]) -> Found:
         words, size = task
         step = max(CACHED_CONTEXTS // size, 1)
         parts = [self._clusters(words[i : i + step], size) for i in range(0, len(words), step)]
-        sizes, sums, tagged, variance = map(np.concatenate, zip(*parts, strict=True))
+        sizes, sums, topic_counts = map(np.concatenate, zip(*parts, strict=True))
         sums -= sizes[..., None] * self.mean_context
         meanings = (sums.reshape(-1, self.features) @ self.to_word).reshape(*sizes.shape, -1)
-        groups = clustering.merge(sizes, meanings, sums[..., meanings.shape[2] :], variance)
-
-        alive = groups @ sizes[..., None] > 0
-        word, sense = np.nonzero(alive[..., 0] & (alive.sum(axis=1) > 1))
-        count, signatures, vectors, topic_counts = (
-            (groups @ array)[word, sense] for array in (sizes[..., None], sums, meanings, tagged)
+        own, total = unit(self.words.table[words]), sizes.sum(axis=1, keepdims=True)
+        # What its contexts leave unexplained of a word's vector belongs to all of its senses.
+        unexplained = own - meanings.sum(axis=1) / total
+        clusters = clustering.Clusters(
+            sizes,
+            support=np.matvec(meanings, own),
+            meanings=meanings + SHARED_IN_MERGING * sizes[..., None] * unexplained[:, None],
+            sides=sums[..., own.shape[1] :],
         )
-        total = sizes.sum(axis=1, keepdims=True)[word]
+        groups = clustering.merge(clusters, self.variances)
+
+        alive = np.matvec(groups, sizes) > 0
+        word, sense = np.nonzero(alive & (alive.sum(axis=1, keepdims=True) > 1))
+        count, signatures, vectors, topic_counts = (
+            (groups @ array)[word, sense]
+            for array in (sizes[..., None], sums, meanings, topic_counts)
+        )
         topic_counts += TOPIC_PRIOR / topic_counts.shape[1]
         topics = np.zeros((len(word), padded(topic_counts.shape[1])), np.float32)
         topics[:, : topic_counts.shape[1]] = topic_counts / topic_counts.sum(axis=1, keepdims=True)
-        shifts = vectors / count - meanings.sum(axis=1)[word] / total
-        return Found(words[word], (count / total)[:, 0], unit(signatures), shifts, topics)
+        shifts = unit(vectors / count + SHARED_IN_SENSE * unexplained[word]) - own[word]
+        return Found(words[word], (count / total[word])[:, 0], unit(signatures), shifts, topics)
 
 
 def find_senses(
