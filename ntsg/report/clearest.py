@@ -90,9 +90,12 @@ def _clarity(model: Model, word: str, sense: int, passages: list[Passage]) -> np
     sure = np.minimum(sure, [min(passage.probability, SURE) for passage in passages])
     vectors = model.vector_batch(words, texts, spans)
     typical = (vectors @ unit(sure @ vectors)).argsort().argsort() + 1  # a rank, free of scale
-    # Lists and tables repeat their words, and fragments have few.
-    distinct = np.array([len(set(model.tokenizer.words(text))) for text in texts])
-    return sure * np.sqrt(typical) * np.minimum(distinct / FULL_LENGTH, 1)
+    return sure * np.sqrt(typical) * [_prose(model.tokenizer.words(text), word) for text in texts]
+
+
+def _prose(words: list[str], word: str) -> float:
+    """1 for running text; less for a fragment, or for a list that keeps naming the word."""
+    return min(len(set(words)) / FULL_LENGTH, 1) / max(words.count(word), 1) ** 0.25
 
 
 def _origins_in_turn(passages: list[Passage]) -> list[Passage]:

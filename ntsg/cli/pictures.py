@@ -1,0 +1,61 @@
+"""`ntsg plot` and `ntsg report`. They import late, because matplotlib is slow to load."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import ntsg
+from ntsg.cli import options
+from ntsg.cli.output import note
+from ntsg.corpus import Reading
+
+
+def plot(
+    path: options.ModelPath,
+    output: Annotated[Path, Option("--output", "-o", help="A .png, .svg or .pdf file.")],
+    word: Annotated[
+        str | None, Argument(metavar="[WORD]", help="Without one, words are drawn by topic.")
+    ] = None,
+    topic: Annotated[
+        list[int] | None, Option(help="A topic to draw instead of the largest; repeat it for more.")
+    ] = None,
+    topn: Annotated[int, Option("--topn", "-n", min=1, help="Words for each sense or topic.")] = 15,
+) -> None:
+    """Draw a t-SNE map of a word's senses among their neighbours, or of words by topic."""
+    from ntsg.report import figures
+
+    options.check_output(output, [path])
+    figures.plot(ntsg.load(path), word, output, topics=topic or (), topn=topn)
+    note(f"wrote {output}")
+
+
+def report(
+    path: options.ModelPath,
+    words: options.Words,
+    output: Annotated[Path, Option("--output", "-o", help="An .html file.")],
+    corpus: options.CorpusOption = None,
+    by: options.By = None,
+    passages: options.Passages = 3,
+    csv: Annotated[
+        Path | None, Option(metavar="FOLDER", help="Also write the tables here, as CSV files.")
+    ] = None,
+    encoding: options.Encoding = Reading.encoding,
+    text_field: options.TextField = Reading.text_field,
+    shards: options.Shards = Reading.shards,
+) -> None:
+    """Write one HTML page with the words' senses, passages, maps and shares by group."""
+    from ntsg.report import page
+
+    options.check_output(output, [path])
+    page.report(
+        ntsg.load(path),
+        words,
+        output,
+        corpus=corpus or None,
+        reading=Reading(encoding, text_field, shards),
+        by=by,
+        passages=passages,
+        csv=csv,
+    )
+    note(f"wrote {output}" + (f", and tables in {csv}" if csv else ""))

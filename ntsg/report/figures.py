@@ -1,0 +1,116 @@
+"""Maps as picture files."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib.style
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager, get_font
+from matplotlib.lines import Line2D
+
+from ntsg.files import PathLike, check_writable, replacing
+from ntsg.model import Model
+from ntsg.report.labels import FONT, place_labels
+from ntsg.report.maps import WordMap, sense_map, topic_map
+from ntsg.report.style import color
+
+FORMATS = (".png", ".svg", ".pdf")
+_WIDTH, _HEIGHT = 720, 450  # of the map itself, in points
+_MARGIN, _TITLE, _LEGEND_ROW = 20, 46, 18
+_INK, _FRAME = "#1c2128", "#d8dde3"
+
+logger = logging.getLogger("ntsg")
+
+
+def plot(
+    model: Model,
+    word: str | None = None,
+    output: PathLike | None = None,
+    *,
+    topics: Sequence[int] = (),
+    topn: int = 15,
+) -> Figure:
+    """Draw a word's senses among their neighbours or, without a word, words by topic.
+
+    Each sense or topic gets `topn` words. The figure is saved if there is an `output`.
+    """
+    if word is not None and topics:
+        raise ValueError("give a word or topics, not both")
+    if output is not None:
+        if Path(output).suffix.lower() not in FORMATS:
+            raise ValueError(f"cannot draw to {output}; end its name in {', '.join(FORMATS)}")
+        check_writable(output)
+    word_map = topic_map(model, topics, topn) if word is None else sense_map(model, word, topn)
+    fonts, lacking = _fonts_for("".join(point.text for point in word_map.points))
+    # The layout assumes these settings, whatever the user's matplotlibrc says.
+    settings = {"font.family": fonts, "text.parse_math": False, "svg.fonttype": "none"}
+    with matplotlib.style.context(["default", settings]):
+        figure = _draw(word_map)
+        if output is not None:
+            _save(figure, Path(output), lacking)
+    return figure
+
+
+def _draw(word_map: WordMap) -> Figure:
+    below = _MARGIN + _LEGEND_ROW * -(-len(word_map.legend) // 2)
+    width, height = _WIDTH + 2 * _MARGIN, _HEIGHT + _TITLE + below
+    figure = Figure((width / 72, height / 72), dpi=150)
+    axes = figure.add_axes((_MARGIN / width, below / height, _WIDTH / width, _HEIGHT / height))
+    axes.set(xlim=(0, _WIDTH), ylim=(_HEIGHT, 0), xticks=[], yticks=[])
+    axes.spines[:].set_color(_FRAME)
+    axes.set_title(word_map.title, loc="left", size=15, weight="bold", color=_INK, pad=13)
+    axes.set_title("t-SNE", loc="right", size=10, color="#5d6672", pad=13)
+
+    size = 12 if len(word_map.points) <= 70 else 10
+    for label in place_labels(word_map, _WIDTH, _HEIGHT, size):
+        ink = color(label.point.group)
+        text = axes.text(label.x, label.y, label.point.text, size=label.size, color=ink)
+        text.set(ha="center", va="center_baseline")
+        if label.point.is_sense:
+            pill = {"boxstyle": "round,pad=0.4", "facecolor": ink, "linewidth": 0}
+            text.set(color="white", weight="bold", bbox=pill)
+
+    if word_map.legend:
+        dots = [Line2D([], [], c=color(i), marker="o", ls="") for i in range(len(word_map.legend))]
+        axes.legend(
+            dots,
+            word_map.legend,
+            loc="upper left",
+            bbox_to_anchor=(0, 0),
+            ncols=2,
+            frameon=False,
+            handlelength=0.8,
+            columnspacing=3,
+            labelspacing=0.7,
+            borderpad=0.5,
+            labelcolor=_INK,
+        )
+    return figure
+
+
+def _fonts_for(text: str) -> tuple[list[str], set[str]]:
+    """Installed fonts that together have the text's characters, and the characters left over."""
+    fonts, lacking = [], set(text)
+    regular = (f for f in fontManager.ttflist if f.style == "normal" and f.weight == 400)
+    for font in sorted(regular, key=lambda font: (font.name != FONT, font.name)):
+        # Matplotlib's own last resort claims every character, and draws boxes.
+        if lacking and not font.name.startswith("Last Resort") and Path(font.fname).exists():
+            index = get_font(font.fname).get_char_index
+            if found := {character for character in lacking if index(ord(character))}:
+                fonts.append(font.name)
+                lacking -= found
+    return list(dict.fromkeys([FONT, *fonts])), lacking
+
+
+def _save(figure: Figure, output: Path, lacking: set[str]) -> None:
+    kind = output.suffix.lower()[1:]
+    if lacking and kind != "svg":
+        logger.warning(
+            "no installed font has %s; install one, or draw to a .svg file and view it elsewhere",
+            " ".join(sorted(lacking)[:5]),
+        )
+    with replacing(output) as partial, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure.savefig(partial, format=kind)

@@ -1,0 +1,115 @@
+"""The paper's two t-SNE maps, as points: a word's senses, and words by topic."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
+
+import numpy as np
+
+from ntsg.arrays import unit
+from ntsg.model import Model
+from ntsg.parallel import single_threaded_blas
+from ntsg.report.style import PALETTE, percent, shortened
+
+MOST_WORDS = 200  # on one map; more could not be read
+_LONGEST_LABEL = 24  # characters
+_NAMING_WORDS = 3  # in a line of the legend
+
+
+class Point(NamedTuple):
+    text: str
+    group: int  # a place in the legend
+    is_sense: bool = False
+
+
+class WordMap(NamedTuple):
+    title: str
+    legend: list[str]
+    points: list[Point]  # the most important first
+    positions: np.ndarray  # (points, 2), from 0 to 1, spread most along the first axis
+
+
+def sense_map(model: Model, word: str, topn: int = 15) -> WordMap:
+    """Each sense among its `topn` neighbours. A shared one goes to the sense that ranks it best."""
+    senses, name = model.senses(word, topn), shortened(word, _LONGEST_LABEL)
+    names = [f"{name} {sense.id}" for sense in senses] if len(senses) > 1 else [name]
+    owners: dict[str, int] = {}
+    for neighbor, sense in _in_turn([sense.neighbors for sense in senses]):
+        owners.setdefault(neighbor, sense)
+    _check_size(len(owners), topn)
+    points = [Point(name, sense, is_sense=True) for sense, name in enumerate(names)]
+    points += [_point(neighbor, sense) for neighbor, sense in owners.items()]
+    vectors = np.vstack([model.sense_vectors(word), *(model[neighbor] for neighbor in owners)])
+    if len(senses) == 1:
+        return WordMap(f"“{name}” among its neighbours", [], points, _tsne(vectors))
+    legend = [
+        f"{name} ({percent(sense.share)}): {_named_by(sense.neighbors)}"
+        for name, sense in zip(names, senses, strict=True)
+    ]
+    return WordMap(f"The senses of “{name}” among their neighbours", legend, points, _tsne(vectors))
+
+
+def topic_map(model: Model, topics: Sequence[int] = (), topn: int = 15) -> WordMap:
+    """`topn` words for each topic, as w (+) t. By default the topics are the largest."""
+    if not topics and not model.parts.topics:
+        words = model.words[: min(topn * len(PALETTE), MOST_WORDS)]
+        _check_size(len(words), topn)
+        points = [_point(word, 0) for word in words]
+        return WordMap("The commonest words", [], points, _tsne(model[words]))
+    if not topics and model.parts.topics:
+        topics = np.argsort(-model.parts.topics.sizes, kind="stable")[: len(PALETTE)].tolist()
+    topics = list(dict.fromkeys(topics))
+    if len(topics) > len(PALETTE):
+        raise ValueError(f"a map has colours for {len(PALETTE)} topics; name fewer")
+    lists = [_telling_words(model, topic, topn) for topic in topics]
+    members = _in_turn(lists)
+    _check_size(len(members), topn)
+    vectors = np.array([model.vector(word, topic=topics[group]) for word, group in members])
+    legend = [f"topic {t}: {_named_by(words)}" for t, words in zip(topics, lists, strict=True)]
+    return WordMap("Words by topic", legend, [_point(*m) for m in members], _tsne(vectors))
+
+
+def _telling_words(model: Model, topic: int, topn: int) -> list[str]:
+    """A topic's likely words, less those that are as likely in other topics."""
+    likely = dict(model.topic_words(topic, 4 * topn))
+    words = list(likely)
+    weights = model.topic_posterior_batch(words)[:, topic] * list(likely.values())
+    return [words[i] for i in np.argsort(-weights, kind="stable")[:topn]]
+
+
+def _in_turn(lists: list[list[str]]) -> list[tuple[str, int]]:
+    """Each list's first word, then each one's second, with the numbers of their lists."""
+    ranks = zip_longest(*lists)
+    return [(word, i) for rank in ranks for i, word in enumerate(rank) if word is not None]
+
+
+def _check_size(words: int, topn: int) -> None:
+    if topn < 1 or words > MOST_WORDS:
+        raise ValueError(
+            f"a map holds 1 to {MOST_WORDS} words, and topn={topn} gives {words:,}; "
+            "change topn= (--topn)"
+        )
+
+
+def _point(word: str, group: int) -> Point:
+    return Point(shortened(word, _LONGEST_LABEL), group)
+
+
+def _named_by(words: list[str]) -> str:
+    return shortened(", ".join(words[:_NAMING_WORDS]), 36)
+
+
+def _tsne(vectors: np.ndarray) -> np.ndarray:
+    from sklearn.decomposition import PCA
+    from sklearn.manifold import TSNE
+
+    if len(vectors) < 3:
+        return np.linspace([0.3, 0.5], [0.7, 0.5], len(vectors))
+    # A high perplexity and a low rate keep so few points from collapsing or flying apart.
+    perplexity = min(30, len(vectors) / 3)
+    tsne = TSNE(
+        perplexity=perplexity, learning_rate=10, init="random", method="exact", random_state=0
+    )
+    with single_threaded_blas():
+        flat = PCA().fit_transform(tsne.fit_transform(unit(vectors)))
+    return (flat - flat.min(axis=0)) / np.maximum(np.ptp(flat, axis=0), 1e-9)

@@ -1,0 +1,61 @@
+"""Surveys as CSV files, which a spreadsheet opens as UTF-8 and never takes for formulas."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from ntsg.files import PathLike, replacing
+from ntsg.report.passages import WordSurvey
+from ntsg.report.style import printable
+
+Row = tuple[str | float, ...]
+
+# Where the decimal mark is a comma, a spreadsheet also begins a cell after each semicolon.
+_BEFORE_FORMULA = re.compile(r'(?:^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?="*[=+\-@＝＋－＠]))')
+
+
+def table_paths(folder: PathLike) -> list[Path]:
+    return [Path(folder, name) for name in _TABLES]
+
+
+def write_tables(surveys: Sequence[WordSurvey], folder: PathLike) -> None:
+    """Write senses.csv, passages.csv and groups.csv."""
+    Path(folder).mkdir(exist_ok=True)
+    for name, (header, rows) in _TABLES.items():
+        with (
+            replacing(Path(folder, name)) as partial,
+            partial.open("w", encoding="utf-8-sig", newline="") as file,
+        ):
+            writer = csv.writer(file)
+            writer.writerow(header.split())
+            writer.writerows(map(_cell, row) for survey in surveys for row in rows(survey))
+
+
+def _cell(value: str | float) -> str | float:
+    return _BEFORE_FORMULA.sub("'", printable(value)) if isinstance(value, str) else round(value, 4)
+
+
+def _sense_rows(survey: WordSurvey) -> Iterator[Row]:
+    for sense, occurrences, share, _ in survey.senses:
+        neighbors, topics = ", ".join(sense.neighbors), " ".join(map(str, sense.topics))
+        yield survey.word, sense.id, occurrences, share, sense.share, neighbors, topics
+
+
+def _passage_rows(survey: WordSurvey) -> Iterator[Row]:
+    for found in survey.senses:
+        for passage in found.passages:
+            yield survey.word, found.sense.id, *passage
+
+
+def _group_rows(survey: WordSurvey) -> Iterator[Row]:
+    for group in survey.groups:
+        for sense, (count, share) in enumerate(zip(group.counts, group.shares, strict=True)):
+            yield survey.word, group.label, sense, count, share
+
+
+_TABLES: dict[str, tuple[str, Callable[[WordSurvey], Iterator[Row]]]] = {
+    "senses.csv": ("word sense occurrences share training_share neighbors topics", _sense_rows),
+    "passages.csv": ("word sense before form after origin probability", _passage_rows),
+    "groups.csv": ("word group sense occurrences share", _group_rows),
+}
