@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ntsg.corpus import list_files
+from ntsg.corpus.files import STDIN
 from ntsg.files import check_writable
 from ntsg.settings import Settings
 from ntsg.storage import kind_of
@@ -20,22 +21,33 @@ def _reading_flag(name: str, *declarations: str) -> Any:
 
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `ntsg train` wrote.")]
-Words = Annotated[list[str], Argument(metavar="WORD...", help="One word or several.")]
+Words = Annotated[list[str], Argument(metavar="WORD", help="One word or several.")]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Topn = Annotated[int, Option("--topn", "-n", min=0, help="How many words to list.")]
-Threads = Annotated[int | None, Option(help=SETTING_HELP["threads"])]
+Threads = Annotated[int | None, Option(metavar="N", help=SETTING_HELP["threads"])]
 
 # A list of paths is a source for `ntsg.corpus` as it is, and "-" in it is standard input.
-CorpusPaths = Annotated[
-    list[Path], Argument(metavar="CORPUS...", help="Files or folders; - is standard input.")
-]
+CORPUS_ARGUMENT = Argument(
+    metavar="CORPUS", help="Files or folders; - is standard input.", exists=True, allow_dash=True
+)
+CorpusPaths = Annotated[list[Path], CORPUS_ARGUMENT]
 CorpusOption = Annotated[
     list[Path] | None,
-    Option("--corpus", help="A file or folder to take passages from; repeat it for more."),
+    Option(
+        "--corpus",
+        metavar="PATH",
+        help="A file or folder to take passages from; repeat it for more.",
+        exists=True,
+        allow_dash=True,
+    ),
 ]
 By = Annotated[
-    str | None, Option(metavar="FIELD", help="Give shares for each value of this field.")
+    str | None,
+    Option(
+        metavar="FIELD",
+        help="Give shares by a field, file or folder; add :year or :decade for dates.",
+    ),
 ]
 Passages = Annotated[int, Option(min=0, help="Passages for each sense.")]
 
@@ -47,6 +59,8 @@ Shards = Annotated[bool, _reading_flag("shards", "--shards")]
 
 def refuse_inputs(output: Path, inputs: Iterable[Path]) -> None:
     """Refuse an output that is one of the files, or of the folders' files, under any name."""
+    if output == STDIN:
+        raise ValueError("-o cannot be standard output; name a file")
     if output.exists() and any(map(output.samefile, list_files(list(inputs)))):
         raise FileExistsError(f"{output} is one of the inputs; give -o another path")
 

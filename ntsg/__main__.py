@@ -1,0 +1,3 @@
+from ntsg.cli import main
+
+main()

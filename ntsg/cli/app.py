@@ -1,0 +1,100 @@
+"""The list of commands, and how any of them ends."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+import typer
+
+import ntsg
+from ntsg.cli import (
+    demo,
+    describing,
+    evaluating,
+    exporting,
+    pictures,
+    senses,
+    similar,
+    texts,
+    training,
+)
+from ntsg.cli.output import note
+from ntsg.queries.lookup import UnknownWordError
+
+FAILED, INTERRUPTED = 1, 130
+
+COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Train": [demo.demo, training.train, training.lda],
+    "Look at a model": [describing.info, describing.topics, pictures.plot, pictures.report],
+    "Ask about words": [senses.senses, similar.similar, similar.similarity],
+    "Apply to texts": [texts.tag, texts.embed],
+    "Score and export": [evaluating.eval, exporting.export],
+}
+
+app = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for panel, commands in COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Word vectors that know a word's sense in its context. Start with `ntsg demo`."""
+    if version:
+        print(f"ntsg {ntsg.__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        typer.echo(context.get_help(), nl=False)
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(f"ntsg: {record.getMessage()}")
+
+
+def main() -> None:
+    sys.exit(run())
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. Only a fault of ours gets a traceback."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logger, warnings = logging.getLogger("ntsg"), _Warnings(logging.WARNING)
+    logger.addHandler(warnings)
+    try:
+        status = app(arguments, prog_name="ntsg", standalone_mode=False)
+        sys.stdout.flush()
+        return status or 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return FAILED
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        command = context.command_path if context else "ntsg"
+        note(f"ntsg: {error.format_message().rstrip('.')}; see `{command} --help`")
+        return error.exit_code
+    except (ValueError, OSError, UnknownWordError, ModuleNotFoundError, MemoryError) as error:
+        note(f"ntsg: {_explained(error)}")
+        return FAILED
+    finally:
+        logger.removeHandler(warnings)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:  # the system's own, not one of ours
+        return f"{error.filename}: {error.strerror}; check the path"
+    return str(error) or "out of memory; close other programs, or use a smaller --dim"

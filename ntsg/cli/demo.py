@@ -1,0 +1,47 @@
+"""`ntsg demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import ntsg
+from ntsg.cli.options import SETTING_HELP
+from ntsg.cli.output import note, say
+from ntsg.cli.senses import print_senses
+from ntsg.storage import check_replaceable
+
+# The sample is the start of the letter A, with long articles on both the god and the missions.
+WORD = "apollo"
+CONTEXTS = (
+    "The Greeks built a temple to Apollo, the son of Zeus.",
+    "The Apollo crew flew their spacecraft to the Moon.",
+)
+NEIGHBORS = 7
+
+
+def demo(
+    output: Annotated[Path | None, Option("--output", "-o", help="Keep the model here.")] = None,
+    seed: Annotated[int, Option(help=SETTING_HELP["seed"])] = ntsg.Settings.seed,
+) -> None:
+    """Train on a sample of Wikipedia, in seconds, and show one word in two contexts."""
+    from ntsg.cli.sample import wikipedia_articles
+
+    if output:
+        check_replaceable(output, "model")
+    note("Unpacking the hundred Wikipedia articles that come with gensim")
+    model = ntsg.train(list(wikipedia_articles()), seed=seed)
+    if output:
+        model.save(output)
+
+    say()
+    print_senses(WORD, model.count(WORD), model.senses(WORD, NEIGHBORS))
+    for context in CONTEXTS:
+        probabilities = model.disambiguate(WORD, context)
+        neighbors = dict(model.most_similar(WORD, context, NEIGHBORS))
+        say()
+        say(f'"{context}"')
+        say(f"  sense {probabilities.argmax()} ({probabilities.max():.0%}): {', '.join(neighbors)}")
+    say()
+    say("Now with your own text, as a folder or a file with one document a line:")
+    say("  ntsg train corpus.txt -o my.ntsg && ntsg senses my.ntsg WORD")

@@ -1,0 +1,53 @@
+"""`ntsg eval`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import ntsg
+from ntsg.cli.options import Json, ModelPath, Threads
+from ntsg.cli.output import print_json, print_table
+
+# Spelt out, since importing `ntsg.evaluation` would slow every command.
+SET_HELP = "One of: scws, wic, pairs, analogies, semeval, pseudowords, classification."
+
+
+def eval(
+    path: ModelPath,
+    name: Annotated[str, Argument(metavar="SET", help=SET_HELP)],
+    data: Annotated[Path, Argument(metavar="PATH", help="The set, as its authors publish it.")],
+    intervals: Annotated[bool, Option(help="Bootstrap 95% intervals.")] = True,
+    readout: Annotated[
+        list[str] | None, Option(metavar="NAME", help="For scws: only this read-out; repeatable.")
+    ] = None,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="For classification: mean or blocks.")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="For classification: the texts' encoding.")
+    ] = None,
+    threads: Threads = None,
+    json: Json = False,
+) -> None:
+    """Score a model on a standard set, with coverage and intervals."""
+    from ntsg.evaluation import evaluate
+
+    options: dict[str, Any] = {"readouts": readout, "method": method, "encoding": encoding}
+    given = {option: value for option, value in options.items() if value}
+    scores = evaluate(ntsg.load(path, threads=threads), name, data, intervals=intervals, **given)
+    if json:
+        return print_json([asdict(score) for score in scores])
+    rows = [
+        (
+            score.set,
+            score.measure,
+            f"{score.value:.1f}",
+            "-" if score.low is None else f"{score.low:.1f} to {score.high:.1f}",
+            f"{score.coverage:.1%}",
+            f"{score.items:,}",
+        )
+        for score in scores
+    ]
+    print_table(("set", "measure", "score", "95% interval", "coverage", "items"), rows, "<<>>>>")

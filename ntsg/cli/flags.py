@@ -1,0 +1,70 @@
+"""The flags of the commands that train, made from the fields of `Settings`."""
+
+import os
+from collections.abc import Callable, Collection
+from dataclasses import Field, fields
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from ntsg.corpus import Reading, read_documents
+from ntsg.settings import TOPIC_SETTINGS, Settings
+
+Command = Callable[..., None]
+
+READING = (*(spec.name for spec in fields(Reading)), "lowercase", "tokenized", "min_count")
+TOPICS = (*TOPIC_SETTINGS, "stopwords")
+RUNNING = ("threads", "seed", "backend", "checkpoint", "progress")
+_PANELS = {"Reading": READING, "Topics": TOPICS, "Running": RUNNING}
+_METAVARS = {int: "N", float: "X", str: "NAME", os.PathLike: "FOLDER"}
+# The settings whose form on a command line is not their form in Python.
+_SPELT_OTHERWISE: dict[str, tuple[Any, str]] = {
+    "topic_corpus": (list[Path], "PATH"),
+    "stopwords": (str, "auto|none|FILE"),
+}
+
+
+def with_settings(names: Collection[str] | None = None) -> Callable[[Command], Command]:
+    """Show typer a flag for each named setting, or for all, in place of a command's `**flags`."""
+
+    def decorate(command: Command) -> Command:
+        own = signature(command)
+        specs = [spec for spec in fields(Settings) if spec.name != "callback"]
+        flags = [_flag(spec) for spec in specs if names is None or spec.name in names]
+        parameters = [*list(own.parameters.values())[:-1], *flags]
+        command.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return decorate
+
+
+def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
+    """Only what the user set, so that a tagging or the corpus can decide the rest."""
+    given = {name: value for name, value in flags.items() if value not in (None, [])}
+    if (stopwords := given.get("stopwords", "auto")) != "auto":
+        reading = Reading(given.get("encoding", Reading.encoding))
+        given["stopwords"] = None if stopwords == "none" else _listed_words(stopwords, reading)
+    return given
+
+
+def _listed_words(path: str, reading: Reading) -> list[str]:
+    if not Path(path).is_file():
+        raise ValueError(f"--stopwords takes auto, none or a file with a word a line, not {path!r}")
+    return [str(line.text).strip() for line in read_documents(path, reading)]
+
+
+def _flag(spec: Field) -> Parameter:
+    kind, help, choices = (spec.metadata[key] for key in ("kind", "help", "choices"))
+    usual = Path if kind is os.PathLike else kind, _METAVARS.get(kind)
+    kind, metavar = _SPELT_OTHERWISE.get(spec.name, usual)
+    if choices:
+        help = f"{help.rstrip('.')}: {', '.join(choices)}."
+    if spec.default is not None:  # the flag's own default is None, which means "not given"
+        help += f" Default: {('off', 'on')[spec.default] if kind is bool else spec.default}."
+    panel = next((panel for panel, names in _PANELS.items() if spec.name in names), "Model")
+    option = Option(help=help, metavar=metavar, rich_help_panel=panel)
+    annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
+    return Parameter(spec.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -1,0 +1,41 @@
+"""Tables and JSON on standard output, and notes on standard error. Users' text stays text."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+# Control characters, the separators of lines, and the marks that reorder what follows them.
+_UNSAFE = [*range(0x20), *range(0x7F, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A)]
+_ESCAPES = {point: ascii(chr(point))[1:-1] for point in _UNSAFE}
+
+
+def printable(text: str) -> str:
+    """The text with what a terminal would obey spelt out, as in Python's strings."""
+    return text if text.isprintable() else text.translate(_ESCAPES)
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value))  # in ASCII, which is safe for any terminal and encoding
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:
+    """Print a line a row, however long, for grep's sake. `align` has < or > for each column."""
+    from rich.cells import cell_len
+
+    lines = [[printable(str(cell)) for cell in row] for row in (header, *rows) if row]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            f"{cell:{side}{width + len(cell) - cell_len(cell)}}"
+            for cell, side, width in zip(line, align, widths, strict=True)
+        )
+        print("  ".join(cells).rstrip())

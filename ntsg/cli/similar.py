@@ -1,0 +1,49 @@
+"""The commands that compare words."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+import ntsg
+from ntsg.cli.options import Json, ModelPath, Topn
+from ntsg.cli.output import print_json, print_table, say
+
+
+def similar(
+    path: ModelPath,
+    word: Annotated[str | None, Argument(metavar="WORD", help="The word to start from.")] = None,
+    context: Annotated[
+        str | None, Option("--context", "-c", metavar="TEXT", help="The text around the word.")
+    ] = None,
+    topic: Annotated[
+        int | None, Option(metavar="N", help="Take the word under one of `ntsg topics`.")
+    ] = None,
+    positive: Annotated[
+        list[str] | None, Option(metavar="WORD", help="A word to add; repeat it for more.")
+    ] = None,
+    negative: Annotated[
+        list[str] | None, Option(metavar="WORD", help="A word to subtract; repeat it for more.")
+    ] = None,
+    topn: Topn = 10,
+    json: Json = False,
+) -> None:
+    """List a word's nearest words: alone, in a context, under a topic or in an analogy."""
+    neighbors = ntsg.load(path).most_similar(
+        word, context, topn, topic=topic, positive=positive or (), negative=negative or ()
+    )
+    if json:
+        return print_json([{"word": near, "cosine": cosine} for near, cosine in neighbors])
+    print_table(("word", "cosine"), [(near, f"{cosine:.3f}") for near, cosine in neighbors], "<>")
+
+
+def similarity(
+    path: ModelPath,
+    first: Annotated[str, Argument(metavar="A", help="A word.")],
+    second: Annotated[str, Argument(metavar="B", help="Another word.")],
+    json: Json = False,
+) -> None:
+    """Print the cosine of two words' static vectors."""
+    cosine = ntsg.load(path).similarity(first, second)
+    if json:
+        return print_json({"words": [first, second], "cosine": cosine})
+    say(f"{cosine:.3f}")

@@ -1,0 +1,59 @@
+"""The commands that read a corpus and write a model or a tagging."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import ntsg
+from ntsg.cli.flags import READING, RUNNING, TOPICS, given_settings, with_settings
+from ntsg.cli.options import CORPUS_ARGUMENT, CorpusPaths, Output, refuse_inputs
+from ntsg.cli.output import note
+from ntsg.storage import check_replaceable
+
+GibbsLda = Annotated[
+    tuple[Path, Path] | None,
+    Option(metavar="WORDMAP TASSIGN", help="Import a GibbsLDA++ tagging instead of a corpus."),
+]
+
+
+@with_settings()
+def train(corpus: CorpusPaths, output: Output, **flags: Any) -> None:
+    """Train a model on text, or on a tagging from `ntsg lda`.
+
+    A setting with no default below follows the model and the size of the corpus.
+    """
+    settings = given_settings(flags)
+    _check_output(output, "model", corpus, settings)
+    model = ntsg.train(corpus, **settings)
+    model.save(output)
+    if settings.get("progress", True):
+        note(f"wrote {output}; next, try: ntsg senses {output} WORD")
+
+
+@with_settings(READING + TOPICS + RUNNING)
+def lda(
+    output: Output,
+    corpus: Annotated[list[Path] | None, CORPUS_ARGUMENT] = None,
+    gibbslda: GibbsLda = None,
+    **flags: Any,
+) -> None:
+    """Tag a corpus with topics once, to train several models from it."""
+    if bool(corpus) == bool(gibbslda):
+        raise ValueError("give either a corpus or --gibbslda WORDMAP TASSIGN")
+    settings = given_settings(flags)
+    _check_output(output, "tagging", list(corpus or gibbslda or ()), settings)
+    if gibbslda:
+        from ntsg.topics.gibbslda import read_gibbslda
+
+        tagging = read_gibbslda(*gibbslda, **settings)
+    else:
+        tagging = ntsg.fit_topics(corpus, **settings)
+    tagging.save(output)
+    if settings.get("progress", True):
+        note(f"wrote {output}; next, try: ntsg train {output} -o MODEL")
+
+
+def _check_output(output: Path, kind: str, inputs: list[Path], settings: dict[str, Any]) -> None:
+    refuse_inputs(output, [*inputs, *settings.get("topic_corpus", ())])
+    check_replaceable(output, kind)

@@ -1,0 +1,131 @@
+"""A model's vectors in the formats that other tools read."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from ntsg.arrays import Floats
+from ntsg.files import PathLike, check_writable, replacing
+from ntsg.model import Model
+from ntsg.queries.senses import sense_vectors
+from ntsg.storage import kind_of
+
+ROWS_AT_ONCE = 1024
+
+
+class Table(NamedTuple):
+    keys: list[str]
+    vectors: Floats  # a row for each key
+
+
+class Format(NamedTuple):
+    suffix: str
+    write: Callable[..., None]  # takes the table, then each of `files`, open
+    separators: str  # a pattern for what its readers would take as the end of a key
+    keys_suffix: str | None = None  # of a second file, if the keys stand apart
+
+    def files(self, path: Path) -> list[Path]:
+        return [path, path.with_suffix(self.keys_suffix)] if self.keys_suffix else [path]
+
+
+def export(
+    model: Model, path: PathLike, format: str | None = None, senses: bool = False
+) -> list[Path]:
+    """Write the static vectors, or with `senses` one vector a sense, and return the files' paths.
+
+    `format` is one of `FORMATS`, by default the one that the path's suffix names. A sense's key is
+    "bank#0"; if any word holds "#", the mark is doubled until none holds it.
+    """
+    chosen = _format_of(path, format)
+    files = chosen.files(Path(path))
+    for file in files:
+        check_writable(file)
+        if kind := kind_of(file):
+            raise FileExistsError(f"{file} holds an ntsg {kind}; export to another path")
+    _check_words(model.words, chosen)
+    table = _sense_table(model) if senses else Table(model.words, model.vectors)
+    with ExitStack() as renames, ExitStack() as closes:  # all are written before any is renamed
+        partials = [renames.enter_context(replacing(file)) for file in files]
+        chosen.write(table, *(closes.enter_context(file.open("wb")) for file in partials))
+    return files
+
+
+def _format_of(path: PathLike, name: str | None) -> Format:
+    if name is not None:
+        if name not in FORMATS:
+            raise ValueError(f"unknown format {name!r}; choose from {', '.join(FORMATS)}")
+        return FORMATS[name]
+    by_suffix = {format.suffix: format for format in FORMATS.values()}
+    if (suffix := Path(path).suffix.lower()) not in by_suffix:
+        raise ValueError(
+            f"the suffix of {path} names no format; use {', '.join(by_suffix)}, "
+            f"or give format= (--format) one of {', '.join(FORMATS)}"
+        )
+    return by_suffix[suffix]
+
+
+def _check_words(words: list[str], format: Format) -> None:
+    unfit = re.compile(rf"{format.separators}|[\ud800-\udfff]|\A\Z").search
+    if refused := list(filter(unfit, words)):
+        raise ValueError(
+            f"this format cannot hold {len(refused):,} of the words, such as {refused[0]!r:.60}; "
+            "try the format numpy, use to_gensim(), or train with those characters replaced"
+        )
+
+
+def _sense_table(model: Model) -> Table:
+    words, mark = model.words, "#"
+    all_words = "\n".join(words)
+    while mark in all_words:
+        mark += "#"
+    ids = np.arange(len(words), dtype=np.int32)
+    vectors, _, starts = sense_vectors(model.parts, ids, model.parts.words.table)
+    pairs = zip(words, np.diff(starts).tolist(), strict=True)
+    keys = [f"{word}{mark}{sense}" for word, count in pairs for sense in range(count)]
+    return Table(keys, vectors[:, : model.settings.dim])
+
+
+def _decimal_rows(vectors: Floats, separator: str) -> Iterator[str]:
+    template = separator.join(["%.9g"] * vectors.shape[1])  # nine digits restore a float32
+    for first in range(0, len(vectors), ROWS_AT_ONCE):
+        yield from (template % tuple(row) for row in vectors[first : first + ROWS_AT_ONCE].tolist())
+
+
+def _write_keys(table: Table, file: BinaryIO) -> None:
+    file.writelines(f"{key}\n".encode() for key in table.keys)
+
+
+def _write_text(table: Table, file: BinaryIO) -> None:
+    file.write(b"%d %d\n" % table.vectors.shape)
+    rows = zip(table.keys, _decimal_rows(table.vectors, " "), strict=True)
+    file.writelines(f"{key} {row}\n".encode() for key, row in rows)
+
+
+def _write_binary(table: Table, file: BinaryIO) -> None:
+    file.write(b"%d %d\n" % table.vectors.shape)
+    rows = zip(table.keys, table.vectors.astype("<f4", copy=False), strict=True)
+    file.writelines(b"%b %b\n" % (key.encode(), row.tobytes()) for key, row in rows)
+
+
+def _write_projector(table: Table, file: BinaryIO, metadata: BinaryIO) -> None:
+    file.writelines(f"{row}\n".encode() for row in _decimal_rows(table.vectors, "\t"))
+    _write_keys(table, metadata)  # the projector wants no header over a single column
+
+
+def _write_numpy(table: Table, file: BinaryIO, vocabulary: BinaryIO) -> None:
+    np.save(file, np.ascontiguousarray(table.vectors))
+    _write_keys(table, vocabulary)
+
+
+_LINE_BREAKS = r"\n-\r\x1c-\x1e\x85\u2028\u2029"  # all that `str.splitlines` knows
+FORMATS = {
+    "text": Format(".vec", _write_text, r"\s"),
+    "binary": Format(".bin", _write_binary, r"\s"),
+    # The projector passes over a blank line, which would shift all later labels.
+    "projector": Format(".tsv", _write_projector, rf"[\t{_LINE_BREAKS}]|\A\s+\Z", ".labels.tsv"),
+    "numpy": Format(".npy", _write_numpy, f"[{_LINE_BREAKS}]", ".vocab.txt"),
+}

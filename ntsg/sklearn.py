@@ -1,0 +1,108 @@
+"""Document vectors as a scikit-learn transformer."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from ntsg.files import PathLike
+from ntsg.model import Model, load
+from ntsg.pipeline import train
+from ntsg.queries.lookup import Text
+
+_SETTINGS = ("model", "dim", "topics", "window", "min_count", "epochs", "threads", "seed")
+
+
+class DocumentVectorizer(TransformerMixin, BaseEstimator):
+    """Turns texts, each a string or a list of tokens, into `Model.document_vectors`.
+
+    `fit` trains a model on the texts, unless `pretrained` gives one, as a `Model` or a path. The
+    parameters from `model` on are the settings of `ntsg.train`, where None leaves the default, and
+    `settings` holds any others. The fitted model is `model_`.
+    """
+
+    def __init__(
+        self,
+        pretrained: Model | PathLike | None = None,
+        *,
+        method: str = "mean",
+        model: str | None = None,
+        dim: int | None = None,
+        topics: int | None = None,
+        window: int | None = None,
+        min_count: int | None = None,
+        epochs: int | None = None,
+        threads: int | None = None,
+        seed: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.pretrained = pretrained
+        self.method = method
+        self.model = model
+        self.dim = dim
+        self.topics = topics
+        self.window = window
+        self.min_count = min_count
+        self.epochs = epochs
+        self.threads = threads
+        self.seed = seed
+        self.settings = settings
+
+    def fit(self, X: Iterable[Text], y: Any = None) -> Self:
+        if self.method not in ("mean", "blocks"):
+            raise ValueError(f"method must be 'mean' or 'blocks', not {self.method!r}")
+        named = {name: value for name in _SETTINGS if (value := getattr(self, name)) is not None}
+        others = dict(self.settings or {})
+        if twice := named.keys() & others.keys():
+            raise ValueError(f"{min(twice)} is given twice; take it out of settings")
+        if self.pretrained is None:
+            self.model_ = train(_texts(X), **{"progress": False, **others, **named})
+        elif unused := (named | others).keys() - {"threads"}:
+            raise ValueError(f"a pretrained model has no use for {min(unused)}; leave it out")
+        elif isinstance(self.pretrained, Model):
+            self.model_ = Model(self.pretrained.parts, self.threads or self.pretrained.threads)
+        else:
+            self.model_ = load(self.pretrained, threads=self.threads)
+        return self
+
+    def transform(self, X: Iterable[Text]) -> Any:
+        """A float32 array for the method "mean", and a sparse one for "blocks"."""
+        check_is_fitted(self)
+        return self.model_.document_vectors(_texts(X), self.method)
+
+    def fit_transform(self, X: Iterable[Text], y: Any = None) -> Any:
+        texts = list(_texts(X))  # they are read twice
+        return self.fit(texts).transform(texts)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """word0... and topic0... for "mean"; block0_0... for "blocks", by topic and dimension."""
+        check_is_fitted(self)
+        dim = self.model_.settings.dim
+        groups = self.model_.document_vectors([], self.method).shape[1] // dim
+        blocks = [f"block{topic}_" for topic in range(groups)]
+        prefixes = blocks if self.method == "blocks" else ["word", "topic"][:groups]
+        return np.array([f"{prefix}{i}" for prefix in prefixes for i in range(dim)], object)
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(**self.get_params())  # a pretrained model never changes, so it is shared
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.non_deterministic = self.pretrained is None and self.threads != 1
+        return tags
+
+
+def _texts(X: Any) -> Iterable[Text]:
+    """The texts of a sequence, or of a table with one column. What pandas lacks is blank."""
+    if isinstance(X, str | bytes | Path):
+        raise ValueError("X must hold one text a row; put a single text in a list")
+    if getattr(X, "ndim", 1) == 2:
+        if X.shape[1] != 1:
+            raise ValueError(f"X has {X.shape[1]} columns; select the one that holds the texts")
+        X = X.iloc[:, 0] if hasattr(X, "iloc") else np.asarray(X)[:, 0]
+    return X.astype(object).fillna("") if hasattr(X, "fillna") else X
