@@ -14,7 +14,7 @@ from ntsg.files import PathLike, check_writable, replacing
 from ntsg.model import Model
 from ntsg.report.labels import FONT, place_labels
 from ntsg.report.maps import WordMap, sense_map, topic_map
-from ntsg.report.style import color
+from ntsg.report.style import color, shortened
 
 FORMATS = (".png", ".svg", ".pdf")
 _WIDTH, _HEIGHT = 720, 450  # of the map itself, in points
@@ -54,7 +54,8 @@ def plot(
 
 
 def _draw(word_map: WordMap) -> Figure:
-    below = _MARGIN + _LEGEND_ROW * -(-len(word_map.legend) // 2)
+    columns = 2 if len(word_map.legend) > 3 else 1
+    below = _MARGIN + _LEGEND_ROW * -(-len(word_map.legend) // columns)
     width, height = _WIDTH + 2 * _MARGIN, _HEIGHT + _TITLE + below
     figure = Figure((width / 72, height / 72), dpi=150)
     axes = figure.add_axes((_MARGIN / width, below / height, _WIDTH / width, _HEIGHT / height))
@@ -63,7 +64,7 @@ def _draw(word_map: WordMap) -> Figure:
     axes.set_title(word_map.title, loc="left", size=15, weight="bold", color=_INK, pad=13)
     axes.set_title("t-SNE", loc="right", size=10, color="#5d6672", pad=13)
 
-    size = 12 if len(word_map.points) <= 70 else 10
+    size = 13 if len(word_map.points) <= 70 else 10
     for label in place_labels(word_map, _WIDTH, _HEIGHT, size):
         ink = color(label.point.group)
         text = axes.text(label.x, label.y, label.point.text, size=label.size, color=ink)
@@ -76,10 +77,10 @@ def _draw(word_map: WordMap) -> Figure:
         dots = [Line2D([], [], c=color(i), marker="o", ls="") for i in range(len(word_map.legend))]
         axes.legend(
             dots,
-            word_map.legend,
+            [shortened(entry, 110 // columns) for entry in word_map.legend],
             loc="upper left",
             bbox_to_anchor=(0, 0),
-            ncols=2,
+            ncols=columns,
             frameon=False,
             handlelength=0.8,
             columnspacing=3,

@@ -25,7 +25,7 @@ class Label(NamedTuple):
 def place_labels(word_map: WordMap, width: float, height: float, size: float) -> list[Label]:
     """Put each word at the free position nearest to its own. Type shrinks until all of them fit."""
     positions = word_map.positions if width >= height else word_map.positions[:, ::-1]
-    margin = size * np.array([3.5, 2])
+    margin = size * np.array([5, 3])
     targets = margin + positions * ([width, height] - 2 * margin)
     xs, ys = np.arange(0, width, _STEP)[:, None], np.arange(0, height, _STEP)
     labels: list[Label] = []

@@ -13,6 +13,7 @@ from ntsg.report.style import PALETTE, percent, shortened
 
 MOST_WORDS = 200  # on one map; more could not be read
 _LONGEST_LABEL = 24  # characters
+_WIDEST_VOID = 0.3  # of an axis
 _NAMING_WORDS = 3  # in a line of the legend
 
 
@@ -74,6 +75,8 @@ def _telling_words(model: Model, topic: int, topn: int) -> list[str]:
     likely = dict(model.topic_words(topic, 4 * topn))
     words = list(likely)
     weights = model.topic_posterior_batch(words)[:, topic] * list(likely.values())
+    # Digits and lone letters tell a reader little.
+    weights *= [1 if len(word) > 2 and not word.isdigit() else 0.05 for word in words]
     return [words[i] for i in np.argsort(-weights, kind="stable")[:topn]]
 
 
@@ -96,7 +99,7 @@ def _point(word: str, group: int) -> Point:
 
 
 def _named_by(words: list[str]) -> str:
-    return shortened(", ".join(words[:_NAMING_WORDS]), 36)
+    return ", ".join(words[:_NAMING_WORDS])
 
 
 def _tsne(vectors: np.ndarray) -> np.ndarray:
@@ -112,4 +115,12 @@ def _tsne(vectors: np.ndarray) -> np.ndarray:
     )
     with single_threaded_blas():
         flat = PCA().fit_transform(tsne.fit_transform(unit(vectors)))
-    return (flat - flat.min(axis=0)) / np.maximum(np.ptp(flat, axis=0), 1e-9)
+    return np.apply_along_axis(_without_voids, 0, flat)
+
+
+def _without_voids(values: np.ndarray) -> np.ndarray:
+    """Scale to 0..1 and narrow the empty stretches, whose width t-SNE leaves to chance."""
+    order = np.argsort(values)
+    gaps = np.diff(values[order], prepend=values.min())
+    places = np.cumsum(np.minimum(gaps, _WIDEST_VOID * gaps.sum()))
+    return (places / max(places[-1], 1e-9))[np.argsort(order)]

@@ -19,7 +19,7 @@ from ntsg.report.maps import sense_map
 from ntsg.report.passages import WordSurvey, survey
 from ntsg.report.tables import table_paths, write_tables
 
-_MAP_WORDS = 12  # for each sense
+_MAP_WORDS = 15  # for each sense
 
 
 def report(
