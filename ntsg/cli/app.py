@@ -1,11 +1,12 @@
 """The list of commands, and how any of them ends."""
 
+import gc
 import io
 import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,14 +25,16 @@ from ntsg.cli import (
 from ntsg.cli.output import note
 from ntsg.queries.lookup import UnknownWordError
 
-FAILED, INTERRUPTED = 1, 130
+FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+# Click's class, which moves between typer's versions and has no public name in any.
+UsageError: Any = typer.BadParameter.__base__
 
-COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Train": [demo.demo, training.train, training.lda],
-    "Look at a model": [describing.info, describing.topics, pictures.plot, pictures.report],
-    "Ask about words": [senses.senses, similar.similar, similar.similarity],
-    "Apply to texts": [texts.tag, texts.embed],
-    "Score and export": [evaluating.eval, exporting.export],
+COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
+    "Train": (demo.demo, training.train, training.lda),
+    "Look at a model": (describing.info, describing.topics, pictures.plot, pictures.report),
+    "Ask about words": (senses.senses, similar.similar, similar.similarity),
+    "Apply to texts": (texts.tag, texts.embed),
+    "Score and export": (evaluating.eval, exporting.export),
 }
 
 app = typer.Typer(
@@ -63,7 +66,9 @@ class _Warnings(logging.Handler):
 
 
 def main() -> None:
-    sys.exit(run())
+    status = run()
+    gc.freeze()  # spares the collections at exit, which take as long as a query
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
@@ -82,11 +87,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
         # Python flushes once more as it exits, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
-    except typer.TyperException as error:
-        context = getattr(error, "ctx", None)
-        command = context.command_path if context else "ntsg"
+    except UsageError as error:
+        command = error.ctx.command_path if error.ctx else "ntsg"
         note(f"ntsg: {error.format_message().rstrip('.')}; see `{command} --help`")
-        return error.exit_code
+        return MISUSED
     except (ValueError, OSError, UnknownWordError, ModuleNotFoundError, MemoryError) as error:
         note(f"ntsg: {_explained(error)}")
         return FAILED

@@ -6,7 +6,7 @@ from typer import Option
 
 import ntsg
 from ntsg import export as exports
-from ntsg.cli.options import ModelPath, Output
+from ntsg.cli.options import ModelPath, Output, check_output
 from ntsg.cli.output import note
 
 _FORMATS = ", ".join(f"{name} ({format.suffix})" for name, format in exports.FORMATS.items())
@@ -23,5 +23,6 @@ def export(
     ] = False,
 ) -> None:
     """Write the vectors for word2vec's readers, the TensorBoard projector or NumPy."""
+    check_output(output, [path])
     files = exports.export(ntsg.load(path), output, format, senses)
     note(f"wrote {' and '.join(map(str, files))}")

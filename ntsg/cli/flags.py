@@ -63,7 +63,8 @@ def _flag(spec: Field) -> Parameter:
     if choices:
         help = f"{help.rstrip('.')}: {', '.join(choices)}."
     if spec.default is not None:  # the flag's own default is None, which means "not given"
-        help += f" Default: {('off', 'on')[spec.default] if kind is bool else spec.default}."
+        switch = "on" if spec.default else "off"
+        help += f" Default: {switch if kind is bool else spec.default}."
     panel = next((panel for panel, names in _PANELS.items() if spec.name in names), "Model")
     option = Option(help=help, metavar=metavar, rich_help_panel=panel)
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
