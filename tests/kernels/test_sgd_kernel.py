@@ -26,7 +26,7 @@ FAMILIES = {
     "paper": PAPER.but(slices=2),
 }
 SMOOTH = PAPER.but(loss=Loss.LOGISTIC)
-WIDEST = {"window": jobs.MAX_WINDOW, "pieces": (270,), "kept": 1, "dim": 7, "rate": 2e-5}
+WIDEST = {"window": jobs.MAX_WINDOW, "pieces": (270,), "kept": 1, "dim": 7, "rate": 1e-5}
 MOST_NEGATIVES = {"negative": jobs.MAX_OUTPUTS - 1, "words": 500, "pieces": (12,), "rate": 3e-5}
 
 CASES = dict(MODELS)
@@ -34,7 +34,7 @@ for name, case in FAMILIES.items():
     CASES |= {f"{name}-dim-{dim}": case.but(dim=dim) for dim in (1, 7, 16, 17, 100)}
     CASES |= {f"{name}-window-{window}": case.but(window=window) for window in (1, 2, 5, 20)}
     CASES |= {f"{name}-hot-{hot}": case.but(hot=hot) for hot in (1, 5, 1000)}
-    CASES |= {f"{name}-words-{n}": case.but(words=n, topics=n, rate=5e-5) for n in (1, 2)}
+    CASES |= {f"{name}-words-{n}": case.but(words=n, rate=5e-5) for n in (1, 2)}
 for name in ("skipgram", "twe", "ntsg", "paper"):
     case = FAMILIES[name].but(words=40, pieces=(16,))
     CASES |= {f"{name}-negative-{n}": case.but(negative=n) for n in range(1, 14)}
@@ -46,9 +46,7 @@ CASES |= {
     "skipgram-widest": SKIPGRAM.but(**WIDEST, words=200),
     "cbow-widest": CBOW.but(**WIDEST, words=200, subwords=3),
     "twe-widest": TWE.but(**WIDEST, words=200, topics=300),
-    "ntsg-widest": SMOOTH.but(**WIDEST, words=200, topics=jobs.MAX_TOPICS + 1, negative=1).but(
-        rate=4e-6
-    ),
+    "ntsg-widest": SMOOTH.but(**WIDEST, words=200, topics=jobs.MAX_TOPICS + 1, negative=1),
     "largest-block": SMOOTH.but(**MOST_NEGATIVES, slices=jobs.MAX_SLICES, dim=7),
     "longest-piece": NTSG.but(pieces=(jobs.MAX_PIECE,), kept=1, words=100, topic_share=0.1),
     "most-subwords": SKIPGRAM.but(subwords=jobs.MAX_SUBWORDS),
@@ -73,10 +71,12 @@ def parts(job, tables):
 
 
 def assert_same_change(problem, actual, expected):
+    # A row is rounded at each step, and a wider window steps it more often.
+    precision = 5e-7 * (1 + problem.job.window) ** 0.5
     before, actual, expected = (parts(problem.job, t) for t in (problem.tables, actual, expected))
     for name, first in before.items():
         error, change = actual[name] - expected[name], expected[name] - first
-        rounding = 1e-6 * np.linalg.norm(first[change != 0])
+        rounding = precision * np.linalg.norm(first[change != 0])
         assert np.linalg.norm(error) <= TOLERANCE * np.linalg.norm(change) + rounding, name
         assert not actual[name][first == 0].any(), f"the padding of {name}"
 

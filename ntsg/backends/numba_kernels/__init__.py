@@ -1,0 +1,98 @@
+"""The inner loops of csrc/ in Numba, for machines without a C compiler.
+
+As in the C, Python allocates and a kernel only computes. Numba's cache watches only the file of
+each entry point, so delete __pycache__ here after changing a file that the entry points import.
+"""
+
+import numpy as np
+
+from ntsg.arrays import Floats, Ids, Offsets, Tags, aligned_zeros
+from ntsg.backends.checked import Flags
+from ntsg.backends.jobs import MAX_PIECE, SgdJob, Tables
+from ntsg.backends.numba_kernels import gibbs, infer, pool, sgd, step
+
+
+class NumbaKernels:
+    """Numba compiles anew for each mix of types, so every argument is given one type here."""
+
+    name = "numba"
+
+    def sgd(
+        self, job: SgdJob, shared: Tables, own: Tables, ranges: Offsets, rate: float, seed: int
+    ) -> tuple[float, int]:
+        job = SgdJob._make(
+            kind(value) if kind in (int, float, bool) else _frozen(value)
+            for value, kind in zip(job, SgdJob.__annotations__.values(), strict=True)
+        )
+        stride = shared.inputs.shape[1]
+        return sgd.train(
+            job,
+            sgd.SplitTable(shared.inputs, own.inputs),
+            sgd.SplitTable(shared.outputs, own.outputs),
+            sgd.Piece.allocate(job, stride),
+            step.Window.allocate(job, own, rate),
+            _frozen(ranges),
+            _stream(seed),
+        )
+
+    def gibbs(
+        self,
+        tokens: Ids,
+        tags: Tags,
+        starts: Offsets,
+        word_topic: Ids,
+        totals: Offsets,
+        alpha: float,
+        beta: float,
+        seed: int,
+    ) -> tuple[float, int]:
+        return gibbs.sweep(
+            _frozen(tokens),
+            tags,
+            _frozen(starts),
+            word_topic,
+            totals,
+            np.float32(alpha),
+            np.float32(beta),
+            _stream(seed),
+            aligned_zeros(3, word_topic.shape[1]),
+            np.empty(MAX_PIECE, np.int64),
+        )
+
+    def infer(
+        self,
+        tokens: Ids,
+        starts: Offsets,
+        word_given_topic: Floats,
+        topical: Flags,
+        topics: int,
+        alpha: float,
+        iterations: int,
+        mixtures: Floats,
+        tags: Tags,
+    ) -> None:
+        infer.infer(
+            *map(_frozen, (tokens, starts, word_given_topic, topical)),
+            int(topics),
+            np.float32(alpha),
+            int(iterations),
+            mixtures,
+            tags,
+            np.empty(mixtures.shape[1], np.float32),
+        )
+
+    def pool(
+        self, table: Floats, scales: Floats, ids: Ids, weights: Floats, bags: Offsets, sums: Floats
+    ) -> None:
+        pool.pool(*map(_frozen, (table, scales, ids, weights, bags)), sums)
+
+
+def _frozen(array: np.ndarray) -> np.ndarray:
+    """A read-only view, which has the same type whether the array was mapped from a file or not."""
+    view = array.view(np.ndarray)
+    view.flags.writeable = False
+    return view
+
+
+def _stream(seed: int) -> np.ndarray:
+    return np.array([seed], np.uint64)
