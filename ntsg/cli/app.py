@@ -3,9 +3,9 @@
 import gc
 import io
 import logging
-import os
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -67,7 +67,9 @@ class _Warnings(logging.Handler):
 
 def main() -> None:
     status = run()
-    gc.freeze()  # spares the collections at exit, which take as long as a query
+    with suppress(OSError):  # or Python would meet a closed pipe or a full disk again at exit
+        sys.stdout.close()
+    gc.freeze()  # spares the collections at exit
     sys.exit(status)
 
 
@@ -84,8 +86,6 @@ def run(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return FAILED
     except UsageError as error:
         command = error.ctx.command_path if error.ctx else "ntsg"
