@@ -144,7 +144,7 @@ BAD = {
         "biased": [False],
     },
     "tied": {"tied": [False], "biased": [True]},
-    "twe": {"slices": [2], "topic_role": [TopicRole.JOINT]},
+    "twe": {"slices": [2], "topic_role": [TopicRole.JOINT, len(TopicRole)]},
     "tree": {
         "paths": [shorter, setting(0, -1), setting(0, 200)],
         "path_starts": [shorter, setting(0, -1), setting(2, 0), setting(slice(50), 0)],
@@ -207,9 +207,12 @@ def test_bad_argument_is_refused(kernels, call, name, spoiler):
     assert not kernels.method_calls
 
 
-@pytest.mark.xfail(strict=True, reason="the number of topic rows is not checked")
-def test_too_many_topic_rows_are_refused(kernels):
-    job, tables, *_ = TWE.but(topics=MAX_TOPICS + 2).problem()
+@pytest.mark.parametrize(
+    "case",
+    [TWE.but(topics=MAX_TOPICS + 2), TWE.but(slices=2), NTSG.but(slices=jobs.MAX_SLICES + 1)],
+)
+def test_a_job_past_the_limits_is_refused_though_its_shapes_agree(kernels, case):
+    job, tables, *_ = case.problem()
     with pytest.raises(ValueError, match="bad argument to a kernel"):
         Backend(kernels).trainer(job, tables)
 

@@ -42,6 +42,15 @@ def test_a_short_run_agrees_with_the_c(tagging, settings, tolerance):
     assert np.linalg.norm(c - numba) < tolerance * np.linalg.norm(c)
 
 
+def test_threads_learn_the_planted_themes(texts):
+    model = ntsg.train(
+        texts, dim=24, topics=4, epochs=5, backend="numba", threads=3, progress=False
+    )
+    for theme in planted.THEMES:
+        neighbors = model.most_similar(f"{theme}0", topn=5)
+        assert {planted.theme_of(word) for word, _ in neighbors} <= {theme, "bank"}
+
+
 def test_mapped_and_read_only_arrays_need_no_second_compilation(tmp_path):
     from ntsg.backends.numba_kernels import gibbs, infer, pool, sgd
 

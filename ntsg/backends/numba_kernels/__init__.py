@@ -87,9 +87,9 @@ class NumbaKernels:
         pool.pool(*map(_frozen, (table, scales, ids, weights, bags)), sums)
 
 
-def _frozen(array: np.ndarray) -> np.ndarray:
+def _frozen(array: object) -> np.ndarray:
     """A read-only view, which has the same type whether the array was mapped from a file or not."""
-    view = array.view(np.ndarray)
+    view = np.asarray(array).view()
     view.flags.writeable = False
     return view
 

@@ -44,7 +44,7 @@ def sweep(
     in_document, coefficient, cumulative = scratch[0], scratch[1], scratch[2]
     smoothing, loss, terms = np.float32(words * beta), 0.0, 0
 
-    def recount(t: int, change: int) -> None:
+    def recount(t: int | np.int64, change: int) -> None:
         in_document[t] += np.float32(change)
         totals[t] += change
         coefficient[t] = (in_document[t] + alpha) / (np.float32(totals[t]) + smoothing)

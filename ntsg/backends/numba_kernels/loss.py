@@ -63,7 +63,7 @@ def logistic_loss(b: Block, truth: Floats, repeats: Floats, rate: float, measure
 
 
 @inner
-def margin_loss(b: Block, repeats: Floats, rate: float, u: Floats, u_steps: Floats) -> float:
+def margin_loss(b: Block, repeats: Floats, rate: float, u: Floats, u_steps: Floats) -> np.float32:
     """max(0, 1 - g(true) + g(corrupted)), where g = sum_s u[s] * p[s]. Adds to `u_steps`."""
     loss = ZERO
     for i in range(b.inputs):

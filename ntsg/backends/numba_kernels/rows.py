@@ -10,7 +10,7 @@ FLOAT = 4  # bytes
 
 
 @inner
-def address(array: np.ndarray) -> Row:
+def address(array: np.ndarray) -> np.intp:
     return np.intp(array.ctypes.data)
 
 

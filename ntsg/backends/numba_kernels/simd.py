@@ -43,7 +43,7 @@ def _instruction(signature: Any) -> Callable[[Emit], Callable[..., Any]]:
         def generate(context: Any, builder: ir.IRBuilder, _: Any, values: tuple) -> Any:
             return emit(builder, *values) or context.get_dummy_value()
 
-        typers = {
+        typers: dict[int, Callable] = {  # Numba counts a function's parameters
             1: lambda context, a: (signature, generate),
             2: lambda context, a, b: (signature, generate),
             3: lambda context, a, b, c: (signature, generate),
