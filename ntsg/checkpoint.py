@@ -23,8 +23,11 @@ class Checkpoints:
         self.identity: dict[str, Any] = {}
         self._next_save = time.monotonic() + SECONDS_BETWEEN_SAVES
         if self.folder is not None:
+            if self.folder.is_file():
+                raise NotADirectoryError(f"checkpoint must be a folder, but {folder} is a file")
             self.folder.mkdir(parents=True, exist_ok=True)
-            check_writable(self._path(STAGES[0]))
+            for stage in STAGES:
+                check_writable(self._path(stage))  # which also clears what a kill has left
 
     def claim(self, **identity: Any) -> None:
         """Refuse the folder if it holds a run that differs in any of these."""
@@ -32,7 +35,9 @@ class Checkpoints:
         for stage in STAGES:
             if self.folder is None or not self._path(stage).exists():
                 continue
-            earlier = storage.read(self._path(stage), "checkpoint").description["identity"]
+            stored = storage.read(self._path(stage), "checkpoint")
+            with storage.interpreting(self._path(stage)):
+                earlier = dict(stored.description["identity"])
             for name, value in identity.items():
                 if earlier.get(name) != (list(value) if isinstance(value, tuple) else value):
                     raise ValueError(
@@ -46,9 +51,11 @@ class Checkpoints:
             return 0
         stored = storage.read(self._path(stage), "checkpoint")
         stored.verify(self._path(stage))
-        for name, array in arrays.items():
-            array[...] = stored.arrays[name]
-        return int(stored.description["position"])
+        with storage.interpreting(self._path(stage)):
+            storage.check_layout(stored.arrays, {k: (a.dtype, *a.shape) for k, a in arrays.items()})
+            for name, array in arrays.items():
+                array[...] = stored.arrays[name]
+            return int(stored.description["position"])
 
     def offer(
         self, stage: str, position: int, arrays: Mapping[str, np.ndarray], final: bool = False

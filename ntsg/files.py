@@ -1,33 +1,30 @@
 """Writing a file so that a crash leaves either the old one or the new one."""
 
+import glob
 import os
+import shutil
+import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
+_PARTIAL = ".partial"
+
 
 def check_writable(path: PathLike) -> None:
     """Raise now the error that `replacing(path)` would raise after the work."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise OSError(f"cannot write {path}: it is a folder or a device; name a file")
-    partial = _partial(target)
-    try:
-        partial.touch()
-    except OSError as error:
-        raise type(error)(f"cannot write in {target.parent}: {error.strerror}") from error
-    partial.unlink()
+    with _workspace(path):
+        pass
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a path to write to, whose file takes the place of `path` once it is on the disk."""
-    check_writable(path)
-    target = Path(path).resolve()
-    partial = _partial(target)
-    try:
+    with _workspace(path) as (target, folder):
+        partial = folder / "partial"
         partial.touch()
         mode = (target if target.exists() else partial).stat().st_mode
         yield partial
@@ -35,9 +32,49 @@ def replacing(path: PathLike) -> Iterator[Path]:
             os.fsync(written.fileno())
         partial.chmod(mode)
         partial.replace(target)
+        # The new name survives a power cut only once its folder is on the disk too.
+        with suppress(OSError), _opened(target.parent) as descriptor:
+            os.fsync(descriptor)
+
+
+@contextmanager
+def _workspace(path: PathLike) -> Iterator[tuple[Path, Path]]:
+    """The real path, and a hidden folder beside it. A folder also catches the temporary files that
+    a library makes next to what it writes."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        raise OSError(f"cannot write {path}: it is a folder or a device; name a file")
+    prefix = f".{target.name[:48]}."
+    for abandoned in target.parent.glob(f"{glob.escape(prefix)}{'?' * 8}{_PARTIAL}"):
+        with suppress(OSError), _locked(abandoned):  # a living writer holds the lock
+            shutil.rmtree(abandoned)
+    with ExitStack() as stack:
+        try:
+            folder = stack.enter_context(
+                tempfile.TemporaryDirectory(_PARTIAL, prefix, target.parent)
+            )
+        except OSError as error:
+            raise type(error)(f"cannot write in {target.parent}: {error.strerror}") from error
+        with suppress(OSError):  # where there are no locks, nothing is taken for abandoned
+            stack.enter_context(_locked(Path(folder)))
+        yield target, Path(folder)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with _opened(folder) as descriptor:
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[int]:
+    """A folder's descriptor. Windows has none, and raises OSError."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        yield descriptor
     finally:
-        partial.unlink(missing_ok=True)
-
-
-def _partial(target: Path) -> Path:
-    return target.with_name(f".{target.name[:64]}.{os.urandom(4).hex()}.partial")
+        os.close(descriptor)

@@ -86,10 +86,10 @@ class Model:
 
     # Words
 
-    @property
+    @cached_property
     def words(self) -> list[str]:
         """The vocabulary, most frequent first."""
-        return self.parts.vocabulary.words
+        return list(self.parts.vocabulary.words)  # a copy, so that sorting it harms no query
 
     @property
     def vectors(self) -> Floats:
@@ -102,7 +102,7 @@ class Model:
         return len(self.parts.vocabulary)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.words)
+        return iter(self.parts.vocabulary.words)
 
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self._lookup.find(word) >= 0
@@ -118,8 +118,7 @@ class Model:
 
     def __getitem__(self, word: str | Sequence[str]) -> Floats:
         """The word's static vector, or a row for each of a list of words."""
-        words = [word] if isinstance(word, str) else list(batches.several("words", word))
-        vectors = self._static(words)[1][:, : self.settings.dim]
+        vectors = self._static(_listed(word))[1][:, : self.settings.dim]
         return vectors[0] if isinstance(word, str) else vectors
 
     def token_ids(self, text: Text) -> Ids:
@@ -151,11 +150,12 @@ class Model:
         if context is not None or span is not None:
             return self.most_similar_batch(added, [context], [span], topn=topn)[0]
         ids, static = self._static(added + taken)
-        if topic is not None:
-            return self._named(self._topical.nearest(static[0], topic, _checked(topn), ids[0]))
-        signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
-        query = (signs @ unit(static))[None]
-        return self._named(self.parts.words.nearest(query, _checked(topn), [ids.tolist()])[0])
+        with batches.blas_within(self.threads):
+            if topic is not None:
+                return self._named(self._topical.nearest(static[0], topic, _checked(topn), ids[0]))
+            signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
+            query = (signs @ unit(static))[None]
+            return self._named(self.parts.words.nearest(query, _checked(topn), [ids.tolist()])[0])
 
     def most_similar_batch(
         self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None, topn: int = 10
@@ -182,7 +182,7 @@ class Model:
         the paper's w (+) t."""
         if topic is None:
             return self.vector_batch([word], [context], [span])[0]
-        if context is not None:
+        if context is not None or span is not None:
             raise ValueError("give a context or a topic, not both")
         return self._topical.concatenated(self._static([word])[1][0], topic)
 
@@ -271,7 +271,7 @@ class Model:
 
     def topic_similarity(self, first: tuple, second: tuple, method: str = "avg") -> float:
         """AvgSimC ("avg") or MaxSimC ("max") of two (word, context) or (word, context, span)."""
-        first, second = (tuple([item] for item in side) for side in (first, second))
+        first, second = (tuple([item] for item in _side(side)) for side in (first, second))
         return float(self.topic_similarity_batch(first, second, method)[0])
 
     def topic_similarity_batch(self, first: tuple, second: tuple, method: str = "avg") -> Floats:
@@ -289,16 +289,17 @@ class Model:
             return topical.expected_units(batch.static, posteriors)
 
         width = 2 * self.parts.words.table.shape[1]
-        return np.vecdot(
-            *(_stacked(self._answers(units, *side), width) for side in (first, second))
-        )
+        sides = [_stacked(self._answers(units, *_side(side)), width) for side in (first, second)]
+        if len(sides[0]) != len(sides[1]):
+            raise ValueError(f"the two sides must have one length, not {list(map(len, sides))}")
+        return np.vecdot(*sides)
 
     def to_gensim(self) -> "KeyedVectors":
         """The static vectors and the counts, for gensim."""
         from gensim.models import KeyedVectors
 
         keyed = KeyedVectors(self.settings.dim)
-        keyed.add_vectors(self.words, self.vectors.copy())
+        keyed.add_vectors(list(self), self.vectors.copy())
         keyed.allocate_vecattrs(["count"], [np.int64])
         keyed.expandos["count"][:] = self.parts.vocabulary.counts
         return keyed
@@ -315,7 +316,7 @@ class Model:
         return InContext(self.parts, self.backend, batch.places)
 
     def _named(self, pairs: list[tuple[int, float]]) -> Neighbors:
-        words = self.words
+        words = self.parts.vocabulary.words
         return [(words[word], value) for word, value in pairs]
 
     def _answers(
@@ -348,7 +349,15 @@ def load(
 
 
 def _listed(words: str | Sequence[str] | None) -> list[str]:
-    return [] if words is None else [words] if isinstance(words, str) else list(words)
+    if words is None or isinstance(words, str):
+        return [] if words is None else [words]
+    return list(batches.several("words", words))
+
+
+def _side(side: tuple) -> tuple:
+    if not isinstance(side, tuple | list) or len(side) not in (2, 3):
+        raise ValueError(f"give (word, context) or (word, context, span), not {side!r:.60}")
+    return side
 
 
 def _checked(topn: int) -> int:

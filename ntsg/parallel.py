@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -20,6 +20,14 @@ def available_cores() -> int:
     return int(cpu_count())
 
 
+@cache
+def _blas() -> Any:
+    """NumPy's BLAS. Finding it takes longer than a query does."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 class _BlasLimit:
     """BLAS's thread count belongs to the process, so overlapping users must share one limit."""
 
@@ -28,11 +36,9 @@ class _BlasLimit:
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
-        from threadpoolctl import threadpool_limits
-
         with self._lock:
             if not self._users:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
+                self._limit.enter_context(_blas().limit(limits=1))
             self._users += 1
         try:
             yield

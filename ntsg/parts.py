@@ -14,6 +14,7 @@ from ntsg.senses.contexts import ContextSpace, side_dim
 from ntsg.senses.inventory import MOST_SENSES, Inventory
 from ntsg.settings import Settings
 from ntsg.topics import TopicModel
+from ntsg.topics.tagging import topics_layout
 
 
 @dataclass(frozen=True)
@@ -70,12 +71,8 @@ class Parts:
         stored = storage.read(path, "model")
         if verify:
             stored.verify(path)
-        try:
+        with storage.interpreting(path):
             return cls.from_arrays(stored.description, stored.arrays)
-        except KeyError as error:
-            raise storage.BadFileError(f"{path} is damaged: it lacks {error}") from error
-        except (AttributeError, TypeError, ValueError, OverflowError) as error:
-            raise storage.BadFileError(f"{path} is damaged: {error}") from error
 
     def __reduce__(self) -> tuple:
         # As arrays, so that a pickle holds no caches and does not depend on a file.
@@ -104,16 +101,8 @@ def _check_layout(arrays: dict[str, np.ndarray], settings: Settings, words: int)
         "inventory.topics": ("f4", senses, padded(topics)),
     }
     if topics:
-        layout |= {
-            "topics.word_given_topic": ("f4", words, padded(topics)),
-            "topics.topical": ("u1", words),
-            "topics.word_scales": ("f4", words),
-            "topics.sizes": ("i8", topics),
-            "topics.alpha": ("f8", 1),
-        }
-    for name, (dtype, *shape) in layout.items():
-        if arrays[name].dtype != dtype or list(arrays[name].shape) != shape:
-            raise ValueError(f"its array {name!r} has the wrong shape or type")
+        layout |= topics_layout(words, topics)
+    storage.check_layout(arrays, layout)
     counts = np.diff(starts).view(np.uint64)
     if not words or starts[0] or starts[-1] != senses or counts.max(initial=0) > MOST_SENSES:
         raise ValueError("its list of senses is out of order")

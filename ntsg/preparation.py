@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from ntsg import storage
+from ntsg.budget import check_budget
 from ntsg.corpus import Corpus, Reading, Tokenizer, list_files, read_corpus
 from ntsg.run import Run
 from ntsg.settings import TOPIC_SETTINGS
@@ -42,6 +43,7 @@ def prepare(
             tagging=tagging and storage.checksum({}, {"tags": tagging.tags}),
             **fixed,
         )
+    check_budget(corpus, topic_corpus, run)
     return corpus, topic_corpus, tagging if settings.topics else None
 
 

@@ -5,7 +5,8 @@ import math
 import mmap
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -18,6 +19,8 @@ Part = TypeVar("Part")
 
 FORMAT_VERSION = 1
 MAX_HEADER = 100_000_000  # bytes; safetensors' own limit
+PENDING = "--------"  # stands in the header until the checksum is known
+SUMMED_AT_ONCE = 1 << 26  # bytes; Ctrl-C is noticed between steps
 DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "U8": "u1", "U16": "<u2"}
 
 
@@ -41,6 +44,7 @@ class Stored:
 def write(
     path: PathLike, kind: str, description: dict[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> None:
+    """Write atomically. Other threads may go on changing the arrays, as they do in training."""
     from safetensors import SafetensorError
     from safetensors.numpy import save_file
 
@@ -48,12 +52,29 @@ def write(
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     # One key, because safetensors writes several in an order that changes from run to run.
     entry = {"kind": kind, "version": FORMAT_VERSION, "description": description}
-    metadata = {"ntsg": json.dumps(entry | {"checksum": checksum(description, contiguous)})}
+    metadata = {"ntsg": json.dumps(entry | {"checksum": PENDING})}
     with replacing(path) as partial:
         try:
             save_file(contiguous, partial, metadata)
         except SafetensorError as error:
             raise OSError(f"cannot write {path}: {error}") from error
+        _seal(partial, kind)
+
+
+def _seal(path: Path, kind: str) -> None:
+    """Check what was really written, and put its checksum in the header."""
+    stored = read(path, kind)
+    for name, array in stored.arrays.items():
+        if (
+            array.dtype.kind == "f"
+            and not np.isfinite([array.min(initial=0), array.max(initial=0)]).all()
+        ):
+            raise ValueError(f"training diverged, so {name!r} is not finite; try a lower lr")
+    value = checksum(stored.description, stored.arrays)
+    with path.open("rb+") as file:
+        header = file.read(int.from_bytes(file.read(8), "little"))
+        file.seek(8 + header.rindex(PENDING.encode()))
+        file.write(value.encode())
 
 
 def read(path: PathLike, kind: str) -> Stored:
@@ -66,7 +87,7 @@ def read(path: PathLike, kind: str) -> Stored:
             raise BadFileError(f"{path} is an ntsg {entry['kind']!r} file, not a {kind}")
         data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[data_start:]
     arrays = {}
-    try:
+    with interpreting(path):
         for name, place in header.items():
             begin, end = place["data_offsets"]
             if end > len(data):
@@ -76,10 +97,25 @@ def read(path: PathLike, kind: str) -> Stored:
                 raise ValueError(f"array {name!r} is misplaced")
             arrays[name] = array.reshape(place["shape"])
         return Stored(kind, dict(entry["description"]), arrays, entry["checksum"])
+
+
+@contextmanager
+def interpreting(path: PathLike) -> Iterator[None]:
+    """Report as damage whatever goes wrong in making sense of a file's contents."""
+    try:
+        yield
     except BadFileError:
         raise
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
-        raise BadFileError(f"{path} is damaged: its header is malformed ({error})") from error
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
+        symptom = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise BadFileError(f"{path} is damaged: {symptom[:200]}; restore or remake it") from error
+
+
+def check_layout(arrays: Mapping[str, np.ndarray], layout: Mapping[str, tuple]) -> None:
+    """`layout` has a (dtype, *shape) for each name."""
+    for name, (dtype, *shape) in layout.items():
+        if arrays[name].dtype != dtype or list(arrays[name].shape) != shape:
+            raise ValueError(f"its array {name!r} has the wrong shape or type")
 
 
 def flatten(prefix: str, part: Any) -> dict[str, np.ndarray]:
@@ -130,5 +166,7 @@ def checksum(description: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> s
     layout = {name: [array.dtype.str, array.shape] for name, array in arrays.items()}
     value = zlib.crc32(json.dumps([description, layout], sort_keys=True).encode())
     for name in sorted(arrays):
-        value = zlib.crc32(arrays[name].reshape(-1).view(np.uint8).data, value)
+        data = arrays[name].reshape(-1).view(np.uint8)
+        for begin in range(0, len(data), SUMMED_AT_ONCE):
+            value = zlib.crc32(data[begin : begin + SUMMED_AT_ONCE].data, value)
     return f"{value:08x}"

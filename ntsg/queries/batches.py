@@ -1,7 +1,8 @@
 """Cutting a stream of queries into batches for threads, in bounded memory."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sized
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from typing import Any, TypeVar
 
@@ -26,9 +27,14 @@ def in_batches(
     batches = _batches(items, size)
     first = list(islice(batches, 2))
     many = len(first) > 1
-    with single_threaded_blas() if many or threads == 1 else nullcontext():
+    with blas_within(1 if many else threads):
         workers = (threads or available_cores()) if many else 1
         yield from ordered_map(work, chain(first, batches), workers)
+
+
+def blas_within(threads: int | None) -> AbstractContextManager[None]:
+    """Keep BLAS to one core if the user has set a number of threads, which it would exceed."""
+    return single_threaded_blas() if threads and threads < (os.cpu_count() or 1) else nullcontext()
 
 
 def several(name: str, values: Iterable[Item]) -> Iterable[Item]:
@@ -39,7 +45,11 @@ def several(name: str, values: Iterable[Item]) -> Iterable[Item]:
 
 def queries(words: Iterable[str], contexts: Any, spans: Any) -> Iterator[Query]:
     columns = {"words": words, "contexts": contexts, "spans": spans}
-    given = {name: several(name, column) for name, column in columns.items() if column is not None}
+    given = {
+        name: several(name, column)
+        for name, column in columns.items()
+        if column is not None or name == "words"
+    }
     lengths = {name: len(column) for name, column in given.items() if isinstance(column, Sized)}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"the lists must have one length, not {lengths}")

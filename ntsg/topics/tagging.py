@@ -11,6 +11,7 @@ from ntsg.corpus import Corpus, Tokenizer, Vocabulary, find_stopwords, scratch_a
 from ntsg.files import PathLike
 from ntsg.parallel import ordered_map
 from ntsg.run import Run
+from ntsg.settings import Settings
 from ntsg.topics.lda import BLOCK, PIECE, count_tags, sample_tags
 from ntsg.topics.model import TopicModel
 
@@ -58,13 +59,37 @@ class Tagging:
         stored = storage.read(path, "tagging")
         stored.verify(path)
         arrays, description = stored.arrays, stored.description
-        vocabulary, tokenizer = (
-            Vocabulary.from_arrays(arrays),
-            Tokenizer(**description["tokenizer"]),
-        )
-        corpus = Corpus(vocabulary, tokenizer, arrays["tokens"], arrays["starts"])
-        topics = storage.unflatten("topics", TopicModel, arrays)
-        return cls(corpus, arrays["tags"], topics, description["settings"])
+        with storage.interpreting(path):
+            settings = {name: description["settings"][name] for name in FIXED}
+            vocabulary, tokenizer = Vocabulary.from_arrays(arrays), description["tokenizer"]
+            corpus = Corpus(vocabulary, Tokenizer(**tokenizer), arrays["tokens"], arrays["starts"])
+            _check_arrays(arrays, len(vocabulary), Settings(**settings).topics or 0)
+            topics = storage.unflatten("topics", TopicModel, arrays)
+        return cls(corpus, arrays["tags"], topics, settings)
+
+
+def topics_layout(words: int, topics: int) -> dict[str, tuple]:
+    """The arrays of a `TopicModel` in a file."""
+    return {
+        "topics.word_given_topic": ("f4", words, padded(topics)),
+        "topics.topical": ("u1", words),
+        "topics.word_scales": ("f4", words),
+        "topics.sizes": ("i8", topics),
+        "topics.alpha": ("f8", 1),
+    }
+
+
+def _check_arrays(arrays: dict[str, np.ndarray], words: int, topics: int) -> None:
+    tokens, tags, starts = arrays["tokens"], arrays["tags"], arrays["starts"]
+    layout = {
+        "tokens": ("i4", starts[-1]),
+        "tags": ("u2", starts[-1]),
+        "starts": ("i8", len(starts)),
+    }
+    storage.check_layout(arrays, layout | topics_layout(words, topics))
+    ordered = starts[0] == 0 and (starts[1:] > starts[:-1]).all()
+    if not ordered or tokens.view(np.uint32).max() >= words or tags.max() > topics:
+        raise ValueError("its tokens, tags or documents are out of range")
 
 
 def tag_corpus(corpus: Corpus, run: Run, topic_corpus: Corpus | None = None) -> Tagging:
