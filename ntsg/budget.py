@@ -74,8 +74,10 @@ def estimate(
         # Vectors are finished while the parameters still live, and tasks copy the topics' rows.
         embedding = state + 2 * vectors + ngrams + 2 * tensor + (4 + 2 * threads) * per_topic
     else:
-        state, scratch = 0, _counts_on_disk(corpus, settings)
-        sorting = 16 * min(len(corpus.tokens), cooccurrence.PLACES_A_PASS)
+        counts = corpus.vocabulary.counts
+        kept = counts * keep_probabilities(counts, settings.sample or 0)
+        state, scratch = 0, _counts_on_disk(kept, len(corpus.starts), settings.window)
+        sorting = 16 * min(kept.sum(), cooccurrence.PLACES_A_PASS)
         embedding = max(sorting, 2 * FLOAT * words * ppmi.basis_width(settings.dim) + vectors)
     memory = {
         "dim": embedding + A_WORD * words,
@@ -105,12 +107,10 @@ def memory_limits() -> list[tuple[float, str]]:
     return sorted(limits)
 
 
-def _counts_on_disk(corpus: Corpus, settings: Settings) -> float:
-    counts, window = corpus.vocabulary.counts, settings.window
-    kept = counts * keep_probabilities(counts, settings.sample or 0)
+def _counts_on_disk(kept: np.ndarray, documents: int, window: int) -> float:
     # Contexts repeat, and some have no positive PMI, which leaves about half.
-    cells = np.minimum(2 * window * kept, min(len(counts), ppmi.MOST_CONTEXTS)).sum() / 2
-    return float(4 * (kept.sum() + window * len(corpus.starts)) + 8 * cells)
+    cells = np.minimum(2 * window * kept, min(len(kept), ppmi.MOST_CONTEXTS)).sum() / 2
+    return float(4 * (kept.sum() + window * documents) + 8 * cells)
 
 
 def _check_disk(need: Estimate, checkpoints: Path | None) -> None:

@@ -1,0 +1,209 @@
+import json
+import os
+import pickle
+import sys
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from interface_helpers import SHORT, arrays, ask_everything, assert_same_parameters, train
+from safetensors.numpy import load_file, save_file
+
+import ntsg
+from ntsg import storage
+from ntsg.files import check_writable, replacing
+from ntsg.queries.lookup import UnknownWordError
+
+TEXT = "river1 the bank xyzzy money2"
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files")
+ODD_VALUES = st.sampled_from(
+    [None, True, -1, 0, 1, 7, 2**31, 2**64, 0.5, 1e400, "", "U8", "I32", "cbow", [], [0, 0], {}]
+)
+
+
+@pytest.fixture(scope="module")
+def damaged(tmp_path_factory):
+    return tmp_path_factory.mktemp("damaged")
+
+
+def split(content):
+    """A file's header, with ntsg's entry decoded, and its data."""
+    end = 8 + int.from_bytes(content[:8], "little")
+    header = json.loads(content[8:end])
+    header["__metadata__"] = json.loads(header["__metadata__"]["ntsg"])
+    return header, content[end:]
+
+
+def joined(header, data):
+    entry = {"__metadata__": {"ntsg": json.dumps(header.get("__metadata__"))}}
+    text = json.dumps(header | entry).encode()
+    text += b" " * (-len(text) % 8)
+    return len(text).to_bytes(8, "little") + text + data
+
+
+def slots(node):
+    """Every (container, key) in nested JSON."""
+    for key in node if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from slots(node[key])
+
+
+def written(folder, content):
+    with replacing(folder / "model") as partial:  # an earlier example may still be mapped
+        partial.write_bytes(content)
+    return folder / "model"
+
+
+def refuses_or_answers(path):
+    with suppress(ValueError, UnknownWordError), np.errstate(all="ignore"):
+        ask_everything(ntsg.load(path), "bank", TEXT)
+
+
+@posix_only
+@settings(max_examples=40)
+@given(st.data())
+def test_a_truncated_file_is_refused(model_file, damaged, data):
+    content = model_file.read_bytes()
+    path = written(damaged, content[: data.draw(st.integers(0, len(content) - 1))])
+    with pytest.raises(ValueError, match=r"cut short|not an ntsg file"):
+        ntsg.load(path)
+
+
+@posix_only
+@settings(max_examples=100)
+@given(st.data())
+def test_flipped_bits_crash_nothing_and_fail_the_checksum(model_file, damaged, data):
+    header, body = split(model_file.read_bytes())
+    spans = [place["data_offsets"] for place in header.values() if all(place.get("shape", [0]))]
+    begin, end = data.draw(st.sampled_from(spans))
+    body = bytearray(body)
+    body[data.draw(st.integers(begin, end - 1))] ^= data.draw(st.integers(1, 255))
+    path = written(damaged, joined(header, body))
+    refuses_or_answers(path)
+    with pytest.raises(ValueError, match="checksum"):
+        ntsg.load(path, verify=True)
+
+
+@posix_only
+@settings(max_examples=200)
+@given(st.data())
+def test_an_edited_header_crashes_nothing(model_file, damaged, data):
+    header, body = split(model_file.read_bytes())
+    places = list(slots(header))
+    node, key = places[data.draw(st.integers(0, len(places) - 1))]
+    node[key] = data.draw(ODD_VALUES)
+    if data.draw(st.booleans()):
+        del node[key]
+    refuses_or_answers(written(damaged, joined(header, body)))
+
+
+def test_foreign_and_newer_files_are_named(model_file, tmp_path):
+    header, body = split(model_file.read_bytes())
+    header["__metadata__"]["version"] += 1
+    with pytest.raises(ValueError, match="newer version"):
+        ntsg.load(written(tmp_path, joined(header, body)))
+    with pytest.raises(ValueError, match="not an ntsg file"):
+        ntsg.load(written(tmp_path, pickle.dumps({"words": ["bank"]})))
+    save_file({"weights": np.zeros(3)}, tmp_path / "other")
+    with pytest.raises(ValueError, match="not an ntsg file"):
+        ntsg.load(tmp_path / "other")
+    with pytest.raises(FileNotFoundError):
+        ntsg.load(tmp_path / "missing")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda arrays: arrays.pop("tags"),
+        lambda arrays: arrays.update(tags=arrays["tags"][1:]),
+        lambda arrays: arrays.update(tags=arrays["tags"] + 1),
+        lambda arrays: arrays.update(tokens=arrays["tokens"] - 1),
+        lambda arrays: arrays.update(starts=arrays["starts"][:0]),
+    ],
+)
+def test_a_malformed_tagging_is_refused(change, tmp_path):
+    tagging = ntsg.fit_topics(SHORT, lda_iterations=1, stopwords=["the"], progress=False)
+    tagging.save(tmp_path / "good")
+    stored = storage.read(tmp_path / "good", "tagging")
+    change(stored.arrays)
+    storage.write(tmp_path / "bad", "tagging", stored.description, stored.arrays)
+    with pytest.raises(ValueError, match="bad is damaged"):
+        train(tmp_path / "bad")
+
+
+def test_the_safetensors_library_reads_a_model(model, model_file):
+    theirs = load_file(model_file)
+    assert theirs.keys() == arrays(model).keys()
+    assert all(np.array_equal(theirs[name], array) for name, array in arrays(model).items())
+
+
+def test_a_pickle_outlives_the_file(model, tmp_path):
+    model.save(tmp_path / "model")
+    pickled = pickle.dumps(ntsg.load(tmp_path / "model"))
+    (tmp_path / "model").unlink()
+    assert ask_everything(pickle.loads(pickled), "bank", TEXT) == ask_everything(
+        model, "bank", TEXT
+    )
+
+
+@posix_only
+def test_saving_over_a_loaded_model_keeps_it_working_and_keeps_links_and_modes(model, tmp_path):
+    path, link, other = tmp_path / "model", tmp_path / "link", train()
+    model.save(path)
+    path.chmod(0o640)
+    link.symlink_to(path)
+    loaded = ntsg.load(link)
+    loaded.save(link)
+    other.save(link)
+    assert_same_parameters(loaded, model)
+    assert_same_parameters(ntsg.load(path), other)
+    assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o640
+    assert sorted(os.listdir(tmp_path)) == ["link", "model"]  # noqa: PTH208
+
+
+def test_saving_refuses_what_is_not_a_model(model, tmp_path):
+    (tmp_path / "corpus.txt").write_text("my only copy")
+    for name, message in [
+        ("corpus.txt", "not an ntsg model"),
+        ("", "folder"),
+        ("a/b", "cannot write"),
+    ]:
+        with pytest.raises(OSError, match=message):
+            model.save(tmp_path / name)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["my only copy"]
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
+def test_nan_is_never_saved(value, tmp_path):
+    model = train()
+    model.parts.words.table[3, 1] = value
+    with pytest.raises(ValueError, match="diverged"):
+        model.save(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
+
+
+@posix_only
+def test_a_full_disk_leaves_the_earlier_model_whole(model, tmp_path):
+    import resource
+
+    path, other = tmp_path / "model", train()
+    model.save(path)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match="cannot write"):
+            other.save(path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert_same_parameters(ntsg.load(path, verify=True), model)
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_a_save_in_progress_is_not_taken_for_an_abandoned_one(tmp_path):
+    with replacing(tmp_path / "file") as partial:
+        partial.write_text("whole")
+        check_writable(tmp_path / "file")
+    assert (tmp_path / "file").read_text() == "whole"

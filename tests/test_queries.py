@@ -1,0 +1,259 @@
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count, islice
+
+import numpy as np
+import planted
+import pytest
+from interface_helpers import SHORT, ask_everything, assert_finite, train
+from numpy.testing import assert_allclose, assert_array_equal
+
+import ntsg
+from ntsg.arrays import unit
+
+RIVER = "river1 the river2 river3 bank of river4 river5 river6"
+MONEY = RIVER.replace("river", "money")
+
+
+def themes(words):
+    return {planted.theme_of(word) for word in words}
+
+
+def names(neighbors):
+    return [word for word, _ in neighbors]
+
+
+def test_words_are_counted_and_ordered(model, texts):
+    counts = Counter(" ".join(texts).split())
+    assert {word: model.count(word) for word in model} == counts
+    assert [counts[word] for word in model.words] == sorted(counts.values(), reverse=True)
+    assert model["bank"].dtype == np.float32
+    assert_array_equal(model["bank"], model.vectors[model.words.index("bank")])
+    assert 3 not in model
+
+
+def test_changing_an_answer_leaves_the_model_alone(model, model_file):
+    loaded = ntsg.load(model_file)
+    loaded.words.sort()
+    loaded["bank"][:] = 0
+    assert loaded.most_similar("bank") == model.most_similar("bank")
+
+
+def test_the_planted_word_has_its_two_senses_and_others_have_one(model):
+    senses = model.senses("bank")
+    assert [themes(sense.neighbors) for sense in senses] == [{"money"}, {"river"}]
+    assert [sense.share for sense in senses] == pytest.approx([0.7, 0.3], abs=0.08)
+    for sense in senses:
+        assert themes(names(model.topic_words(sense.topics[0]))) - {"bank"} == themes(
+            sense.neighbors
+        )
+    others = [word for theme in planted.THEMES for word in planted.theme_words(theme)]
+    assert {len(found) for found in model.senses_batch(others, topn=0)} == {1}
+
+
+def test_context_picks_the_sense_and_the_neighbors(model):
+    for sense, (theme, text) in enumerate([("money", MONEY), ("river", RIVER)]):
+        assert model.disambiguate("bank", text)[sense] > 0.9
+        assert model.disambiguate("bank", f"{theme}7 bank").argmax() == sense
+        assert themes(names(model.most_similar("bank", text))) == {theme}
+    river, again, money = model.vector_batch(["bank"] * 3, [RIVER, "river8 bank river9", MONEY])
+    assert river @ again > river @ money
+
+
+@pytest.mark.parametrize("context", ["", "bank", " ?! ", "xyzzy bank plugh", []])
+def test_a_context_that_says_nothing_gives_the_shares(model, context):
+    shares = [sense.share for sense in model.senses("bank")]
+    assert_allclose(model.disambiguate("bank", context), shares, atol=1e-5)
+
+
+def test_a_span_picks_the_occurrence_whatever_stands_there(model):
+    text = f"{RIVER} {'xyzzy ' * 200}{MONEY}"
+    start = text.rindex("bank")
+    assert model.disambiguate("bank", text).argmax() == 1
+    assert model.disambiguate("bank", text, (start, start + 4)).argmax() == 0
+    start, expected = RIVER.index("bank"), model.vector("bank", RIVER)
+    assert_allclose(
+        model.vector("bank", RIVER.replace("bank", "Banks"), (start, start + 5)), expected
+    )
+    assert_allclose(model.vector("bank", RIVER.split(), (4, 5)), expected)
+    assert_allclose(model.vector("bank", RIVER.split()), expected)
+    assert_allclose(model.vector("“Bank”", RIVER.upper().replace(" ", ",\u00a0")), expected)
+
+
+def test_a_context_without_the_word_is_its_surroundings(model):
+    assert model.disambiguate("bank", "river1 river2 river3").argmax() == 1
+    assert model.disambiguate("bank", "river1 river2 " * 2000).argmax() == 1
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda model, word: model[word],
+        lambda model, word: model.count(word),
+        lambda model, word: model.senses(word),
+        lambda model, word: model.most_similar(word, RIVER),
+        lambda model, word: model.most_similar(positive="bank", negative=[word]),
+        lambda model, word: model.vector_batch(["bank"] * 600 + [word]),
+    ],
+)
+def test_an_unknown_word_gets_near_spellings(model, query):
+    with pytest.raises(KeyError, match="did you mean 'bank'"):
+        query(model, "Bannk")
+    with pytest.raises(KeyError, match="several words"):
+        query(model, "river1 bank")
+    with pytest.raises(KeyError):
+        query(model, "")
+
+
+def test_subwords_place_an_unseen_word():
+    model = train(SHORT * 3, subwords=True)
+    assert "riverx" not in model and model.knows("riverx") and not model.knows("?")
+    assert model.count("riverx") == 0
+    assert themes(names(model.most_similar("Riverx"))) == {"river"}
+    text = RIVER.replace("bank", "riverx")
+    start = text.index("riverx")
+    assert_allclose(model.vector("riverx", text), model.vector("riverx", text, (start, start + 6)))
+    assert_finite(ask_everything(model, "riverx", text))
+
+
+@pytest.mark.parametrize(
+    ("query", "named"),
+    [
+        (lambda model: model.vector("bank", "a bank", (2, 7)), "span"),
+        (lambda model: model.vector("bank", "a bank", (4, 2)), "span"),
+        (lambda model: model.vector("bank", "a bank", 2), "span"),
+        (lambda model: model.vector("bank", None, (0, 4)), "span"),
+        (lambda model: model.vector("bank", b"a bank"), "text"),
+        (lambda model: model.vector("bank", "a bank", topic=0), "not both"),
+        (lambda model: model.vector(3), "word"),
+        (lambda model: model.most_similar(), "give a word"),
+        (lambda model: model.most_similar(3), "words"),
+        (lambda model: model.most_similar("bank", topn=-1), "topn"),
+        (lambda model: model.most_similar(["bank", "the"], "a bank"), "one of"),
+        (lambda model: model.topic_words(99), "topic"),
+        (lambda model: model.topic_words(-1), "topic"),
+        (lambda model: model.vector_batch("bank"), "words"),
+        (lambda model: model.vector_batch(None), "words"),
+        (lambda model: model.vector_batch(["bank"], ["a", "b"]), "one length"),
+        (lambda model: model.tag(None), "text"),
+        (lambda model: model.tag_batch("a bank"), "texts"),
+        (lambda model: model.document_vectors("a bank"), "texts"),
+        (lambda model: model.document_vectors([float("nan")]), "text"),
+        (lambda model: model.document_vectors([], "sum"), "method"),
+        (lambda model: model.topic_similarity("bank", "the"), "word, context"),
+        (lambda model: model.topic_similarity_batch((["a"], [""]), ([], [])), "one length"),
+    ],
+)
+def test_a_malformed_query_is_explained(model, query, named):
+    with pytest.raises(ValueError, match=named):
+        query(model)
+
+
+def test_batches_equal_single_queries(model_file, texts):
+    model, contexts = ntsg.load(model_file, threads=3), [*texts[:600], "", None, RIVER.split()]
+    words = [model.words[i % 20] for i in range(len(contexts) - 3)] + ["bank"] * 3
+    chosen = [*range(0, 600, 37), 600, 601, 602]
+    for query in ("vector", "disambiguate", "topic_posterior"):
+        batch = getattr(model, f"{query}_batch")(iter(words), iter(contexts))
+        assert len(batch) == len(words)
+        for i in chosen:
+            assert_allclose(batch[i], getattr(model, query)(words[i], contexts[i]), atol=1e-5)
+    similar, senses = model.most_similar_batch(words, contexts), model.senses_batch(words)
+    for i in chosen:
+        assert dict(similar[i]) == pytest.approx(
+            dict(model.most_similar(words[i], contexts[i] or "")), abs=1e-5
+        )
+        assert senses[i] == model.senses(words[i])
+    mixed = [*texts[:300], "", RIVER.split()]
+    assert list(model.tag_batch(mixed))[::43] == [model.tag(text) for text in mixed[::43]]
+
+
+def test_empty_batches_and_extreme_topn(model):
+    assert model.vector_batch([]).shape == (0, len(model.vector("bank")))
+    assert model.most_similar_batch([]) == model.senses_batch([]) == list(model.tag_batch([])) == []
+    assert model.document_vectors([]).shape == (0, 48)
+    assert model.document_vectors([], "blocks").shape[0] == 0
+    assert model.most_similar("bank", topn=0) == []
+    assert sorted(names(model.most_similar("bank", topn=10**6))) == sorted(set(model) - {"bank"})
+
+
+def test_tagging_streams(model):
+    endless = (f"bank river{i % 40}" for i in count())
+    assert len(list(islice(model.tag_batch(endless), 3))) == 3
+
+
+def test_tags_point_at_their_tokens_and_agree_with_disambiguate(model, texts):
+    text = "😀 “BANK”, café\u00a0xyzzy\r\n" + ". ".join(texts[:13])
+    tokens = model.tag(text)
+    assert [token.text for token in tokens[:3]] == ["BANK", "café", "xyzzy"]
+    assert tokens[2][3:] == (None, None)
+    assert all(text[token.start : token.end] == token.text for token in tokens)
+    banks = [token for token in tokens if token.text.lower() == "bank"]
+    assert {token.sense for token in banks} == {0, 1}
+    for token in banks:
+        assert token.sense == model.disambiguate("bank", text, (token.start, token.end)).argmax()
+
+
+def test_queries_from_several_threads_agree(model, model_file):
+    fresh, contexts = ntsg.load(model_file), [RIVER, MONEY] * 8
+    with ThreadPoolExecutor(8) as pool:
+        answers = list(pool.map(lambda text: ask_everything(fresh, "bank", text), contexts))
+    assert answers == [ask_everything(model, "bank", text) for text in contexts[:2]] * 8
+
+
+@pytest.mark.parametrize(
+    "query", [{"positive": ["bank"]}, {"positive": ["bank", "river1"], "negative": ["money1"]}]
+)
+def test_neighbors_are_gensims(model, query):
+    pytest.importorskip("gensim")
+    keyed = model.to_gensim()
+    ours, theirs = model.most_similar(**query), keyed.most_similar(**query)
+    assert dict(ours) == pytest.approx(dict(theirs), abs=1e-5)
+    assert [cosine for _, cosine in ours] == sorted(dict(ours).values(), reverse=True)
+    assert model.similarity("bank", "the") == pytest.approx(
+        keyed.similarity("bank", "the"), abs=1e-5
+    )
+    assert keyed.get_vecattr("bank", "count") == model.count("bank")
+
+
+@pytest.mark.parametrize("second", [("bank", "money1 river1 bank"), ("music3", ""), ("the", RIVER)])
+def test_avgsimc_and_maxsimc_follow_their_definitions(model, second):
+    first = ("bank", RIVER)
+    p, q = (model.topic_posterior(*side) for side in (first, second))
+    a, b = (
+        unit(np.array([model.vector(w, topic=t) for t in range(5)])) for w, _ in (first, second)
+    )
+    assert (p.sum(), q.sum()) == pytest.approx((1, 1))
+    assert model.topic_similarity(first, second) == pytest.approx(p @ (a @ b.T) @ q, abs=1e-5)
+    best = a[p.argmax()] @ b[q.argmax()]
+    assert model.topic_similarity(first, second, "max") == pytest.approx(best, abs=1e-5)
+
+
+def test_topics_are_distributions_that_follow_the_context(model):
+    topic = int(model.topic_posterior("bank", RIVER).argmax())
+    assert sum(dict(model.topic_words(topic, len(model))).values()) == pytest.approx(1, abs=1e-4)
+    assert themes(names(model.topic_words(topic))) <= {"river", "bank"}
+
+
+def test_neighbors_under_a_topic_are_ranked_by_the_papers_vectors(model):
+    topic = int(model.topic_posterior("bank", RIVER).argmax())
+    query = unit(model.vector("bank", topic=topic))
+    found = dict(model.most_similar("bank", topic=topic, topn=len(model)))
+    assert "bank" not in found
+    for word in ("river1", "money1", "music1"):
+        own = int(model.topic_posterior(word).argmax())
+        assert found[word] == pytest.approx(query @ unit(model.vector(word, topic=own)), abs=1e-5)
+
+
+def test_a_mean_document_vector_is_the_mean_over_its_tags(model, texts):
+    text = " xyzzy ".join(texts[:7])
+    rows = [model.vector(t.text, topic=t.topic) for t in model.tag(text) if t.topic is not None]
+    vectors = model.document_vectors(["", text, "xyzzy", text.split()])
+    assert_allclose(vectors[[1, 3]], [np.mean(rows, axis=0)] * 2, atol=1e-5)
+    assert not vectors[[0, 2]].any()
+
+
+def test_block_vectors_tell_themes_apart(model, texts):
+    rows = model.document_vectors([*texts[:8], "xyzzy"], "blocks").toarray()
+    assert_allclose(np.linalg.norm(rows, axis=1), [1] * 8 + [0], atol=1e-5)
+    assert (rows[:4] @ rows[4:8].T).argmax(axis=1).tolist() == [0, 1, 2, 3]

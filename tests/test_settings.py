@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+import ntsg
+from ntsg import Settings
+
+
+def unread_corpus():
+    pytest.fail("the corpus was read before the settings were checked")
+    yield
+
+
+@pytest.mark.parametrize(
+    ("settings", "named"),
+    [
+        ({"model": "glove"}, "model"),
+        ({"dim": 0}, "dim"),
+        ({"dim": 10**6}, "dim"),
+        ({"dim": 8.5}, "dim"),
+        ({"dim": "100"}, "dim"),
+        ({"dim": True}, "dim"),
+        ({"dim": None}, "dim"),
+        ({"window": 0}, "window"),
+        ({"negative": 0}, "negative"),
+        ({"negative": 1000}, "negative"),
+        ({"min_count": -1}, "min_count"),
+        ({"sample": -1e-3}, "sample"),
+        ({"epochs": 0}, "epochs"),
+        ({"lr": 0}, "lr"),
+        ({"lr": float("nan")}, "lr"),
+        ({"lr": float("inf")}, "lr"),
+        ({"topics": 10**5}, "topics"),
+        ({"alpha": 0}, "alpha"),
+        ({"slices": 100}, "slices"),
+        ({"dim": 8, "rank": 9}, "rank"),
+        ({"loss": "hinge"}, "loss"),
+        ({"subwords": "yes"}, "subwords"),
+        ({"stopwords": "english"}, "stopwords"),
+        ({"stopwords": [1, 2]}, "stopwords"),
+        ({"threads": 0}, "threads"),
+        ({"seed": -1}, "seed"),
+        ({"backend": "cuda"}, "cuda"),
+        ({"checkpoint": 3}, "checkpoint"),
+        ({"encoding": "klingon"}, "encoding"),
+        ({"callback": 3}, "callback"),
+        ({"loss": "hierarchical"}, "hierarchical"),
+        ({"model": "cbow", "loss": "hierarchical", "negative": 5}, "negative"),
+        ({"model": "skipgram", "topics": 10}, "topics"),
+        ({"model": "skipgram", "topic_corpus": ["a b"]}, "topic_corpus"),
+        ({"model": "twe-1", "rank": 4}, "rank"),
+        ({"model": "ppmi-svd", "epochs": 3}, "epochs"),
+        ({"model": "ppmi-svd", "subwords": True}, "subwords"),
+        ({"vector_size": 100}, "use one of: dim$"),
+        ({"windows": 3}, "use one of: window$"),
+    ],
+)
+def test_bad_settings_get_one_line_before_any_work(settings, named):
+    with pytest.raises(ValueError, match=named) as refusal:
+        ntsg.train(unread_corpus(), **settings)
+    assert "\n" not in str(refusal.value)
+
+
+def test_numpy_numbers_become_plain_ones():
+    settings = Settings(dim=np.int64(8), lr=np.float32(0.5))
+    assert (type(settings.dim), type(settings.lr)) == (int, float)
+
+
+@pytest.mark.parametrize("tokens", [1, 10**6, 10**11])
+def test_defaults_follow_what_is_given(tokens):
+    resolved = Settings(dim=3, epochs=7).resolved(tokens)
+    assert resolved.rank <= 3
+    assert resolved.epochs == 7
+    assert Settings(model="skipgram").resolved(tokens).topics is None
