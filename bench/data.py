@@ -8,11 +8,13 @@ import lzma
 import os
 import shutil
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ntsg.corpus import Corpus, read_corpus
+from ntsg.evaluation.classification import Classification, read_classification
 
 MIN_COUNT = 5
 THREADS = 2
@@ -31,6 +33,11 @@ def data_path(name: str) -> Path:
     if "NTSG_DATA" not in os.environ:
         raise FileNotFoundError("set NTSG_DATA to the folder of corpora and evaluation sets")
     return Path(os.environ["NTSG_DATA"], name).resolve(strict=True)
+
+
+@cache
+def newsgroups() -> Classification:
+    return read_classification(data_path("20news-bydate.tar.gz"), encoding="latin-1")
 
 
 def analogy_questions() -> Path:

@@ -28,7 +28,7 @@ static void refine_mixture(const ntsg_infer_job *job, float *const *rows, int co
 }
 
 /* Floats that are not negative order as their bits do, and a maximum of integers vectorises. */
-static uint16_t likeliest_topic(const float *row, const float *mixture, int stride) {
+static uint16_t likeliest_topic(const float *row, const float *mixture, int stride, int topics) {
     int32_t best = 0;
     for (int t = 0; t < stride; t++) {
         float weight = row[t] * mixture[t];
@@ -37,7 +37,8 @@ static uint16_t likeliest_topic(const float *row, const float *mixture, int stri
         bits = (bits & -NTSG_MAX_TOPICS) | (NTSG_MAX_TOPICS - 1 - t);
         best = bits > best ? bits : best;
     }
-    return (uint16_t)(NTSG_MAX_TOPICS - 1 - best % NTSG_MAX_TOPICS);
+    int topic = NTSG_MAX_TOPICS - 1 - best % NTSG_MAX_TOPICS;
+    return (uint16_t)(topic < topics ? topic : topics); /* whatever a damaged table holds */
 }
 
 static void infer(const ntsg_infer_job *job) {
@@ -55,7 +56,7 @@ static void infer(const ntsg_infer_job *job) {
             refine_mixture(job, rows, count, mixture);
         for (int64_t i = begin; job->tags && i < end; i++) {
             const float *row = topic_row(job, job->tokens[i]);
-            job->tags[i] = row ? likeliest_topic(row, mixture, job->stride) : (uint16_t)job->topics;
+            job->tags[i] = row ? likeliest_topic(row, mixture, job->stride, job->topics) : (uint16_t)job->topics;
         }
     }
 }

@@ -4,8 +4,10 @@
 
 #include "simd.h"
 
+#define RANDOM_STEP UINT64_C(0x9e3779b97f4a7c15)
+
 INLINE uint64_t random_bits(uint64_t *state) {
-    uint64_t z = *state += 0x9e3779b97f4a7c15u;
+    uint64_t z = *state += RANDOM_STEP;
     z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9u;
     z = (z ^ (z >> 27)) * 0x94d049bb133111ebu;
     return z ^ (z >> 31);

@@ -36,10 +36,10 @@ INLINE void tile_dots(float *dots, float *const *x, const int n, float *const *y
 /* x[i] += x_rate * sum_j steps[i * SPAN + j] * y[j], and y[j] += sum_i steps[i * SPAN + j] * x[i].
  *
  * Both are done in one pass, so each row is loaded once. The y's are read again at the end, since
- * two of them may be one row and other threads write them too. `coming`, if given, is TILE + 1
- * rows to prefetch. */
+ * two of them may be one row and other threads write them too. `coming`, if given, is what to
+ * prefetch: TILE outputs, `shift` floats into their rows, and one input. */
 INLINE void tile_update(const float *steps, float *const *x, int n, float x_rate, float *const *y,
-                        const int m, int stride, float *const *coming) {
+                        const int m, int stride, float *const *coming, int shift) {
     float *ys[TILE];
     UNROLL for (int j = 0; j < m; j++) ys[j] = y[j];
     for (int d = 0; d < stride; d += WIDTH) {
@@ -50,7 +50,7 @@ INLINE void tile_update(const float *steps, float *const *x, int n, float x_rate
         }
         /* A line at a time, so that the wait overlaps the arithmetic. */
         if (coming && d % LINE == 0)
-            UNROLL for (int j = 0; j <= TILE; j++) prefetch_to_write(coming[j] + d);
+            UNROLL for (int j = 0; j <= TILE; j++) prefetch_to_write(coming[j] + (j < TILE ? shift : 0) + d);
         for (int i = 0; i < n; i++) {
             float *target = x[i] + d;
             vec xi = load(target), pull = x_rate == 1 ? xi : splat(0);
@@ -74,16 +74,16 @@ static void column_dots(float *dots, float *const *x, int n, float *const *y, in
 
 /* tile_update, compiled for each number of y's. */
 static void column_update(const float *steps, float *const *x, int n, float x_rate, float *const *y,
-                          int m, int stride, float *const *coming) {
+                          int m, int stride, float *const *coming, int shift) {
     switch (m) {
-    case 1: tile_update(steps, x, n, x_rate, y, 1, stride, coming); break;
-    case 2: tile_update(steps, x, n, x_rate, y, 2, stride, coming); break;
-    case 3: tile_update(steps, x, n, x_rate, y, 3, stride, coming); break;
-    case 4: tile_update(steps, x, n, x_rate, y, 4, stride, coming); break;
-    case 5: tile_update(steps, x, n, x_rate, y, 5, stride, coming); break;
+    case 1: tile_update(steps, x, n, x_rate, y, 1, stride, coming, shift); break;
+    case 2: tile_update(steps, x, n, x_rate, y, 2, stride, coming, shift); break;
+    case 3: tile_update(steps, x, n, x_rate, y, 3, stride, coming, shift); break;
+    case 4: tile_update(steps, x, n, x_rate, y, 4, stride, coming, shift); break;
+    case 5: tile_update(steps, x, n, x_rate, y, 5, stride, coming, shift); break;
     default:
-        if (x_rate == 1) tile_update(steps, x, n, 1, y, TILE, stride, coming);
-        else tile_update(steps, x, n, x_rate, y, TILE, stride, coming);
+        if (x_rate == 1) tile_update(steps, x, n, 1, y, TILE, stride, coming, shift);
+        else tile_update(steps, x, n, x_rate, y, TILE, stride, coming, shift);
     }
 }
 

@@ -2,10 +2,8 @@
 #include "random.h"
 #include "step.h"
 
-#ifndef REUSE
-#define REUSE 4
-#endif
-enum { AHEAD = 2, LOSS_EVERY = 251 }; /* in windows */
+enum { AHEAD = 3, LOSS_EVERY = 251 }; /* in windows */
+enum { REUSE = 4, DRAWS_AHEAD = 48 };
 
 typedef struct {
     window window;
@@ -31,7 +29,8 @@ INLINE float *row(const ntsg_table *table, int64_t id) {
 }
 
 INLINE int32_t draw_negative(const ntsg_sgd_job *job, uint64_t *seed) {
-    uint64_t bits = random_bits(seed);
+    uint64_t bits = random_bits(seed), later = *seed + DRAWS_AHEAD * RANDOM_STEP;
+    prefetch(job->noise + 2 * (int64_t)below(random_bits(&later), job->words));
     uint32_t word = (uint32_t)below(bits, job->words);
     const uint32_t *entry = job->noise + 2 * (int64_t)word;
     return (int32_t)(word ^ ((word ^ entry[1]) & -(uint32_t)((uint32_t)bits > entry[0]))); /* no branch */
@@ -172,6 +171,8 @@ static ntsg_loss_sample sgd(const ntsg_sgd_job *shared_job, const int64_t *range
     t->window.truth[0][0] = t->window.truth[0][SPAN] = 1;
     for (int j = 0; j < NTSG_MAX_OUTPUTS; j++) t->window.outputs[j] = t->window.coming[j % TILE] = row(&job->outputs, 0);
     for (int64_t piece = 0, windows = 0; piece < count; piece++) {
+        for (int64_t i = 0; piece + 1 < count && i < ranges[2 * piece + 3] - ranges[2 * piece + 2]; i += LINE)
+            prefetch(job->tokens + ranges[2 * piece + 2] + i);
         draw_piece(job, t, ranges[2 * piece], ranges[2 * piece + 1], &seed);
         if (t->length < 2) continue;
         /* Windows take each reach in turn. That is word2vec's uniform draw, but the CPU can

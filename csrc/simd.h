@@ -1,6 +1,7 @@
 /* The vector vocabulary: the only file that knows an instruction set.
  *
- *   pair_sums(a, b)       sums of neighbouring lanes: a's, then b's
+ *   pair_sums(a, b)       within each four lanes, sums of neighbours: a's two, then b's
+ *   quad_sums(a, b)       sums of neighbouring groups of four lanes: a's, then b's
  *   running_sums(a)       inclusive prefix sums across the lanes
  *   count_below(a, limit) how many lanes are less than limit
  *
@@ -38,10 +39,8 @@
 typedef __m512 vec;
 
 INLINE vec load_ints(const int32_t *p) { return _mm512_cvtepi32_ps(_mm512_loadu_si512(p)); }
-INLINE vec pair_sums(vec a, vec b) {
-    __m512i even = _mm512_setr_epi32(0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);
-    __m512i odd = _mm512_add_epi32(even, _mm512_set1_epi32(1));
-    return _mm512_add_ps(_mm512_permutex2var_ps(a, even, b), _mm512_permutex2var_ps(a, odd, b));
+INLINE vec quad_sums(vec a, vec b) {
+    return _mm512_add_ps(_mm512_shuffle_f32x4(a, b, 0x88), _mm512_shuffle_f32x4(a, b, 0xdd));
 }
 #define SHIFTED(a, lanes) \
     _mm512_castsi512_ps(_mm512_alignr_epi32(_mm512_castps_si512(a), _mm512_setzero_si512(), 16 - lanes))
@@ -65,8 +64,8 @@ typedef __m256 vec;
 INLINE vec load_ints(const int32_t *p) {
     return _mm256_cvtepi32_ps(_mm256_loadu_si256((const __m256i *)p));
 }
-INLINE vec pair_sums(vec a, vec b) {
-    return _mm256_castpd_ps(_mm256_permute4x64_pd(_mm256_castps_pd(_mm256_hadd_ps(a, b)), 0xd8));
+INLINE vec quad_sums(vec a, vec b) {
+    return _mm256_add_ps(_mm256_permute2f128_ps(a, b, 0x20), _mm256_permute2f128_ps(a, b, 0x31));
 }
 INLINE vec running_sums(vec a) {
     a = _mm256_add_ps(a, _mm256_castsi256_ps(_mm256_slli_si256(_mm256_castps_si256(a), 4)));
@@ -134,6 +133,9 @@ INLINE vec sub(vec a, vec b) { return X86(sub_ps)(a, b); }
 INLINE vec mul(vec a, vec b) { return X86(mul_ps)(a, b); }
 INLINE vec divide(vec a, vec b) { return X86(div_ps)(a, b); }
 INLINE vec muladd(vec a, vec b, vec c) { return X86(fmadd_ps)(a, b, c); }
+INLINE vec pair_sums(vec a, vec b) {
+    return add(X86(shuffle_ps)(a, b, 0x88), X86(shuffle_ps)(a, b, 0xdd));
+}
 INLINE vec clamp(vec a, float bound) { /* These return their second operand if it is NaN. */
     return X86(max_ps)(splat(-bound), X86(min_ps)(splat(bound), a));
 }
@@ -145,6 +147,7 @@ INLINE vec sub(vec a, vec b) { return a - b; }
 INLINE vec mul(vec a, vec b) { return a * b; }
 INLINE vec divide(vec a, vec b) { return a / b; }
 INLINE vec muladd(vec a, vec b, vec c) { return a * b + c; }
+#define quad_sums pair_sums /* never reached with four lanes or fewer */
 #endif
 
 #define LINE 16 /* floats in a cache line; every row is a whole number of lines */
@@ -153,9 +156,11 @@ INLINE vec muladd(vec a, vec b, vec c) { return a * b + c; }
  * written up to a whole vector. */
 INLINE void lane_sums(float *sums, vec *v, const int count) {
     int left = count;
-    UNROLL for (int lanes = WIDTH; lanes > 1; lanes /= 2) {
-        UNROLL for (int i = 0; i < count; i += 2)
-            if (i < left) v[i / 2] = pair_sums(v[i], v[i + 1 < left ? i + 1 : i]);
+    UNROLL for (int summed = 1; summed < WIDTH; summed *= 2) {
+        UNROLL for (int i = 0; i < count; i += 2) {
+            vec a = v[i], b = v[i + 1 < left ? i + 1 : i];
+            if (i < left) v[i / 2] = summed < 4 ? pair_sums(a, b) : quad_sums(a, b);
+        }
         left = (left + 1) / 2;
     }
     UNROLL for (int i = 0; i < left; i++) store(sums + i * WIDTH, v[i]);

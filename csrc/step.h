@@ -57,19 +57,19 @@ INLINE void apply_loss(const ntsg_sgd_job *job, const block *b, float rate, ntsg
 }
 
 INLINE void update(const ntsg_sgd_job *job, const window *w, const block *b, float *const *rows,
-                   float rate, int part, float *const *coming) {
+                   float rate, int part) {
     float *parts[TILE];
     for (int s = 0; s < b->slices; s++)
-        for (int tile = 0; tile < tile_count(b); tile++, coming = NULL)
+        for (int tile = 0; tile < tile_count(b); tile++)
             column_update((float *)b->z[s][tile], rows, b->inputs, rate, output_tile(job, w, tile, part + s, parts),
-                          b->outputs - tile * TILE, job->stride, coming);
+                          b->outputs - tile * TILE, job->stride, tile ? NULL : w->coming, (part + s) * job->stride);
 }
 
 /* Skip-gram and CBOW. */
 INLINE void word_step(const ntsg_sgd_job *job, window *w) {
     block b = score(job, w, w->scores, w->inputs, w->input_count, 1, 0);
     apply_loss(job, &b, w->rate, w->sample);
-    update(job, w, &b, w->inputs, 1, 0, w->coming);
+    update(job, w, &b, w->inputs, 1, 0);
 }
 
 INLINE void find_topics(const ntsg_sgd_job *job, window *w) {
@@ -97,7 +97,7 @@ static void separate_step(const ntsg_sgd_job *job, window *w) {
         for (int k = 0; k < t.inputs; k++)
             for (int j = 0; j < SPAN; j++) t.z[0][tile][k][j] *= repeats[k];
     word_step(job, w);
-    update(job, w, &t, w->topics, job->topic_rate, 0, NULL);
+    update(job, w, &t, w->topics, job->topic_rate, 0);
 }
 
 /* Add the topic's and the tensor's terms to the words' scores, and score (w, wrong, centre). */
@@ -130,7 +130,7 @@ INLINE void share_steps(const ntsg_sgd_job *job, const window *w, const block *b
         }
         all_corrupted += fit_steps[SPAN] = b->z[s][0][i][SPARE];
         b->z[s][0][i][0] += fit_steps[SPAN];
-        tile_update(fit_steps, fits, 2, job->tensor_rate, w->inputs + i, 1, job->stride, NULL);
+        tile_update(fit_steps, fits, 2, job->tensor_rate, w->inputs + i, 1, job->stride, NULL, 0);
     }
     t->z[s][0][t->inputs - 1][0] = all_corrupted;
     for (int j = 0; job->biased && j < b->outputs; j++) {
@@ -147,11 +147,12 @@ static void joint_step(const ntsg_sgd_job *job, window *w, int wrong) {
     block b = score(job, w, w->scores, w->inputs, w->input_count, job->slices, 0);
     block t = score(job, w, w->topic_scores, w->topics, w->topic_count, job->slices, topic_part(job));
     b.spares = 1;
+    for (int j = 0; job->biased && j < TILE; j++) prefetch_to_write(w->coming[j] + job->outputs.pitch - LINE);
     for (int s = 0; s < b.slices; s++) add_terms(job, w, &b, &t, s, wrong);
     apply_loss(job, &b, w->rate, w->sample);
     for (int s = 0; s < b.slices; s++) share_steps(job, w, &b, &t, s, wrong);
-    update(job, w, &b, w->inputs, 1, 0, w->coming);
-    update(job, w, &t, w->topics, job->topic_rate, topic_part(job), NULL);
+    update(job, w, &b, w->inputs, 1, 0);
+    update(job, w, &t, w->topics, job->topic_rate, topic_part(job));
 }
 
 /* L2 on the rows that the step touched, each at its own rate. */

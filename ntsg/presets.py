@@ -21,15 +21,21 @@ class Preset:
     topic_share: float = 1.0
     topic_rate: float = 0.1
     tensor_rate: float = 0.1
-    polished: bool = False  # word vectors are centred and take in the output vectors
+    output_share: float = 0.0  # of a word's final vector, beside its input vector at length one
 
 
 _PAPER = Preset(
-    loss="margin", lr=0.025, l2=1e-4, topic_role=TopicRole.JOINT, tied=False, biased=True
+    loss="margin",
+    lr=0.0125,
+    l2=1e-2,
+    topic_rate=0.02,
+    topic_role=TopicRole.JOINT,
+    tied=False,
+    biased=True,
 )
 
 PRESETS = {
-    "ntsg": Preset(topic_role=TopicRole.JOINT, rank=32, topic_share=0.1, polished=True),
+    "ntsg": Preset(topic_role=TopicRole.JOINT, rank=32, topic_share=0.1, output_share=0.15),
     "ntsg-1": _PAPER,
     "ntsg-2": replace(_PAPER, rank=0),
     "ntsg-3": replace(_PAPER, slices=2, rank=50),

@@ -1,5 +1,7 @@
 """What every stage of a training run is handed."""
 
+from __future__ import annotations  # naming np.random in a signature would import it
+
 import zlib
 from dataclasses import dataclass, field
 

@@ -128,6 +128,8 @@ class Settings:
         for name in unused:
             if getattr(self, name) is not None and getattr(self, name) is not False:
                 raise ValueError(f"model {self.model!r} has no use for {name}; leave it out")
+        if self.loss == "margin" and preset.topic_role == TopicRole.SEPARATE:
+            raise ValueError(f"model {self.model!r} has a logistic loss; for 'margin' use ntsg-1")
         if self.loss == "hierarchical":
             if preset.topic_role != TopicRole.NONE:
                 raise ValueError(
@@ -141,7 +143,7 @@ class Settings:
             raise ValueError(f"rank ({self.rank}) must be at most dim ({self.dim})")
 
 
-DEFAULT_RATES = {"logistic": 0.05, "margin": 0.025, "hierarchical": 0.025}
+DEFAULT_RATES = {"logistic": 0.05, "margin": 0.0125, "hierarchical": 0.025}
 GENSIM_NAMES = {
     "vector_size": "dim",
     "workers": "threads",

@@ -172,8 +172,10 @@ def _check_sgd(job: SgdJob, shared: Tables) -> None:
     words, stride = len(job.keep), shared.inputs.shape[1]
     topics, joint = len(shared.topics), job.topic_role == TopicRole.JOINT
     _require(0 < words <= len(shared.inputs), "every word needs an input row")
+    _require(topics <= jobs.MAX_TOPICS + 1, "topics is out of range")
     _require(job.loss in list(Loss), "unknown loss")
     _require(job.topic_role in list(TopicRole), "unknown topic role")
+    _require((job.topic_role, job.loss) != (TopicRole.SEPARATE, Loss.MARGIN), "TWE-1 has no margin")
     _require(1 <= job.window <= jobs.MAX_WINDOW, "window is out of range")
     _require(0 <= job.negative < jobs.MAX_OUTPUTS, "negative is out of range")
     _require(1 <= job.slices <= (jobs.MAX_SLICES if joint else 1), "slices is out of range")

@@ -9,12 +9,11 @@ from ntsg.corpus import Corpus
 from ntsg.embedding.parameters import Parameters
 from ntsg.embedding.sgd import train_parameters
 from ntsg.embedding.subwords import compose
-from ntsg.embedding.vectors import WordVectors, centred_units
+from ntsg.embedding.vectors import WordVectors, centre, centred_units
 from ntsg.run import Run
 
-OUTPUT_SHARE = 0.15  # of a polished vector, beside the input vector at length one
 # Beside the mean word. At their trained length, topics drown the words in w (+) t.
-TOPIC_LENGTH = 0.5
+TOPIC_LENGTH = 0.4
 
 
 class Embedding(NamedTuple):
@@ -42,13 +41,17 @@ def embed(corpus: Corpus, tags: Tags | None, run: Run) -> Embedding:
         )
     # Under a hierarchical softmax the output rows are the tree's nodes, not words.
     outputs = vectors if settings.loss == "hierarchical" else tables.outputs[:, : vectors.shape[1]]
-    origin = aligned_zeros(vectors.shape[1])
-    if settings.preset.polished:
-        vectors, origin = centred_units(vectors, counts)
-        vectors += OUTPUT_SHARE * centred_units(outputs, counts)[0]
-    words = WordVectors.of(vectors, ngrams - origin)
-    if tags is None:
-        return Embedding(words, outputs, nothing, nothing)
+    if tags is None:  # the classic models' vectors stay as word2vec leaves them
+        return Embedding(WordVectors.of(vectors, ngrams), outputs, nothing, nothing)
+
+    offset = centre(vectors, counts)
+    ngrams -= offset
+    if share := settings.preset.output_share:
+        vectors = centred_units(vectors, counts)
+        vectors += share * centred_units(outputs, counts)
+    else:
+        vectors -= offset
+    words = WordVectors.of(vectors, ngrams)
     return Embedding(words, outputs, *_topic_directions(parameters, words, counts))
 
 

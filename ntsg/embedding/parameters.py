@@ -45,6 +45,8 @@ class Parameters:
             pass
         tables.topics[:, :dim] = run.random("topics").normal(0, 1 / dim, (len(tables.topics), dim))
         tables.weights[0, :slices] = FIRST_WEIGHT / slices
+        if settings.preset.topic_share < 1:  # a window without topics has the first slice alone
+            tables.weights[0, 0] = FIRST_WEIGHT
         # The fits as the tensor last gave them. The kernel's changes are measured from here.
         self._fits = np.zeros((slices, dim, len(tables.fits)), np.float32)
         self.settle()

@@ -18,7 +18,7 @@ from ntsg.run import Run
 TASK_WORK = 1.2e9  # multiply-adds, before subsampling: some tens of milliseconds
 MOST_TASK_SHARE = 1 / 200  # of the whole run, so that the rate falls smoothly
 LAST_RATE = 1e-3  # as a share of the first
-WEIGHT_RATE = 1e-3  # u is stepped by every triplet
+WEIGHT_RATE = 1e-5  # u is stepped by every triplet
 
 
 class Epoch(NamedTuple):

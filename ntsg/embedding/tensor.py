@@ -19,7 +19,7 @@ class Tensor:
     """M[s] as a product of `factors`: none for the identity, one if full, P and Q if factorized."""
 
     def __init__(
-        self, dim: int, slices: int, rank: int | None, random: np.random.Generator
+        self, dim: int, slices: int, rank: int | None, random: "np.random.Generator"
     ) -> None:
         shapes = [] if rank is None else [(dim, rank), (rank, dim)] if rank else [(dim, dim)]
         self.dim, self.slices = dim, slices

@@ -19,7 +19,7 @@ class WordVectors:
 
     @classmethod
     def of(cls, table: Floats, ngrams: Floats) -> "WordVectors":
-        return cls(table, np.maximum(np.sqrt(np.vecdot(table, table)), np.float32(1e-12)), ngrams)
+        return cls(table, _lengths(table), ngrams)
 
     def nearest(
         self,
@@ -64,10 +64,17 @@ def _contenders(scores: Floats, floor: Floats, wanted: int) -> tuple[Ids, Ids]:
     return np.divmod(np.flatnonzero(scores >= floor[:, None]), scores.shape[1])
 
 
-def centred_units(vectors: Floats, counts: np.ndarray) -> tuple[Floats, Floats]:
-    """The vectors without the offset that they all share, at length one; and that offset."""
+def centre(vectors: Floats, counts: np.ndarray) -> Floats:
+    """The offset that all vectors share, and that makes every two of them look alike."""
     weights = np.sqrt(counts, dtype=np.float32)
-    centre = weights @ vectors / weights.sum()
-    units = np.subtract(vectors, centre, out=aligned_zeros(*vectors.shape))
-    units /= np.maximum(np.sqrt(np.vecdot(units, units)), np.float32(1e-12))[:, None]
-    return units, centre
+    return weights @ vectors / weights.sum()
+
+
+def centred_units(vectors: Floats, counts: np.ndarray) -> Floats:
+    units = np.subtract(vectors, centre(vectors, counts), out=aligned_zeros(*vectors.shape))
+    units /= _lengths(units)[:, None]
+    return units
+
+
+def _lengths(vectors: Floats) -> Floats:
+    return np.maximum(np.sqrt(np.vecdot(vectors, vectors)), np.float32(1e-12))

@@ -1,10 +1,9 @@
 """The paper's read-out: a word under a topic is w (+) t."""
 
-from functools import cached_property
 
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets, offsets_of, ragged_places
+from ntsg.arrays import Floats, offsets_of, ragged_places
 from ntsg.backends import Backend
 from ntsg.backends.jobs import MAX_PIECE
 from ntsg.parts import Parts
@@ -12,7 +11,7 @@ from ntsg.senses.places import Places, Window
 
 CONTEXT = Window(MAX_PIECE // 2 - 1, MAX_PIECE // 2 - 1, falloff=0)
 # A word is a neighbour under the topics that hold this much of it.
-LEAST_SHARE, LEAST_COUNT = 0.05, 5
+LEAST_SHARE, LEAST_COUNT = 0.1, 3
 
 
 class TopicalWords:
@@ -57,27 +56,20 @@ class TopicalWords:
         )
 
     def nearest(self, static: Floats, topic: int, topn: int, own: int) -> list[tuple[int, float]]:
-        """The words that come nearest to w (+) t under any of their own topics."""
-        words, topics, lengths = self._pairs
-        vectors, query = self.parts.topic_vectors, self.parts.topic_vectors[self.checked(topic)]
-        dots = (self.parts.words.table @ static)[words] + (vectors @ query)[topics]
-        cosines = np.full(len(self.parts.vocabulary), -np.inf, np.float32)
-        np.maximum.at(cosines, words, dots / (lengths * np.sqrt(static @ static + query @ query)))
-        cosines[own : own + 1] = -np.inf
-        return [(word, cosine) for word, cosine in _best(cosines, topn) if cosine > -np.inf]
-
-    @cached_property
-    def _pairs(self) -> tuple[Offsets, Offsets, Floats]:
-        least = np.maximum(LEAST_SHARE * self.parts.vocabulary.counts, LEAST_COUNT)
-        counts = self.topics.word_given_topic[:, : self.topics.count] * self.topics.sizes.astype(
-            "f4"
-        )
-        words, topics = np.nonzero(counts >= least[:, None].astype(np.float32))
-        topic_lengths = np.linalg.norm(self.parts.topic_vectors, axis=1)
-        return words, topics, np.hypot(self.parts.words.lengths[words], topic_lengths[topics])
+        """The words used under the topic whose w (+) t is nearest to this word's."""
+        counts, words = self.parts.vocabulary.counts, self.parts.words
+        if self.checked(topic) < self.topics.count:
+            in_topic = self.topics.word_given_topic[:, topic] * self.topics.sizes[topic]
+            used = np.flatnonzero(in_topic >= np.maximum(LEAST_SHARE * counts, LEAST_COUNT))
+        else:
+            used = np.flatnonzero(self.topics.topical == 0)
+        used = used[used != own]
+        shared = self.parts.topic_vectors[topic] @ self.parts.topic_vectors[topic]
+        lengths = np.sqrt((words.lengths[used] ** 2 + shared) * (static @ static + shared))
+        cosines = (words.table[used] @ static + shared) / lengths
+        return [(int(used[place]), cosine) for place, cosine in _best(cosines, topn)]
 
 
 def _best(values: np.ndarray, topn: int) -> list[tuple[int, float]]:
-    best = np.sort(np.argpartition(-values, min(topn, len(values) - 1))[:topn])
-    best = best[np.argsort(-values[best], kind="stable")]
+    best = np.argsort(-values, kind="stable")[:topn]
     return list(zip(best.tolist(), values[best].tolist(), strict=True))

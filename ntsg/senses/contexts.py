@@ -34,7 +34,7 @@ class ContextSpace:
         rarity = RARITY / (RARITY + frequency)
         bag_scales = rarity / words.lengths
         common = unit((frequency * bag_scales) @ words.table)
-        predictors = centred_units(outputs, counts)[0]
+        predictors = centred_units(outputs, counts)
 
         centre = frequency @ predictors
         frequent = predictors[:BASIS_WORDS] - centre

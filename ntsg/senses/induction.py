@@ -64,10 +64,9 @@ class Inducer:
                 self.mean_context, self.to_word = self._fit_map()
                 self.variances = self._variances()
                 tasks = list(_batches(sizes, TASK_CONTEXTS))
-                results = ordered_map(self._senses, tasks, self.run.threads)
-                for (words, size), senses in zip(tasks, results, strict=True):
+                for i, senses in enumerate(ordered_map(self._senses, tasks, self.run.threads)):
                     found.append(senses)
-                    meter.advance(len(words) * size)
+                    meter.advance(len(tasks[i][0]) * tasks[i][1])
         senses = Found(*map(np.concatenate, zip(*found, strict=True)))
         order = np.lexsort((-senses.shares, senses.words))
         return Inventory(offsets_of(np.bincount(senses.words)), *(a[order] for a in senses[1:]))

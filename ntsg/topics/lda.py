@@ -9,7 +9,7 @@ from ntsg.corpus import Corpus, scratch_array
 from ntsg.parallel import ordered_map
 from ntsg.run import Run
 
-PIECE = 256  # tokens; a longer document is cut, since it is about different things in turn
+PIECE = 512  # tokens; a longer document is cut, since it is about different things in turn
 TASK_WORK = 2e8  # tokens times topics: some tens of milliseconds
 BLOCK = 1 << 19  # tokens that NumPy handles at a time
 

@@ -130,7 +130,6 @@ MODELS = {
     "cbow-subwords": CBOW.but(subwords=6),
     "twe": TWE,
     "twe-dropped-l2": TWE.but(topic_share=0.5, l2=0.3),
-    "twe-margin": TWE.but(loss=Loss.MARGIN, rate=3e-5),
     "ntsg": NTSG,
     "ntsg-dropped": NTSG.but(topic_share=0.5, l2=0.3),
     "ntsg-untied": NTSG.but(tied=False),

@@ -82,10 +82,7 @@ def assert_same_change(problem, actual, expected):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_kernel_takes_the_oracles_steps(backend, name, request):
-    if name == "twe-margin" and backend.name != "numba":
-        reason = "the C steps u once for a topic that a window holds several times"
-        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
+def test_kernel_takes_the_oracles_steps(backend, name):
     case = CASES[name]
     problem, expected = solved(case)
     assert_same_change(problem, run_kernel(backend, problem, case.rate, case.hot)[0], expected)
