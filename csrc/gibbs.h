@@ -7,7 +7,9 @@
  * in turn and the CPU overlaps them. */
 #include "random.h"
 
-enum { STRANDS = 4, WORDS_AHEAD = 4 };
+enum { STRANDS = 6, WORDS_AHEAD = 2 };
+enum { WIDE_ROW = 192, STRANDS_IF_WIDE = 4 }; /* more would not fit the first-level cache */
+#define EACH_STRAND UNROLL for (int i = 0; i < strands; i++)
 
 typedef struct {
     _Alignas(64) float coefficient[NTSG_MAX_TOPICS];
@@ -15,7 +17,7 @@ typedef struct {
     float cumulative[NTSG_MAX_TOPICS]; /* each lane's running sum down the vectors of a row */
     float lanes[2 * LINE];             /* [LINE - 1] is zero; then the running sum across lanes */
     /* The tokens that are not stop words: their words' counts, and where they stand. */
-    int32_t *rows[NTSG_MAX_PIECE + WORDS_AHEAD];
+    int32_t *rows[NTSG_MAX_PIECE + WORDS_AHEAD + 1];
     uint16_t places[NTSG_MAX_PIECE];
     uint16_t *tags;
     int next, length;
@@ -26,8 +28,10 @@ typedef struct {
     double totals[NTSG_MAX_TOPICS]; /* with words * beta added */
 } sampler;
 
+INLINE int left_in(const strand *s) { return s->length - s->next; }
+
 static void open_document(const ntsg_gibbs_job *job, const double *totals, strand *s, int64_t begin,
-                         int64_t end) {
+                          int64_t end) {
     int length = 0, topics = job->topics;
     s->tags = job->tags + begin;
     for (int i = 0; i < end - begin; i++) {
@@ -41,8 +45,9 @@ static void open_document(const ntsg_gibbs_job *job, const double *totals, stran
         s->in_document[s->tags[s->places[i]]] += 1;
         s->rows[i] = job->word_topic + (int64_t)job->tokens[begin + s->places[i]] * job->stride;
     }
-    for (int i = 0; i < WORDS_AHEAD; i++) s->rows[length + i] = job->word_topic;
-    for (int t = 0; t < topics; t++) s->coefficient[t] = (s->in_document[t] + job->alpha) / (float)totals[t];
+    for (int i = 0; i <= WORDS_AHEAD; i++) s->rows[length + i] = job->word_topic;
+    for (int t = 0; t < topics; t++)
+        s->coefficient[t] = (s->in_document[t] + job->alpha) / (float)totals[t];
 }
 
 /* Take the token out of the counts. The shared row is corrected through the coefficient, so that
@@ -54,30 +59,41 @@ INLINE void withdraw(const ntsg_gibbs_job *job, double *totals, strand *s) {
                           / ((float)(totals[old] -= 1) * (others + 1));
 }
 
-INLINE void weigh_topics(const ntsg_gibbs_job *job, strand *s) {
-    const int32_t *counts = s->rows[s->next], *coming = s->rows[s->next + WORDS_AHEAD];
-    vec sum = splat(0), beta = splat(job->beta);
-    for (int line = 0, stride = job->stride; line < stride; line += LINE) {
-        prefetch(coming + line);
-        UNROLL for (int t = line; t < line + LINE; t += WIDTH) {
-            sum = muladd(add(load_ints(counts + t), beta), load(s->coefficient + t), sum);
-            store(s->cumulative + t, sum);
+/* This and the next go through the strands in their innermost loops, idle ones too, so that each
+ * strand's chain of dependent steps runs beside the others'. */
+INLINE void weigh_topics(const ntsg_gibbs_job *job, strand *all, const int strands) {
+    const int32_t *counts[STRANDS], *coming[STRANDS];
+    vec sum[STRANDS], beta = splat(job->beta);
+    EACH_STRAND {
+        counts[i] = all[i].rows[all[i].next];
+        coming[i] = all[i].rows[all[i].next + WORDS_AHEAD];
+        sum[i] = splat(0);
+    }
+    for (int line = 0; line < job->stride; line += LINE) {
+        EACH_STRAND prefetch(coming[i] + line);
+        UNROLL for (int t = line; t < line + LINE; t += WIDTH) EACH_STRAND {
+            sum[i] =
+                muladd(add(load_ints(counts[i] + t), beta), load(all[i].coefficient + t), sum[i]);
+            store(all[i].cumulative + t, sum[i]);
         }
     }
-    store(s->lanes + LINE, running_sums(sum));
+    EACH_STRAND store(all[i].lanes + LINE, running_sums(sum[i]));
 }
 
 /* Choose a lane, then a topic within it by a binary search without branches. */
-INLINE int draw_topic(const ntsg_gibbs_job *job, const strand *s, float uniform) {
-    const float *lanes = s->lanes + LINE;
-    float target = uniform * lanes[WIDTH - 1];
-    int topic = count_below(load(lanes), target) % WIDTH;
-    target -= lanes[topic - 1];
-    for (int left = job->stride / WIDTH; left > 1; left -= left / 2) {
-        int half = left / 2 * WIDTH;
-        topic += half & -(s->cumulative[topic + half - WIDTH] < target);
+INLINE void draw_topics(const ntsg_gibbs_job *job, const strand *all, const int strands,
+                        uint64_t *seed, int *topics) {
+    float target[STRANDS];
+    EACH_STRAND {
+        const float *lanes = all[i].lanes + LINE;
+        target[i] = fraction(random_bits(seed)) * lanes[WIDTH - 1];
+        topics[i] = (int)((unsigned)count_below(load(lanes), target[i]) % WIDTH);
+        target[i] -= lanes[topics[i] - 1];
     }
-    return topic;
+    for (unsigned left = (unsigned)job->stride / WIDTH; left > 1; left -= left / 2) {
+        int half = (int)(left / 2 * WIDTH);
+        EACH_STRAND topics[i] += half & -(all[i].cumulative[topics[i] + half - WIDTH] < target[i]);
+    }
 }
 
 INLINE void deposit(const ntsg_gibbs_job *job, double *totals, strand *s, int topic) {
@@ -86,7 +102,8 @@ INLINE void deposit(const ntsg_gibbs_job *job, double *totals, strand *s, int to
     int old = *tag;
     if (topic >= job->topics) topic = old; /* rounding can carry a draw into the padding */
     s->coefficient[old] = (s->in_document[old] + job->alpha) / (float)totals[old];
-    s->coefficient[topic] = ((s->in_document[topic] += 1) + job->alpha) / (float)(totals[topic] += 1);
+    s->coefficient[topic] =
+        ((s->in_document[topic] += 1) + job->alpha) / (float)(totals[topic] += 1);
     /* A branch here would be mispredicted for every other token. */
     int32_t unused = 0, *cells[2][2] = {{&unused, &unused}, {counts + old, counts + topic}};
     *cells[topic != old][0] -= 1;
@@ -95,42 +112,46 @@ INLINE void deposit(const ntsg_gibbs_job *job, double *totals, strand *s, int to
 }
 
 /* One sweep over `count` documents. The loss is a sample of -log Pr(word | its document). */
-static ntsg_loss_sample gibbs(const ntsg_gibbs_job *shared_job, const int64_t *starts, int64_t count,
-                              uint64_t seed, void *scratch) {
-    const ntsg_gibbs_job copy = *shared_job, *job = &copy; /* so that no store can alias it */
-    sampler *state = scratch;
+INLINE ntsg_loss_sample sweep(const ntsg_gibbs_job *job, const int64_t *starts, int64_t count,
+                              uint64_t seed, sampler *state, const int strands) {
     double *totals = state->totals, smoothing = (double)job->words * job->beta;
     ntsg_loss_sample loss = {0, 0};
-    strand *active[STRANDS];
-    int strands = STRANDS;
+    strand *all = state->strands;
     for (int t = 0; t < job->topics; t++) totals[t] = (double)job->totals[t] + smoothing;
-    for (int i = 0; i < STRANDS; i++) {
-        strand *s = active[i] = &state->strands[i];
-        s->next = s->length = 0;
-        s->lanes[LINE - 1] = 0;
-        memset(s->coefficient, 0, job->stride * sizeof(float));
+    EACH_STRAND {
+        all[i].lanes[LINE - 1] = 0;
+        memset(all[i].coefficient, 0, job->stride * sizeof(float));
+        open_document(job, totals, all + i, 0, 0);
     }
     for (int64_t document = 0;;) {
-        int rounds = NTSG_MAX_PIECE;
-        for (int i = strands - 1; i >= 0; i--) {
-            strand *s = active[i];
-            for (; s->next == s->length && document < count; document++)
-                open_document(job, totals, s, starts[document], starts[document + 1]);
-            if (s->next == s->length) active[i] = active[--strands];
-            else if (s->length - s->next < rounds) rounds = s->length - s->next;
+        const strand *shortest = NULL;
+        int busy[STRANDS], drawn[STRANDS];
+        for (int i = 0; i < strands; i++) {
+            for (; !left_in(all + i) && document < count; document++)
+                open_document(job, totals, all + i, starts[document], starts[document + 1]);
+            busy[i] = left_in(all + i) > 0;
+            if (busy[i] && (!shortest || left_in(all + i) < left_in(shortest))) shortest = all + i;
         }
-        if (strands == 0) break;
-        while (rounds--) {
-            int drawn[STRANDS];
-            for (int i = 0; i < strands; i++) withdraw(job, totals, active[i]);
-            for (int i = 0; i < strands; i++) weigh_topics(job, active[i]);
-            for (int i = 0; i < strands; i++) drawn[i] = draw_topic(job, active[i], fraction(random_bits(&seed)));
-            for (int i = 0; i < strands; i++) deposit(job, totals, active[i], drawn[i]);
+        if (!shortest) break;
+        for (int rounds = left_in(shortest); rounds > 0; rounds--) {
+            EACH_STRAND if (busy[i])
+                withdraw(job, totals, all + i);
+            weigh_topics(job, all, strands);
+            draw_topics(job, all, strands, &seed, drawn);
+            EACH_STRAND if (busy[i])
+                deposit(job, totals, all + i, drawn[i]);
         }
-        const strand *s = active[0];
-        loss.sum -= log(s->lanes[LINE + WIDTH - 1] / (s->length - 1 + job->topics * job->alpha));
+        loss.sum -= log(shortest->lanes[LINE + WIDTH - 1]
+                        / (shortest->length - 1 + job->topics * job->alpha));
         loss.terms++;
     }
     for (int t = 0; t < job->topics; t++) job->totals[t] = llround(totals[t] - smoothing);
     return loss;
+}
+
+static ntsg_loss_sample gibbs(const ntsg_gibbs_job *shared_job, const int64_t *starts,
+                              int64_t count, uint64_t seed, void *scratch) {
+    const ntsg_gibbs_job job = *shared_job; /* so that no store can alias it */
+    if (job.stride > WIDE_ROW) return sweep(&job, starts, count, seed, scratch, STRANDS_IF_WIDE);
+    return sweep(&job, starts, count, seed, scratch, STRANDS);
 }

@@ -9,7 +9,8 @@ INLINE float *topic_row(const ntsg_infer_job *job, int32_t word) {
 }
 
 /* mixture[t] becomes alpha + the tokens expected in t, normalised. */
-static void refine_mixture(const ntsg_infer_job *job, float *const *rows, int count, float *mixture) {
+static void refine_mixture(const ntsg_infer_job *job, float *const *rows, int count,
+                           float *mixture) {
     int stride = job->stride;
     float pull[NTSG_MAX_TOPICS];
     memset(pull, 0, stride * sizeof(float));
@@ -19,7 +20,8 @@ static void refine_mixture(const ntsg_infer_job *job, float *const *rows, int co
         for (int j = 0; j < TILE; j++) likelihood[j] = i + j < count ? 1 / likelihood[j] : 0;
         for (int d = 0; d < stride; d += WIDTH) {
             vec sum = load(pull + d);
-            UNROLL for (int j = 0; j < TILE; j++) sum = muladd(load(rows[i + j] + d), splat(likelihood[j]), sum);
+            UNROLL for (int j = 0; j < TILE; j++)
+                sum = muladd(load(rows[i + j] + d), splat(likelihood[j]), sum);
             store(pull + d, sum);
         }
     }
@@ -56,7 +58,8 @@ static void infer(const ntsg_infer_job *job) {
             refine_mixture(job, rows, count, mixture);
         for (int64_t i = begin; job->tags && i < end; i++) {
             const float *row = topic_row(job, job->tokens[i]);
-            job->tags[i] = row ? likeliest_topic(row, mixture, job->stride, job->topics) : (uint16_t)job->topics;
+            job->tags[i] = row ? likeliest_topic(row, mixture, job->stride, job->topics)
+                               : (uint16_t)job->topics;
         }
     }
 }

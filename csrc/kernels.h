@@ -17,10 +17,16 @@ enum {
 enum ntsg_loss { NTSG_LOGISTIC, NTSG_MARGIN, NTSG_HIERARCHICAL };
 enum ntsg_topic_role { NTSG_NO_TOPICS, NTSG_SEPARATE, NTSG_JOINT };
 
-typedef struct { double sum; int64_t terms; } ntsg_loss_sample;
+typedef struct {
+    double sum;
+    int64_t terms;
+} ntsg_loss_sample;
 
 /* The first `hot` rows are read and written in a thread's own copy. */
-typedef struct { float *shared, *own; int64_t hot, pitch; } ntsg_table;
+typedef struct {
+    float *shared, *own;
+    int64_t hot, pitch;
+} ntsg_table;
 
 typedef struct {
     const int32_t *tokens;
@@ -62,12 +68,14 @@ typedef struct {
 } ntsg_infer_job;
 
 /* A range of ids, and where its weights begin. */
-typedef struct { int64_t begin, end, weights; } ntsg_bag;
+typedef struct {
+    int64_t begin, end, weights;
+} ntsg_bag;
 
 typedef struct {
-    const float *table;  /* (rows, stride) */
-    const float *scales; /* (rows,), or NULL */
-    const int32_t *ids;  /* one that names no row adds nothing */
+    const float *table;   /* (rows, stride) */
+    const float *scales;  /* (rows,), or NULL */
+    const int32_t *ids;   /* one that names no row adds nothing */
     const float *weights; /* or NULL */
     const ntsg_bag *bags;
     float *sums; /* (count, stride) */

@@ -12,14 +12,16 @@ typedef float tile_scores[MAX_INPUTS][SPAN];
 typedef struct {
     tile_scores (*z)[MAX_TILES]; /* [slice][tile][input][place] */
     int slices, inputs, outputs, spares;
-    const float (*truth)[2 * SPAN]; /* [tile][place]: 1 for a true triplet; twice, to fill a vector */
+    const float (
+        *truth)[2 * SPAN]; /* [tile][place]: 1 for a true triplet; twice, to fill a vector */
 } block;
 
 INLINE int tile_count(const block *b) { return (b->outputs + TILE - 1) / TILE; }
 
 /* Columns are the outputs, then the spare one if it is in use. Column 0 is the centre's. */
 INLINE float *cell(const block *b, int slice, int input, int column) {
-    return column < b->outputs ? &b->z[slice][column / TILE][input][column % TILE] : &b->z[slice][0][input][SPARE];
+    return column < b->outputs ? &b->z[slice][column / TILE][input][column % TILE]
+                               : &b->z[slice][0][input][SPARE];
 }
 
 static void squash(const block *b) {
@@ -30,14 +32,16 @@ static void squash(const block *b) {
         }
 }
 
-/* -log p for a true triplet and -log(1 - p) for a false one, where p is the slices' mean sigmoid. */
+/* -log p for a true triplet and -log(1 - p) for a false one, where p is the slices' mean sigmoid.
+ */
 static void logistic_loss(const block *b, float rate, ntsg_loss_sample *sample) {
     squash(b);
     for (int i = 0; i < b->inputs; i++)
         for (int j = 0; j < b->outputs + b->spares; j++) {
             int is_true = j < b->outputs && b->truth[j / TILE][j % TILE];
             float right = 0;
-            for (int s = 0; s < b->slices; s++) right += is_true ? *cell(b, s, i, j) : 1 - *cell(b, s, i, j);
+            for (int s = 0; s < b->slices; s++)
+                right += is_true ? *cell(b, s, i, j) : 1 - *cell(b, s, i, j);
             if (sample) sample->sum -= logf(right / b->slices);
             float push = (is_true ? rate : -rate) / right;
             for (int s = 0; s < b->slices; s++) *cell(b, s, i, j) *= push * (1 - *cell(b, s, i, j));
@@ -49,12 +53,14 @@ INLINE void simple_logistic_loss(const block *b, float rate) {
     for (int tile = 0; tile < tile_count(b); tile++) {
         float *z = (float *)b->z[0][tile];
         for (int k = 0; k < b->inputs * SPAN; k += WIDTH)
-            store(z + k, mul(sub(load(b->truth[tile] + k % SPAN), sigmoid(load(z + k))), splat(rate)));
+            store(z + k,
+                  mul(sub(load(b->truth[tile] + k % SPAN), sigmoid(load(z + k))), splat(rate)));
     }
 }
 
 /* max(0, 1 - g(true) + g(corrupted)), where g = sum_s u[s] * sigmoid(z[s]). Also steps u. */
-static void margin_loss(const block *b, float rate, float *u, float u_rate, ntsg_loss_sample *sample) {
+static void margin_loss(const block *b, float rate, float *u, float u_rate,
+                        ntsg_loss_sample *sample) {
     float u_step[NTSG_MAX_SLICES] = {0};
     squash(b);
     for (int i = 0; i < b->inputs; i++) {

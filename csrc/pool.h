@@ -1,42 +1,64 @@
 /* Weighted sums of table rows: bags of context, document means and subword vectors. */
 #include "rows.h"
 
-enum { POOLED = 64, POOL_COLUMNS = 4, BAGS_AHEAD = 4 };
+enum { POOLED = 64, POOL_COLUMNS = 4, BAGS_AHEAD = 8 };
 
 /* Add to `columns` vectors of the sum, which stay in registers meanwhile. */
 INLINE void add_columns(float *sum, const float *const *rows, const float *weights, int count,
                         int first, const int columns) {
     vec total[POOL_COLUMNS];
-    UNROLL for (int c = 0; c < columns; c++) total[c] = load(sum + first + c * WIDTH);
-    for (int i = 0; i < count; i++)
+    UNROLL for (int c = 0; c < columns; c++)
+        total[c] = load(sum + first + c * WIDTH);
+    for (int i = 0; i < count; i++) {
         UNROLL for (int c = 0; c < columns; c++)
             total[c] = muladd(load(rows[i] + first + c * WIDTH), splat(weights[i]), total[c]);
-    UNROLL for (int c = 0; c < columns; c++) store(sum + first + c * WIDTH, total[c]);
+    }
+    UNROLL for (int c = 0; c < columns; c++)
+        store(sum + first + c * WIDTH, total[c]);
 }
 
-static void pool(const ntsg_pool_job *job) {
+/* The rows of up to POOLED ids that add anything, and their weights. Returns how many. */
+INLINE int find_rows(const ntsg_pool_job *job, const int32_t *ids, const float *given, int length,
+                     const float **rows, float *weights) {
+    float found[POOLED];
+    int count = 0;
+    for (int i = 0; i < length; i++) { /* a pass of its own, so that the cache misses overlap */
+        uint32_t id = (uint32_t)ids[i];
+        found[i] =
+            id < job->rows ? (given ? given[i] : 1) * (job->scales ? job->scales[id] : 1) : 0;
+    }
+    for (int i = 0; i < length; i++) {
+        uint32_t bits;
+        memcpy(&bits, found + i, sizeof bits);
+        rows[count] =
+            job->table + (int64_t)((uint32_t)ids[i] < job->rows ? ids[i] : 0) * job->stride;
+        weights[count] = found[i];
+        count += bits << 1 != 0;
+    }
+    for (int i = 0; i < count; i++)
+        for (int d = 0; d < job->stride; d += LINE) prefetch(rows[i] + d);
+    return count;
+}
+
+static void pool(const ntsg_pool_job *shared_job) {
+    const ntsg_pool_job copy = *shared_job, *job = &copy; /* so that no store can alias it */
     int stride = job->stride;
     for (int64_t b = 0; b < job->count; b++) {
-        const ntsg_bag bag = job->bags[b];
+        const ntsg_bag bag = job->bags[b],
+                       coming = job->bags[b + BAGS_AHEAD < job->count ? b + BAGS_AHEAD : b];
         float *sum = job->sums + b * stride;
-        memset(sum, 0, stride * sizeof(float));
-        if (b + BAGS_AHEAD < job->count) /* bags may lie anywhere in a corpus */
-            for (int64_t i = 0; i < POOLED; i += LINE) {
-                const ntsg_bag *coming = job->bags + b + BAGS_AHEAD;
-                if (coming->begin + i < coming->end) prefetch(job->ids + coming->begin + i);
-            }
-        for (int64_t i = bag.begin; i < bag.end;) {
-            const float *rows[POOLED];
+        for (int d = 0; d < stride; d += WIDTH) store(sum + d, splat(0));
+        /* Bags may lie anywhere in a corpus. */
+        for (int64_t i = coming.begin; i < coming.end && i < coming.begin + POOLED; i += LINE / 2)
+            prefetch(job->ids + i);
+        for (int64_t i = bag.begin; i < bag.end; i += POOLED) {
+            const float *rows[POOLED],
+                *given = job->weights ? job->weights + bag.weights + (i - bag.begin) : NULL;
             float weights[POOLED];
-            int count = 0, d = 0;
-            for (; i < bag.end && count < POOLED; i++) {
-                uint32_t id = (uint32_t)job->ids[i];
-                if (id >= job->rows) continue;
-                rows[count] = job->table + (int64_t)id * stride;
-                weights[count] = (job->weights ? job->weights[bag.weights + i - bag.begin] : 1)
-                                 * (job->scales ? job->scales[id] : 1);
-                count += weights[count] != 0;
-            }
+            int count =
+                    find_rows(job, job->ids + i, given,
+                              (int)(bag.end - i < POOLED ? bag.end - i : POOLED), rows, weights),
+                d = 0;
             for (; d + POOL_COLUMNS * WIDTH <= stride; d += POOL_COLUMNS * WIDTH)
                 add_columns(sum, rows, weights, count, d, POOL_COLUMNS);
             switch ((stride - d) / WIDTH) {

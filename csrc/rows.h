@@ -20,14 +20,17 @@ INLINE void scale_row(float *row, float factor, int stride) {
 INLINE void tile_dots(float *dots, float *const *x, const int n, float *const *y, const int m,
                       int stride) {
     vec sum[2 * SPAN];
-    UNROLL for (int k = 0; k < 2 * SPAN; k++) sum[k] = splat(0);
+    UNROLL for (int k = 0; k < 2 * SPAN; k++)
+        sum[k] = splat(0);
     for (int d = 0; d < stride; d += WIDTH) {
         vec xs[2];
-        UNROLL for (int i = 0; i < n; i++) xs[i] = load(x[i] + d);
+        UNROLL for (int i = 0; i < n; i++)
+            xs[i] = load(x[i] + d);
         UNROLL for (int j = 0; j < m; j++) {
             vec yj = load(y[j] + d);
             in_register(yj);
-            UNROLL for (int i = 0; i < n; i++) sum[i * SPAN + j] = muladd(xs[i], yj, sum[i * SPAN + j]);
+            UNROLL for (int i = 0; i < n; i++)
+                sum[i * SPAN + j] = muladd(xs[i], yj, sum[i * SPAN + j]);
         }
     }
     lane_sums(dots, sum, (n - 1) * SPAN + m);
@@ -41,7 +44,8 @@ INLINE void tile_dots(float *dots, float *const *x, const int n, float *const *y
 INLINE void tile_update(const float *steps, float *const *x, int n, float x_rate, float *const *y,
                         const int m, int stride, float *const *coming, int shift) {
     float *ys[TILE];
-    UNROLL for (int j = 0; j < m; j++) ys[j] = y[j];
+    UNROLL for (int j = 0; j < m; j++)
+        ys[j] = y[j];
     for (int d = 0; d < stride; d += WIDTH) {
         vec before[TILE], change[TILE];
         UNROLL for (int j = 0; j < m; j++) {
@@ -49,8 +53,11 @@ INLINE void tile_update(const float *steps, float *const *x, int n, float x_rate
             change[j] = splat(0);
         }
         /* A line at a time, so that the wait overlaps the arithmetic. */
-        if (coming && d % LINE == 0)
-            UNROLL for (int j = 0; j <= TILE; j++) prefetch_to_write(coming[j] + (j < TILE ? shift : 0) + d);
+        if (coming && d % LINE == 0) {
+            UNROLL for (int j = 0; j < TILE; j++)
+                prefetch_to_write(coming[j] + shift + d);
+            prefetch_to_write(coming[TILE] + d);
+        }
         for (int i = 0; i < n; i++) {
             float *target = x[i] + d;
             vec xi = load(target), pull = x_rate == 1 ? xi : splat(0);
@@ -61,7 +68,8 @@ INLINE void tile_update(const float *steps, float *const *x, int n, float x_rate
             }
             store(target, x_rate == 1 ? pull : muladd(pull, splat(x_rate), xi));
         }
-        UNROLL for (int j = 0; j < m; j++) store(ys[j] + d, add(load(ys[j] + d), change[j]));
+        UNROLL for (int j = 0; j < m; j++)
+            store(ys[j] + d, add(load(ys[j] + d), change[j]));
     }
 }
 

@@ -33,10 +33,13 @@ INLINE int32_t draw_negative(const ntsg_sgd_job *job, uint64_t *seed) {
     prefetch(job->noise + 2 * (int64_t)below(random_bits(&later), job->words));
     uint32_t word = (uint32_t)below(bits, job->words);
     const uint32_t *entry = job->noise + 2 * (int64_t)word;
-    return (int32_t)(word ^ ((word ^ entry[1]) & -(uint32_t)((uint32_t)bits > entry[0]))); /* no branch */
+    return (
+        int32_t)(word
+                 ^ ((word ^ entry[1]) & -(uint32_t)((uint32_t)bits > entry[0]))); /* no branch */
 }
 
-static void draw_piece(const ntsg_sgd_job *job, trainer *t, int64_t begin, int64_t end, uint64_t *stream) {
+static void draw_piece(const ntsg_sgd_job *job, trainer *t, int64_t begin, int64_t end,
+                       uint64_t *stream) {
     uint64_t seed = *stream;
     int length = 0;
     for (int i = 0; i < end - begin; i++) t->limits[i] = job->keep[job->tokens[begin + i]];
@@ -50,17 +53,20 @@ static void draw_piece(const ntsg_sgd_job *job, trainer *t, int64_t begin, int64
 
     /* Fetching a negative's row costs more than training it. So each draw is used REUSE times
      * while its row is in cache, far enough apart that it meets other tokens each time. */
-    int draws = length * job->negative, lag = REUSE * (2 + job->window / 2) * job->negative + 1, i = 0;
+    int draws = length * job->negative, lag = REUSE * (2 + job->window / 2) * job->negative + 1,
+        i = 0;
     for (; i < lag - 1 && i < draws; i++) t->negatives[i] = draw_negative(job, &seed);
     for (; i < draws; i += REUSE) {
         t->negatives[i] = draw_negative(job, &seed);
-        UNROLL for (int k = 1; k < REUSE; k++) t->negatives[i + k] = t->negatives[i + k - lag];
+        UNROLL for (int k = 1; k < REUSE; k++)
+            t->negatives[i + k] = t->negatives[i + k - lag];
     }
     *stream = seed;
 }
 
 /* The centre and its negatives, but for any that is the centre again. Returns how many. */
-INLINE int sampled_outputs(const ntsg_sgd_job *job, const trainer *t, int centre, float **rows, int most) {
+INLINE int sampled_outputs(const ntsg_sgd_job *job, const trainer *t, int centre, float **rows,
+                           int most) {
     int32_t word = t->words[centre];
     int count = 0;
     rows[count++] = row(&job->outputs, word);
@@ -72,8 +78,8 @@ INLINE int sampled_outputs(const ntsg_sgd_job *job, const trainer *t, int centre
 }
 
 /* The nodes above the centre in the Huffman tree, from the leaf, where rows are cold. */
-INLINE int path_outputs(const ntsg_sgd_job *job, const trainer *t, int centre, float **rows, int most,
-                        float (*truth)[2 * SPAN]) {
+INLINE int path_outputs(const ntsg_sgd_job *job, const trainer *t, int centre, float **rows,
+                        int most, float (*truth)[2 * SPAN]) {
     const int64_t *bounds = job->path_starts + t->words[centre];
     int count = bounds[1] - bounds[0] < most ? (int)(bounds[1] - bounds[0]) : most;
     for (int j = 0; j < count; j++) {
@@ -115,7 +121,8 @@ static void slide_subwords(const ntsg_sgd_job *job, trainer *t, int entering) {
     int ring = 2 * job->window + 1, leaving = entering - ring, stride = job->stride;
     float *rows[NTSG_MAX_SUBWORDS], *mean = t->means + (1 + entering % ring) * 2 * stride;
     if (entering + 1 < t->length)
-        for (int i = subword_rows(job, t->words[entering + 1], rows); i--;) prefetch_row(rows[i], stride);
+        for (int i = subword_rows(job, t->words[entering + 1], rows); i--;)
+            prefetch_row(rows[i], stride);
     if (leaving >= 0) end_mean(mean, rows, subword_rows(job, t->words[leaving], rows), stride);
     if (entering < t->length) {
         begin_mean(mean, rows, subword_rows(job, t->words[entering], rows), stride);
@@ -123,10 +130,12 @@ static void slide_subwords(const ntsg_sgd_job *job, trainer *t, int entering) {
     }
 }
 
-INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int reach, uint64_t *seed) {
+INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int reach,
+                         uint64_t *seed) {
     window *w = &t->window;
     int last = t->length - 1, ahead = centre + AHEAD < last ? centre + AHEAD : last;
-    int from = centre > reach ? centre - reach : 0, to = centre + reach < last ? centre + reach : last;
+    int from = centre > reach ? centre - reach : 0,
+        to = centre + reach < last ? centre + reach : last;
     int count = w->input_count = to - from;
     for (int i = 0; i < count; i++) w->inputs[i] = t->rows[from + i + (from + i >= centre)];
     if (job->loss == NTSG_HIERARCHICAL) {
@@ -169,9 +178,11 @@ static ntsg_loss_sample sgd(const ntsg_sgd_job *shared_job, const int64_t *range
     t->window.rate = rate;
     memset(t->window.truth, 0, sizeof t->window.truth);
     t->window.truth[0][0] = t->window.truth[0][SPAN] = 1;
-    for (int j = 0; j < NTSG_MAX_OUTPUTS; j++) t->window.outputs[j] = t->window.coming[j % TILE] = row(&job->outputs, 0);
+    for (int j = 0; j < NTSG_MAX_OUTPUTS; j++)
+        t->window.outputs[j] = t->window.coming[j % TILE] = row(&job->outputs, 0);
     for (int64_t piece = 0, windows = 0; piece < count; piece++) {
-        for (int64_t i = 0; piece + 1 < count && i < ranges[2 * piece + 3] - ranges[2 * piece + 2]; i += LINE)
+        for (int64_t i = 0; piece + 1 < count && i < ranges[2 * piece + 3] - ranges[2 * piece + 2];
+             i += LINE)
             prefetch(job->tokens + ranges[2 * piece + 2] + i);
         draw_piece(job, t, ranges[2 * piece], ranges[2 * piece + 1], &seed);
         if (t->length < 2) continue;

@@ -42,8 +42,9 @@ INLINE vec load_ints(const int32_t *p) { return _mm512_cvtepi32_ps(_mm512_loadu_
 INLINE vec quad_sums(vec a, vec b) {
     return _mm512_add_ps(_mm512_shuffle_f32x4(a, b, 0x88), _mm512_shuffle_f32x4(a, b, 0xdd));
 }
-#define SHIFTED(a, lanes) \
-    _mm512_castsi512_ps(_mm512_alignr_epi32(_mm512_castps_si512(a), _mm512_setzero_si512(), 16 - lanes))
+#define SHIFTED(a, lanes)                                                                          \
+    _mm512_castsi512_ps(                                                                           \
+        _mm512_alignr_epi32(_mm512_castps_si512(a), _mm512_setzero_si512(), 16 - lanes))
 INLINE vec running_sums(vec a) {
     a = _mm512_add_ps(a, SHIFTED(a, 1));
     a = _mm512_add_ps(a, SHIFTED(a, 2));
@@ -140,7 +141,11 @@ INLINE vec clamp(vec a, float bound) { /* These return their second operand if i
     return X86(max_ps)(splat(-bound), X86(min_ps)(splat(bound), a));
 }
 #else
-INLINE vec load(const float *p) { vec a; memcpy(&a, p, sizeof a); return a; }
+INLINE vec load(const float *p) {
+    vec a;
+    memcpy(&a, p, sizeof a);
+    return a;
+}
 INLINE void store(float *p, vec a) { memcpy(p, &a, sizeof a); }
 INLINE vec add(vec a, vec b) { return a + b; }
 INLINE vec sub(vec a, vec b) { return a - b; }
@@ -163,7 +168,8 @@ INLINE void lane_sums(float *sums, vec *v, const int count) {
         }
         left = (left + 1) / 2;
     }
-    UNROLL for (int i = 0; i < left; i++) store(sums + i * WIDTH, v[i]);
+    UNROLL for (int i = 0; i < left; i++)
+        store(sums + i * WIDTH, v[i]);
 }
 
 /* Right to about 1e-6, and never exactly 0 or 1. exp(-z) is a short series at z / 32, squared
@@ -173,7 +179,8 @@ INLINE vec sigmoid(vec z) {
     vec high = muladd(x, splat(1.0f / 120), splat(1.0f / 24));
     vec middle = muladd(x, splat(1.0f / 6), splat(0.5f));
     vec e = muladd(xx, muladd(xx, high, middle), add(x, one));
-    UNROLL for (int i = 0; i < 4; i++) e = mul(e, e);
+    UNROLL for (int i = 0; i < 4; i++)
+        e = mul(e, e);
     return divide(one, muladd(e, e, one));
 }
 

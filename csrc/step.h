@@ -23,7 +23,8 @@ typedef struct {
 } window;
 
 /* One tile of outputs, at part `part` of their rows. */
-INLINE float *const *output_tile(const ntsg_sgd_job *job, const window *w, int tile, int part, float **rows) {
+INLINE float *const *output_tile(const ntsg_sgd_job *job, const window *w, int tile, int part,
+                                 float **rows) {
     if (part == 0) return w->outputs + tile * TILE;
     for (int j = 0; j < TILE; j++) rows[j] = w->outputs[tile * TILE + j] + part * job->stride;
     return rows;
@@ -45,11 +46,13 @@ INLINE block score(const ntsg_sgd_job *job, const window *w, tile_scores (*z)[MA
     float *parts[TILE];
     for (int s = 0; s < slices; s++)
         for (int tile = 0; tile < tile_count(&b); tile++)
-            column_dots((float *)z[s][tile], rows, count, output_tile(job, w, tile, part + s, parts), job->stride);
+            column_dots((float *)z[s][tile], rows, count,
+                        output_tile(job, w, tile, part + s, parts), job->stride);
     return b;
 }
 
-INLINE void apply_loss(const ntsg_sgd_job *job, const block *b, float rate, ntsg_loss_sample *sample) {
+INLINE void apply_loss(const ntsg_sgd_job *job, const block *b, float rate,
+                       ntsg_loss_sample *sample) {
     if (job->loss == NTSG_MARGIN) margin_loss(b, rate, job->weights, job->weight_rate, sample);
     else if (b->slices > 1 || sample) logistic_loss(b, rate, sample);
     else simple_logistic_loss(b, rate);
@@ -61,8 +64,9 @@ INLINE void update(const ntsg_sgd_job *job, const window *w, const block *b, flo
     float *parts[TILE];
     for (int s = 0; s < b->slices; s++)
         for (int tile = 0; tile < tile_count(b); tile++)
-            column_update((float *)b->z[s][tile], rows, b->inputs, rate, output_tile(job, w, tile, part + s, parts),
-                          b->outputs - tile * TILE, job->stride, tile ? NULL : w->coming, (part + s) * job->stride);
+            column_update((float *)b->z[s][tile], rows, b->inputs, rate,
+                          output_tile(job, w, tile, part + s, parts), b->outputs - tile * TILE,
+                          job->stride, tile ? NULL : w->coming, (part + s) * job->stride);
 }
 
 /* Skip-gram and CBOW. */
@@ -101,7 +105,8 @@ static void separate_step(const ntsg_sgd_job *job, window *w) {
 }
 
 /* Add the topic's and the tensor's terms to the words' scores, and score (w, wrong, centre). */
-INLINE void add_terms(const ntsg_sgd_job *job, const window *w, const block *b, const block *t, int s, int wrong) {
+INLINE void add_terms(const ntsg_sgd_job *job, const window *w, const block *b, const block *t,
+                      int s, int wrong) {
     for (int j = 0; job->biased && j < b->outputs; j++)
         for (int k = 0; k < t->inputs; k++) *cell(t, s, k, j) += biases(job, w, j)[s];
     for (int i = 0; i < b->inputs; i++) {
@@ -117,16 +122,20 @@ INLINE void add_terms(const ntsg_sgd_job *job, const window *w, const block *b, 
 }
 
 /* The reverse: hand each step to the terms that its score was the sum of. */
-INLINE void share_steps(const ntsg_sgd_job *job, const window *w, const block *b, const block *t, int s, int wrong) {
-    for (int tile = 0; tile < tile_count(t); tile++) memset(t->z[s][tile], 0, t->inputs * sizeof(float[SPAN]));
+INLINE void share_steps(const ntsg_sgd_job *job, const window *w, const block *b, const block *t,
+                        int s, int wrong) {
+    for (int tile = 0; tile < tile_count(t); tile++)
+        memset(t->z[s][tile], 0, t->inputs * sizeof(float[SPAN]));
     float all_corrupted = 0;
     for (int i = 0; i < b->inputs; i++) {
         float fit_steps[2 * SPAN], *fits[2] = {fit_row(job, w->tags[i], s), fit_row(job, wrong, s)};
         fit_steps[0] = 0;
         for (int tile = 0; tile < tile_count(b); tile++) {
-            float *restrict step = b->z[s][tile][i], *restrict topic_step = t->z[s][tile][w->slots[i]];
+            float *restrict step = b->z[s][tile][i], *restrict topic_step =
+                                                         t->z[s][tile][w->slots[i]];
             for (int j = 0; j < SPAN; j++) topic_step[j] += step[j];
-            UNROLL for (int j = 0; j < TILE; j++) fit_steps[0] += tile * TILE + j < b->outputs ? step[j] : 0;
+            UNROLL for (int j = 0; j < TILE; j++)
+                fit_steps[0] += tile * TILE + j < b->outputs ? step[j] : 0;
         }
         all_corrupted += fit_steps[SPAN] = b->z[s][0][i][SPARE];
         b->z[s][0][i][0] += fit_steps[SPAN];
@@ -145,9 +154,11 @@ static void joint_step(const ntsg_sgd_job *job, window *w, int wrong) {
     find_topics(job, w);
     w->topics[w->topic_count++] = job->topics + wrong * job->stride;
     block b = score(job, w, w->scores, w->inputs, w->input_count, job->slices, 0);
-    block t = score(job, w, w->topic_scores, w->topics, w->topic_count, job->slices, topic_part(job));
+    block t =
+        score(job, w, w->topic_scores, w->topics, w->topic_count, job->slices, topic_part(job));
     b.spares = 1;
-    for (int j = 0; job->biased && j < TILE; j++) prefetch_to_write(w->coming[j] + job->outputs.pitch - LINE);
+    for (int j = 0; job->biased && j < TILE; j++)
+        prefetch_to_write(w->coming[j] + job->outputs.pitch - LINE);
     for (int s = 0; s < b.slices; s++) add_terms(job, w, &b, &t, s, wrong);
     apply_loss(job, &b, w->rate, w->sample);
     for (int s = 0; s < b.slices; s++) share_steps(job, w, &b, &t, s, wrong);
@@ -159,10 +170,12 @@ static void joint_step(const ntsg_sgd_job *job, window *w, int wrong) {
 static void decay(const ntsg_sgd_job *job, const window *w) {
     float loss = 2 * job->l2 * w->rate;
     for (int i = 0; i < w->input_count; i++) scale_row(w->inputs[i], 1 - loss, job->stride);
-    for (int j = 0; j < w->output_count; j++) scale_row(w->outputs[j], 1 - loss, (int)job->outputs.pitch);
+    for (int j = 0; j < w->output_count; j++)
+        scale_row(w->outputs[j], 1 - loss, (int)job->outputs.pitch);
     for (int k = 0; k < w->topic_count; k++) {
         scale_row(w->topics[k], 1 - loss * job->topic_rate, job->stride);
         if (job->topic_role == NTSG_JOINT)
-            scale_row(job->fits + (w->topics[k] - job->topics) * job->slices, 1 - loss * job->tensor_rate, job->slices * job->stride);
+            scale_row(job->fits + (w->topics[k] - job->topics) * job->slices,
+                      1 - loss * job->tensor_rate, job->slices * job->stride);
     }
 }

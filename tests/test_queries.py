@@ -239,10 +239,10 @@ def test_neighbors_under_a_topic_are_ranked_by_the_papers_vectors(model):
     topic = int(model.topic_posterior("bank", RIVER).argmax())
     query = unit(model.vector("bank", topic=topic))
     found = dict(model.most_similar("bank", topic=topic, topn=len(model)))
-    assert "bank" not in found
-    for word in ("river1", "money1", "music1"):
-        own = int(model.topic_posterior(word).argmax())
-        assert found[word] == pytest.approx(query @ unit(model.vector(word, topic=own)), abs=1e-5)
+    assert set(found) == set(planted.theme_words("river"))
+    for word, cosine in found.items():
+        assert cosine == pytest.approx(query @ unit(model.vector(word, topic=topic)), abs=1e-5)
+    assert list(found.values()) == sorted(found.values(), reverse=True)
 
 
 def test_a_mean_document_vector_is_the_mean_over_its_tags(model, texts):

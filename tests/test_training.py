@@ -33,7 +33,7 @@ def purity(model):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_model_groups_the_themes_and_survives_a_file(kind, texts, tmp_path):
     model = train(texts[:800], **KINDS[kind])
-    assert purity(model) > 0.7  # chance is 0.25
+    assert purity(model) > 0.9  # chance is 0.25
     model.save(tmp_path / "model")
     loaded, text = ntsg.load(tmp_path / "model", verify=True), "river1 bank xyzzy the river2"
     assert_same_parameters(model, loaded)

@@ -10,7 +10,7 @@ import numpy as np
 from ntsg.arrays import Floats, unit
 from ntsg.senses.inventory import MOST_SENSES
 
-ROUNDS = 4  # of k-means; merging repairs what more rounds would
+ROUNDS = 3  # of k-means; merging repairs what more rounds would
 SEED_CONTEXTS = 6  # that a topic needs to start a cluster
 
 # Two clusters are one sense from this likeness on, given a thousand contexts. With fewer, chance

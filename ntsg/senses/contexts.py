@@ -10,7 +10,8 @@ from ntsg.embedding.vectors import WordVectors, centred_units
 from ntsg.senses.places import Places, Window
 
 RARITY = 5e-4  # a context word weighs RARITY / (RARITY + its frequency)
-NEARBY = Window(25, 25, falloff=0.5, unplaced=0.5)
+NEGLIGIBLE = 0.15  # beside the rarest word's weight; leaving these out saves a third of the work
+NEARBY = Window(20, 20, falloff=0.5, unplaced=0.5)
 LEFT, RIGHT = Window(4, 0, falloff=1.5), Window(0, 4, falloff=1.5)
 SIDE_DIM = 48
 SIDE_LENGTH = 0.35  # beside the bag, which is nearly one
@@ -32,6 +33,7 @@ class ContextSpace:
     ) -> "ContextSpace":
         frequency = (counts / counts.sum()).astype(np.float32)
         rarity = RARITY / (RARITY + frequency)
+        rarity[rarity < NEGLIGIBLE * rarity[-1]] = 0
         bag_scales = rarity / words.lengths
         common = unit((frequency * bag_scales) @ words.table)
         predictors = centred_units(outputs, counts)

@@ -23,8 +23,7 @@ from ntsg.topics import Tagging
 
 MOST_WORDS = 50_000  # the commonest, which are examined
 # Words with the same number of sampled contexts are clustered together, so few sizes are used.
-SAMPLE_SIZES = np.array([8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048])
-CONTEXTS_PER_ROOT = 24  # of the word's count
+SAMPLE_SIZES = np.array([8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024])
 CONTEXTS_A_CLUSTER = 24
 MOST_CLUSTERS = 16
 MAP_WORDS, MAP_CONTEXTS, MAP_RIDGE = 5000, 128, 0.1
@@ -50,7 +49,8 @@ class Inducer:
         corpus = tagging.corpus
         counts = corpus.vocabulary.counts
         examined = counts[:MOST_WORDS] * tagging.topics.topical[:MOST_WORDS]
-        quotas = _sample_size(np.minimum(examined, CONTEXTS_PER_ROOT * np.sqrt(examined)))
+        # A common word has more senses, and rarer ones, so it gets a larger sample.
+        quotas = _sample_size(np.minimum(examined, 4 * examined**0.7))
         self.occurrences = Occurrences.sample(corpus.tokens, counts, quotas, run)
         self.sizes = _sample_size(np.minimum(self.occurrences.found, quotas))
         self.features = words.table.shape[1] + 2 * space.sides.shape[1]

@@ -63,7 +63,7 @@ def logistic_loss(b: Block, truth: Floats, repeats: Floats, rate: float, measure
 
 
 @inner
-def margin_loss(b: Block, repeats: Floats, rate: float, u: Floats, u_steps: Floats) -> np.float32:
+def margin_loss(b: Block, rate: float, u: Floats, u_steps: Floats) -> np.float32:
     """max(0, 1 - g(true) + g(corrupted)), where g = sum_s u[s] * p[s]. Adds to `u_steps`."""
     loss = ZERO
     for i in range(b.inputs):
@@ -75,7 +75,7 @@ def margin_loss(b: Block, repeats: Floats, rate: float, u: Floats, u_steps: Floa
                 for s in range(b.slices):
                     shortfall += u[s] * (b.z[s, i, j] - b.z[s, i, 0])
                 loss += max(shortfall, ZERO)
-                push = -rate * repeats[i] * np.float32(shortfall > 0)
+                push = -rate * np.float32(shortfall > 0)
                 true_push -= push
             for s in range(b.slices):
                 p = b.z[s, i, j]

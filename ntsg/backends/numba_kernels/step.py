@@ -146,7 +146,7 @@ def apply_loss(job: SgdJob, w: Window, b: Block, repeats: Floats, measure: bool)
     if job.loss != Loss.MARGIN:
         return logistic_loss(b, w.truth, repeats, w.rate, measure)
     u = w.own.weights[0]
-    loss = margin_loss(b, repeats, w.rate, u, w.slice_steps)
+    loss = margin_loss(b, w.rate, u, w.slice_steps)
     for s in range(b.slices):
         u[s] += job.weight_rate * w.slice_steps[s]
         w.slice_steps[s] = 0
