@@ -1,10 +1,9 @@
 """What a sceptic would build in an afternoon: gensim's skip-gram, a bag of context and k-means.
 
-Also the paper's TF-IDF baseline for SCWS. `python -m bench.baseline` scores both.
+Also the paper's TF-IDF baseline for SCWS.
 """
 
-import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -13,10 +12,10 @@ from scipy import sparse
 from sklearn.cluster import KMeans
 from sklearn.preprocessing import normalize
 
-from bench import data, pseudowords
+from bench import data
 from ntsg.arrays import unit
 from ntsg.corpus import Corpus
-from ntsg.evaluation import Score, evaluate, read_scws, score_scws_similarities
+from ntsg.evaluation import Score, score_scws_similarities
 from ntsg.evaluation.protocol import Span, Spans
 from ntsg.evaluation.scws import Scws
 
@@ -172,34 +171,3 @@ def score_tfidf(corpus: Corpus, scws: Scws, *, intervals: bool = True) -> list[S
     similarities = np.zeros(len(known))
     similarities[known] = vectors[: known.sum()].multiply(vectors[known.sum() :]).sum(axis=1)
     return score_scws_similarities(scws, "TF-IDF windows", similarities, known, intervals=intervals)
-
-
-def pseudoword_scores() -> Iterator[Score]:
-    model = Baseline.train([pseudowords.pseudoword_corpus()], dim=100)
-    for name in pseudowords.PAIRS:
-        yield from evaluate(model, "pseudowords", pseudowords.held_out(name))
-
-
-def wikipedia_scores() -> Iterator[Score]:
-    model = Baseline.train(data.wikipedia(), dim=200)
-    yield from evaluate(model, "scws", data.data_path("scws"))
-    yield from evaluate(model, "wic", data.data_path("wic"))
-    for file in data.PAIR_FILES.values():
-        yield from evaluate(model, "pairs", data.data_path(file))
-    yield from evaluate(model, "semeval", data.data_path("semeval2013-wsi"))
-    yield from evaluate(model, "analogies", data.analogy_questions())
-    yield from score_tfidf(model.corpus, read_scws(data.data_path("scws")))
-    newsgroups = data.data_path("20news-bydate.tar.gz")
-    yield from evaluate(model, "classification", newsgroups, encoding="latin-1")
-
-
-def main() -> None:
-    runs = {"pseudowords": pseudoword_scores, "wikipedia": wikipedia_scores}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", choices=runs, help="the corpus to train on")
-    for score in runs[parser.parse_args().corpus]():
-        print(score, flush=True)
-
-
-if __name__ == "__main__":
-    main()

@@ -46,11 +46,16 @@ def analogy_questions() -> Path:
     return Path(datapath("questions-words.txt"))
 
 
+def cache_folder() -> Path:
+    folder = Path(os.environ.get("NTSG_BENCH_CACHE", "build/bench")).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def cached(name: str, write: Callable[[Path], object]) -> Path:
     """A file in the cache, made by `write` if it is absent. A broken run leaves no part of it."""
-    path = Path(os.environ.get("NTSG_BENCH_CACHE", "build/bench"), name)
+    path = cache_folder() / name
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder, name)
             write(draft)
@@ -58,14 +63,39 @@ def cached(name: str, write: Callable[[Path], object]) -> Path:
     return path
 
 
-def wikipedia_part(number: int) -> Path:
-    """One part as plain text, so that no timing includes decompression."""
+def unpacked(name: str) -> Path:
+    """A Wikipedia file as plain text, so that no timing includes decompression."""
 
     def decompress(path: Path) -> None:
         with lzma.open(data_path(f"wikipedia/{path.name}.xz")) as packed, path.open("wb") as plain:
             shutil.copyfileobj(packed, plain)
 
-    return cached(f"part-{number}.txt", decompress)
+    return cached(name, decompress)
+
+
+def wikipedia_part(number: int) -> Path:
+    return unpacked(f"part-{number}.txt")
+
+
+def german() -> Path:
+    return unpacked("german.txt")
+
+
+def newsgroups_file() -> Path:
+    """All of 20 Newsgroups, one post a line."""
+
+    def write(path: Path) -> None:
+        posts = newsgroups().train.texts + newsgroups().test.texts
+        path.write_text("\n".join(" ".join(post.split()) for post in posts), encoding="utf-8")
+
+    return cached("newsgroups.txt", write)
+
+
+CORPORA = {
+    "English": lambda: wikipedia_part(1),
+    "German": german,
+    "20 Newsgroups": newsgroups_file,
+}
 
 
 def wikipedia(parts: Sequence[int] = (1, 2, 3, 4)) -> list[Path]:

@@ -22,7 +22,7 @@ def train(corpus: Any, **settings: Any) -> Model:
     `corpus` is a path to a file or a folder, a list of `Path`s, an iterable of documents (each a
     string or a list of tokens), or a `Tagging`. The settings are the fields of `Settings`.
     """
-    clock = _Clock()
+    clock = Clock()
     run = Run(Settings.from_keywords(settings))
     with single_threaded_blas():
         text, topic_text, tagging = prepare(corpus, run, given=settings.keys())
@@ -65,7 +65,7 @@ def fit_topics(corpus: Any, **settings: Any) -> Tagging:
         return tagging or tag_corpus(text, run, topic_text)
 
 
-class _Clock:
+class Clock:
     def __init__(self) -> None:
         self.laps: dict[str, float] = {}
         self._last = time.perf_counter()

@@ -1,6 +1,5 @@
 """The paper's read-out: a word under a topic is w (+) t."""
 
-
 import numpy as np
 
 from ntsg.arrays import Floats, offsets_of, ragged_places

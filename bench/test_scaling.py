@@ -1,0 +1,75 @@
+"""How time and memory grow with the corpus, and how much of each stage is serial."""
+
+import multiprocessing
+import re
+import threading
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import ntsg.pipeline
+from bench import data
+
+
+class CpuClock(ntsg.pipeline.Clock):
+    """Also notes what share of each stage's CPU time was the main thread's."""
+
+    serial: dict[str, float] = {}  # noqa: RUF012 - read after `train` has dropped the instance
+
+    def __init__(self):
+        super().__init__()
+        self.cpu = time.thread_time(), time.process_time()
+
+    def lap(self, stage):
+        super().lap(stage)
+        (main, whole), self.cpu = self.cpu, (time.thread_time(), time.process_time())
+        self.serial[stage] = (self.cpu[0] - main) / (self.cpu[1] - whole)
+
+
+def train_and_watch(files, **settings):
+    """In a process of its own: the timings, the serial shares and the peak of unmapped memory."""
+    ntsg.pipeline.Clock, peak = CpuClock, [0]
+
+    def watch():
+        while True:
+            status = Path("/proc/self/status").read_text()
+            peak[0] = max(peak[0], int(re.search(r"RssAnon:\s*(\d+)", status)[1]))
+            time.sleep(0.02)
+
+    threading.Thread(target=watch, daemon=True).start()
+    model = ntsg.train(files, dim=100, topics=96, epochs=2, sample=1e-4, progress=False, **settings)
+    return model.timings, CpuClock.serial, peak[0] / 1e3
+
+
+def in_new_process(*args, **kwargs):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(train_and_watch, *args, **kwargs).result()
+
+
+@pytest.mark.parametrize("copies", [1, 10])
+def test_growth(once, record, copies):
+    """Copies of one file, with `min_count` raised in step, so that only the tokens grow."""
+    text = data.german().read_bytes()
+    file = data.cached(f"german-{copies}.txt", lambda path: path.write_bytes(text * copies))
+    settings = {"min_count": copies * data.MIN_COUNT, "threads": data.THREADS}
+    (timings, _, memory), _ = once(in_new_process, file, **settings)
+    record("growth", "", f"{copies}× the tokens", sum(timings.values()), f"{memory:.0f} MB at peak")
+
+
+def test_serial_shares(once, record):
+    def both():
+        return [in_new_process(data.wikipedia_part(1), threads=n) for n in (1, data.THREADS)]
+
+    ((alone, _, _), (together, serial, _)), _ = once(both)
+    for stage, seconds in together.items():
+        projected = 1 / (serial[stage] + (1 - serial[stage]) / 32)
+        note = f"{alone[stage] / seconds:.2f}× one thread; {serial[stage]:.1%} serial"
+        record(
+            "cores",
+            "",
+            stage,
+            seconds,
+            f"{note}; projection for 32 cores: at most {projected:.0f}×",
+        )

@@ -1,0 +1,140 @@
+"""Training beside gensim and fastText: the same tokens, window, negatives, sample and threads."""
+
+import time
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+
+import ntsg
+from bench import data
+from ntsg.arrays import unit
+from ntsg.presets import PRESETS
+
+SHARED = {"window": 5, "sample": 1e-4, "min_count": data.MIN_COUNT}
+# name: (epochs, gensim's settings, ntsg's). Fewer epochs keep the slowest peers within minutes.
+CLASSICS = {
+    "CBOW": (3, {"sg": 0}, {"model": "cbow"}),
+    "CBOW, hierarchical softmax": (
+        3,
+        {"sg": 0, "hs": 1, "negative": 0},
+        {"model": "cbow", "loss": "hierarchical"},
+    ),
+    "skip-gram with subwords": (1, {"sg": 1}, {"model": "skipgram", "subwords": True}),
+}
+SKIPGRAM_JOBS = [
+    ("English", 100, 5),
+    ("English", 400, 5),
+    ("German", 100, 3),
+    ("20 Newsgroups", 100, 2),
+]
+
+
+@cache
+def rated_pairs(name):
+    rows = data.data_path(data.PAIR_FILES[name]).read_text().lower().splitlines()
+    return [row.split()[:3] for row in rows]
+
+
+def quality(corpus, vector_of, knows, sets=("MEN",)):
+    """Spearman's correlation on English text, by the same code for every side."""
+
+    def score(name):
+        pairs = rated_pairs(name)
+        cosines = [
+            unit(vector_of(a)) @ unit(vector_of(b)) if knows(a) and knows(b) else 0
+            for a, b, _ in pairs
+        ]
+        ratings = np.array([rating for *_, rating in pairs], float)
+        return f"{name} {100 * spearmanr(cosines, ratings).statistic:.1f}"
+
+    return "" if corpus == "German" else ", ".join(map(score, sets))
+
+
+def train_gensim(corpus, dim, epochs, subwords=False, **settings):
+    from gensim.models import FastText, Word2Vec
+
+    tokens = str(data.peer_input([data.CORPORA[corpus]()]))
+    settings = {"negative": 5, "workers": data.THREADS, **SHARED, **settings}
+    model = (FastText if subwords else Word2Vec)(vector_size=dim, **settings)
+    started = time.perf_counter()
+    model.build_vocab(corpus_file=tokens)
+    counted = time.perf_counter()
+    model.train(corpus_file=tokens, total_words=model.corpus_total_words, epochs=epochs)
+    return model.wv, counted - started, time.perf_counter() - counted
+
+
+def train_ntsg(corpus, dim, epochs, **settings):
+    if PRESETS[settings.get("model", "ntsg")].trained:
+        settings["epochs"] = epochs
+    settings = {"threads": data.THREADS, "progress": False, **SHARED, **settings}
+    return ntsg.train(data.CORPORA[corpus](), dim=dim, **settings)
+
+
+def job_name(corpus, dim, epochs):
+    return f"{corpus}, d={dim}, {epochs} epoch{'s' * (epochs > 1)}"
+
+
+@pytest.mark.parametrize("who", ["ntsg", "gensim", "skipgram"])
+@pytest.mark.parametrize(("corpus", "dim", "epochs"), SKIPGRAM_JOBS)
+def test_beside_skipgram(once, record, corpus, dim, epochs, who):
+    job = job_name(corpus, dim, epochs)
+    if who == "gensim":
+        (vectors, counting, training), _ = once(train_gensim, corpus, dim, epochs, sg=1)
+        men = quality(corpus, vectors.get_vector, vectors.has_index_for)
+        record("embedding", job, "gensim skip-gram", training, men, peer=True)
+        record("whole", job, "gensim skip-gram", counting + training, peer=True)
+        return
+    model, seconds = once(train_ntsg, corpus, dim, epochs, model=who)
+    record("embedding", job, f"`{who}`", model.timings["embed"], quality_of(corpus, model))
+    stages = ", ".join(f"{stage} {took:.1f} s" for stage, took in model.timings.items())
+    record("whole", job, f"`{who}`", seconds, stages)
+
+
+def quality_of(corpus, model, sets=("MEN",)):
+    return quality(corpus, model.__getitem__, model.knows, sets)
+
+
+@pytest.mark.parametrize(
+    ("job", "who", "settings"),
+    [
+        (0, "`ntsg`, Numba", {"backend": "numba"}),
+        (0, "`ntsg`, 32 threads on these cores", {"threads": 32}),
+        (0, "`ppmi-svd`", {"model": "ppmi-svd"}),
+        *((2, f"`{name}`", {"model": name}) for name in PRESETS if name[-1].isdigit()),
+    ],
+)
+def test_variants(once, record, job, who, settings):
+    corpus, dim, epochs = SKIPGRAM_JOBS[job]
+    ntsg.train([["a", "b"] * 50], min_count=1, dim=8, progress=False, **settings)  # compiles Numba
+    model, _ = once(train_ntsg, corpus, dim, epochs, **settings)
+    seconds = model.timings["embed"]
+    record("embedding", job_name(corpus, dim, epochs), who, seconds, quality_of(corpus, model))
+
+
+@pytest.mark.parametrize("who", ["gensim", "ntsg"])
+@pytest.mark.parametrize("name", CLASSICS)
+def test_classic_models(once, record, name, who):
+    epochs, theirs, ours = CLASSICS[name]
+    job, sets = f"{name}; {job_name('English', 100, epochs)}", ("MEN", "Rare Words")
+    if who == "gensim":
+        subwords = "subwords" in ours
+        (vectors, _, seconds), _ = once(train_gensim, "English", 100, epochs, subwords, **theirs)
+        scores = quality("English", vectors.get_vector, vectors.__contains__, sets)
+        record("classic", job, "gensim", seconds, scores, peer=True)
+    else:
+        model, _ = once(train_ntsg, "English", 100, epochs, **ours)
+        record("classic", job, "ntsg", model.timings["embed"], quality_of("English", model, sets))
+
+
+def test_fasttext(once, record):
+    """fastText cannot time its vocabulary pass apart, so it is set beside the whole run."""
+    fasttext = pytest.importorskip("fasttext")
+    corpus, dim, epochs = SKIPGRAM_JOBS[2]
+    tokens = str(data.peer_input([data.CORPORA[corpus]()]))
+    settings = {"ws": 5, "neg": 5, "t": 1e-4, "minCount": data.MIN_COUNT, "maxn": 0, "verbose": 0}
+    _, seconds = once(
+        fasttext.train_unsupervised, tokens, dim=dim, epoch=epochs, thread=data.THREADS, **settings
+    )
+    record("whole", job_name(corpus, dim, epochs), "fastText, no subwords", seconds, peer=True)
