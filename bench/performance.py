@@ -1,4 +1,4 @@
-"""`python -m bench.performance` runs the benchmarks, and rebuilds docs/performance.md and its chart.
+"""`python -m bench.performance` runs the benchmarks and rebuilds docs/performance.md.
 
 Further arguments go to pytest: `-k queries` measures those again and keeps the other results.
 """

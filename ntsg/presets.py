@@ -21,7 +21,6 @@ class Preset:
     topic_share: float = 1.0
     topic_rate: float = 0.1
     tensor_rate: float = 0.1
-    output_share: float = 0.0  # of a word's final vector, beside its input vector at length one
 
 
 _PAPER = Preset(
@@ -35,7 +34,7 @@ _PAPER = Preset(
 )
 
 PRESETS = {
-    "ntsg": Preset(topic_role=TopicRole.JOINT, rank=32, topic_share=0.1, output_share=0.15),
+    "ntsg": Preset(topic_role=TopicRole.JOINT, rank=32, topic_share=0.1),
     "ntsg-1": _PAPER,
     "ntsg-2": replace(_PAPER, rank=0),
     "ntsg-3": replace(_PAPER, slices=2, rank=50),

@@ -9,7 +9,7 @@ from ntsg.corpus import Corpus
 from ntsg.embedding.parameters import Parameters
 from ntsg.embedding.sgd import train_parameters
 from ntsg.embedding.subwords import compose
-from ntsg.embedding.vectors import WordVectors, centre, centred_units
+from ntsg.embedding.vectors import WordVectors, centre
 from ntsg.run import Run
 
 # Beside the mean word. At their trained length, topics drown the words in w (+) t.
@@ -46,11 +46,7 @@ def embed(corpus: Corpus, tags: Tags | None, run: Run) -> Embedding:
 
     offset = centre(vectors, counts)
     ngrams -= offset
-    if share := settings.preset.output_share:
-        vectors = centred_units(vectors, counts)
-        vectors += share * centred_units(outputs, counts)
-    else:
-        vectors -= offset
+    vectors -= offset
     words = WordVectors.of(vectors, ngrams)
     return Embedding(words, outputs, *_topic_directions(parameters, words, counts))
 

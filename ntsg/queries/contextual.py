@@ -14,11 +14,13 @@ TEXT = Window(64, 64, falloff=0, unplaced=1)  # whose topics count
 EVEN_TOPICS = 1.0  # words' worth of prior in them
 
 # The lengths of a contextual vector's parts, beside the word at length one.
-SENSE = 0.4
-EXPECTED = 0.28
-TOPIC = 0.1
+SENSE = 0.35
+EXPECTED = 0.36
+TOPIC = 0.12
 BAG = 0.33
-SIDES = 0.16
+SIDES = 0.17
+# A rare word means much the same wherever it stands, so its context counts for less.
+RARE_COUNT, RARE_DISCOUNT = 150, 1 / 3
 # A search for neighbours goes all the way to the sense, to leave the other senses' behind.
 SEARCH_SENSE = 1.0
 SEARCH_BAG = 0.25
@@ -59,15 +61,23 @@ class InContext:
 
     def vectors(self, static: Floats) -> Floats:
         """The meaning, then the bag and the two sides as blocks of their own, at length one."""
-        parts, dim, stride = self.parts, self.parts.settings.dim, static.shape[1]
+        parts, words, dim = self.parts, self.places.words, self.parts.settings.dim
         meaning = unit(static) + SENSE * self.shifts
-        if topics := parts.topics:
-            posteriors = topics.posteriors(self.places.words, self.text_topics[:, : topics.count])
-            meaning += TOPIC * (posteriors @ parts.topic_fits)
-        meaning = unit(meaning) + EXPECTED * parts.space.expected_word(self.backend, self.places)
-        sides = self.contexts[:, stride:].reshape(len(static), 2, -1)[..., : side_dim(dim)]
-        sides = SIDES / SIDE_LENGTH * sides.reshape(len(static), -1)
-        return unit(np.hstack([meaning[:, :dim], BAG * self.contexts[:, :dim], sides]))
+        if topics := parts.topics:  # toward the words that fit these topics more than its usual
+            here = topics.posteriors(words, self.text_topics[:, : topics.count])
+            meaning += TOPIC * ((here - topics.posteriors(words, topics.shares)) @ parts.topic_fits)
+        sides = self.contexts[:, static.shape[1] :].reshape(len(words), 2, -1)[..., : side_dim(dim)]
+        vectors = np.hstack(
+            [
+                EXPECTED * parts.space.expected_word(self.backend, self.places)[:, :dim],
+                BAG * self.contexts[:, :dim],
+                SIDES / SIDE_LENGTH * sides.reshape(len(words), -1),
+            ]
+        )
+        counts = np.where(words >= 0, parts.vocabulary.counts[words], 0)
+        vectors *= (1 - RARE_DISCOUNT * RARE_COUNT / (RARE_COUNT + counts))[:, None]
+        vectors[:, :dim] += unit(meaning)[:, :dim]
+        return unit(vectors)
 
 
 def vector_size(dim: int) -> int:
