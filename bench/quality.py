@@ -32,6 +32,7 @@ PARTS = {
     "the senses": (contextual, "SENSE"),
     "the tensor": (contextual, "TOPIC"),
     "the word that the context predicts": (contextual, "EXPECTED"),
+    "the substitutes": (contextual, "SUBSTITUTES"),
     "the bag": (contextual, "BAG"),
     "the two sides": (contextual, "SIDES"),
     "topics in disambiguation": (inventory, "TOPIC_WEIGHT"),

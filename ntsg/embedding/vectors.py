@@ -21,16 +21,10 @@ class WordVectors:
     def of(cls, table: Floats, ngrams: Floats) -> "WordVectors":
         return cls(table, _lengths(table), ngrams)
 
-    def nearest(
-        self,
-        queries: Floats,
-        topn: int,
-        excluded: Sequence[Sequence[int]],
-        among: int | None = None,
-    ) -> list[list[tuple[int, float]]]:
-        """For each query, the ids and cosines of its nearest words among the commonest."""
+    def search(self, queries: Floats, count: int, among: int | None = None) -> tuple[Ids, Floats]:
+        """The ids and cosines of each query's `count` nearest words, among the commonest."""
         queries, table = unit(queries), self.table[:among]
-        wanted = min(topn + max(map(len, excluded), default=0), len(table))
+        count = min(count, len(table))
         step = WORDS_AT_ONCE if len(queries) > 1 else len(table)
         floor = np.full(len(queries), -np.inf, np.float32)
         found = []
@@ -38,17 +32,29 @@ class WordVectors:
             rows = table[begin : begin + step]
             scores = queries @ rows.T
             scores /= self.lengths[begin : begin + len(rows)]
-            query, word = _contenders(scores, floor, wanted)
+            query, word = _contenders(scores, floor, count)
             found.append((query, word + begin, scores[query, word]))
         query, word, cosine = map(np.concatenate, zip(*found, strict=True))
+        if np.bincount(query, minlength=len(queries)).min(initial=count) < count:
+            raise ValueError("the model's vectors are damaged; restore or remake it")
         order = np.lexsort((word, -cosine, query))
-        firsts = np.searchsorted(query[order], np.arange(len(queries) + 1)).tolist()
-        results = []
-        for begin, end, left_out in zip(firsts, firsts[1:], excluded, strict=False):
-            best = order[begin : min(begin + wanted, end)]
-            pairs = zip(word[best].tolist(), cosine[best].tolist(), strict=True)
-            results.append([pair for pair in pairs if pair[0] not in left_out][:topn])
-        return results
+        firsts = np.searchsorted(query[order], np.arange(len(queries)))
+        best = order[firsts[:, None] + np.arange(count)]
+        return word[best], cosine[best]
+
+    def nearest(
+        self,
+        queries: Floats,
+        topn: int,
+        excluded: Sequence[Sequence[int]],
+        among: int | None = None,
+    ) -> list[list[tuple[int, float]]]:
+        """The same as lists of pairs, without each query's `excluded` words."""
+        words, cosines = self.search(queries, topn + max(map(len, excluded), default=0), among)
+        return [
+            [pair for pair in zip(*row, strict=True) if pair[0] not in left_out][:topn]
+            for *row, left_out in zip(words.tolist(), cosines.tolist(), excluded, strict=True)
+        ]
 
 
 def _contenders(scores: Floats, floor: Floats, wanted: int) -> tuple[Ids, Ids]:

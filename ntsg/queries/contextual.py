@@ -14,13 +14,15 @@ TEXT = Window(64, 64, falloff=0, unplaced=1)  # whose topics count
 EVEN_TOPICS = 1.0  # words' worth of prior in them
 
 # The lengths of a contextual vector's parts, beside the word at length one.
-SENSE = 0.35
+SENSE = 0.3
 EXPECTED = 0.36
 TOPIC = 0.12
-BAG = 0.33
-SIDES = 0.17
+SUBSTITUTES = 0.42
+BAG = 0.37
+SIDES = 0.19
 # A rare word means much the same wherever it stands, so its context counts for less.
 RARE_COUNT, RARE_DISCOUNT = 150, 1 / 3
+SUBSTITUTE_COUNT, SUBSTITUTES_AMONG = 10, 20_000
 # A search for neighbours goes all the way to the sense, to leave the other senses' behind.
 SEARCH_SENSE = 1.0
 SEARCH_BAG = 0.25
@@ -67,17 +69,25 @@ class InContext:
             here = topics.posteriors(words, self.text_topics[:, : topics.count])
             meaning += TOPIC * ((here - topics.posteriors(words, topics.shares)) @ parts.topic_fits)
         sides = self.contexts[:, static.shape[1] :].reshape(len(words), 2, -1)[..., : side_dim(dim)]
-        vectors = np.hstack(
-            [
-                EXPECTED * parts.space.expected_word(self.backend, self.places)[:, :dim],
-                BAG * self.contexts[:, :dim],
-                SIDES / SIDE_LENGTH * sides.reshape(len(words), -1),
-            ]
-        )
         counts = np.where(words >= 0, parts.vocabulary.counts[words], 0)
-        vectors *= (1 - RARE_DISCOUNT * RARE_COUNT / (RARE_COUNT + counts))[:, None]
-        vectors[:, :dim] += unit(meaning)[:, :dim]
-        return unit(vectors)
+        say = (1 - RARE_DISCOUNT * RARE_COUNT / (RARE_COUNT + counts[:, None])).astype(np.float32)
+        expected = parts.space.expected_word(self.backend, self.places)
+        meaning = unit(meaning) + EXPECTED * say * expected
+        blocks = [
+            unit(meaning + SUBSTITUTES * self._substitutes(meaning))[:, :dim],
+            BAG * say * self.contexts[:, :dim],
+            SIDES / SIDE_LENGTH * say * sides.reshape(len(words), -1),
+        ]
+        return unit(np.hstack(blocks))
+
+    def _substitutes(self, meanings: Floats) -> Floats:
+        """The mean of the few common words that could stand in the word's place. Their weights
+        fade to nothing at the last, so that a small change of context has a small effect."""
+        vectors = self.parts.words
+        found, cosines = vectors.search(meanings, SUBSTITUTE_COUNT, SUBSTITUTES_AMONG)
+        weights = (cosines - cosines[:, -1:]) * (found != self.places.words[:, None])
+        weights /= (weights.sum(axis=1, keepdims=True) + 1e-3) * vectors.lengths[found]
+        return np.vecmat(weights, vectors.table[found])
 
 
 def vector_size(dim: int) -> int:
