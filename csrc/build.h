@@ -20,6 +20,7 @@ PRAGMA(GCC target(TARGET))
 #include "gibbs.h"
 #include "infer.h"
 #include "pool.h"
+#include "scan.h"
 #include "sgd.h"
 
 #if defined(TARGET) && defined(__clang__)
@@ -27,5 +28,5 @@ PRAGMA(GCC target(TARGET))
 #endif
 
 const ntsg_kernels SYMBOL(NAME) = {
-    QUOTED(NAME), sgd_scratch, sgd, sizeof(sampler), gibbs, infer, pool,
+    QUOTED(NAME), sgd_scratch, sgd, sizeof(sampler), gibbs, infer, pool, scan,
 };

@@ -94,6 +94,8 @@ typedef struct {
                               uint64_t seed, void *scratch);
     void (*infer)(const ntsg_infer_job *);
     void (*pool)(const ntsg_pool_job *);
+    void (*scan)(const int8_t *codes, int64_t rows, int32_t stride, const float *query,
+                 float *dots);
 } ntsg_kernels;
 
 /* The builds that this CPU can run, fastest first, then NULL. */

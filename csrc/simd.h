@@ -39,6 +39,9 @@
 typedef __m512 vec;
 
 INLINE vec load_ints(const int32_t *p) { return _mm512_cvtepi32_ps(_mm512_loadu_si512(p)); }
+INLINE vec load_bytes(const int8_t *p) {
+    return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)p)));
+}
 INLINE vec quad_sums(vec a, vec b) {
     return _mm512_add_ps(_mm512_shuffle_f32x4(a, b, 0x88), _mm512_shuffle_f32x4(a, b, 0xdd));
 }
@@ -65,6 +68,9 @@ typedef __m256 vec;
 INLINE vec load_ints(const int32_t *p) {
     return _mm256_cvtepi32_ps(_mm256_loadu_si256((const __m256i *)p));
 }
+INLINE vec load_bytes(const int8_t *p) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)p)));
+}
 INLINE vec quad_sums(vec a, vec b) {
     return _mm256_add_ps(_mm256_permute2f128_ps(a, b, 0x20), _mm256_permute2f128_ps(a, b, 0x31));
 }
@@ -89,6 +95,7 @@ INLINE vec load_ints(const int32_t *p) {
     memcpy(&ints, p, sizeof ints);
     return __builtin_convertvector(ints, vec);
 }
+INLINE vec load_bytes(const int8_t *p) { return load_ints((int32_t[]){p[0], p[1], p[2], p[3]}); }
 INLINE vec pair_sums(vec a, vec b) {
     return (vec){a[0], a[2], b[0], b[2]} + (vec){a[1], a[3], b[1], b[3]};
 }
@@ -111,6 +118,7 @@ typedef float vec;
 
 INLINE vec splat(float x) { return x; }
 INLINE vec load_ints(const int32_t *p) { return (float)*p; }
+INLINE vec load_bytes(const int8_t *p) { return *p; }
 INLINE vec pair_sums(vec a, vec b) { return a + b; }
 INLINE vec running_sums(vec a) { return a; }
 INLINE int count_below(vec a, float limit) { return a < limit; }

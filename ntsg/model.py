@@ -15,6 +15,7 @@ from ntsg.parts import Parts
 from ntsg.queries import batches, documents
 from ntsg.queries.contextual import InContext, vector_size
 from ntsg.queries.lookup import Lookup, Span, Text, checked_text
+from ntsg.queries.neighbors import nearest
 from ntsg.queries.senses import Sense, describe_senses, sense_vectors
 from ntsg.queries.tokens import Token, tag_texts
 from ntsg.queries.topical import TopicalWords
@@ -155,14 +156,18 @@ class Model:
                 return self._named(self._topical.nearest(static[0], topic, _checked(topn), ids[0]))
             signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
             query = (signs @ unit(static))[None]
-            return self._named(self.parts.words.nearest(query, _checked(topn), [ids.tolist()])[0])
+            return self._named(
+                nearest(self.parts.words, self.backend, query, _checked(topn), [ids.tolist()])[0]
+            )
 
     def most_similar_batch(
         self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None, topn: int = 10
     ) -> list[Neighbors]:
         def search(batch: Batch) -> list[Neighbors]:
             queries = self._in_context(batch).search_vectors(batch.static)
-            found = self.parts.words.nearest(queries, topn, batch.places.words[:, None].tolist())
+            found = nearest(
+                self.parts.words, self.backend, queries, topn, batch.places.words[:, None].tolist()
+            )
             return list(map(self._named, found))
 
         _checked(topn)
@@ -200,7 +205,7 @@ class Model:
 
     def senses_batch(self, words: Iterable[str], topn: int = 10) -> list[list[Sense]]:
         def describe(batch: Batch) -> list[list[Sense]]:
-            return describe_senses(self.parts, batch.places.words, batch.static, topn)
+            return describe_senses(self.parts, self.backend, batch.places.words, batch.static, topn)
 
         _checked(topn)
         return list(chain.from_iterable(self._answers(describe, words, None, None)))

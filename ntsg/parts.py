@@ -86,6 +86,8 @@ def _check_layout(arrays: dict[str, np.ndarray], settings: Settings, words: int)
     layout: dict[str, tuple] = {
         "words.table": ("f4", words, stride),
         "words.lengths": ("f4", words),
+        "words.codes": ("i1", words, stride),
+        "words.code_error": ("f4", 1),
         "words.ngrams": ("f4", max(buckets, 1) * settings.subwords, stride),
         "topic_vectors": ("f4", topics and topics + 1, stride),
         "topic_fits": ("f4", topics and topics + 1, stride),

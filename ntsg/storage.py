@@ -21,7 +21,15 @@ FORMAT_VERSION = 1
 MAX_HEADER = 100_000_000  # bytes; safetensors' own limit
 PENDING = "--------"  # stands in the header until the checksum is known
 SUMMED_AT_ONCE = 1 << 26  # bytes; Ctrl-C is noticed between steps
-DTYPES = {"F32": "<f4", "F64": "<f8", "I32": "<i4", "I64": "<i8", "U8": "u1", "U16": "<u2"}
+DTYPES = {
+    "F32": "<f4",
+    "F64": "<f8",
+    "I32": "<i4",
+    "I64": "<i8",
+    "I8": "i1",
+    "U8": "u1",
+    "U16": "<u2",
+}
 
 
 class BadFileError(ValueError):

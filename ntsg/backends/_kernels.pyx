@@ -2,7 +2,7 @@
 """Hands arrays to csrc/ and releases the GIL. The arguments have been through checked.py."""
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 import numpy as np
 
@@ -81,6 +81,7 @@ cdef extern from "kernels.h" nogil:
         ) noexcept nogil
         void (*infer)(const ntsg_infer_job *) noexcept nogil
         void (*pool)(const ntsg_pool_job *) noexcept nogil
+        void (*scan)(const int8_t *, int64_t, int32_t, const float *, float *) noexcept nogil
 
     const ntsg_kernels *ntsg_supported(int index)
 
@@ -210,3 +211,7 @@ cdef class CKernels:
         )
         with nogil:
             self.build.pool(&c)
+
+    def scan(self, const int8_t[:, ::1] codes, const float[::1] query, float[::1] dots):
+        with nogil:
+            self.build.scan(&codes[0, 0], codes.shape[0], codes.shape[1], &query[0], &dots[0])

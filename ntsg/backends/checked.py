@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ntsg.arrays import LANES, Floats, Ids, Offsets, Tags
+from ntsg.arrays import LANES, Codes, Floats, Ids, Offsets, Tags
 from ntsg.backends import jobs
 from ntsg.backends.jobs import Loss, LossSample, SgdJob, Tables, TopicRole
 
@@ -52,6 +52,8 @@ class Kernels(Protocol):
     def pool(
         self, table: Floats, scales: Floats, ids: Ids, weights: Floats, bags: Offsets, sums: Floats
     ) -> None: ...
+
+    def scan(self, codes: Codes, query: Floats, dots: Floats) -> None: ...
 
 
 class Backend:
@@ -160,6 +162,14 @@ class Backend:
         sums = np.empty((len(bags), table.shape[1]), np.float32)
         self.kernels.pool(table, scales, ids, weights, bags, sums)
         return sums
+
+    def scan(self, codes: Codes, query: Floats) -> Floats:
+        """`codes @ query`."""
+        _check_table("codes", codes, np.int8)
+        _check_array("query", query, np.float32, codes.shape[1])
+        dots = np.empty(len(codes), np.float32)
+        self.kernels.scan(codes, query, dots)
+        return dots
 
 
 def consecutive_bags(starts: Offsets) -> Offsets:

@@ -45,7 +45,7 @@ def train_parameters(corpus: Corpus, tags: Tags | None, run: Run) -> Parameters:
     job = make_job(corpus, tags, parameters.tables, run)
     train = run.backend.trainer(job, parameters.tables)
     total, pieces = epochs * len(corpus.tokens), corpus.pieces(MAX_PIECE)
-    task_tokens = min(TASK_WORK / _work_per_token(job, parameters.tables), total * MOST_TASK_SHARE)
+    task_tokens = min(_task_tokens(job, parameters.tables), total * MOST_TASK_SHARE)
     hot_rows = HotRows(parameters.tables, _visits(corpus, job, task_tokens, run), run.threads)
 
     def work(task: Task) -> tuple[Task, LossSample]:
@@ -124,10 +124,12 @@ def _tasks(pieces: Offsets, epoch: int, task_tokens: float, run: Run) -> Iterato
         yield Task(position, int(covered[last] - covered[first]), ranges)
 
 
-def _work_per_token(job: SgdJob, tables: Tables) -> float:
+def _task_tokens(job: SgdJob, tables: Tables) -> float:
+    # Each task copies the tensor's rows, so a large tensor needs longer tasks.
+    work = min(max(TASK_WORK, 5000 * tables.fits.size), 4 * TASK_WORK)
     inputs = 2 if job.cbow else job.window + 1
     outputs = 12 if job.loss == Loss.HIERARCHICAL else job.negative + 1
-    return (inputs * outputs + 12 * bool(len(job.subwords))) * tables.outputs.shape[1]
+    return work / ((inputs * outputs + 12 * bool(len(job.subwords))) * tables.outputs.shape[1])
 
 
 def _visits(corpus: Corpus, job: SgdJob, task_tokens: float, run: Run) -> list[np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 from ntsg.arrays import Floats, unit
 from ntsg.backends import Backend
 from ntsg.parts import Parts
+from ntsg.queries.neighbors import search
 from ntsg.senses.contexts import SIDE_LENGTH, side_dim
 from ntsg.senses.places import Places, Window
 
@@ -84,7 +85,9 @@ class InContext:
         """The mean of the few common words that could stand in the word's place. Their weights
         fade to nothing at the last, so that a small change of context has a small effect."""
         vectors = self.parts.words
-        found, cosines = vectors.search(meanings, SUBSTITUTE_COUNT, SUBSTITUTES_AMONG)
+        found, cosines = search(
+            vectors, self.backend, meanings, SUBSTITUTE_COUNT, SUBSTITUTES_AMONG
+        )
         weights = (cosines - cosines[:, -1:]) * (found != self.places.words[:, None])
         weights /= (weights.sum(axis=1, keepdims=True) + 1e-3) * vectors.lengths[found]
         return np.vecmat(weights, vectors.table[found])

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places, unit
+from ntsg.backends import Backend
 from ntsg.parts import Parts
+from ntsg.queries.neighbors import nearest
 
 FAMILIAR_WORDS = 30_000  # the commonest, which make better labels than the nearest of all
 MOST_TOPICS, LEAST_TOPIC_SHARE = 5, 0.1
@@ -30,17 +32,19 @@ def sense_vectors(parts: Parts, words: Ids, static: Floats) -> tuple[Floats, Off
     return unit(vectors), rows, offsets_of(count.clip(min=1))
 
 
-def describe_senses(parts: Parts, words: Ids, static: Floats, topn: int) -> list[list[Sense]]:
+def describe_senses(
+    parts: Parts, backend: Backend, words: Ids, static: Floats, topn: int
+) -> list[list[Sense]]:
     vectors, rows, starts = sense_vectors(parts, words, static)
     owners = np.repeat(words, np.diff(starts))
-    nearest = parts.words.nearest(vectors, topn, owners[:, None].tolist(), FAMILIAR_WORDS)
+    found = nearest(parts.words, backend, vectors, topn, owners[:, None].tolist(), FAMILIAR_WORDS)
     names = parts.vocabulary.words
     return [
         [
             Sense(
                 i - begin,
                 float(parts.inventory.shares[rows[i]]) if rows[i] >= 0 else 1.0,
-                [names[neighbor] for neighbor, _ in nearest[i]],
+                [names[neighbor] for neighbor, _ in found[i]],
                 _main_topics(parts, owners[i], rows[i]),
             )
             for i in range(begin, end)

@@ -1,4 +1,4 @@
-"""The kernels behind queries, `infer` and `pool`, against NumPy."""
+"""The kernels behind queries, `infer`, `pool` and `scan`, against NumPy."""
 
 import numpy as np
 import pytest
@@ -75,3 +75,20 @@ def test_pool_of_nothing(backend):
     table, ids = np.ones((0, 16), np.float32), np.array([0, -1], np.int32)
     assert backend.pool(table, ids, consecutive_bags(np.array([0]))).shape == (0, 16)
     assert not backend.pool(table, ids, consecutive_bags(np.array([0, 2]))).any()
+
+
+@pytest.mark.parametrize("rows", [0, 1, 7, 8, 9, 100])
+@pytest.mark.parametrize("stride", [16, 112, 4096])
+def test_scan(backend, rows, stride):
+    random = np.random.default_rng(rows)
+    codes = random.integers(-128, 128, (rows, stride), np.int8)
+    query = random.standard_normal(stride, np.float32)
+    np.testing.assert_allclose(backend.scan(codes, query), codes @ query.astype(float), atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "length"), [((3, 16), "u1", 16), ((3, 8), "i1", 8), ((3, 32), "i1", 16)]
+)
+def test_scan_refuses_bad_arguments(backend, shape, dtype, length):
+    with pytest.raises(ValueError, match="bad argument"):
+        backend.scan(np.zeros(shape, dtype), np.zeros(length, np.float32))

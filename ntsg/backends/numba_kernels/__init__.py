@@ -6,10 +6,10 @@ each entry point, so delete __pycache__ here after changing a file that the entr
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, Tags, aligned_zeros
+from ntsg.arrays import Codes, Floats, Ids, Offsets, Tags, aligned_zeros
 from ntsg.backends.checked import Flags
 from ntsg.backends.jobs import MAX_PIECE, SgdJob, Tables
-from ntsg.backends.numba_kernels import gibbs, infer, pool, sgd, step
+from ntsg.backends.numba_kernels import gibbs, infer, pool, scan, sgd, step
 
 
 class NumbaKernels:
@@ -85,6 +85,9 @@ class NumbaKernels:
         self, table: Floats, scales: Floats, ids: Ids, weights: Floats, bags: Offsets, sums: Floats
     ) -> None:
         pool.pool(*map(_frozen, (table, scales, ids, weights, bags)), sums)
+
+    def scan(self, codes: Codes, query: Floats, dots: Floats) -> None:
+        scan.scan(_frozen(codes), _frozen(query), dots)
 
 
 def _frozen(array: object) -> np.ndarray:

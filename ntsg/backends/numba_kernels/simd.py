@@ -78,6 +78,12 @@ def load_ints(builder: ir.IRBuilder, row: ir.Value, place: ir.Value) -> ir.Value
     return builder.sitofp(builder.load(_pointer(builder, row, place, _INTS), align=4), _FLOATS)
 
 
+@_instruction(vec(index))
+def load_bytes(builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
+    pointer = builder.inttoptr(address, ir.VectorType(ir.IntType(8), LANES).as_pointer())
+    return builder.sitofp(builder.load(pointer, align=1), _FLOATS)
+
+
 @_instruction(types.void(index, index, vec))
 def store(builder: ir.IRBuilder, row: ir.Value, place: ir.Value, a: ir.Value) -> None:
     builder.store(a, _pointer(builder, row, place, _FLOATS), align=4)

@@ -1,0 +1,29 @@
+/* One query against a table of bytes. A search is bound by memory, and bytes are a quarter of it. */
+#include "simd.h"
+
+enum { SCANNED = 8, BYTES_AHEAD = 4096 }; /* rows at a time */
+
+INLINE void scan_rows(const int8_t *codes, const int count, int stride, const float *query,
+                      float *dots) {
+    vec sum[SCANNED];
+    float sums[LINE];
+    UNROLL for (int i = 0; i < count; i++)
+        sum[i] = splat(0);
+    for (int d = 0; d < stride; d += WIDTH) {
+        UNROLL for (int i = 0; i < count; i++)
+            sum[i] = muladd(load_bytes(codes + i * stride + d), load(query + d), sum[i]);
+    }
+    lane_sums(sums, sum, count);
+    memcpy(dots, sums, count * sizeof(float));
+}
+
+static void scan(const int8_t *codes, int64_t rows, int32_t stride, const float *query,
+                 float *dots) {
+    int64_t row = 0;
+    for (int64_t fetched = 0; row + SCANNED <= rows; row += SCANNED) {
+        int64_t wanted = (row + SCANNED) * stride + BYTES_AHEAD;
+        for (; fetched < wanted && fetched < rows * stride; fetched += 64) prefetch(codes + fetched);
+        scan_rows(codes + row * stride, SCANNED, stride, query, dots + row);
+    }
+    for (; row < rows; row++) scan_rows(codes + row * stride, 1, stride, query, dots + row);
+}

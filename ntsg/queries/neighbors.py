@@ -1,0 +1,83 @@
+"""The exact search for the words nearest to a vector, by cosine."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ntsg.arrays import Floats, Ids, Offsets, unit
+from ntsg.backends import Backend
+from ntsg.embedding import WordVectors
+
+FEW_QUERIES = 4  # up to which scanning the bytes for each beats one matrix product
+WORDS_AT_ONCE = 1 << 12  # in that product, so that its scores stay in cache
+GROUP = 128  # scores whose greatest stands for them in the first round of a search
+
+Candidates = Iterator[tuple[Offsets, Offsets, Floats]]  # queries, words and their cosines
+
+
+def search(
+    words: WordVectors, backend: Backend, queries: Floats, count: int, among: int | None = None
+) -> tuple[Ids, Floats]:
+    """The ids and cosines of each query's `count` nearest words, `among` the commonest."""
+    among = len(words.table[:among])
+    count, queries = min(count, among), unit(queries)
+    if 0 < len(queries) <= FEW_QUERIES:
+        candidates = _by_bytes(words, backend, queries, count, among)
+    else:
+        candidates = _by_product(words, queries, count, among)
+    query, word, cosine = map(np.concatenate, zip(*candidates, strict=True))
+    if np.bincount(query, minlength=len(queries)).min(initial=count) < count:
+        raise ValueError("the model's vectors are damaged; restore or remake it")
+    order = np.lexsort((word, -cosine, query))
+    firsts = np.searchsorted(query[order], np.arange(len(queries)))
+    best = order[firsts[:, None] + np.arange(count)]
+    return word[best], cosine[best]
+
+
+def nearest(
+    words: WordVectors,
+    backend: Backend,
+    queries: Floats,
+    topn: int,
+    excluded: Sequence[Sequence[int]],
+    among: int | None = None,
+) -> list[list[tuple[int, float]]]:
+    """The same as lists of pairs, without each query's `excluded` words."""
+    count = topn + max(map(len, excluded), default=0)
+    found, cosines = search(words, backend, queries, count, among)
+    return [
+        [pair for pair in zip(*row, strict=True) if pair[0] not in left_out][:topn]
+        for *row, left_out in zip(found.tolist(), cosines.tolist(), excluded, strict=True)
+    ]
+
+
+def _by_bytes(
+    words: WordVectors, backend: Backend, queries: Floats, count: int, among: int
+) -> Candidates:
+    for place, query in enumerate(queries):
+        rough = backend.scan(words.codes[:among], query)
+        # Rounding may have lowered a word's score and raised its rival's.
+        near = np.flatnonzero(rough >= _floors(rough[None], count)[0] - 2 * words.code_error[0])
+        yield np.full(len(near), place), near, words.table[near] @ query / words.lengths[near]
+
+
+def _by_product(words: WordVectors, queries: Floats, count: int, among: int) -> Candidates:
+    floors = np.full(len(queries), -np.inf, np.float32)
+    for begin in range(0, among, WORDS_AT_ONCE):
+        block = slice(begin, min(begin + WORDS_AT_ONCE, among))
+        scores = queries @ words.table[block].T
+        scores /= words.lengths[block]
+        np.maximum(floors, _floors(scores, count), out=floors)
+        query, word = np.divmod(np.flatnonzero(scores >= floors[:, None]), scores.shape[1])
+        yield query, word + begin, scores[query, word]
+
+
+def _floors(scores: Floats, count: int) -> Floats:
+    """For each row, a high value that `count` of its scores reach, found without a sort."""
+    size = min(GROUP, scores.shape[1] // (4 * max(count, 1)))
+    if not size:
+        return np.full(len(scores), -np.inf, np.float32)
+    # A group is every so-manyth word, which keeps the maximum a vector operation.
+    groups = scores.shape[1] // size
+    peaks = scores[:, : groups * size].reshape(len(scores), size, groups).max(axis=1)
+    return np.partition(peaks, -count, axis=1)[:, -count]
