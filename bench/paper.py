@@ -12,12 +12,14 @@ import ntsg
 from bench import baseline, data
 from bench.tables import publish, remembered, table, values
 from ntsg import evaluation
+from ntsg.arrays import unit
 from ntsg.backends import get_backend
 from ntsg.corpus import Encoder
 
 MODELS = ("skipgram", "twe-1", "ntsg-1", "ntsg-2", "ntsg-3", "ntsg-4")
 SEVEN_WORDS = ("bank", "left", "apple", "fox", "orange", "run", "plant")
-TOPICS_A_WORD, NEIGHBORS = 3, 5
+TOPICS_A_WORD, NEIGHBORS = 4, 5
+LEAST_TOPIC_SHARE, LIKE_TOPICS = 0.01, 0.25
 PUBLISHED_SCWS = {"skipgram": 65.7, "twe-1": 68.1, "ntsg-2": 69.5}
 PUBLISHED_ACCURACY = {"twe-1": "81.5", "ntsg-2": "about 82.5"}
 
@@ -44,11 +46,17 @@ def measure_wikipedia(files: tuple[Path, ...], name: str) -> dict[str, Any]:
 
 
 def neighbors_by_topic(model: ntsg.Model, word: str) -> list[tuple[int | None, list[str]]]:
-    """Under the main topic of each of the word's commonest senses, or one mixed list."""
-    mains = [sense.topics[0] for sense in model.senses(word) if sense.topics]
+    """Under the word's commonest topics that are unlike each other, or one mixed list."""
+    chosen: list[int] = []
+    if topics := model.parts.topics:
+        vectors = unit(model.parts.topic_vectors - model.parts.topic_vectors.mean(axis=0))
+        shares = topics.posteriors(model.token_ids(word), topics.shares)[0]
+        for topic in np.argsort(-shares)[: np.sum(shares > LEAST_TOPIC_SHARE)].tolist():
+            if (vectors[chosen] @ vectors[topic] < LIKE_TOPICS).all():
+                chosen.append(topic)
     return [
         (topic, [near for near, _ in model.most_similar(word, topic=topic, topn=NEIGHBORS)])
-        for topic in list(dict.fromkeys(mains))[:TOPICS_A_WORD] or [None]
+        for topic in chosen[:TOPICS_A_WORD] or [None]
     ]
 
 

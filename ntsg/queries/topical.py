@@ -9,8 +9,8 @@ from ntsg.parts import Parts
 from ntsg.senses.places import Places, Window
 
 CONTEXT = Window(MAX_PIECE // 2 - 1, MAX_PIECE // 2 - 1, falloff=0)
-# A word is a neighbour under the topics that hold this much of it.
-LEAST_SHARE, LEAST_COUNT = 0.1, 3
+# A word is used under a topic if it is this much of the topic, and the topic this much of it.
+LEAST_PROBABILITY, LEAST_SHARE = 2e-4, 0.05
 
 
 class TopicalWords:
@@ -58,8 +58,9 @@ class TopicalWords:
         """The words used under the topic whose w (+) t is nearest to this word's."""
         counts, words = self.parts.vocabulary.counts, self.parts.words
         if self.checked(topic) < self.topics.count:
-            in_topic = self.topics.word_given_topic[:, topic] * self.topics.sizes[topic]
-            used = np.flatnonzero(in_topic >= np.maximum(LEAST_SHARE * counts, LEAST_COUNT))
+            least = LEAST_SHARE * counts / max(self.topics.sizes[topic], 1)
+            probabilities = self.topics.word_given_topic[:, topic]
+            used = np.flatnonzero(probabilities >= np.maximum(least, LEAST_PROBABILITY))
         else:
             used = np.flatnonzero(self.topics.topical == 0)
         used = used[used != own]

@@ -21,14 +21,14 @@ CLEARLY = 0.09  # above the bar, meaning alone decides
 SIDES_WEIGHT, USUAL_SIDES = 0.4, 0.42
 FEWEST_CONTEXTS, SMALLEST_SHARE = 12, 0.02
 # A minor sense must have contexts that point to the word, or it is only the word's stray uses.
-MINOR_SHARE, WEAKEST_SUPPORT = 0.15, 0.28
+MINOR_SHARE, WEAKEST_SUPPORT = 0.15, 0.55
 
 
 class Clusters(NamedTuple):
     """Sums over the contexts of each cluster."""
 
     sizes: Floats  # (words, clusters)
-    support: Floats  # (words, clusters): how well the contexts predict the word
+    support: Floats  # (words, clusters): how well the contexts predict the word; usually 1 each
     meanings: Floats  # (words, clusters, stride): the words that they predict
     sides: Floats  # (words, clusters, 2 * side stride): the words next to it
 

@@ -15,6 +15,7 @@ from ntsg.embedding import WordVectors
 from ntsg.parallel import ordered_map
 from ntsg.run import Run
 from ntsg.senses import clustering
+from ntsg.senses.context_map import ContextMap
 from ntsg.senses.contexts import ContextSpace
 from ntsg.senses.inventory import Inventory
 from ntsg.senses.occurrences import Occurrences
@@ -26,8 +27,9 @@ MOST_WORDS = 50_000  # the commonest, which are examined
 SAMPLE_SIZES = np.array([8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024])
 CONTEXTS_A_CLUSTER = 24
 MOST_CLUSTERS = 16
-MAP_WORDS, MAP_CONTEXTS, MAP_RIDGE = 5000, 128, 0.1
-SHARED_IN_MERGING, SHARED_IN_SENSE = 0.7, 0.4
+MAP_WORDS, MAP_CONTEXTS = 5000, 128
+# What its contexts leave unexplained of a word belongs to all of its senses, with these weights.
+SHARED_IN_MERGING, SHARED_IN_SENSE = 0.64, 0.36
 TOPIC_PRIOR = 3.0  # contexts' worth of even topics in a sense's own
 TASK_CONTEXTS = 1 << 15
 CACHED_CONTEXTS = 1 << 11
@@ -61,8 +63,7 @@ class Inducer:
         found = [_no_senses(self.features, stride, topics)]
         if sizes.any():
             with self.run.progress.stage("senses", int(sizes.sum()), "contexts") as meter:
-                self.mean_context, self.to_word = self._fit_map()
-                self.variances = self._variances()
+                self.map = self._fit_map()
                 tasks = list(_batches(sizes, TASK_CONTEXTS))
                 for i, senses in enumerate(ordered_map(self._senses, tasks, self.run.threads)):
                     found.append(senses)
@@ -76,31 +77,17 @@ class Inducer:
         places = Places.within(corpus.tokens, corpus.starts, at.ravel())
         return self.space.describe(self.run.backend, self.words, places).reshape(*at.shape, -1)
 
-    def _fit_map(self) -> tuple[Floats, Floats]:
-        """Ridge regression from a word's mean context to its vector."""
+    def _fit_map(self) -> ContextMap:
         sizes = np.minimum(self.sizes, MAP_CONTEXTS)
         sizes[np.flatnonzero(sizes)[MAP_WORDS:]] = 0
-        tasks = list(_batches(sizes, CACHED_CONTEXTS))
 
-        def mean_contexts(task: tuple[np.ndarray, int]) -> Floats:
-            return self._contexts(self.occurrences.evenly(*task)).mean(axis=1)
+        def examples(task: tuple[np.ndarray, int]) -> tuple[Floats, Floats, Floats]:
+            contexts = self._contexts(self.occurrences.evenly(*task))
+            units = unit(self.words.table[task[0]])
+            return contexts.mean(axis=1), units, contexts[:, 0] - contexts[:, -1]
 
-        means = np.concatenate(list(ordered_map(mean_contexts, tasks, self.run.threads)))
-        words = np.concatenate([words for words, _ in tasks])
-        centre = means.mean(axis=0)
-        means -= centre
-        gram = (means.T @ means).astype(np.float64)
-        gram += np.eye(len(gram)) * (MAP_RIDGE * gram.diagonal().mean() + 1e-6)
-        to_word = np.linalg.solve(gram, means.T @ unit(self.words.table[words]))
-        return centre, to_word.astype(np.float32)
-
-    def _variances(self) -> Floats:
-        """How much two contexts of one word differ in what they predict, and in their sides."""
-        words = np.flatnonzero(self.sizes)[:MAP_WORDS]
-        contexts = self._contexts(self.occurrences.evenly(words, 2))
-        gaps = contexts[:, 0] - contexts[:, 1]
-        parts = gaps @ self.to_word, gaps[:, self.words.table.shape[1] :]
-        return np.array([np.vecdot(part, part).mean() / 2 for part in parts])
+        parts = ordered_map(examples, _batches(sizes, CACHED_CONTEXTS), self.run.threads)
+        return ContextMap.fit(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _clusters(self, words: np.ndarray, size: int) -> tuple[Floats, Floats, Floats]:
         """Each cluster's size, summed contexts and topic counts."""
@@ -121,18 +108,17 @@ class Inducer:
         step = max(CACHED_CONTEXTS // size, 1)
         parts = [self._clusters(words[i : i + step], size) for i in range(0, len(words), step)]
         sizes, sums, topic_counts = map(np.concatenate, zip(*parts, strict=True))
-        sums -= sizes[..., None] * self.mean_context
-        meanings = (sums.reshape(-1, self.features) @ self.to_word).reshape(*sizes.shape, -1)
+        sums -= sizes[..., None] * self.map.centre
+        meanings = (sums.reshape(-1, self.features) @ self.map.weights).reshape(*sizes.shape, -1)
         own, total = unit(self.words.table[words]), sizes.sum(axis=1, keepdims=True)
-        # What its contexts leave unexplained of a word's vector belongs to all of its senses.
-        unexplained = own - meanings.sum(axis=1) / total
+        unexplained = self.map.balance * (own - meanings.sum(axis=1) / total)
         clusters = clustering.Clusters(
             sizes,
-            support=np.matvec(meanings, own),
+            support=np.matvec(meanings, own) / self.map.support,
             meanings=meanings + SHARED_IN_MERGING * sizes[..., None] * unexplained[:, None],
             sides=sums[..., own.shape[1] :],
         )
-        groups = clustering.merge(clusters, self.variances)
+        groups = clustering.merge(clusters, self.map.variances)
 
         alive = np.matvec(groups, sizes) > 0
         word, sense = np.nonzero(alive & (alive.sum(axis=1, keepdims=True) > 1))
