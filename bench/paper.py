@@ -39,7 +39,7 @@ def wikipedia_tagging(files: tuple[Path, ...]) -> ntsg.Tagging:
 
 def measure_wikipedia(files: tuple[Path, ...], name: str) -> dict[str, Any]:
     model = ntsg.train(wikipedia_tagging(files), model=name, **WIKIPEDIA)
-    scores = evaluation.evaluate(model, "scws", data.data_path("scws"))
+    scores = evaluation.evaluate(model, "scws", data.data_path("scws"), intervals=False)
     scores += evaluation.evaluate(model, "pairs", data.data_path(data.PAIR_FILES["MEN"]))
     neighbors = {word: neighbors_by_topic(model, word) for word in SEVEN_WORDS if word in model}
     return values(scores) | {"MEN": scores[-1].value, "neighbors": neighbors} | model.timings
@@ -70,13 +70,13 @@ def wikipedia_tables(files: tuple[Path, ...]) -> None:
 
     results = {name: result(name, partial(measure_wikipedia, files, name)) for name in MODELS}
     windows = result("tfidf", tfidf)
-    rows: list[list] = [["TF-IDF windows", windows["SCWS, TF-IDF windows"], *[None] * 6]]
+    rows: list[list] = [["TF-IDF windows", windows["SCWS, TF-IDF windows"], *[None] * 5]]
     for name, found in results.items():
         measures = ["SCWS, context ignored", "SCWS, AvgSimC", "SCWS even ids, AvgSimC"]
-        measures += ["SCWS, MaxSimC", "SCWS, contextual", "MEN"]
+        measures += ["SCWS, MaxSimC", "MEN"]
         rows.append([f"`{name}`", *map(found.get, measures), PUBLISHED_SCWS.get(name)])
     header = ["model", "context ignored", "AvgSimC", "AvgSimC, even ids", "MaxSimC"]
-    publish("paper.md", "scws", table([*header, "`vector`", "MEN", "published SCWS"], rows))
+    publish("paper.md", "scws", table([*header, "MEN", "published SCWS"], rows))
 
     rows = []
     for word, by_topic in results["ntsg-2"]["neighbors"].items():

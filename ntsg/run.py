@@ -36,9 +36,11 @@ class Run:
     def kernel_seed(self, purpose: str, *place: int) -> int:
         return int(self._entropy(purpose, place).generate_state(1, np.uint64)[0])
 
-    def split(self, starts: Offsets, task_tokens: float) -> list[tuple[int, int]]:
+    def split(
+        self, starts: Offsets, task_tokens: float, least: int = 4096
+    ) -> list[tuple[int, int]]:
         """Runs of documents with about `task_tokens` each, or fewer if threads would idle."""
-        size = max(min(int(task_tokens), int(starts[-1]) // (4 * self.threads)), 4096)
+        size = max(min(int(task_tokens), int(starts[-1]) // (4 * self.threads)), least)
         cuts = np.unique(np.searchsorted(starts, np.arange(0, starts[-1], size))).tolist()
         ends = [*cuts[1:], len(starts) - 1]
         return [(first, last) for first, last in zip(cuts, ends, strict=True) if first < last]

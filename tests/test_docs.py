@@ -57,10 +57,7 @@ def example_files(tmp_path_factory):
 
 
 @each([page for page in PAGES if examples(page)])
-def test_examples_run(page, example_files, tmp_path, monkeypatch, request):
-    if page.name == "evaluation.md":
-        reason = "its example needs the published sets, so it belongs in a text block"
-        request.applymarker(pytest.mark.xfail(strict=True, reason=reason))
+def test_examples_run(page, example_files, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(example_files, tmp_path / "page"))
     script = ModuleType("example")
     monkeypatch.setitem(sys.modules, script.__name__, script)  # for pickle and dataclasses

@@ -11,6 +11,7 @@ from ntsg.run import Run
 
 PIECE = 512  # tokens; a longer document is cut, since it is about different things in turn
 TASK_WORK = 2e8  # tokens times topics: some tens of milliseconds
+SMALLEST_TASK = 1 << 15  # tokens; less would cost more to hand out than to sample
 BLOCK = 1 << 19  # tokens that NumPy handles at a time
 
 
@@ -27,7 +28,7 @@ def sample_tags(corpus: Corpus, stopwords: NDArray[np.bool_], run: Run) -> Tags:
         _scatter(tokens, tags, stopwords, topics, run)
     word_topic = count_tags(tokens, tags, len(stopwords), topics, run.threads)
     totals = word_topic.sum(axis=0, dtype=np.int64)[:topics]
-    tasks = run.split(starts, TASK_WORK / (topics + 100))
+    tasks = run.split(starts, TASK_WORK / (topics + 100), SMALLEST_TASK)
 
     def resample(task: tuple[int, int, int]) -> tuple[int, np.ndarray, LossSample]:
         sweep, first, last = task
