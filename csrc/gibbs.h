@@ -72,8 +72,9 @@ INLINE void weigh_topics(const ntsg_gibbs_job *job, strand *all, const int stran
     for (int line = 0; line < job->stride; line += LINE) {
         EACH_STRAND prefetch(coming[i] + line);
         UNROLL for (int t = line; t < line + LINE; t += WIDTH) EACH_STRAND {
-            sum[i] =
-                muladd(add(load_ints(counts[i] + t), beta), load(all[i].coefficient + t), sum[i]);
+            /* An update that is lost to another thread can leave a count below zero. */
+            vec count = maximum(splat(0), load_ints(counts[i] + t));
+            sum[i] = muladd(add(count, beta), load(all[i].coefficient + t), sum[i]);
             store(all[i].cumulative + t, sum[i]);
         }
     }

@@ -3,6 +3,7 @@
  *   pair_sums(a, b)       within each four lanes, sums of neighbours: a's two, then b's
  *   quad_sums(a, b)       sums of neighbouring groups of four lanes: a's, then b's
  *   running_sums(a)       inclusive prefix sums across the lanes
+ *   maximum(a, b)         b if either is NaN, as is minimum(a, b)
  *   count_below(a, limit) how many lanes are less than limit
  *
  * Loads and stores need no alignment, though aligned rows are faster. */
@@ -17,7 +18,7 @@
 #define UNROLL _Pragma("GCC unroll 16")
 #define prefetch(address) __builtin_prefetch(address, 0)
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
-#define count_bits(mask) __builtin_popcount(mask)
+#define count_bits(bits) __builtin_popcount(bits)
 #else
 #include <intrin.h>
 #define INLINE static __forceinline
@@ -28,7 +29,7 @@
 #define prefetch(address) __prefetch(address)
 #endif
 #define prefetch_to_write prefetch
-#define count_bits(mask) (int)__popcnt(mask)
+#define count_bits(bits) (int)__popcnt(bits)
 #endif
 
 #if defined(NTSG_AVX512)
@@ -88,10 +89,11 @@ INLINE int count_below(vec a, float limit) {
 
 #define WIDTH 4
 typedef float vec __attribute__((vector_size(16)));
+typedef int32_t mask __attribute__((vector_size(16)));
 
 INLINE vec splat(float x) { return (vec){x, x, x, x}; }
 INLINE vec load_ints(const int32_t *p) {
-    int32_t __attribute__((vector_size(16))) ints;
+    mask ints;
     memcpy(&ints, p, sizeof ints);
     return __builtin_convertvector(ints, vec);
 }
@@ -106,10 +108,9 @@ INLINE vec running_sums(vec a) {
 INLINE int count_below(vec a, float limit) {
     return (a[0] < limit) + (a[1] < limit) + (a[2] < limit) + (a[3] < limit);
 }
-INLINE vec clamp(vec a, float bound) {
-    for (int i = 0; i < WIDTH; i++) a[i] = a[i] > bound ? bound : a[i] < -bound ? -bound : a[i];
-    return a;
-}
+INLINE vec choose(mask which, vec a, vec b) { return (vec)((which & (mask)a) | (~which & (mask)b)); }
+INLINE vec maximum(vec a, vec b) { return choose(a > b, a, b); }
+INLINE vec minimum(vec a, vec b) { return choose(a < b, a, b); }
 
 #else /* MSVC has no generic vectors. */
 
@@ -122,7 +123,8 @@ INLINE vec load_bytes(const int8_t *p) { return *p; }
 INLINE vec pair_sums(vec a, vec b) { return a + b; }
 INLINE vec running_sums(vec a) { return a; }
 INLINE int count_below(vec a, float limit) { return a < limit; }
-INLINE vec clamp(vec a, float bound) { return a > bound ? bound : a < -bound ? -bound : a; }
+INLINE vec maximum(vec a, vec b) { return a > b ? a : b; }
+INLINE vec minimum(vec a, vec b) { return a < b ? a : b; }
 
 #endif
 
@@ -145,9 +147,8 @@ INLINE vec muladd(vec a, vec b, vec c) { return X86(fmadd_ps)(a, b, c); }
 INLINE vec pair_sums(vec a, vec b) {
     return add(X86(shuffle_ps)(a, b, 0x88), X86(shuffle_ps)(a, b, 0xdd));
 }
-INLINE vec clamp(vec a, float bound) { /* These return their second operand if it is NaN. */
-    return X86(max_ps)(splat(-bound), X86(min_ps)(splat(bound), a));
-}
+INLINE vec maximum(vec a, vec b) { return X86(max_ps)(a, b); }
+INLINE vec minimum(vec a, vec b) { return X86(min_ps)(a, b); }
 #else
 INLINE vec load(const float *p) {
     vec a;
@@ -183,7 +184,8 @@ INLINE void lane_sums(float *sums, vec *v, const int count) {
 /* Right to about 1e-6, and never exactly 0 or 1. exp(-z) is a short series at z / 32, squared
  * five times, which needs no table and no integer lanes. */
 INLINE vec sigmoid(vec z) {
-    vec one = splat(1), x = mul(clamp(z, 15), splat(-1.0f / 32)), xx = mul(x, x);
+    z = maximum(splat(-15), minimum(splat(15), z));
+    vec one = splat(1), x = mul(z, splat(-1.0f / 32)), xx = mul(x, x);
     vec high = muladd(x, splat(1.0f / 120), splat(1.0f / 24));
     vec middle = muladd(x, splat(1.0f / 6), splat(0.5f));
     vec e = muladd(xx, muladd(xx, high, middle), add(x, one));

@@ -15,7 +15,7 @@ from ntsg.parts import Parts
 from ntsg.queries import batches, documents
 from ntsg.queries.contextual import InContext, vector_size
 from ntsg.queries.lookup import Lookup, Span, Text, checked_text
-from ntsg.queries.neighbors import nearest
+from ntsg.queries.neighbors import familiar, nearest
 from ntsg.queries.senses import Sense, describe_senses, sense_vectors
 from ntsg.queries.tokens import Token, tag_texts
 from ntsg.queries.topical import TopicalWords
@@ -34,6 +34,7 @@ Neighbors = list[tuple[str, float]]
 class Batch(NamedTuple):
     places: Places
     static: Floats
+    has_context: list[bool]
 
 
 class Model:
@@ -142,7 +143,10 @@ class Model:
         negative: str | Sequence[str] = (),
     ) -> Neighbors:
         """The nearest words and their cosines: to a word in a context, under a topic or alone, or
-        to the sum of the `positive` words less the `negative` ones."""
+        to the sum of the `positive` words less the `negative` ones.
+
+        In a context, only the 20,000 commonest words are searched, or more for a rare word.
+        """
         added, taken = _listed(word) + _listed(positive), _listed(negative)
         if not added and not taken:
             raise ValueError("give a word, or positive and negative words")
@@ -164,9 +168,12 @@ class Model:
         self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None, topn: int = 10
     ) -> list[Neighbors]:
         def search(batch: Batch) -> list[Neighbors]:
-            queries = self._in_context(batch).search_vectors(batch.static)
+            in_context = self._in_context(batch).search_vectors(batch.static)
+            queries = np.where(np.c_[batch.has_context], in_context, batch.static)
+            ids = batch.places.words
+            among = np.where(batch.has_context, familiar(ids), len(self))
             found = nearest(
-                self.parts.words, self.backend, queries, topn, batch.places.words[:, None].tolist()
+                self.parts.words, self.backend, queries, topn, ids[:, None].tolist(), among
             )
             return list(map(self._named, found))
 
@@ -334,7 +341,8 @@ class Model:
         def work(queries: list[batches.Query]) -> Result:
             words, contexts, spans = zip(*queries, strict=True)
             places = self._lookup.places(words, contexts, spans)
-            return answer(Batch(places, self._lookup.vectors(words, places.words, self.backend)))
+            static = self._lookup.vectors(words, places.words, self.backend)
+            return answer(Batch(places, static, [context is not None for context in contexts]))
 
         queries = batches.queries(words, contexts, spans)
         return batches.in_batches(work, queries, batches.query_size, self.threads)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ntsg.arrays import unit
 from ntsg.backends import get_backend
 from ntsg.embedding import WordVectors
-from ntsg.queries.neighbors import FEW_QUERIES, WORDS_AT_ONCE, search
+from ntsg.queries.neighbors import FAMILIAR_WORDS, FEW_QUERIES, WORDS_AT_ONCE, familiar, search
 
 
 @settings(max_examples=60)
@@ -29,3 +29,10 @@ def test_search_finds_the_greatest_cosines(seed, words, queries, count, spread, 
     every = unit(asked) @ unit(table[:among]).T
     np.testing.assert_allclose(cosines, -np.sort(-every, axis=1)[:, :count], atol=1e-6)
     np.testing.assert_allclose(cosines, np.take_along_axis(every, found, axis=1), atol=1e-6)
+
+
+def test_familiar_words_reach_at_least_twice_as_far_as_the_word():
+    words = np.array([-1, 0, FAMILIAR_WORDS // 2, FAMILIAR_WORDS // 2 + 1, 10**8], np.int32)
+    limits = familiar(words)
+    assert limits[:4].tolist() == [FAMILIAR_WORDS] * 3 + [2 * FAMILIAR_WORDS]
+    assert 2 * 10**8 <= limits[4] < 4 * 10**8

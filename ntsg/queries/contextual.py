@@ -24,9 +24,9 @@ SIDES = 0.19
 # A rare word means much the same wherever it stands, so its context counts for less.
 RARE_COUNT, RARE_DISCOUNT = 150, 1 / 3
 SUBSTITUTE_COUNT, SUBSTITUTES_AMONG = 10, 20_000
-# A search for neighbours goes all the way to the sense, to leave the other senses' behind.
-SEARCH_SENSE = 1.0
-SEARCH_BAG = 0.25
+# A search for neighbours goes all the way to the likeliest sense, to leave the others' behind.
+SEARCH_SHARPNESS = 3.0
+SEARCH_BAG = 0.45
 
 
 class InContext:
@@ -54,18 +54,19 @@ class InContext:
         words = self.places.words
         return self.parts.inventory.probabilities(words, self.contexts, self.text_topics)
 
-    @cached_property
-    def shifts(self) -> Floats:
-        return self.parts.inventory.expected_shifts(self.places.words, self.probabilities)
+    def _shifts(self, sharpness: float = 1.0) -> Floats:
+        weights = self.probabilities**sharpness
+        weights /= weights.sum(axis=1, keepdims=True)
+        return self.parts.inventory.expected_shifts(self.places.words, weights)
 
     def search_vectors(self, static: Floats) -> Floats:
         bag = self.contexts[:, : static.shape[1]]
-        return unit(unit(static) + SEARCH_SENSE * self.shifts) + SEARCH_BAG * bag
+        return unit(unit(static) + self._shifts(SEARCH_SHARPNESS)) + SEARCH_BAG * bag
 
     def vectors(self, static: Floats) -> Floats:
         """The meaning, then the bag and the two sides as blocks of their own, at length one."""
         parts, words, dim = self.parts, self.places.words, self.parts.settings.dim
-        meaning = unit(static) + SENSE * self.shifts
+        meaning = unit(static) + SENSE * self._shifts()
         if topics := parts.topics:  # toward the words that fit these topics more than its usual
             here = topics.posteriors(words, self.text_topics[:, : topics.count])
             meaning += TOPIC * ((here - topics.posteriors(words, topics.shares)) @ parts.topic_fits)

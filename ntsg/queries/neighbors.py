@@ -10,6 +10,7 @@ from ntsg.embedding import WordVectors
 
 FEW_QUERIES = 4  # up to which scanning the bytes for each beats one matrix product
 WORDS_AT_ONCE = 1 << 12  # in that product, so that its scores stay in cache
+FAMILIAR_WORDS = 20_000
 GROUP = 128  # scores whose greatest stands for them in the first round of a search
 
 Candidates = Iterator[tuple[Offsets, Offsets, Floats]]  # queries, words and their cosines
@@ -40,15 +41,26 @@ def nearest(
     queries: Floats,
     topn: int,
     excluded: Sequence[Sequence[int]],
-    among: int | None = None,
+    among: Offsets | None = None,
 ) -> list[list[tuple[int, float]]]:
-    """The same as lists of pairs, without each query's `excluded` words."""
+    """The same as lists of pairs, with each query's own `excluded` words and `among`."""
     count = topn + max(map(len, excluded), default=0)
-    found, cosines = search(words, backend, queries, count, among)
-    return [
-        [pair for pair in zip(*row, strict=True) if pair[0] not in left_out][:topn]
-        for *row, left_out in zip(found.tolist(), cosines.tolist(), excluded, strict=True)
-    ]
+    among = np.full(len(queries), len(words.table)) if among is None else among
+    results = {}
+    for limit in set(among.tolist()):
+        chosen = np.flatnonzero(among == limit)
+        found, cosines = search(words, backend, queries[chosen], count, limit)
+        for place, *row in zip(chosen.tolist(), found.tolist(), cosines.tolist(), strict=True):
+            pairs = zip(*row, strict=True)
+            results[place] = [pair for pair in pairs if pair[0] not in excluded[place]][:topn]
+    return [results[place] for place in range(len(queries))]
+
+
+def familiar(words: Ids) -> Offsets:
+    """How many of the commonest words to search, for neighbours that a reader knows as well as
+    each of these. Among all words, the nearest to a sense are mostly obscure names."""
+    doublings = np.ceil(np.log2(np.maximum(2 * words / FAMILIAR_WORDS, 1)))
+    return FAMILIAR_WORDS << doublings.astype(np.int64)
 
 
 def _by_bytes(

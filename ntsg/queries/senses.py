@@ -8,9 +8,8 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.parts import Parts
-from ntsg.queries.neighbors import nearest
+from ntsg.queries.neighbors import familiar, nearest
 
-FAMILIAR_WORDS = 30_000  # the commonest, which make better labels than the nearest of all
 MOST_TOPICS, LEAST_TOPIC_SHARE = 5, 0.1
 
 
@@ -37,7 +36,7 @@ def describe_senses(
 ) -> list[list[Sense]]:
     vectors, rows, starts = sense_vectors(parts, words, static)
     owners = np.repeat(words, np.diff(starts))
-    found = nearest(parts.words, backend, vectors, topn, owners[:, None].tolist(), FAMILIAR_WORDS)
+    found = nearest(parts.words, backend, vectors, topn, owners[:, None].tolist(), familiar(owners))
     names = parts.vocabulary.words
     return [
         [

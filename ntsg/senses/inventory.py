@@ -8,7 +8,7 @@ from ntsg.arrays import Floats, Ids, Offsets
 
 MOST_SENSES = 6
 CONTEXT_WEIGHT = 12.0  # log odds for each unit of agreement between a context and a signature
-TOPIC_WEIGHT = 1.0
+TOPIC_WEIGHT = 2.0
 
 
 @dataclass(frozen=True)

@@ -128,3 +128,16 @@ def test_back_ends_agree_in_log_likelihood():
 
 def test_same_seed_gives_the_same_tags(backend):
     assert np.array_equal(fitted(backend)[1], fitted.__wrapped__(backend)[1])
+
+
+def test_a_count_below_zero_weighs_as_zero(backend):
+    """Threads share the counts without locks, so an update can be lost."""
+
+    def sweep(lost):
+        tokens, tags = np.array([0] + [1] * 30, np.int32), np.array([0] + [1] * 30, np.uint16)
+        counts, totals = counts_of(tokens, tags, 2, 3)
+        counts[:, 2] -= lost
+        loss = backend.gibbs(tokens, tags, np.array([0, 1]), counts, totals, ALPHA, BETA, 0)
+        return loss, tags.tolist()
+
+    assert sweep(5) == sweep(0)

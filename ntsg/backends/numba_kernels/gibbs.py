@@ -13,6 +13,7 @@ from ntsg.backends.numba_kernels.rows import address, clear, prefetch_row, row
 from ntsg.backends.numba_kernels.simd import (
     Row,
     Vec,
+    clamp,
     count_below,
     lane,
     load,
@@ -91,7 +92,9 @@ def weigh_topics(counts: Row, beta: float, coefficient: Floats, cumulative: Floa
     """Store each lane's running sum down the row, and return the running sum across lanes."""
     sums = splat(0)
     for t in range(0, len(coefficient), LANES):
-        sums = sums + (load_ints(counts, t) + splat(beta)) * load(address(coefficient), t)
+        # An update that is lost to another thread can leave a count below zero.
+        count = clamp(load_ints(counts, t), splat(0), splat(2.0**31))
+        sums = sums + (count + splat(beta)) * load(address(coefficient), t)
         store(address(cumulative), t, sums)
     return running_sums(sums)
 
