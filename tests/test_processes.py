@@ -12,8 +12,8 @@ from interface_helpers import ask_everything, assert_same_parameters, output_of,
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import ntsg
-from ntsg.embedding import WordVectors
 from ntsg.progress import Meter
+from ntsg.queries import neighbors
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and fork")
 
@@ -114,18 +114,18 @@ def test_a_forked_child_queries_and_trains(model_file, texts):
 
 @pytest.mark.parametrize("name", ["ntsg", "ppmi-svd"])
 def test_one_thread_means_no_other_thread_and_a_serial_blas(name, monkeypatch):
-    seen, nearest = [], WordVectors.nearest
+    seen, search = [], neighbors.search
 
     def blas_threads():
         return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
 
-    def watched_nearest(*arguments):
+    def watched_search(*arguments):
         seen.append(blas_threads())
-        return nearest(*arguments)
+        return search(*arguments)
 
     monkeypatch.setattr(threading.Thread, "start", lambda self: pytest.fail("started a thread"))
     monkeypatch.setattr(Meter, "advance", lambda *_: seen.append(blas_threads()))
-    monkeypatch.setattr(WordVectors, "nearest", watched_nearest)
+    monkeypatch.setattr(neighbors, "search", watched_search)
     with threadpool_limits(2, "blas"):
         before = blas_threads()
         model = train(model=name, threads=1)

@@ -161,7 +161,7 @@ def test_batches_equal_single_queries(model_file, texts):
     similar, senses = model.most_similar_batch(words, contexts), model.senses_batch(words)
     for i in chosen:
         assert dict(similar[i]) == pytest.approx(
-            dict(model.most_similar(words[i], contexts[i] or "")), abs=1e-5
+            dict(model.most_similar(words[i], contexts[i])), abs=1e-5
         )
         assert senses[i] == model.senses(words[i])
     mixed = [*texts[:300], "", RIVER.split()]
