@@ -1,7 +1,7 @@
-/* One query against a table of bytes. A search is bound by memory, and bytes are a quarter of it. */
+/* One query against a table of bytes, which takes a quarter of the memory traffic of floats. */
 #include "simd.h"
 
-enum { SCANNED = 8, BYTES_AHEAD = 4096 }; /* rows at a time */
+enum { SCANNED = 8 /* rows at a time */, BYTES_AHEAD = 4096 };
 
 INLINE void scan_rows(const int8_t *codes, const int count, int stride, const float *query,
                       float *dots) {
@@ -22,7 +22,8 @@ static void scan(const int8_t *codes, int64_t rows, int32_t stride, const float 
     int64_t row = 0;
     for (int64_t fetched = 0; row + SCANNED <= rows; row += SCANNED) {
         int64_t wanted = (row + SCANNED) * stride + BYTES_AHEAD;
-        for (; fetched < wanted && fetched < rows * stride; fetched += 64) prefetch(codes + fetched);
+        for (; fetched < wanted && fetched < rows * stride; fetched += 64)
+            prefetch(codes + fetched);
         scan_rows(codes + row * stride, SCANNED, stride, query, dots + row);
     }
     for (; row < rows; row++) scan_rows(codes + row * stride, 1, stride, query, dots + row);

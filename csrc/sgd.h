@@ -2,15 +2,19 @@
 #include "random.h"
 #include "step.h"
 
-enum { AHEAD = 3, LOSS_EVERY = 251 }; /* in windows */
-enum { REUSE = 4, DRAWS_AHEAD = 48 };
+enum {
+    AHEAD = 3,        /* windows between fetching a row and using it */
+    DRAWS_AHEAD = 48, /* the same for the alias table */
+    REUSE = 4,        /* windows that one negative serves */
+    LOSS_EVERY = 251  /* windows; a prime, so that it meets every reach */
+};
 
 typedef struct {
     window window;
     /* The piece after subsampling. Its draws are made together, so that their cache misses
      * overlap, and so that rows can be fetched before they are needed. */
     int length;
-    uint32_t limits[NTSG_MAX_PIECE];
+    uint32_t limits[NTSG_MAX_PIECE]; /* `keep` for each token before subsampling */
     int32_t words[NTSG_MAX_PIECE];
     uint16_t tags[NTSG_MAX_PIECE];
     int32_t negatives[NTSG_MAX_PIECE * NTSG_MAX_OUTPUTS];
@@ -33,9 +37,8 @@ INLINE int32_t draw_negative(const ntsg_sgd_job *job, uint64_t *seed) {
     prefetch(job->noise + 2 * (int64_t)below(random_bits(&later), job->words));
     uint32_t word = (uint32_t)below(bits, job->words);
     const uint32_t *entry = job->noise + 2 * (int64_t)word;
-    return (
-        int32_t)(word
-                 ^ ((word ^ entry[1]) & -(uint32_t)((uint32_t)bits > entry[0]))); /* no branch */
+    uint32_t take_alias = 0 - (uint32_t)((uint32_t)bits > entry[0]); /* a mask, to save a branch */
+    return (int32_t)(word ^ ((word ^ entry[1]) & take_alias));
 }
 
 static void draw_piece(const ntsg_sgd_job *job, trainer *t, int64_t begin, int64_t end,
@@ -53,8 +56,8 @@ static void draw_piece(const ntsg_sgd_job *job, trainer *t, int64_t begin, int64
 
     /* Fetching a negative's row costs more than training it. So each draw is used REUSE times
      * while its row is in cache, far enough apart that it meets other tokens each time. */
-    int draws = length * job->negative, lag = REUSE * (2 + job->window / 2) * job->negative + 1,
-        i = 0;
+    int lag = REUSE * (2 + job->window / 2) * job->negative + 1;
+    int draws = length * job->negative, i = 0;
     for (; i < lag - 1 && i < draws; i++) t->negatives[i] = draw_negative(job, &seed);
     for (; i < draws; i += REUSE) {
         t->negatives[i] = draw_negative(job, &seed);
@@ -134,8 +137,8 @@ INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int re
                          uint64_t *seed) {
     window *w = &t->window;
     int last = t->length - 1, ahead = centre + AHEAD < last ? centre + AHEAD : last;
-    int from = centre > reach ? centre - reach : 0,
-        to = centre + reach < last ? centre + reach : last;
+    int from = centre > reach ? centre - reach : 0;
+    int to = centre + reach < last ? centre + reach : last;
     int count = w->input_count = to - from;
     for (int i = 0; i < count; i++) w->inputs[i] = t->rows[from + i + (from + i >= centre)];
     if (job->loss == NTSG_HIERARCHICAL) {
@@ -181,10 +184,9 @@ static ntsg_loss_sample sgd(const ntsg_sgd_job *shared_job, const int64_t *range
     for (int j = 0; j < NTSG_MAX_OUTPUTS; j++)
         t->window.outputs[j] = t->window.coming[j % TILE] = row(&job->outputs, 0);
     for (int64_t piece = 0, windows = 0; piece < count; piece++) {
-        for (int64_t i = 0; piece + 1 < count && i < ranges[2 * piece + 3] - ranges[2 * piece + 2];
-             i += LINE)
-            prefetch(job->tokens + ranges[2 * piece + 2] + i);
-        draw_piece(job, t, ranges[2 * piece], ranges[2 * piece + 1], &seed);
+        const int64_t *range = ranges + 2 * piece, *next = piece + 1 < count ? range + 2 : range;
+        for (int64_t i = next[0]; i < next[1]; i += LINE) prefetch(job->tokens + i);
+        draw_piece(job, t, range[0], range[1], &seed);
         if (t->length < 2) continue;
         /* Windows take each reach in turn. That is word2vec's uniform draw, but the CPU can
          * predict it. */

@@ -108,7 +108,9 @@ INLINE vec running_sums(vec a) {
 INLINE int count_below(vec a, float limit) {
     return (a[0] < limit) + (a[1] < limit) + (a[2] < limit) + (a[3] < limit);
 }
-INLINE vec choose(mask which, vec a, vec b) { return (vec)((which & (mask)a) | (~which & (mask)b)); }
+INLINE vec choose(mask which, vec a, vec b) {
+    return (vec)((which & (mask)a) | (~which & (mask)b));
+}
 INLINE vec maximum(vec a, vec b) { return choose(a > b, a, b); }
 INLINE vec minimum(vec a, vec b) { return choose(a < b, a, b); }
 

@@ -131,8 +131,8 @@ INLINE void share_steps(const ntsg_sgd_job *job, const window *w, const block *b
         float fit_steps[2 * SPAN], *fits[2] = {fit_row(job, w->tags[i], s), fit_row(job, wrong, s)};
         fit_steps[0] = 0;
         for (int tile = 0; tile < tile_count(b); tile++) {
-            float *restrict step = b->z[s][tile][i], *restrict topic_step =
-                                                         t->z[s][tile][w->slots[i]];
+            float *restrict step = b->z[s][tile][i];
+            float *restrict topic_step = t->z[s][tile][w->slots[i]];
             for (int j = 0; j < SPAN; j++) topic_step[j] += step[j];
             UNROLL for (int j = 0; j < TILE; j++)
                 fit_steps[0] += tile * TILE + j < b->outputs ? step[j] : 0;
@@ -168,14 +168,14 @@ static void joint_step(const ntsg_sgd_job *job, window *w, int wrong) {
 
 /* L2 on the rows that the step touched, each at its own rate. */
 static void decay(const ntsg_sgd_job *job, const window *w) {
-    float loss = 2 * job->l2 * w->rate;
-    for (int i = 0; i < w->input_count; i++) scale_row(w->inputs[i], 1 - loss, job->stride);
+    float shrink = 2 * job->l2 * w->rate;
+    for (int i = 0; i < w->input_count; i++) scale_row(w->inputs[i], 1 - shrink, job->stride);
     for (int j = 0; j < w->output_count; j++)
-        scale_row(w->outputs[j], 1 - loss, (int)job->outputs.pitch);
+        scale_row(w->outputs[j], 1 - shrink, (int)job->outputs.pitch);
     for (int k = 0; k < w->topic_count; k++) {
-        scale_row(w->topics[k], 1 - loss * job->topic_rate, job->stride);
+        scale_row(w->topics[k], 1 - shrink * job->topic_rate, job->stride);
         if (job->topic_role == NTSG_JOINT)
             scale_row(job->fits + (w->topics[k] - job->topics) * job->slices,
-                      1 - loss * job->tensor_rate, job->slices * job->stride);
+                      1 - shrink * job->tensor_rate, job->slices * job->stride);
     }
 }
