@@ -32,8 +32,8 @@ def prepare(
     settings = replace(run.settings, **asdict(corpus.tokenizer))
     run.settings = settings = settings.resolved(len(corpus.tokens))
     run.progress.say(
-        f"{len(corpus.tokens):,} tokens, {len(corpus.vocabulary):,} words; model {settings.model}, "
-        f"dim {settings.dim}, {run.threads} threads, back end {run.backend.name}"
+        f"{len(corpus.tokens):,} tokens, {len(corpus.vocabulary):,} words; "
+        f"{run.threads} threads, back end {run.backend.name}"
     )
     if settings.checkpoint is not None:
         fixed = {k: v for k, v in settings.stored().items() if k not in FREE_ON_RESUME}

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
@@ -29,15 +29,13 @@ class Encoder:
         self.vocabulary = vocabulary
 
     def encode(self, texts: Sequence[Text]) -> Encoded:
-        if sum(map(len, texts)) >= SHORT_BATCH:
-            strings = [text for text in texts if isinstance(text, str)]
-            if len(strings) == len(texts):
-                return self._split(strings, locate=False)[0]
+        if _suits_interner(texts):
+            return self._split(texts, locate=False)[0]
         return self._look_up([self.tokenizer.words(text) for text in texts])
 
-    def locate(self, texts: Sequence[str]) -> tuple[Encoded, Offsets]:
+    def locate(self, texts: Sequence[Text]) -> tuple[Encoded, Offsets]:
         """`encode`, and each token's start and end within its text: (tokens, 2)."""
-        if sum(map(len, texts)) >= SHORT_BATCH:
+        if _suits_interner(texts):
             return self._split(texts, locate=True)
         found = [self.tokenizer.spans(text) for text in texts]
         spans = np.array([span[1:] for spans in found for span in spans], np.int64)
@@ -56,3 +54,7 @@ class Encoder:
         raw = runs.beyond_ascii()
         labels[raw] = self.vocabulary.ids(tokenizer.normalize(runs.keys(raw)))
         return Encoded(labels.take(ids), np.append(0, ends)), spans
+
+
+def _suits_interner(texts: Sequence[Text]) -> TypeGuard[Sequence[str]]:
+    return sum(map(len, texts)) >= SHORT_BATCH and all(isinstance(text, str) for text in texts)

@@ -55,8 +55,10 @@ class Tokenizer:
             return _ASCII_RUN.findall(text.lower() if self.lowercase else text)
         return self.normalize(self._run(text).findall(text))
 
-    def spans(self, text: str) -> list[tuple[str, int, int]]:
-        """Each word with its start and end in `text`."""
+    def spans(self, text: str | Sequence[str]) -> list[tuple[str, int, int]]:
+        """Each word with its start and end in `text`, which count tokens in a list of them."""
+        if not isinstance(text, str):
+            return [(token, place, place + 1) for place, token in enumerate(text)]
         runs = self._run(text).finditer(text)
         pairs = zip(self.words(text), runs, strict=True)
         return [(word, run.start(), run.end()) for word, run in pairs]

@@ -98,16 +98,16 @@ class Lookup:
                 f"{word[:80]!r} is several words ({shown}); ask for one of them"
             )
         form = (self.form(word) or word)[:80]
-        near = get_close_matches(form, self.parts.vocabulary.words[:SPELLINGS_SEARCHED], 3, 0.7)
+        vocabulary = self.parts.vocabulary
+        close = get_close_matches(form, vocabulary.words[:SPELLINGS_SEARCHED], 100, 0.7)
+        # The closest spelling is often an obscure word, so the commonest close ones follow it.
+        near = close[:1] + sorted(close[1:], key=vocabulary.index.__getitem__)[:2]
         hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
         return UnknownWordError(f"{word[:80]!r} is not in the model's vocabulary{hint}")
 
     def _first_span(self, word: str, text: Text) -> Span | None:
-        form = self.form(word)
-        if isinstance(text, str):
-            spans = self.parts.tokenizer.spans(text)
-            return next(((start, end) for found, start, end in spans if found == form), None)
-        return next(((i, i + 1) for i, token in enumerate(text) if token == form), None)
+        form, spans = self.form(word), self.parts.tokenizer.spans(text)
+        return next(((start, end) for found, start, end in spans if found == form), None)
 
 
 def checked_text(text: Text) -> Text:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets, ragged_places
+from ntsg.arrays import Ids, Offsets
 from ntsg.backends import Backend
 from ntsg.corpus import Encoder
 from ntsg.parts import Parts
@@ -26,16 +26,7 @@ class Token(NamedTuple):
 
 
 def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[list[Token]]:
-    encoder = Encoder(parts.tokenizer, parts.vocabulary)
-    strings = [text for text in texts if isinstance(text, str)]
-    if len(strings) == len(texts):
-        (ids, starts), spans = encoder.locate(strings)
-    elif not strings:
-        ids, starts = encoder.encode(texts)
-        spans = ragged_places(np.diff(starts))[1][:, None] + np.arange(2)
-    else:
-        return [tag_texts(parts, backend, [text])[0] for text in texts]
-
+    (ids, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
     senses = _likeliest_senses(parts, backend, ids, starts).astype(object)
     topics = np.full(len(ids), None)
     if parts.topics:
@@ -44,7 +35,7 @@ def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[lis
     tagged = []
     for text, (first, last) in zip(texts, pairwise(starts.tolist()), strict=True):
         begins, ends = spans[first:last].T.tolist()
-        forms = map(text.__getitem__, map(slice, begins, ends)) if strings else text
+        forms = map(text.__getitem__, map(slice, begins, ends)) if isinstance(text, str) else text
         fields = zip(forms, begins, ends, topics[first:last], senses[first:last], strict=True)
         tagged.append(list(map(tuple.__new__, repeat(Token), fields)))  # Token(*f), but in C
     return tagged

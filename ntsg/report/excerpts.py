@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import ragged_places
 from ntsg.corpus import Document, Encoder, Tokenizer, Vocabulary
 from ntsg.queries.batches import MOST_CHARACTERS, in_batches
 from ntsg.queries.lookup import Span, Text
@@ -55,16 +54,7 @@ def _pieces(document: Document) -> Iterator[_Piece]:
 
 
 def _search(encoder: Encoder, pieces: list[_Piece]) -> list[Excerpt]:
-    texts = [piece.text for piece in pieces]
-    strings = [text for text in texts if isinstance(text, str)]
-    if len(strings) == len(texts):
-        (ids, starts), spans = encoder.locate(strings)
-    elif not strings:
-        ids, starts = encoder.encode(texts)
-        spans = ragged_places(np.diff(starts))[1][:, None] + np.arange(2)
-    else:
-        return [excerpt for piece in pieces for excerpt in _search(encoder, [piece])]
-
+    (ids, starts), spans = encoder.locate([piece.text for piece in pieces])
     at = np.flatnonzero(ids >= 0)
     owners = np.searchsorted(starts, at, "right") - 1
     reach = np.array([CONTEXT_WORDS, 0, WORDING_WORDS, SHOWN_WORDS])
