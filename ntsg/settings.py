@@ -108,6 +108,9 @@ class Settings:
         if preset.trained:
             epochs = min(max(round(5 * math.sqrt(10**7 / tokens)), 5), 30)
             lr = preset.lr if loss == preset.loss else DEFAULT_RATES[loss]
+            if loss != "margin" and not preset.cbow:
+                # A context takes the steps of its whole window at once, and would overshoot.
+                lr *= min(FULL_RATE_WINDOW / self.window, 1)
             defaults |= {"epochs": epochs, "lr": lr, "loss": loss, "l2": preset.l2}
         if preset.topic_role:
             topics = min(max(16 * round(math.sqrt(tokens) / 640), 16), 128)
@@ -144,6 +147,7 @@ class Settings:
 
 
 DEFAULT_RATES = {"logistic": 0.05, "margin": 0.0125, "hierarchical": 0.025}
+FULL_RATE_WINDOW = 10
 GENSIM_NAMES = {
     "vector_size": "dim",
     "workers": "threads",

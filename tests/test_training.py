@@ -58,6 +58,13 @@ def test_extreme_settings_train(name, settings):
     assert_finite(ask_everything(model, "bank", SHORT[0]))
 
 
+# Not subwords: the planted words of a theme share nearly all of their n-grams, as real ones do not.
+@pytest.mark.parametrize("kind", [kind for kind in KINDS if "subwords" not in kind])
+def test_the_default_rate_suits_the_widest_window(kind):
+    model = train(planted.documents(count=120, length=300), window=128, sample=0, **KINDS[kind])
+    assert purity(model) > 0.9
+
+
 @pytest.mark.parametrize("name", ["ntsg", "cbow", "ppmi-svd"])
 def test_five_word_documents_give_a_sound_model(name):
     assert purity(train(planted.documents(count=12_000, length=5), model=name)) > 0.9
