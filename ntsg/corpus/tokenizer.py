@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -67,14 +67,14 @@ class Tokenizer:
         """The word that each run stands for."""
         if self.tokenized or not runs:
             return runs
-        text = pattern(_INVISIBLE).sub("", "\n".join(runs))
-        text = unicodedata.normalize("NFKC", text)
+        text = _in_form("NFKC", pattern(_INVISIBLE).sub("", "\n".join(runs)))
         if self.lowercase:
             # Lowering İ leaves a second dot on the i, and can bring a letter and a mark together
             # that compose only in lower case.
-            text = unicodedata.normalize("NFC", text.lower().replace("i\u0307", "i"))
-        # A few compatibility forms hold punctuation or spaces, as ŀ does.
-        return pattern(rf"[^\n{_WITHIN_WORD}]").sub("", text).split("\n")
+            text = _in_form("NFC", text.lower().replace("i\u0307", "i"))
+        # A few compatibility forms hold punctuation or spaces, as ŀ does. Testing for a-z first
+        # is only for speed.
+        return pattern(rf"[^\na-z{_WITHIN_WORD}]").sub("", text).split("\n")
 
     def unfinished_from(self, text: str) -> int:
         """Where the characters begin that would join with more text, if more followed."""
@@ -98,6 +98,11 @@ class Tokenizer:
 
 
 DEFAULT_TOKENIZER = Tokenizer()
+
+
+def _in_form(form: Literal["NFC", "NFKC"], lines: str) -> str:
+    """A line at a time, since one that is already in the form then costs next to nothing."""
+    return "\n".join([unicodedata.normalize(form, line) for line in lines.split("\n")])
 
 
 @cache

@@ -1,11 +1,10 @@
 """One vector a text."""
 
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, offsets_of, unit
+from ntsg.arrays import Floats, Ids, Offsets, unit
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.parts import Parts
 
@@ -32,24 +31,35 @@ def block_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> 
 
     A mean loses rare words among the common ones. Here they only compete within their topics.
     """
-    from scipy.sparse import bsr_array
+    from scipy.sparse import csr_array
 
     dim, counts = parts.settings.dim, parts.vocabulary.counts
-    topics, blocks = [np.empty(0, np.int32)], [np.empty((0, dim), np.float32)]
-    for begin, end in pairwise(starts.tolist()):
-        words, repeats = np.unique(ids[begin:end][ids[begin:end] >= 0], return_counts=True)
-        weights = (1 + np.log(repeats)) * np.log1p(counts[0] / counts[words])
-        members = _memberships(parts, words)
-        members *= (weights / parts.words.lengths[words])[:, None]
-        used = np.flatnonzero(members.any(axis=0)).astype(np.int32)
-        sums = members.T[used] @ parts.words.table[words, :dim]
-        sums *= (np.vecdot(sums, sums)[:, None] + 1e-12) ** ((BLOCK_POWER - 1) / 2)
-        topics.append(used)
-        blocks.append(unit(sums.ravel()).reshape(-1, dim))
-    rows = offsets_of(list(map(len, topics[1:]))).astype(np.int32)
-    shape = len(starts) - 1, dim * (parts.topics.count + 1 if parts.topics else 1)
-    layout = np.concatenate(blocks)[:, None], np.concatenate(topics), rows
-    return bsr_array(layout, shape=shape, blocksize=(1, dim)).tocsr()
+    texts, topics = len(starts) - 1, parts.topics.count + 1 if parts.topics else 1
+    text, known = np.repeat(np.arange(texts), np.diff(starts)), ids >= 0
+    pairs, repeats = np.unique(text[known] * len(counts) + ids[known], return_counts=True)
+    text, words = np.divmod(pairs, len(counts))
+    weights = (1 + np.log(repeats)) * np.log1p(counts[0] / counts[words])
+    weights /= parts.words.lengths[words]
+
+    # A term is one word of one text in one topic, and a block is the sum of a run of terms.
+    distinct, which = np.unique(words, return_inverse=True)
+    terms = csr_array(_memberships(parts, distinct))[which].tocoo()
+    cells = text[terms.row] * topics + terms.col
+    order = np.argsort(cells, kind="stable")
+    cells, firsts = np.unique(cells[order], return_index=True)
+    bags = np.stack([firsts, np.append(firsts, len(order))[1:], firsts], axis=1)
+    term_weights = (weights[terms.row] * terms.data).astype(np.float32)[order]
+    term_words = words[terms.row[order]].astype(np.int32)
+    blocks = backend.pool(parts.words.table, term_words, bags, term_weights)[:, :dim]
+
+    text, topic = np.divmod(cells, topics)
+    squares = np.vecdot(blocks, blocks) + 1e-12
+    totals = np.bincount(text, squares**BLOCK_POWER)
+    scales = np.sqrt(squares ** (BLOCK_POWER - 1) / totals[text]).astype(np.float32)
+    columns = (topic * dim).astype(np.int32)[:, None] + np.arange(dim, dtype=np.int32)
+    rows = (dim * np.searchsorted(text, np.arange(texts + 1))).astype(np.int32)
+    layout = (blocks * scales[:, None]).ravel(), columns.ravel(), rows
+    return csr_array(layout, shape=(texts, topics * dim))
 
 
 def _memberships(parts: Parts, words: Ids) -> Floats:
