@@ -33,7 +33,7 @@ UNDONE = {
 
 def measure(tagging: ntsg.Tagging) -> list[object]:
     try:
-        model = ntsg.train(tagging, model="ntsg-2", dim=64, epochs=1)
+        model = ntsg.train(tagging, model="ntsg-2", dim=64, epochs=3)
     except ValueError as error:
         if "diverged" not in str(error):
             raise
