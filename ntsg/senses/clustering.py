@@ -15,13 +15,13 @@ SEED_CONTEXTS = 6  # that a topic needs to start a cluster
 
 # Two clusters are one sense from this likeness on, given a thousand contexts. With fewer, chance
 # makes more of their difference, so the bar is lower.
-SAME_SENSE = 0.455
+SAME_SENSE = 0.405
 SAME_SENSE_PER_DOUBLING = 0.04
 CLEARLY = 0.09  # above the bar, meaning alone decides
-SIDES_WEIGHT, USUAL_SIDES = 0.4, 0.42
+SIDES_WEIGHT, USUAL_SIDES = 0.4, 0.3
 FEWEST_CONTEXTS, SMALLEST_SHARE = 12, 0.02
 # A minor sense must have contexts that point to the word, or it is only the word's stray uses.
-MINOR_SHARE, WEAKEST_SUPPORT = 0.15, 0.55
+MINOR_SHARE, WEAKEST_SUPPORT = 0.15, 0.5
 
 
 class Clusters(NamedTuple):
@@ -70,8 +70,8 @@ def merge(clusters: Clusters, variances: Floats) -> Floats:
     (words, count), total = sizes.shape, sizes.sum(axis=1, keepdims=True)
     word, distinct = np.arange(words), ~np.eye(count, dtype=bool)
     bar = SAME_SENSE + SAME_SENSE_PER_DOUBLING * np.log2(total[:, 0] / 1024)
-    cosines = _cosines(clusters.meanings @ clusters.meanings.mT, sizes * variances[0])
-    side_dots = clusters.sides @ clusters.sides.mT
+    cosines = _cosines(clusters.meanings, sizes * variances[0])
+    side_cosines = _cosines(clusters.sides, sizes * variances[1]).clip(0, 1)
     groups = np.tile(np.eye(count, dtype=np.float32), (words, 1, 1))
     for _ in range(count - 1):
         size, support = np.matvec(groups, sizes), np.matvec(groups, clusters.support)
@@ -79,7 +79,8 @@ def merge(clusters: Clusters, variances: Floats) -> Floats:
         weights = groups * sizes[:, None] / np.maximum(size, 1)[..., None]
         pairs = alive[:, :, None] & alive[:, None] & distinct
         likeness = np.where(pairs, weights @ cosines @ weights.mT, -np.inf)
-        sides = _cosines(groups @ side_dots @ groups.mT, size * variances[1]).clip(0, 1)
+        # Not the cosine of the groups' sums: any two senses of a noun share those.
+        sides = weights @ side_cosines @ weights.mT
         doubtful = likeness.max(axis=(1, 2)) < bar + CLEARLY
         likeness[doubtful] += SIDES_WEIGHT * (sides[doubtful] - USUAL_SIDES)
 
@@ -96,8 +97,9 @@ def merge(clusters: Clusters, variances: Floats) -> Floats:
     return groups
 
 
-def _cosines(dots: Floats, chance: Floats) -> Floats:
+def _cosines(sums: Floats, chance: Floats) -> Floats:
     """Cosines of sums, without the part of each squared length that is owed to `chance`."""
+    dots = sums @ sums.mT
     squares = np.diagonal(dots, axis1=1, axis2=2)
     lengths = np.sqrt(np.maximum(squares - chance, 0.25 * squares) + 1e-12)
     return dots / (lengths[:, :, None] * lengths[:, None])

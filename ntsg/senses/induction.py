@@ -29,7 +29,7 @@ CONTEXTS_A_CLUSTER = 24
 MOST_CLUSTERS = 16
 MAP_WORDS, MAP_CONTEXTS = 5000, 128
 # What its contexts leave unexplained of a word belongs to all of its senses, with these weights.
-SHARED_IN_MERGING, SHARED_IN_SENSE = 0.64, 0.36
+SHARED_IN_MERGING, SHARED_IN_SENSE = 0.5, 0.36
 TOPIC_PRIOR = 3.0  # contexts' worth of even topics in a sense's own
 TASK_CONTEXTS = 1 << 15
 CACHED_CONTEXTS = 1 << 11
