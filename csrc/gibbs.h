@@ -51,7 +51,7 @@ static void open_document(const ntsg_gibbs_job *job, const double *totals, stran
 }
 
 /* Take the token out of the counts. The shared row is corrected through the coefficient, so that
- * it is only written, and taken from other cores' caches, if the topic changes. */
+ * it is only written, at the risk of losing another thread's update, if the topic changes. */
 INLINE void withdraw(const ntsg_gibbs_job *job, double *totals, strand *s) {
     int old = s->tags[s->places[s->next]], count = s->rows[s->next][old];
     float others = (float)(count - (count > 0)) + job->beta;
@@ -70,7 +70,8 @@ INLINE void weigh_topics(const ntsg_gibbs_job *job, strand *all, const int stran
         sum[i] = splat(0);
     }
     for (int line = 0; line < job->stride; line += LINE) {
-        EACH_STRAND prefetch(coming[i] + line);
+        /* To write: a store to a line that another core also holds would wait for that core. */
+        EACH_STRAND prefetch_to_write(coming[i] + line);
         UNROLL for (int t = line; t < line + LINE; t += WIDTH) EACH_STRAND {
             /* An update that is lost to another thread can leave a count below zero. */
             vec count = maximum(splat(0), load_ints(counts[i] + t));

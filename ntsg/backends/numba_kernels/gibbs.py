@@ -65,8 +65,8 @@ def sweep(
             prefetch_row(row(word_topic, tokens[places[min(n + WORDS_AHEAD, length - 1)]]), stride)
             counts, old = word_topic[tokens[places[n]]], np.int64(tags[places[n]])
             recount(old, -1)
-            # The shared row is corrected through the coefficient, so that it is only written, and
-            # taken from other cores' caches, if the topic changes.
+            # The shared row is corrected through the coefficient, so that it is only written, at
+            # the risk of losing another thread's update, if the topic changes.
             others = np.float32(max(counts[old] - 1, 0)) + beta
             without = coefficient[old]
             coefficient[old] *= others / (others + ONE)
