@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import planted
@@ -9,6 +10,9 @@ import ntsg
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# A shell's background job ignores Ctrl-C, and would pass that on to the processes that tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

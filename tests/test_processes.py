@@ -81,10 +81,7 @@ def test_what_a_kill_leaves_is_cleared_by_the_next_run(checkpointed, tmp_path):
 
 @posix_only
 def test_ctrl_c_ends_a_run(tmp_path):
-    def heed_ctrl_c():  # a shell's background job inherits it as ignored
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    with python(ENDLESS, cwd=tmp_path, preexec_fn=heed_ctrl_c) as process:
+    with python(ENDLESS, cwd=tmp_path) as process:
         try:
             process.stdout.readline()
             process.send_signal(signal.SIGINT)

@@ -92,8 +92,8 @@ def store(builder: ir.IRBuilder, row: ir.Value, place: ir.Value, a: ir.Value) ->
 @_instruction(types.void(index, index))
 def prefetch(builder: ir.IRBuilder, row: ir.Value, place: ir.Value) -> None:
     address = _pointer(builder, row, place, ir.IntType(8))
-    read, keep, data = _INT(0), _INT(3), _INT(1)
-    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, read, keep, data)
+    write, keep, data = _INT(1), _INT(3), _INT(1)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, write, keep, data)
 
 
 @_instruction(vec(real))
