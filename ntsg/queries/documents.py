@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, unit
+from ntsg.arrays import Floats, Ids, Offsets, ragged_places, unit
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.parts import Parts
 
@@ -31,11 +31,11 @@ def block_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> 
 
     A mean loses rare words among the common ones. Here they only compete within their topics.
     """
-    from scipy.sparse import csr_array
+    from scipy.sparse import bsr_array, csr_array
 
     dim, counts = parts.settings.dim, parts.vocabulary.counts
     texts, topics = len(starts) - 1, parts.topics.count + 1 if parts.topics else 1
-    text, known = np.repeat(np.arange(texts), np.diff(starts)), ids >= 0
+    text, known = ragged_places(np.diff(starts))[0], ids >= 0
     pairs, repeats = np.unique(text[known] * len(counts) + ids[known], return_counts=True)
     text, words = np.divmod(pairs, len(counts))
     weights = (1 + np.log(repeats)) * np.log1p(counts[0] / counts[words])
@@ -47,7 +47,7 @@ def block_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> 
     cells = text[terms.row] * topics + terms.col
     order = np.argsort(cells, kind="stable")
     cells, firsts = np.unique(cells[order], return_index=True)
-    bags = np.stack([firsts, np.append(firsts, len(order))[1:], firsts], axis=1)
+    bags = consecutive_bags(np.append(firsts, len(order)))
     term_weights = (weights[terms.row] * terms.data).astype(np.float32)[order]
     term_words = words[terms.row[order]].astype(np.int32)
     blocks = backend.pool(parts.words.table, term_words, bags, term_weights)[:, :dim]
@@ -56,10 +56,9 @@ def block_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> 
     squares = np.vecdot(blocks, blocks) + 1e-12
     totals = np.bincount(text, squares**BLOCK_POWER)
     scales = np.sqrt(squares ** (BLOCK_POWER - 1) / totals[text]).astype(np.float32)
-    columns = (topic * dim).astype(np.int32)[:, None] + np.arange(dim, dtype=np.int32)
-    rows = (dim * np.searchsorted(text, np.arange(texts + 1))).astype(np.int32)
-    layout = (blocks * scales[:, None]).ravel(), columns.ravel(), rows
-    return csr_array(layout, shape=(texts, topics * dim))
+    rows = np.searchsorted(text, np.arange(texts + 1)).astype(np.int32)
+    layout = (blocks * scales[:, None])[:, None], topic.astype(np.int32), rows
+    return bsr_array(layout, shape=(texts, topics * dim), blocksize=(1, dim)).tocsr()
 
 
 def _memberships(parts: Parts, words: Ids) -> Floats:
