@@ -1,6 +1,7 @@
 """Builds the C extensions. Everything else about the package is in pyproject.toml."""
 
 import os
+import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
@@ -17,6 +18,9 @@ SOURCES = {
     "_kernels": ["dispatch.c", "isa_avx512.c", "isa_avx2.c", "isa_portable.c"],
     "_interner": ["interner.c"],
 }
+if os.name == "posix":
+    SOURCES["_mapping"] = ["mapping.c"]
+STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded Python has none
 
 
 class BuildKernels(build_ext):
@@ -43,16 +47,17 @@ def extensions():
             [f"ntsg/backends/{name}.pyx", *(f"csrc/{source}" for source in sources)],
             include_dirs=["csrc"],
             depends=sorted(path.as_posix() for path in Path("csrc").glob("*.h")),
-            define_macros=[("Py_LIMITED_API", "0x030B0000")],
-            py_limited_api=True,
+            define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
+            py_limited_api=STABLE_ABI,
         )
         for name, sources in SOURCES.items()
     ]
-    return cythonize(modules, build_dir="build/cython", language_level=3)
+    directives = {"language_level": 3, "freethreading_compatible": True}
+    return cythonize(modules, build_dir="build/cython", compiler_directives=directives)
 
 
 setup(
     ext_modules=extensions(),
     cmdclass={"build_ext": BuildKernels},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}} if STABLE_ABI else {},
 )

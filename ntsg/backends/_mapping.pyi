@@ -1,0 +1,6 @@
+import mmap
+
+class Guard:
+    def __init__(self, mapped: mmap.mmap) -> None: ...
+    @property
+    def tripped(self) -> bool: ...
