@@ -116,7 +116,7 @@ def peer_input(files: Sequence[Path]) -> Path:
 
     def write(path: Path) -> None:
         corpus = load_corpus(files)
-        words, bounds = corpus.vocabulary.words, corpus.pieces(PEER_LINE)
+        words, bounds = corpus.vocabulary.words, corpus.segments(PEER_LINE)
         with path.open("w", encoding="utf-8") as lines:
             for start, end in pairwise(bounds):
                 print(" ".join([words[i] for i in corpus.tokens[start:end].tolist()]), file=lines)

@@ -9,9 +9,9 @@ from unittest.mock import patch
 import ntsg
 from bench import data
 from bench.tables import publish, table
-from ntsg.embedding import parameters, tensor
+from ntsg.embedding import state, tensor
 from ntsg.evaluation import evaluate
-from ntsg.presets import PRESETS
+from ntsg.settings.presets import PRESETS
 
 embed = import_module("ntsg.embedding.embed")  # the package exports a function of that name
 ONE_RATE = replace(PRESETS["ntsg-2"], topic_rate=1.0, tensor_rate=1.0)
@@ -22,7 +22,7 @@ UNDONE = {
         patch.dict(PRESETS, {"ntsg-2": ONE_RATE}),
         patch.object(tensor, "LONGEST_FIT", math.exp(20)),
     ],
-    "`u` starting at 1": [patch.object(parameters, "FIRST_WEIGHT", 1.0)],
+    "`u` starting at 1": [patch.object(state, "FIRST_WEIGHT", 1.0)],
     "word2vec's rate of 0.025": [
         patch.dict(PRESETS, {"ntsg-2": replace(PRESETS["ntsg-2"], lr=0.025)})
     ],

@@ -9,10 +9,10 @@ import pytest
 from bench import data
 from ntsg.backends import available_backends
 from ntsg.backends.jobs import MAX_PIECE
-from ntsg.embedding.parameters import Parameters
 from ntsg.embedding.sgd import make_job
-from ntsg.run import Run
-from ntsg.settings import Settings
+from ntsg.embedding.state import TrainingState
+from ntsg.runtime import Runtime
+from ntsg.settings import Resolved, Settings
 
 FLAGS = {
     "c-avx512": ["-DNTSG_AVX512", "-mavx512f"],
@@ -38,11 +38,11 @@ def corpus():
 @pytest.mark.parametrize("dim", [100, 400])
 def test_skipgram_kernel(often, record, corpus, dim, build, tmp_path):
     settings = Settings(model="skipgram", dim=dim, sample=1e-4, threads=1, backend=build)
-    run = Run(settings.resolved(len(corpus.tokens)))
-    tables = Parameters(len(corpus.vocabulary), run).tables
+    resolved, runtime = Resolved.of(settings, len(corpus.tokens)), Runtime.of(settings)
+    tables = TrainingState.initial(len(corpus.vocabulary), resolved, runtime).tables
     tables.outputs[:] = 0  # touches every page before the clock starts
-    job = make_job(corpus, None, tables, run)
-    train, starts = run.backend.trainer(job, tables), corpus.pieces(MAX_PIECE)
+    job = make_job(corpus, None, tables, resolved)
+    train, starts = runtime.backend.trainer(job, tables), corpus.segments(MAX_PIECE)
     own = tables._replace(inputs=tables.inputs[:0], outputs=tables.outputs[:0])
     ranges = np.stack([starts[:-1], starts[1:]], axis=1)
     ranges = np.random.default_rng(0).permutation(ranges)[:PIECES]

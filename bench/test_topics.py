@@ -1,5 +1,6 @@
 """LDA beside tomotopy: the same tokens, priors, sweeps and threads, scored by the same code."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -10,8 +11,8 @@ from scipy.special import gammaln
 
 from bench import data
 from ntsg.corpus import find_stopwords
-from ntsg.run import Run
-from ntsg.settings import Settings
+from ntsg.runtime import Runtime
+from ntsg.settings import Resolved, Settings
 from ntsg.topics.lda import PIECE, sample_tags
 
 ALPHA, BETA, SWEEPS, TOP_WORDS = 0.1, 0.01, 50, 10
@@ -22,7 +23,7 @@ def newsgroups():
     """The corpus, its stop words, and the other words of each piece that has any."""
     corpus = data.load_corpus([data.newsgroups_file()])
     stopwords = find_stopwords(corpus, "auto")
-    pieces = (corpus.tokens[a:b] for a, b in pairwise(corpus.pieces(PIECE)))
+    pieces = (corpus.tokens[a:b] for a, b in pairwise(corpus.segments(PIECE)))
     documents = [piece[~stopwords[piece]] for piece in pieces]
     return corpus, stopwords, [document for document in documents if len(document)]
 
@@ -67,9 +68,10 @@ def test_lda(once, record, topics, who):
         tags = np.concatenate([document.topics for document in model.docs])
     else:
         fixed = {"topics": topics, "alpha": ALPHA, "beta": BETA, "backend": who, "progress": False}
-        sample_tags(corpus, stopwords, Run(Settings(lda_iterations=1, **fixed)))  # compiles Numba
-        run = Run(Settings(lda_iterations=SWEEPS, threads=data.THREADS, **fixed))
-        tags, seconds = once(sample_tags, corpus, stopwords, run)
+        settings = Settings(lda_iterations=SWEEPS, threads=data.THREADS, **fixed)
+        resolved, runtime = Resolved.of(settings, len(corpus.tokens)), Runtime.of(settings)
+        sample_tags(corpus, stopwords, replace(resolved, lda_iterations=1), runtime)  # compiles
+        tags, seconds = once(sample_tags, corpus, stopwords, resolved, runtime)
         tags = tags[tags < topics]
     name = {"c": "ntsg", "numba": "ntsg, Numba"}.get(who, who)
     record("lda", f"{topics} topics", name, seconds, quality(tags), peer=who == "tomotopy")

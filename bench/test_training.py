@@ -10,7 +10,7 @@ from scipy.stats import spearmanr
 import ntsg
 from bench import data
 from ntsg.arrays import unit
-from ntsg.presets import PRESETS
+from ntsg.settings.presets import PRESETS
 
 SHARED = {"window": 5, "sample": 1e-4, "min_count": data.MIN_COUNT}
 # name: (epochs, gensim's settings, ntsg's). Fewer epochs keep the slowest peers within minutes.

@@ -27,7 +27,7 @@ def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> np.ndarray:
 
 
 def offsets_of(lengths: np.ndarray | list[int]) -> Offsets:
-    """Where each of several consecutive runs begins, followed by where the last one ends."""
+    """Where each of several consecutive ranges begins, followed by where the last one ends."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
 
 
@@ -38,18 +38,26 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def cut_evenly(starts: Offsets, longest: int) -> Offsets:
-    """`starts`, with each run of more than `longest` cut into equal pieces."""
+    """`starts`, with each range of more than `longest` cut into equal parts."""
     lengths = starts[1:] - starts[:-1]
     if lengths.max(initial=0) <= longest:
         return starts
     counts = np.maximum(-(-lengths // longest), 1)
-    run, piece = ragged_places(counts)
-    # The first pieces take a spare element each. `piece * length // count` could overflow.
+    owner, part = ragged_places(counts)
+    # The first parts take a spare element each. `part * length // count` could overflow.
     size, spare = np.divmod(lengths, counts)
-    return np.append(starts[run] + piece * size[run] + np.minimum(piece, spare[run]), starts[-1])
+    return np.append(
+        starts[owner] + part * size[owner] + np.minimum(part, spare[owner]), starts[-1]
+    )
+
+
+def group_bounds(starts: Offsets, size: int) -> list[int]:
+    """Bounds that group the ranges of `starts`, empty ones too, into about `size` elements each."""
+    inner = np.searchsorted(starts, np.arange(size, starts[-1], size))
+    return np.unique([0, *inner, len(starts) - 1]).tolist()
 
 
 def ragged_places(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
-    """For each element of consecutive runs of these lengths, its run and its place in that run."""
-    run = np.repeat(np.arange(len(lengths)), lengths)
-    return run, np.arange(len(run)) - offsets_of(lengths)[run]
+    """For each element of consecutive ranges of these lengths, its range and its place there."""
+    owner = np.repeat(np.arange(len(lengths)), lengths)
+    return owner, np.arange(len(owner)) - offsets_of(lengths)[owner]

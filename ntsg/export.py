@@ -9,10 +9,10 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats
-from ntsg.files import PathLike, check_writable, replacing
+from ntsg.io.container import kind_of
+from ntsg.io.replacement import PathLike, check_writable, replacing
 from ntsg.model import Model
 from ntsg.queries.senses import sense_vectors
-from ntsg.storage import kind_of
 
 ROWS_AT_ONCE = 1024
 
@@ -47,7 +47,8 @@ def export(
         if kind := kind_of(file):
             raise FileExistsError(f"{file} holds an ntsg {kind}; export to another path")
     _check_words(model.words, chosen)
-    table = _sense_table(model) if senses else Table(model.words, model.vectors)
+    with model.parts.unchanged():
+        table = _sense_table(model) if senses else Table(model.words, model.vectors)
     with ExitStack() as renames, ExitStack() as closes:  # all are written before any is renamed
         partials = [renames.enter_context(replacing(file)) for file in files]
         chosen.write(table, *(closes.enter_context(file.open("wb")) for file in partials))

@@ -1,31 +1,35 @@
 """A trained model and its queries. The work is done in queries/."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial, wraps
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from ntsg.arrays import Floats, Ids, unit
 from ntsg.backends import Backend, get_backend
+from ntsg.context.places import Places
 from ntsg.corpus import Tokenizer
-from ntsg.files import PathLike
+from ntsg.io.replacement import PathLike
+from ntsg.lazy import cached_property
 from ntsg.parts import Parts
 from ntsg.queries import batches, documents
 from ntsg.queries.contextual import InContext, vector_size
 from ntsg.queries.lookup import Lookup, Span, Text, checked_text
-from ntsg.queries.neighbors import familiar, nearest
+from ntsg.queries.neighbors import nearest, search_limits
 from ntsg.queries.senses import Sense, describe_senses, sense_vectors
 from ntsg.queries.tokens import Token, tag_texts
 from ntsg.queries.topical import TopicalWords
-from ntsg.senses.places import Places
+from ntsg.queries.wordlist import WordList
+from ntsg.saving import load_parts, packed, save_parts, unpacked
 from ntsg.settings import Settings
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 Result = TypeVar("Result")
+Query = TypeVar("Query", bound=Callable)
 Contexts = Iterable[Text | None] | None
 Spans = Iterable[Span | None] | None
 Neighbors = list[tuple[str, float]]
@@ -37,12 +41,27 @@ class Batch(NamedTuple):
     has_context: list[bool]
 
 
+def _reads_file(query: Query) -> Query:
+    """Give no answer from a file that has been overwritten. Batches check for themselves."""
+
+    @wraps(query)
+    def guarded(model: "Model", *arguments: Any, **keywords: Any) -> Any:
+        with model.parts.unchanged():
+            return query(model, *arguments, **keywords)
+
+    return cast(Query, guarded)
+
+
 class Model:
     """Word vectors that know a word's sense in its context. Made by `train` or `load`.
 
     A word and its context pass through the rule that the corpus did. `span` is the word's place in
     the context, whatever form stands there; without it the first occurrence counts, and a context
     that lacks the word is its surroundings. An unknown word raises KeyError.
+
+    Example:
+        >>> model = ntsg.load("model.ntsg")
+        >>> model["water"], "water" in model, len(model)
     """
 
     def __init__(self, parts: Parts, threads: int | None = None, backend: str = "auto") -> None:
@@ -50,6 +69,7 @@ class Model:
         self.threads = Settings(threads=threads).threads  # for batches; None is all usable cores
         self._backend_name = backend
         self._lookup = Lookup(parts)
+        self._words: WordList | None = None
 
     def __repr__(self) -> str:
         settings, words = self.settings, len(self)
@@ -57,11 +77,19 @@ class Model:
         return f"<ntsg.Model {settings.model!r}: {words:,} words, dim {settings.dim}{topics}>"
 
     def __reduce__(self) -> tuple:
-        return Model, (self.parts, self.threads)
+        # As arrays, so that a pickle holds no caches and does not depend on a file.
+        return _unpickled, (*packed(self.parts), self.threads)
 
     def save(self, path: PathLike) -> None:
-        """Write one file. An earlier model at `path` stays whole until the new one is."""
-        self.parts.save(path)
+        """Write one file. An earlier model there stays whole until the new one is.
+
+        Args:
+            path: Where to write. A file that is not a model is never replaced.
+
+        Example:
+            >>> model.save("copy.ntsg")
+        """
+        save_parts(self.parts, path)
 
     # The model itself
 
@@ -88,49 +116,87 @@ class Model:
 
     # Words
 
-    @cached_property
-    def words(self) -> list[str]:
-        """The vocabulary, most frequent first."""
-        return list(self.parts.vocabulary.words)  # a copy, so that sorting it harms no query
-
     @property
-    def vectors(self) -> Floats:
-        """The static vectors, read-only, in the order of `words`."""
-        vectors = self.parts.words.table[:, : self.settings.dim]
-        vectors.flags.writeable = False
-        return vectors
+    def words(self) -> list[str]:
+        """The vocabulary, most frequent first. Changing the list does not change the model."""
+        if self._words is None or self._words.is_edited:
+            self._words = WordList(self)
+        return self._words
 
+    @cached_property
+    @_reads_file
+    def vectors(self) -> Floats:
+        """The static vectors in the order of `words`: one read-only copy, made at first use."""
+        vectors = self.parts.words.table[:, : self.settings.dim].copy()
+        return np.lib.stride_tricks.as_strided(vectors, writeable=False)  # which cannot be undone
+
+    @_reads_file
     def __len__(self) -> int:
         return len(self.parts.vocabulary)
 
+    @_reads_file
     def __iter__(self) -> Iterator[str]:
         return iter(self.parts.vocabulary.words)
 
+    @_reads_file
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self._lookup.find(word) >= 0
 
+    @_reads_file
     def knows(self, word: str) -> bool:
-        """Whether the word has a vector: it is in the vocabulary, or subwords can make one."""
+        """Whether a word has a vector: it is in the vocabulary, or subwords can make one.
+
+        Args:
+            word: Any string.
+
+        Example:
+            >>> model.knows("water")
+        """
         return self._lookup.knows(word)
 
+    @_reads_file
     def count(self, word: str) -> int:
-        """How often the corpus had the word."""
+        """How often the corpus had a word.
+
+        Args:
+            word: Any word that the model knows.
+
+        Example:
+            >>> model.count("water")
+        """
         (id_,) = self._lookup.ids([word])
         return int(self.parts.vocabulary.counts[id_]) if id_ >= 0 else 0
 
+    @_reads_file
     def __getitem__(self, word: str | Sequence[str]) -> Floats:
         """The word's static vector, or a row for each of a list of words."""
         vectors = self._static(_listed(word))[1][:, : self.settings.dim]
         return vectors[0] if isinstance(word, str) else vectors
 
+    @_reads_file
     def token_ids(self, text: Text) -> Ids:
-        """Each token's row in `vectors`, or -1 for an unknown word."""
+        """Each token's row in `vectors`, or -1 for an unknown word.
+
+        Args:
+            text: A string, or a list of tokens.
+
+        Example:
+            >>> model.vectors[model.token_ids("water from the bank")]
+        """
         return self._lookup.encoder.encode([checked_text(text)]).ids
 
     def similarity(self, first: str, second: str) -> float:
-        """The cosine of two static vectors."""
+        """The cosine of two static vectors.
+
+        Args:
+            first, second: The two words.
+
+        Example:
+            >>> model.similarity("water", "war")
+        """
         return float(np.dot(*unit(self[[first, second]])))
 
+    @_reads_file
     def most_similar(
         self,
         word: str | Sequence[str] | None = None,
@@ -142,10 +208,21 @@ class Model:
         positive: str | Sequence[str] = (),
         negative: str | Sequence[str] = (),
     ) -> Neighbors:
-        """The nearest words and their cosines: to a word in a context, under a topic or alone, or
-        to the sum of the `positive` words less the `negative` ones.
+        """The nearest words and their cosines.
 
         In a context, only the 20,000 commonest words are searched, or more for a rare word.
+
+        Args:
+            word: Any word that the model knows.
+            context: The text around it, as a string or a list of tokens.
+            topn: How many neighbours to give.
+            span: Its (start, end) in the context. By default its first occurrence counts.
+            topic: Take the word under this topic, in place of a context.
+            positive, negative: Words to add and to subtract, in place of either.
+
+        Example:
+            >>> model.most_similar("bank", context="the bank of the river", topn=5)
+            >>> model.most_similar(positive=["war", "water"], negative=["bank"])
         """
         added, taken = _listed(word) + _listed(positive), _listed(negative)
         if not added and not taken:
@@ -167,11 +244,25 @@ class Model:
     def most_similar_batch(
         self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None, topn: int = 10
     ) -> list[Neighbors]:
+        """`most_similar` for many words, on all threads.
+
+        Args:
+            words, contexts, spans: Iterables of one length, as the arguments of `most_similar`.
+            topn: How many neighbours to give.
+
+        Example:
+            >>> model.most_similar_batch(["bank", "apple"], ["river bank", "apple juice"])
+        """
+
         def search(batch: Batch) -> list[Neighbors]:
             in_context = self._in_context(batch).search_vectors(batch.static)
             queries = np.where(np.c_[batch.has_context], in_context, batch.static)
             ids = batch.places.words
-            among = np.where(batch.has_context, familiar(ids), len(self))
+            among = np.where(
+                batch.has_context,
+                search_limits(ids, self.parts.constants.searched_words),
+                len(self),
+            )
             found = nearest(
                 self.parts.words, self.backend, queries, topn, ids[:, None].tolist(), among
             )
@@ -182,6 +273,7 @@ class Model:
 
     # Words in context
 
+    @_reads_file
     def vector(
         self,
         word: str,
@@ -190,8 +282,17 @@ class Model:
         *,
         topic: int | None = None,
     ) -> Floats:
-        """The word in its context, comparable by cosine across words and contexts. With `topic`,
-        the paper's w (+) t."""
+        """A word in its context, comparable by cosine across words and contexts.
+
+        Args:
+            word: Any word that the model knows.
+            context: The text around it, as a string or a list of tokens.
+            span: Its (start, end) in the context. By default its first occurrence counts.
+            topic: In place of a context, for the paper's w (+) t.
+
+        Example:
+            >>> model.vector("bank", "river bank") @ model.vector("bank", "bank loan")
+        """
         if topic is None:
             return self.vector_batch([word], [context], [span])[0]
         if context is not None or span is not None:
@@ -201,33 +302,85 @@ class Model:
     def vector_batch(
         self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None
     ) -> Floats:
+        """`vector` for many words, one a row.
+
+        Args:
+            words, contexts, spans: Iterables of one length, as the arguments of `vector`.
+
+        Example:
+            >>> model.vector_batch(["bank", "apple"], ["river bank", "apple juice"])
+        """
         rows = self._answers(
             lambda b: self._in_context(b).vectors(b.static), words, contexts, spans
         )
         return _stacked(rows, vector_size(self.settings.dim))
 
     def senses(self, word: str, topn: int = 10) -> list[Sense]:
-        """The word's senses, commonest first, each with `topn` neighbours."""
+        """A word's senses, commonest first.
+
+        Args:
+            word: Any word that the model knows.
+            topn: How many neighbours each sense lists.
+
+        Example:
+            >>> [(sense.share, sense.neighbors) for sense in model.senses("bank", topn=3)]
+        """
         return self.senses_batch([word], topn)[0]
 
     def senses_batch(self, words: Iterable[str], topn: int = 10) -> list[list[Sense]]:
+        """`senses` for many words.
+
+        Args:
+            words: An iterable of words.
+            topn: How many neighbours each sense lists.
+
+        Example:
+            >>> model.senses_batch(["bank", "apple"])
+        """
+
         def describe(batch: Batch) -> list[list[Sense]]:
             return describe_senses(self.parts, self.backend, batch.places.words, batch.static, topn)
 
         _checked(topn)
         return list(chain.from_iterable(self._answers(describe, words, None, None)))
 
+    @_reads_file
     def sense_vectors(self, word: str) -> Floats:
-        """A unit vector for each of the word's senses, comparable with the static vectors."""
+        """A unit vector for each of a word's senses, comparable with the static vectors.
+
+        Args:
+            word: Any word that the model knows.
+
+        Example:
+            >>> model.sense_vectors("bank") @ model["water"]
+        """
         return sense_vectors(self.parts, *self._static([word]))[0][:, : self.settings.dim]
 
     def disambiguate(self, word: str, context: Text, span: Span | None = None) -> Floats:
-        """The probability of each of `senses(word)`."""
+        """The probability of each of `senses(word)`.
+
+        Args:
+            word: Any word that the model knows.
+            context: The text around it, as a string or a list of tokens.
+            span: Its (start, end) in the context. By default its first occurrence counts.
+
+        Example:
+            >>> model.disambiguate("bank", "They walked along the bank.")
+        """
         return self.disambiguate_batch([word], [context], [span])[0]
 
     def disambiguate_batch(
         self, words: Iterable[str], contexts: Contexts, spans: Spans = None
     ) -> list[Floats]:
+        """`disambiguate` for many words.
+
+        Args:
+            words, contexts, spans: Iterables of one length, as the arguments of `disambiguate`.
+
+        Example:
+            >>> model.disambiguate_batch(["bank", "apple"], ["river bank", "apple juice"])
+        """
+
         def weigh(batch: Batch) -> list[Floats]:
             counts = self.parts.inventory.rows(batch.places.words)[1].clip(min=1)
             rows = self._in_context(batch).probabilities
@@ -237,19 +390,42 @@ class Model:
 
     # Texts
 
+    @_reads_file
     def tag(self, text: Text) -> list[Token]:
-        """Each token with its offsets in the text, its topic and its sense."""
+        """Each token with its offsets in the text, its topic and its sense.
+
+        Args:
+            text: A string, or a list of tokens.
+
+        Example:
+            >>> [(token.text, token.sense) for token in model.tag("Water from the bank")]
+        """
         return tag_texts(self.parts, self.backend, [checked_text(text)])[0]
 
     def tag_batch(self, texts: Iterable[Text]) -> Iterator[list[Token]]:
-        """Like `tag`, for a stream of any length."""
+        """`tag` for a stream of any length, in bounded memory.
+
+        Args:
+            texts: An iterable of strings or of token lists.
+
+        Example:
+            >>> list(model.tag_batch(["river bank", "apple juice"]))
+        """
         return chain.from_iterable(
             self._over_texts(partial(tag_texts, self.parts, self.backend), texts)
         )
 
     def document_vectors(self, texts: Iterable[Text], method: str = "mean") -> Any:
-        """One row a text: the "mean" of w (+) t as an array, or "blocks", one for each topic, as a
-        SciPy sparse matrix. A text with no known word gets zeros."""
+        """One row a text. A text with no known word gets zeros.
+
+        Args:
+            texts: An iterable of strings or of token lists.
+            method: "mean", of w (+) t, gives an array. "blocks", one for each topic, gives a
+                SciPy sparse matrix.
+
+        Example:
+            >>> model.document_vectors(["river bank", "apple juice"])
+        """
         methods = {"mean": documents.mean_vectors, "blocks": documents.block_vectors}
         if method not in methods:
             raise ValueError(f"method must be 'mean' or 'blocks', not {method!r}")
@@ -262,19 +438,45 @@ class Model:
 
     # Topics, and the paper's read-out
 
+    @_reads_file
     def topic_words(self, topic: int, topn: int = 10) -> Neighbors:
-        """A topic's likeliest words, with Pr(word | topic)."""
+        """A topic's likeliest words, with Pr(word | topic).
+
+        Args:
+            topic: Its number, from 0.
+            topn: How many words to give.
+
+        Example:
+            >>> model.topic_words(3, topn=5)
+        """
         return self._named(self._topical.top_words(topic, _checked(topn)))
 
     def topic_posterior(
         self, word: str, context: Text | None = None, span: Span | None = None
     ) -> Floats:
-        """Pr(topic | word, context). The last entry is the stop words' background topic."""
+        """Pr(topic | word, context). The last entry is the stop words' background topic.
+
+        Args:
+            word: Any word that the model knows.
+            context: The text around it, as a string or a list of tokens.
+            span: Its (start, end) in the context. By default its first occurrence counts.
+
+        Example:
+            >>> model.topic_posterior("bank", "river bank").argmax()
+        """
         return self.topic_posterior_batch([word], [context], [span])[0]
 
     def topic_posterior_batch(
         self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None
     ) -> Floats:
+        """`topic_posterior` for many words, one a row.
+
+        Args:
+            words, contexts, spans: Iterables of one length, as the arguments of `topic_posterior`.
+
+        Example:
+            >>> model.topic_posterior_batch(["bank", "apple"], ["river bank", "apple juice"])
+        """
         topical = self._topical
         rows = self._answers(
             lambda b: topical.posteriors(self.backend, b.places), words, contexts, spans
@@ -282,12 +484,28 @@ class Model:
         return _stacked(rows, topical.topics.count + 1)
 
     def topic_similarity(self, first: tuple, second: tuple, method: str = "avg") -> float:
-        """AvgSimC ("avg") or MaxSimC ("max") of two (word, context) or (word, context, span)."""
+        """The paper's similarity of two words in their contexts.
+
+        Args:
+            first, second: Each is (word, context) or (word, context, span).
+            method: "avg" for AvgSimC, or "max" for MaxSimC.
+
+        Example:
+            >>> model.topic_similarity(("bank", "river bank"), ("water", "a glass of water"))
+        """
         first, second = (tuple([item] for item in _side(side)) for side in (first, second))
         return float(self.topic_similarity_batch(first, second, method)[0])
 
     def topic_similarity_batch(self, first: tuple, second: tuple, method: str = "avg") -> Floats:
-        """The same for two (words, contexts) or (words, contexts, spans)."""
+        """`topic_similarity` for many pairs.
+
+        Args:
+            first, second: Each is (words, contexts) or (words, contexts, spans).
+            method: "avg" or "max".
+
+        Example:
+            >>> model.topic_similarity_batch((["bank"], ["river bank"]), (["war"], ["cold war"]))
+        """
         if method not in ("avg", "max"):
             raise ValueError(f"method must be 'avg' or 'max', not {method!r}")
         topical = self._topical
@@ -306,12 +524,17 @@ class Model:
             raise ValueError(f"the two sides must have one length, not {list(map(len, sides))}")
         return np.vecdot(*sides)
 
+    @_reads_file
     def to_gensim(self) -> "KeyedVectors":
-        """The static vectors and the counts, for gensim."""
+        """The static vectors and the counts, as gensim's `KeyedVectors`.
+
+        Example:
+            >>> model.to_gensim().most_similar("water")  # doctest: +SKIP
+        """
         from gensim.models import KeyedVectors
 
         keyed = KeyedVectors(self.settings.dim)
-        keyed.add_vectors(list(self), self.vectors.copy())
+        keyed.add_vectors(list(self), self.parts.words.table[:, : self.settings.dim].copy())
         keyed.allocate_vecattrs(["count"], [np.int64])
         keyed.expandos["count"][:] = self.parts.vocabulary.counts
         return keyed
@@ -345,20 +568,37 @@ class Model:
             return answer(Batch(places, static, [context is not None for context in contexts]))
 
         queries = batches.queries(words, contexts, spans)
-        return batches.in_batches(work, queries, batches.query_size, self.threads)
+        return batches.in_batches(self._guarded(work), queries, batches.query_size, self.threads)
 
     def _over_texts(
         self, work: Callable[[list[Text]], Result], texts: Iterable[Text]
     ) -> Iterator[Result]:
         checked = map(checked_text, batches.several("texts", texts))
-        return batches.in_batches(work, checked, len, self.threads)
+        return batches.in_batches(self._guarded(work), checked, len, self.threads)
+
+    def _guarded(self, work: Callable[[list], Result]) -> Callable[[list], Result]:
+        return partial(_reads_file(lambda _, batch: work(batch)), self)
 
 
 def load(
     path: PathLike, *, threads: int | None = None, backend: str = "auto", verify: bool = False
 ) -> Model:
-    """Map a model's file. `verify` also reads all of it and compares its checksum."""
-    return Model(Parts.load(path, verify), threads, backend)
+    """Map a model's file. Each array in it is checked when a query first needs it.
+
+    Args:
+        path: A file that `Model.save` or `ntsg train` wrote.
+        threads: For batches; all usable cores by default.
+        backend: The kernels: "auto", "c" or "numba".
+        verify: Check all of the file now.
+
+    Example:
+        >>> model = ntsg.load("model.ntsg", threads=1)
+    """
+    return Model(load_parts(path, verify), threads, backend)
+
+
+def _unpickled(description: dict, arrays: dict, threads: int | None) -> Model:
+    return Model(unpacked(description, arrays), threads)
 
 
 def _listed(words: str | Sequence[str] | None) -> list[str]:

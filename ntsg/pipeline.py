@@ -1,75 +1,86 @@
 """Training: read the corpus, tag it with topics, embed words and topics, find the senses."""
 
-import time
 from dataclasses import replace
-from typing import Any
+from typing import Unpack
 
+from ntsg.context.space import ContextSpace
+from ntsg.corpus.sources import Source
 from ntsg.embedding import embed
 from ntsg.model import Model
-from ntsg.parallel import single_threaded_blas
 from ntsg.parts import Parts
 from ntsg.preparation import prepare
-from ntsg.run import Run
-from ntsg.senses.contexts import ContextSpace
+from ntsg.runtime import Runtime
+from ntsg.runtime.progress import Stopwatch
 from ntsg.senses.induction import find_senses
-from ntsg.settings import Settings
+from ntsg.settings import Keywords, Settings, takes_settings
+from ntsg.settings.constants import CURRENT
 from ntsg.topics import Tagging, tag_corpus
 
 
-def train(corpus: Any, **settings: Any) -> Model:
-    """Train a model.
+@takes_settings
+def train(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Model:
+    """Learn word vectors, topics and senses from text.
 
-    `corpus` is a path to a file or a folder, a list of `Path`s, an iterable of documents (each a
-    string or a list of tokens), or a `Tagging`. The settings are the fields of `Settings`.
+    A setting left at None follows the model and the size of the corpus.
+
+    Args:
+        corpus: A path to a file or a folder, a list of `Path`s, an iterable of documents (each a
+            string or a list of tokens), or a `Tagging`.
+        {settings}
+
+    Example:
+        >>> model = ntsg.train("corpus.txt", dim=32, epochs=2)
+        >>> model.save("corpus.ntsg")
     """
-    clock = Clock()
-    run = Run(Settings.from_keywords(settings))
-    with single_threaded_blas():
-        text, topic_text, tagging = prepare(corpus, run, given=settings.keys())
-        clock.lap("read")
+    stopwatch, asked = Stopwatch(), Settings.from_keywords(settings)
+    runtime = Runtime.of(asked)
+    with runtime.running():
+        text, topic_text, tagging, resolved = prepare(corpus, asked, settings.keys(), runtime)
+        stopwatch.lap("read")
 
-        if run.settings.topics and not tagging:
-            tagging = tag_corpus(text, run, topic_text)
-        clock.lap("topics")
+        if resolved.topics and not tagging:
+            tagging = tag_corpus(text, topic_text, resolved, runtime)
+        stopwatch.lap("topics")
 
-        words, outputs, topic_vectors, fits = embed(text, tagging.tags if tagging else None, run)
-        clock.lap("embed")
+        words, outputs, topics = embed(text, tagging.tags if tagging else None, resolved, runtime)
+        stopwatch.lap("embed")
 
-        space = ContextSpace.build(words, outputs, text.vocabulary.counts, run.settings.dim)
-        inventory = find_senses(tagging, words, space, run)
-        clock.lap("senses")
+        space = ContextSpace.build(words, outputs, text.vocabulary.counts, resolved.dim)
+        inventory = find_senses(tagging, words, space, runtime)
+        stopwatch.lap("senses")
 
     parts = Parts(
-        settings=replace(run.settings, topic_corpus=None, callback=None),
+        settings=replace(resolved.record, topic_corpus=None, callback=None),
+        constants=CURRENT,
         tokenizer=text.tokenizer,
         vocabulary=text.vocabulary,
-        words=words,
         topics=tagging.topics if tagging else None,
-        topic_vectors=topic_vectors,
-        topic_fits=fits,
+        words=words,
+        topic_vectors=topics,
         space=space,
         inventory=inventory,
-        timings=clock.laps,
-        trained_with=run.backend.name,
+        timings=stopwatch.laps,
+        trained_with=runtime.backend.name,
     )
-    return Model(parts, run.settings.threads, run.settings.backend)
+    return Model(parts, asked.threads, asked.backend)
 
 
-def fit_topics(corpus: Any, **settings: Any) -> Tagging:
-    """The first two stages alone. Pass the result to `train` to pay for LDA once."""
-    run = Run(Settings.from_keywords(settings))
-    if not run.settings.preset.topic_role:
-        raise ValueError(f"model {run.settings.model!r} has no topics to fit; leave it out")
-    with single_threaded_blas():
-        text, topic_text, tagging = prepare(corpus, run, given=settings.keys())
-        return tagging or tag_corpus(text, run, topic_text)
+@takes_settings
+def fit_topics(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Tagging:
+    """Read a corpus and run LDA on it. Pass the result to `train` to pay for both once.
 
+    Args:
+        corpus: As for `train`.
+        {settings}
 
-class Clock:
-    def __init__(self) -> None:
-        self.laps: dict[str, float] = {}
-        self._last = time.perf_counter()
-
-    def lap(self, stage: str) -> None:
-        now = time.perf_counter()
-        self.laps[stage], self._last = now - self._last, now
+    Example:
+        >>> tagging = ntsg.fit_topics("corpus.txt", topics=16)
+        >>> twe = ntsg.train(tagging, model="twe-1", dim=32, epochs=1)
+    """
+    asked = Settings.from_keywords(settings)
+    if not asked.preset.topic_role:
+        raise ValueError(f"model {asked.model!r} has no topics to fit; leave it out")
+    runtime = Runtime.of(asked)
+    with runtime.running():
+        text, topic_text, tagging, resolved = prepare(corpus, asked, settings.keys(), runtime)
+        return tagging or tag_corpus(text, topic_text, resolved, runtime)

@@ -3,58 +3,58 @@
 import os
 from collections.abc import Collection
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from ntsg import storage
-from ntsg.budget import check_budget
 from ntsg.corpus import Corpus, Reading, Tokenizer, list_files, read_corpus
-from ntsg.run import Run
-from ntsg.settings import TOPIC_SETTINGS
+from ntsg.footprint import estimate
+from ntsg.io.container import crc32, kind_of
+from ntsg.runtime import Runtime
+from ntsg.runtime.budget import check_budget
+from ntsg.settings import TOPIC_SETTINGS, Resolved, Settings
 from ntsg.topics import Tagging
 
 # A run may resume with other values of these.
 FREE_ON_RESUME = ("threads", "backend")
 
 
-def prepare(
-    source: Any, run: Run, given: Collection[str]
-) -> tuple[Corpus, Corpus | None, Tagging | None]:
-    """The corpus, the topic corpus if there is one, and the tagging if `source` is one.
+class Prepared(NamedTuple):
+    corpus: Corpus
+    topic_corpus: Corpus | None
+    tagging: Tagging | None  # if the source was one, and the model has topics
+    settings: Resolved
 
-    Also resolves `run.settings`, of which the user has chosen those named in `given`.
-    """
-    tagging = _as_tagging(source)
-    if tagging:
+
+def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runtime) -> Prepared:
+    """`given` names the settings that the user chose, which a tagging may not overrule."""
+    if tagging := _as_tagging(source):
         corpus, topic_corpus = tagging.corpus, None
-        _inherit(tagging, run, given)
+        asked = _inherited(tagging, asked, given)
     else:
-        corpus, topic_corpus = _read(source, run)
-    settings = replace(run.settings, **asdict(corpus.tokenizer))
-    run.settings = settings = settings.resolved(len(corpus.tokens))
-    run.progress.say(
-        f"{len(corpus.tokens):,} tokens, {len(corpus.vocabulary):,} words; "
-        f"{run.threads} threads, back end {run.backend.name}"
+        corpus, topic_corpus = _read(source, asked, runtime)
+    settings = Resolved.of(replace(asked, **asdict(corpus.tokenizer)), len(corpus.tokens))
+    words = len(corpus.vocabulary)
+    runtime.progress.log(
+        f"{len(corpus.tokens):,} tokens, {words:,} words; "
+        f"{runtime.threads} threads, back end {runtime.backend.name}"
     )
-    if settings.checkpoint is not None:
-        fixed = {k: v for k, v in settings.stored().items() if k not in FREE_ON_RESUME}
-        run.checkpoints.claim(
+    if asked.checkpoint is not None:
+        runtime.checkpoints.claim(
             corpus=corpus.digest(),
             topic_corpus=topic_corpus and topic_corpus.digest(),
-            tagging=tagging and storage.checksum({}, {"tags": tagging.tags}),
-            **fixed,
+            tagging=tagging and crc32(tagging.tags),
+            **{k: v for k, v in settings.record.stored().items() if k not in FREE_ON_RESUME},
         )
-    check_budget(corpus, topic_corpus, run)
-    return corpus, topic_corpus, tagging if settings.topics else None
+    check_budget(estimate(corpus, topic_corpus, settings, runtime.threads), words, runtime)
+    return Prepared(corpus, topic_corpus, tagging if settings.topics else None, settings)
 
 
-def _read(source: Any, run: Run) -> tuple[Corpus, Corpus | None]:
-    settings = run.settings
+def _read(source: Any, settings: Settings, runtime: Runtime) -> tuple[Corpus, Corpus | None]:
     tokenizer = Tokenizer(settings.lowercase, settings.tokenized)
     reading = Reading(settings.encoding, settings.text_field, settings.shards)
     if settings.topic_corpus is not None:
         list_files(settings.topic_corpus)  # a missing file is an error now, not after the reading
-    with run.progress.stage("read", None) as meter:
-        common: dict[str, Any] = {"threads": run.threads, "advance": meter.advance}
+    with runtime.progress.stage("read", None) as meter:
+        common: dict[str, Any] = {"threads": runtime.threads, "advance": meter.advance}
         corpus = read_corpus(source, tokenizer, reading, min_count=settings.min_count, **common)
         if settings.topic_corpus is None:
             return corpus, None
@@ -66,19 +66,17 @@ def _read(source: Any, run: Run) -> tuple[Corpus, Corpus | None]:
 def _as_tagging(source: Any) -> Tagging | None:
     if isinstance(source, list) and len(source) == 1 and isinstance(source[0], os.PathLike):
         source = source[0]
-    if isinstance(source, str | os.PathLike) and storage.kind_of(source):
+    if isinstance(source, str | os.PathLike) and kind_of(source):
         return Tagging.load(source)
     return source if isinstance(source, Tagging) else None
 
 
-def _inherit(tagging: Tagging, run: Run, given: Collection[str]) -> None:
+def _inherited(tagging: Tagging, asked: Settings, given: Collection[str]) -> Settings:
     fixed = tagging.settings | asdict(tagging.corpus.tokenizer)
-    if not run.settings.preset.topic_role:
+    if not asked.preset.topic_role:
         fixed = {name: value for name, value in fixed.items() if name not in TOPIC_SETTINGS}
-    inherited = replace(run.settings, **fixed, topic_corpus=None)
+    inherited = replace(asked, **fixed, topic_corpus=None)
     for name in given:
-        if getattr(run.settings, name) is not None and getattr(inherited, name) != getattr(
-            run.settings, name
-        ):
+        if getattr(asked, name) not in (None, getattr(inherited, name)):
             raise ValueError(f"the tagging has already fixed {name}; leave it out, or tag again")
-    run.settings = inherited
+    return inherited

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ntsg.files import PathLike
+from ntsg.io.replacement import PathLike
 from ntsg.model import Model, load
 from ntsg.pipeline import train
 from ntsg.queries.lookup import Text

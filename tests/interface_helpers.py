@@ -10,7 +10,8 @@ import numpy as np
 import planted
 
 import ntsg
-from ntsg.presets import PRESETS
+from ntsg.saving import packed
+from ntsg.settings.presets import PRESETS
 
 SHORT = planted.documents(count=160, length=50)
 KINDS = {name: {"model": name} for name in PRESETS} | {
@@ -38,7 +39,7 @@ def train(corpus=SHORT, **settings):
 
 
 def arrays(model):
-    return model.parts.to_arrays()[1]
+    return packed(model.parts)[1]
 
 
 def assert_same_parameters(first, second):

@@ -5,16 +5,17 @@ from types import SimpleNamespace
 import pytest
 from interface_helpers import SHORT, output_of, train
 
-from ntsg import budget, pipeline
+from ntsg import footprint, pipeline
 from ntsg.corpus import read_corpus
-from ntsg.embedding.parameters import table_shapes
-from ntsg.settings import Settings
+from ntsg.embedding.state import table_shapes
+from ntsg.runtime import budget
+from ntsg.settings import Resolved, Settings
 
 MANY_WORDS = [" ".join(f"w{i}" for i in range(100_000))]
 CAPPED = """
 import resource
 from interface_helpers import train
-from ntsg.budget import _in_use
+from ntsg.runtime.budget import _in_use
 
 resource.setrlimit(resource.RLIMIT_AS, (_in_use()[0] + 10**9,) * 2)
 train()
@@ -66,8 +67,10 @@ def test_a_run_past_the_disk_is_refused(free, name, cure, no_long_work, monkeypa
 
 def test_the_estimate_covers_the_parameters_and_the_tags():
     corpus = read_corpus(SHORT)
-    settings = Settings(model="ntsg-4", dim=1024, checkpoint="folder").resolved(len(corpus.tokens))
-    need = budget.estimate(corpus, None, settings, threads=1)
+    settings = Resolved.of(
+        Settings(model="ntsg-4", dim=1024, checkpoint="folder"), len(corpus.tokens)
+    )
+    need = footprint.estimate(corpus, None, settings, threads=1)
     shapes = table_shapes(len(corpus.vocabulary), settings)
     parameters = sum(4 * rows * width for rows, width in shapes)
     assert parameters < need.memory["dim"] < 3 * parameters

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 from interface_helpers import KINDS, SHORT, assert_same_parameters, train
 
-from ntsg import checkpoint, storage
-from ntsg.progress import Meter
+from ntsg.io import container
+from ntsg.io.checkpoints import Checkpoints
+from ntsg.runtime.progress import Meter
 
 
 @pytest.fixture
@@ -15,7 +16,7 @@ def interrupted(monkeypatch):
     """Train until a stage has saved its state so many times, then press Ctrl-C."""
 
     def run(stage, saves, **settings):
-        offer, offers = checkpoint.Checkpoints.offer, count(1)
+        offer, offers = Checkpoints.offer, count(1)
 
         def save_and_stop(self, name, position, arrays, final=False):
             last = name == stage and next(offers) == saves
@@ -24,7 +25,7 @@ def interrupted(monkeypatch):
                 raise KeyboardInterrupt
 
         with monkeypatch.context() as patch:
-            patch.setattr(checkpoint.Checkpoints, "offer", save_and_stop)
+            patch.setattr(Checkpoints, "offer", save_and_stop)
             with pytest.raises(KeyboardInterrupt):
                 train(**settings)
 
@@ -57,15 +58,15 @@ def test_a_run_resumes_on_other_threads(interrupted, tmp_path):
 
 
 def test_state_that_changes_while_it_is_saved_is_still_readable(monkeypatch, tmp_path):
-    state, checksum = np.zeros(8), storage.checksum
+    state, checksum = np.zeros(8), container.crc32
 
     def checksum_while_training_goes_on(*arguments):
         value = checksum(*arguments)
         state[:] += 1
         return value
 
-    monkeypatch.setattr(storage, "checksum", checksum_while_training_goes_on)
-    checkpoints = checkpoint.Checkpoints(tmp_path)
+    monkeypatch.setattr(container, "crc32", checksum_while_training_goes_on)
+    checkpoints = Checkpoints(tmp_path)
     checkpoints.offer("embed", 5, {"state": state}, final=True)
     assert checkpoints.restore("embed", {"state": np.empty(8)}) == 5
 
@@ -77,15 +78,15 @@ def test_state_that_changes_while_it_is_saved_is_still_readable(monkeypatch, tmp
 )
 def test_another_run_is_refused_and_changes_nothing(change, interrupted, tmp_path):
     interrupted("topics", 1, checkpoint=tmp_path)
-    before = [path.read_bytes() for path in tmp_path.iterdir()]
+    before = [path.read_bytes() for path in tmp_path.glob("*.checkpoint")]
     with pytest.raises(ValueError, match=f"another {next(iter(change))};"):
         train(checkpoint=tmp_path, **change)
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == before
+    assert [path.read_bytes() for path in tmp_path.glob("*.checkpoint")] == before
 
 
 def test_a_damaged_checkpoint_and_a_file_for_a_folder_are_refused(interrupted, tmp_path):
     interrupted("topics", 1, checkpoint=tmp_path)
-    (path,) = tmp_path.iterdir()
+    path = tmp_path / "topics.checkpoint"
     path.write_bytes(path.read_bytes()[:-2] + b"\xff\xff")
     with pytest.raises(ValueError, match="checksum"):
         train(checkpoint=tmp_path)
@@ -108,3 +109,15 @@ def test_ctrl_c_in_any_stage_leaves_no_threads(name, texts, monkeypatch):
             train(texts, model=name, threads=3)
         gc.collect()
         assert threading.active_count() == threads
+
+
+def test_a_second_run_in_the_folder_is_refused_while_the_first_goes_on(tmp_path):
+    def intrude(epoch):
+        with pytest.raises(OSError, match="another run is using"):
+            train(model="skipgram", window=2, checkpoint=tmp_path)
+        refusals.append(epoch.number)
+
+    refusals = []
+    first = train(model="skipgram", checkpoint=tmp_path, callback=intrude)
+    assert refusals == [1, 2]
+    assert_same_parameters(first, train(model="skipgram"))

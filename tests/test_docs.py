@@ -1,8 +1,10 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import doctest
 import re
 import shutil
 import sys
+from inspect import getdoc, isfunction, signature
 from pathlib import Path
 from types import ModuleType
 from urllib.parse import unquote, urlsplit
@@ -56,13 +58,40 @@ def example_files(tmp_path_factory):
     return folder
 
 
-@each([page for page in PAGES if examples(page)])
-def test_examples_run(page, example_files, tmp_path, monkeypatch):
+@pytest.fixture
+def script(example_files, tmp_path, monkeypatch):
+    """The variables of a new program, in a folder of its own."""
     monkeypatch.chdir(shutil.copytree(example_files, tmp_path / "page"))
-    script = ModuleType("example")
-    monkeypatch.setitem(sys.modules, script.__name__, script)  # for pickle and dataclasses
+    module = ModuleType("example")
+    monkeypatch.setitem(sys.modules, module.__name__, module)  # for pickle and dataclasses
+    return vars(module)
+
+
+@each([page for page in PAGES if examples(page)])
+def test_examples_run(page, script):
     for example in examples(page):
-        exec(compile(example, page, "exec"), vars(script))
+        exec(compile(example, page, "exec"), script)
+
+
+@each(sorted(ROOT.glob("tests/released/*/docs/*")))
+def test_the_examples_of_released_docs_still_run(page, script):
+    exec(compile(page.read_text(encoding="utf-8"), page, "exec"), script)
+
+
+def test_help_gives_the_parameters_and_an_example_that_runs(script):
+    public = {name: getattr(ntsg, name) for name in ntsg.__all__}
+    public |= {n: m for n, m in vars(ntsg.Model).items() if isfunction(m) and n[0] != "_"}
+    loaded = ntsg.load("model.ntsg")
+    for name, thing in public.items():
+        text = getdoc(thing)
+        for parameter in signature(thing).parameters if isfunction(thing) else ():
+            assert parameter == "self" or re.search(rf"\b{parameter}[:,]", text), (name, parameter)
+        found = doctest.DocTestParser().get_examples(text)
+        assert found, name
+        script.update(ntsg=ntsg, model=loaded)
+        for example in found:
+            if doctest.SKIP not in example.options:
+                exec(example.source, script)
 
 
 @each(PAGES)

@@ -1,8 +1,11 @@
 import json
 import os
 import pickle
+import shutil
 import sys
 from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,9 +15,11 @@ from interface_helpers import SHORT, arrays, ask_everything, assert_same_paramet
 from safetensors.numpy import load_file, save_file
 
 import ntsg
-from ntsg import storage
-from ntsg.files import check_writable, replacing
-from ntsg.queries.lookup import UnknownWordError
+from ntsg.export import export
+from ntsg.io import stored
+from ntsg.io.replacement import check_writable, replacing
+from ntsg.io.schema import TAGGING
+from ntsg.settings import Constants
 
 TEXT = "river1 the bank xyzzy money2"
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX files")
@@ -57,9 +62,9 @@ def written(folder, content):
     return folder / "model"
 
 
-def refuses_or_answers(path):
-    with suppress(ValueError, UnknownWordError), np.errstate(all="ignore"):
-        ask_everything(ntsg.load(path), "bank", TEXT)
+def refuses_or_answers_as(model, path):
+    with suppress(ValueError):
+        assert ask_everything(ntsg.load(path), "bank", TEXT) == ask_everything(model, "bank", TEXT)
 
 
 @posix_only
@@ -75,29 +80,33 @@ def test_a_truncated_file_is_refused(model_file, damaged, data):
 @posix_only
 @settings(max_examples=100)
 @given(st.data())
-def test_flipped_bits_crash_nothing_and_fail_the_checksum(model_file, damaged, data):
+def test_flipped_bits_reach_no_answer_and_no_copy(model, model_file, damaged, data):
     header, body = split(model_file.read_bytes())
     spans = [place["data_offsets"] for place in header.values() if all(place.get("shape", [0]))]
     begin, end = data.draw(st.sampled_from(spans))
     body = bytearray(body)
     body[data.draw(st.integers(begin, end - 1))] ^= data.draw(st.integers(1, 255))
     path = written(damaged, joined(header, body))
-    refuses_or_answers(path)
+    refuses_or_answers_as(model, path)
     with pytest.raises(ValueError, match="checksum"):
         ntsg.load(path, verify=True)
+    for copy in (pickle.dumps, lambda model: model.save(damaged / "copy")):
+        with pytest.raises(ValueError, match="checksum"):
+            copy(ntsg.load(path))
+    assert not (damaged / "copy").exists()
 
 
 @posix_only
 @settings(max_examples=200)
 @given(st.data())
-def test_an_edited_header_crashes_nothing(model_file, damaged, data):
+def test_an_edited_header_changes_no_answer(model, model_file, damaged, data):
     header, body = split(model_file.read_bytes())
     places = list(slots(header))
     node, key = places[data.draw(st.integers(0, len(places) - 1))]
     node[key] = data.draw(ODD_VALUES)
     if data.draw(st.booleans()):
         del node[key]
-    refuses_or_answers(written(damaged, joined(header, body)))
+    refuses_or_answers_as(model, written(damaged, joined(header, body)))
 
 
 def test_foreign_and_newer_files_are_named(model_file, tmp_path):
@@ -117,19 +126,21 @@ def test_foreign_and_newer_files_are_named(model_file, tmp_path):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda arrays: arrays.pop("tags"),
-        lambda arrays: arrays.update(tags=arrays["tags"][1:]),
-        lambda arrays: arrays.update(tags=arrays["tags"] + 1),
-        lambda arrays: arrays.update(tokens=arrays["tokens"] - 1),
-        lambda arrays: arrays.update(starts=arrays["starts"][:0]),
+        lambda arrays: arrays.pop("text.topic_ids"),
+        lambda arrays: arrays.update({"text.topic_ids": arrays["text.topic_ids"][1:]}),
+        lambda arrays: arrays.update({"text.topic_ids": arrays["text.topic_ids"] + 1}),
+        lambda arrays: arrays.update({"text.word_ids": arrays["text.word_ids"] - 1}),
+        lambda arrays: arrays.update(
+            {"text.document_offsets": arrays["text.document_offsets"][:0]}
+        ),
     ],
 )
 def test_a_malformed_tagging_is_refused(change, tmp_path):
     tagging = ntsg.fit_topics(SHORT, lda_iterations=1, stopwords=["the"], progress=False)
     tagging.save(tmp_path / "good")
-    stored = storage.read(tmp_path / "good", "tagging")
-    change(stored.arrays)
-    storage.write(tmp_path / "bad", "tagging", stored.description, stored.arrays)
+    good = stored.read(tmp_path / "good", TAGGING)
+    change(good.arrays)
+    stored.write(tmp_path / "bad", TAGGING, good.description, good.arrays)
     with pytest.raises(ValueError, match="bad is damaged"):
         train(tmp_path / "bad")
 
@@ -207,3 +218,66 @@ def test_a_save_in_progress_is_not_taken_for_an_abandoned_one(tmp_path):
         partial.write_text("whole")
         check_writable(tmp_path / "file")
     assert (tmp_path / "file").read_text() == "whole"
+
+
+def test_damaged_vectors_are_not_exported(model_file, tmp_path):
+    header, body = split(model_file.read_bytes())
+    begin = header["word.vectors"]["data_offsets"][0]
+    model = ntsg.load(
+        written(tmp_path, joined(header, body[:begin] + bytes(32) + body[begin + 32 :]))
+    )
+    assert model.count("bank")  # which needs no vectors, and so has not read them
+    with pytest.raises(ValueError, match=r"checksum of 'word\.vectors'"):
+        export(model, tmp_path / "words.vec")
+    assert not (tmp_path / "words.vec").exists()
+
+
+@posix_only
+@pytest.mark.parametrize("dim", [8, 16, 64])
+def test_a_file_overwritten_in_place_gives_no_more_answers(dim, tmp_path):
+    path, other = tmp_path / "model", tmp_path / "other"
+    train().save(path)
+    train(dim=dim, seed=1).save(other)
+    model, times = ntsg.load(path), path.stat()
+    stream, vectors = model.tag_batch([TEXT] * 2000), model.vectors
+    before = vectors.copy()
+    shutil.copyfile(other, path)
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    for query in (
+        lambda: model["bank"],
+        lambda: model.most_similar("bank", TEXT),
+        lambda: list(stream),
+        lambda: model.save(tmp_path / "copy"),
+        lambda: pickle.dumps(model),
+        lambda: export(model, tmp_path / "senses.vec", senses=True),
+    ):
+        with pytest.raises(OSError, match="overwritten"):
+            query()
+    assert np.array_equal(vectors, before)
+
+
+def test_a_model_that_cannot_take_its_name_is_kept_beside_it(model, tmp_path, monkeypatch):
+    path, rename = tmp_path / "model.ntsg", Path.replace
+
+    def as_on_windows(source, target):
+        if target == path.resolve():
+            raise PermissionError(13, "Access is denied")
+        return rename(source, target)
+
+    train().save(path)
+    monkeypatch.setattr(Path, "replace", as_on_windows)
+    with pytest.raises(PermissionError, match="safe in") as refusal:
+        model.save(path)
+    (kept,) = set(tmp_path.iterdir()) - {path}
+    assert kept.name in str(refusal.value)
+    assert_same_parameters(ntsg.load(kept), model)
+
+
+def test_a_file_answers_by_its_own_constants(model, tmp_path):
+    odd = replace(model.parts, constants=Constants(block_power=0.1))
+    ntsg.Model(odd).save(tmp_path / "model")
+    ours, theirs, usual = (
+        each.document_vectors([TEXT], "blocks").toarray()
+        for each in (ntsg.Model(odd), ntsg.load(tmp_path / "model"), model)
+    )
+    assert np.array_equal(ours, theirs) and not np.allclose(ours, usual)

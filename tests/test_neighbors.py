@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from ntsg.arrays import unit
 from ntsg.backends import get_backend
 from ntsg.embedding import WordVectors
-from ntsg.queries.neighbors import FAMILIAR_WORDS, FEW_QUERIES, WORDS_AT_ONCE, familiar, search
+from ntsg.queries.neighbors import FEW_QUERIES, WORDS_AT_ONCE, search, search_limits
 
 
 @settings(max_examples=60)
@@ -31,8 +31,8 @@ def test_search_finds_the_greatest_cosines(seed, words, queries, count, spread, 
     np.testing.assert_allclose(cosines, np.take_along_axis(every, found, axis=1), atol=1e-6)
 
 
-def test_familiar_words_reach_at_least_twice_as_far_as_the_word():
-    words = np.array([-1, 0, FAMILIAR_WORDS // 2, FAMILIAR_WORDS // 2 + 1, 10**8], np.int32)
-    limits = familiar(words)
-    assert limits[:4].tolist() == [FAMILIAR_WORDS] * 3 + [2 * FAMILIAR_WORDS]
+def test_a_search_reaches_at_least_twice_as_far_as_the_word():
+    words = np.array([-1, 0, 20_000 // 2, 20_000 // 2 + 1, 10**8], np.int32)
+    limits = search_limits(words, 20_000)
+    assert limits[:4].tolist() == [20_000] * 3 + [2 * 20_000]
     assert 2 * 10**8 <= limits[4] < 4 * 10**8

@@ -9,17 +9,19 @@ import ntsg
 ROOT = Path(__file__).parents[1]
 # A module or package may import from the lines above its own.
 LAYERS = """
-    arrays files parallel progress
-    backends storage
-    checkpoint corpus presets
-    evaluation settings
-    run
-    embedding topics
-    budget senses
-    parts preparation
-    queries
+    arrays lazy
+    backends
+    io settings
+    runtime
+    corpus
+    embedding evaluation topics
+    context
+    senses
+    footprint parts
+    preparation queries saving
     model
-    export pipeline report
+    analysis export pipeline
+    report
     sklearn __init__
     cli
     __main__

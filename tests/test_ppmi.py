@@ -8,8 +8,8 @@ from ntsg.arrays import padded, unit
 from ntsg.corpus import read_corpus
 from ntsg.embedding import cooccurrence, ppmi
 from ntsg.embedding.cooccurrence import Cooccurrences
-from ntsg.run import Run
-from ntsg.settings import Settings
+from ntsg.runtime import Runtime
+from ntsg.settings import Resolved, Settings
 
 CORPUS = read_corpus([*SHORT, "the", "bank bank", " ".join(SHORT[:9])], min_count=1)
 WORDS = len(CORPUS.vocabulary)
@@ -17,11 +17,12 @@ WORDS = len(CORPUS.vocabulary)
 
 def run(**settings):
     defaults = {"model": "ppmi-svd", "sample": 0, "threads": 2, "progress": False}
-    return Run(Settings(**defaults | settings))
+    asked = Settings(**defaults | settings)
+    return Resolved.of(asked, len(CORPUS.tokens)), Runtime.of(asked)
 
 
 def counted(contexts=WORDS, **settings):
-    counter = Cooccurrences(CORPUS, contexts, run(**settings))
+    counter = Cooccurrences(CORPUS, contexts, *run(**settings))
     bands = [counter.count(band) for band in counter.bands()]
     return vstack([csr_array(b[::-1], shape=(len(b[0]) - 1, contexts)) for b in bands]).toarray()
 
@@ -35,7 +36,9 @@ def brute_force(window):
 
 
 def dense_pmi(**settings):
-    matrix = ppmi.positive_pmi(Cooccurrences(CORPUS, WORDS, run(**settings)), run(**settings))
+    resolved, runtime = run(**settings)
+    counts = Cooccurrences(CORPUS, WORDS, resolved, runtime)
+    matrix = ppmi.positive_pmi(counts, resolved.negative, runtime)
     return csr_array(matrix[::-1], shape=(WORDS, WORDS)).toarray()
 
 
@@ -67,7 +70,7 @@ def test_the_matrix_is_smoothed_shifted_discounted_positive_pmi(shift):
 def test_vectors_agree_with_an_exact_svd(monkeypatch):
     monkeypatch.setattr(ppmi, "CORE_WORDS", 120)
     monkeypatch.setattr(ppmi, "TASK_WORK", 50_000)
-    vectors, _ = ppmi.factorize(CORPUS, run(dim=4))
+    vectors, _ = ppmi.factorize(CORPUS, *run(dim=4))
     assert vectors.shape == (WORDS, padded(4)) and not vectors[:, 4:].any()
     left, singular, _ = np.linalg.svd(dense_pmi())
     exact = unit(left[:, :4] * singular[:4] ** ppmi.SINGULAR_POWER)

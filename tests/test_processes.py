@@ -12,17 +12,17 @@ from interface_helpers import ask_everything, assert_same_parameters, output_of,
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import ntsg
-from ntsg.progress import Meter
 from ntsg.queries import neighbors
+from ntsg.runtime.progress import Meter
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and fork")
 
 SAVING_ALL_THE_TIME = """
 import sys
 from interface_helpers import train
-from ntsg import checkpoint
+from ntsg.io import checkpoints
 
-checkpoint.SECONDS_BETWEEN_SAVES, checkpoint.GREATEST_SHARE_OF_TIME = 0, 1
+checkpoints.SECONDS_BETWEEN_SAVES, checkpoints.GREATEST_SHARE_OF_TIME = 0, 1
 print(flush=True)
 model = train(epochs=10, checkpoint=sys.argv[1])
 while True:
@@ -74,9 +74,9 @@ def test_what_a_kill_leaves_is_cleared_by_the_next_run(checkpointed, tmp_path):
     path, folder = tmp_path / "model [1]", tmp_path / "checkpoints" if checkpointed else None
     with python(KILLED_WHILE_SAVING, path, folder or "") as process:
         assert process.wait() == -signal.SIGKILL
-    assert list(tmp_path.rglob(".*"))
+    assert list(tmp_path.rglob(".*.partial"))
     train(seed=1, checkpoint=folder).save(path)
-    assert not list(tmp_path.rglob(".*"))
+    assert not list(tmp_path.rglob(".*.partial"))
 
 
 @posix_only

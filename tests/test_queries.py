@@ -37,6 +37,9 @@ def test_changing_an_answer_leaves_the_model_alone(model, model_file):
     loaded.words.sort()
     loaded["bank"][:] = 0
     assert loaded.most_similar("bank") == model.most_similar("bank")
+    assert loaded.words == model.words and loaded.words is loaded.words
+    with pytest.raises(ValueError, match="WRITEABLE"):
+        model.vectors.flags.writeable = True
 
 
 def test_the_planted_word_has_its_two_senses_and_others_have_one(model):

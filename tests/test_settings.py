@@ -1,8 +1,11 @@
+from dataclasses import fields
+from inspect import signature
+
 import numpy as np
 import pytest
 
 import ntsg
-from ntsg import Settings
+from ntsg.settings import Keywords, Resolved, Settings
 
 
 def unread_corpus():
@@ -67,7 +70,15 @@ def test_numpy_numbers_become_plain_ones():
 
 @pytest.mark.parametrize("tokens", [1, 10**6, 10**11])
 def test_defaults_follow_what_is_given(tokens):
-    resolved = Settings(dim=3, epochs=7).resolved(tokens)
+    resolved = Resolved.of(Settings(dim=3, epochs=7), tokens)
     assert resolved.rank <= 3
     assert resolved.epochs == 7
-    assert Settings(model="skipgram").resolved(tokens).topics is None
+    assert Resolved.of(Settings(model="skipgram"), tokens).record.topics is None
+
+
+def test_an_editor_and_help_show_every_setting():
+    names = [field.name for field in fields(Settings)]
+    assert list(Keywords.__annotations__) == names
+    assert list(signature(ntsg.train).parameters) == ["corpus", *names]
+    assert signature(ntsg.train).parameters["dim"].default == Settings().dim
+    assert all(f"\n    {name}: " in ntsg.train.__doc__ for name in names)

@@ -15,7 +15,7 @@ from interface_helpers import (
 )
 
 import ntsg
-from ntsg.presets import PRESETS
+from ntsg.settings.presets import PRESETS
 
 
 def purity(model):

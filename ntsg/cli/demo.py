@@ -7,9 +7,9 @@ from typer import Option
 
 import ntsg
 from ntsg.cli.options import SETTING_HELP
-from ntsg.cli.output import note, say
+from ntsg.cli.output import note, print_line
 from ntsg.cli.senses import print_senses
-from ntsg.storage import check_replaceable
+from ntsg.io.container import check_replaceable
 
 # The sample is the start of the letter A, with long articles on both the god and the missions.
 WORD = "apollo"
@@ -34,14 +34,16 @@ def demo(
     if output:
         model.save(output)
 
-    say()
+    print_line()
     print_senses(WORD, model.count(WORD), model.senses(WORD, NEIGHBORS))
     for context in CONTEXTS:
         probabilities = model.disambiguate(WORD, context)
         neighbors = dict(model.most_similar(WORD, context, NEIGHBORS))
-        say()
-        say(f'"{context}"')
-        say(f"  sense {probabilities.argmax()} ({probabilities.max():.0%}): {', '.join(neighbors)}")
-    say()
-    say("Now with your own text, as a folder or a file with one document a line:")
-    say("  ntsg train corpus.txt -o my.ntsg && ntsg senses my.ntsg WORD")
+        print_line()
+        print_line(f'"{context}"')
+        print_line(
+            f"  sense {probabilities.argmax()} ({probabilities.max():.0%}): {', '.join(neighbors)}"
+        )
+    print_line()
+    print_line("Now with your own text, as a folder or a file with one document a line:")
+    print_line("  ntsg train corpus.txt -o my.ntsg && ntsg senses my.ntsg WORD")

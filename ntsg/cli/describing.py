@@ -4,7 +4,7 @@ from typing import Any
 
 import ntsg
 from ntsg.cli.options import Json, ModelPath, Topn
-from ntsg.cli.output import print_json, print_table, say
+from ntsg.cli.output import print_json, print_line, print_table
 
 
 def info(path: ModelPath, json: Json = False) -> None:
@@ -30,7 +30,7 @@ def info(path: ModelPath, json: Json = False) -> None:
         ("training", f"{sum(timings.values()):.1f} s: {stages}"),
     ]
     print_table((), overview, "<<")
-    say()
+    print_line()
     rows = [(name, _shown(value)) for name, value in settings.items() if value is not None]
     print_table(("setting", "value"), rows, "<<")
 

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from ntsg.corpus import list_files
-from ntsg.corpus.files import STDIN
-from ntsg.files import check_writable
+from ntsg.corpus.sources import STDIN
+from ntsg.io.container import kind_of
+from ntsg.io.replacement import check_writable
 from ntsg.settings import Settings
-from ntsg.storage import kind_of
 
 SETTING_HELP = {spec.name: spec.metadata["help"] for spec in fields(Settings)}
 

@@ -15,7 +15,7 @@ def printable(text: str) -> str:
     return text if text.isprintable() else text.translate(_ESCAPES)
 
 
-def say(text: str = "") -> None:
+def print_line(text: str = "") -> None:
     print(printable(text))
 
 

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import ntsg
 from ntsg.cli import options
-from ntsg.cli.output import print_json, print_table, say
+from ntsg.cli.output import print_json, print_line, print_table
 from ntsg.corpus import Reading
 
 if TYPE_CHECKING:
-    from ntsg.report.passages import WordSurvey
+    from ntsg.analysis.surveys import WordSurvey
 
 
 def senses(
@@ -31,7 +31,7 @@ def senses(
     inventories = model.senses_batch(words, topn)
     surveys: Sequence[WordSurvey | None] = [None] * len(words)
     if corpus:
-        from ntsg.report.passages import survey
+        from ntsg.analysis.surveys import survey
 
         reading = Reading(encoding, text_field, shards)
         surveys = survey(model, words, corpus, reading=reading, by=by, passages=passages)
@@ -41,7 +41,7 @@ def senses(
         return print_json([_record(*result) for result in results])
     for number, (word, inventory, surveyed) in enumerate(results):
         if number:
-            say()
+            print_line()
         print_senses(word, model.count(word), inventory)
         if surveyed:
             _print_passages(surveyed)
@@ -49,20 +49,20 @@ def senses(
 
 
 def print_senses(word: str, count: int, inventory: list[ntsg.Sense]) -> None:
-    say(f"{word} (seen {count:,} times in training)")
+    print_line(f"{word} (seen {count:,} times in training)")
     rows = [(sense.id, f"{sense.share:.0%}", ", ".join(sense.neighbors)) for sense in inventory]
     print_table(("sense", "share", "neighbours"), rows, ">><")
 
 
 def _print_passages(surveyed: "WordSurvey") -> None:
     if not surveyed.occurrences:
-        return say(f"{surveyed.word} does not occur in the corpus")
+        return print_line(f"{surveyed.word} does not occur in the corpus")
     for use in surveyed.senses:
-        say()
+        print_line()
         tally = f"{use.occurrences:,} of {surveyed.occurrences:,} in the corpus ({use.share:.0%})"
-        say(f"sense {use.sense.id}: {tally}")
+        print_line(f"sense {use.sense.id}: {tally}")
         for passage in use.passages:
-            say(f"  {passage.before}[{passage.word}]{passage.after}  ({passage.origin})")
+            print_line(f"  {passage.before}[{passage.word}]{passage.after}  ({passage.origin})")
 
 
 def _print_groups(surveyed: "WordSurvey", by: str) -> None:
@@ -73,7 +73,7 @@ def _print_groups(surveyed: "WordSurvey", by: str) -> None:
         [group.label, f"{group.occurrences:,}", *(f"{share:.0%}" for share in group.shares)]
         for group in surveyed.groups
     ]
-    say()
+    print_line()
     print_table(header, rows, "<".ljust(len(header), ">"))
 
 

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import ntsg
 from ntsg.cli.options import Json, ModelPath, Topn
-from ntsg.cli.output import print_json, print_table, say
+from ntsg.cli.output import print_json, print_line, print_table
 
 
 def similar(
@@ -46,4 +46,4 @@ def similarity(
     cosine = ntsg.load(path).similarity(first, second)
     if json:
         return print_json({"words": [first, second], "cosine": cosine})
-    say(f"{cosine:.3f}")
+    print_line(f"{cosine:.3f}")

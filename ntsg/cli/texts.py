@@ -9,12 +9,12 @@ from typer import Option
 
 import ntsg
 from ntsg.cli import options
-from ntsg.cli.output import note, print_json, say
+from ntsg.cli.output import note, print_json, print_line
 from ntsg.corpus import Reading, read_documents
-from ntsg.files import replacing
-from ntsg.progress import Meter, Progress
+from ntsg.io.replacement import replacing
 from ntsg.queries.batches import in_batches
 from ntsg.queries.lookup import Text
+from ntsg.runtime.progress import Meter, Progress
 
 
 class Method(StrEnum):
@@ -37,7 +37,7 @@ def tag(
         if json:
             print_json([token._asdict() for token in tokens])
         else:
-            say(" ".join(map(_marked, tokens)))
+            print_line(" ".join(map(_marked, tokens)))
 
 
 def embed(

@@ -9,7 +9,7 @@ import ntsg
 from ntsg.cli.flags import READING, RUNNING, TOPICS, given_settings, with_settings
 from ntsg.cli.options import CORPUS_ARGUMENT, CorpusPaths, Output, refuse_inputs
 from ntsg.cli.output import note
-from ntsg.storage import check_replaceable
+from ntsg.io.container import check_replaceable
 
 GibbsLda = Annotated[
     tuple[Path, Path] | None,
@@ -48,7 +48,7 @@ def lda(
 
         tagging = read_gibbslda(*gibbslda, **settings)
     else:
-        tagging = ntsg.fit_topics(corpus, **settings)
+        tagging = ntsg.fit_topics(corpus or [], **settings)
     tagging.save(output)
     if settings.get("progress", True):
         note(f"wrote {output}; next, try: ntsg train {output} -o MODEL")

@@ -2,9 +2,9 @@
 
 from ntsg.corpus.documents import Document, read_documents
 from ntsg.corpus.encoder import Encoded, Encoder
-from ntsg.corpus.files import Reading, list_files
 from ntsg.corpus.reader import read_corpus
 from ntsg.corpus.scratch import scratch_array
+from ntsg.corpus.sources import Reading, list_files
 from ntsg.corpus.stopwords import find_stopwords
 from ntsg.corpus.store import Corpus
 from ntsg.corpus.tokenizer import Tokenizer

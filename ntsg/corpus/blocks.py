@@ -10,8 +10,8 @@ from itertools import chain
 
 from ntsg.corpus import decoding
 from ntsg.corpus.documents import checked_texts, documents_in
-from ntsg.corpus.files import File, Reading, Source, resolve
 from ntsg.corpus.limits import check_word_size
+from ntsg.corpus.sources import File, Reading, Source, resolve
 from ntsg.corpus.tokenizer import Tokenizer, as_line
 
 Block = bytes | list[list[str]]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ntsg.corpus.files import STDIN
+from ntsg.corpus.sources import STDIN
 
 READ_BYTES = 1 << 17  # small, so that decoding stays within the cache
 _SNIFFED_BYTES = 8192

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ntsg.corpus.decoding import name_of, read_lines, read_utf8
-from ntsg.corpus.files import DEFAULT_READING, File, Reading, Source, resolve
 from ntsg.corpus.records import Fields, read_json_lines, read_table
+from ntsg.corpus.sources import DEFAULT_READING, File, Reading, Source, resolve
 
 _NO_FIELDS = Fields({})
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ntsg.arrays import Ids, Offsets
 from ntsg.backends.interner import Interner
-from ntsg.corpus.files import Text
+from ntsg.corpus.sources import Text
 from ntsg.corpus.tokenizer import Tokenizer, as_line
 from ntsg.corpus.vocabulary import Vocabulary
 

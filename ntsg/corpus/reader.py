@@ -7,13 +7,13 @@ import numpy as np
 from ntsg.arrays import Ids, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.corpus.blocks import read_blocks
-from ntsg.corpus.files import DEFAULT_READING, Reading, Source
 from ntsg.corpus.lexicon import Lexicon
 from ntsg.corpus.scratch import ScratchFile
+from ntsg.corpus.sources import DEFAULT_READING, Reading, Source
 from ntsg.corpus.store import Corpus
 from ntsg.corpus.tokenizer import DEFAULT_TOKENIZER, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
-from ntsg.parallel import ordered_map
+from ntsg.runtime.threads import ordered_map
 
 RELABELLED_AT_ONCE = 1 << 18  # tokens
 # One thread reads and writes for all the others. More than this would only hold more blocks.
@@ -68,13 +68,9 @@ def _choose_vocabulary(words: Interner, counts: Offsets, min_count: int) -> tupl
             f"{np.count_nonzero(counts):,} words, and the highest count is {counts.max():,}; "
             "lower min_count= (--min-count), or add text"
         )
-    # Provisional ids depend on the threads' timing, so spelling settles ties.
-    spellings = words.keys(kept)
-    kept = kept[sorted(range(len(kept)), key=spellings.__getitem__)]
-    kept = kept[np.argsort(-counts[kept], kind="stable")]
     labels = np.full(len(counts), -1, np.int32)
-    labels[kept] = np.arange(len(kept))
-    return Vocabulary.from_words(words.keys(kept), counts[kept]), labels
+    vocabulary, labels[kept] = Vocabulary.by_frequency(words.keys(kept), counts[kept])
+    return vocabulary, labels
 
 
 def _label_with(vocabulary: Vocabulary, words: Interner, counts: Offsets) -> Ids:

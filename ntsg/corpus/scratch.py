@@ -68,6 +68,12 @@ def scratch_array(length: int, dtype: DTypeLike) -> np.ndarray:
         return file.mapped()
 
 
+def scratch_copy(array: np.ndarray) -> np.ndarray:
+    with ScratchFile(array.dtype) as file:
+        file.append(array.reshape(-1))
+        return file.mapped().reshape(array.shape)
+
+
 @contextmanager
 def _explain_failure() -> Iterator[None]:
     try:

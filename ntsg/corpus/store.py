@@ -19,14 +19,14 @@ class Corpus:
     tokens: Ids  # mapped from disk
     starts: Offsets  # (documents + 1,); no document is empty
 
-    def pieces(self, longest: int) -> Offsets:
-        """`starts`, with each document of more than `longest` tokens cut into equal pieces."""
+    def segments(self, longest: int) -> Offsets:
+        """`starts`, with each document of more than `longest` tokens cut into equal parts."""
         return cut_evenly(self.starts, longest)
 
     def digest(self) -> str:
         """A fingerprint of the words, the tokens and the documents' bounds."""
         digest = hashlib.sha256()
-        for array in (self.vocabulary.to_arrays()["words"], self.tokens, self.starts):
+        for array in (self.vocabulary.spellings, self.tokens, self.starts):
             digest.update(len(array).to_bytes(8, "little"))
             for begin in range(0, len(array), _HASHED_AT_ONCE):
                 digest.update(np.ascontiguousarray(array[begin : begin + _HASHED_AT_ONCE]).data)

@@ -1,23 +1,26 @@
 """The words of a corpus and their counts."""
 
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import repeat
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ntsg.arrays import Ids, Offsets
+from ntsg.lazy import cached_property
+
 # UTF-8 never holds this byte, so it can end any word, even one with spaces or NULs in it.
 _END = b"\xff"
 
 
+@dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Words by id, most frequent first. They are decoded on first use, so loading is instant."""
+    """Words by id. They are decoded on first use, so that loading is instant."""
 
-    def __init__(self, text: NDArray[np.uint8], counts: NDArray[np.int64]) -> None:
-        self._text = text
-        self.counts = counts
+    spellings: NDArray[np.uint8]  # UTF-8, with `_END` after each word
+    counts: Offsets
 
     @classmethod
     def from_words(cls, words: Iterable[str], counts: ArrayLike) -> Self:
@@ -27,26 +30,21 @@ class Vocabulary:
             raise ValueError(f"got {len(words):,} words but {counts.size:,} counts")
         text = _END.join([*[word.encode("utf-8", "surrogatepass") for word in words], b""])
         vocabulary = cls(np.frombuffer(text, np.uint8), counts)
-        vocabulary.words = words
+        vars(vocabulary)["words"] = words
         return vocabulary
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        """Undo `to_arrays`. Damage that only a full read can show is reported by that read."""
-        for name, dtype in [("words", np.uint8), ("counts", np.int64)]:
-            if name not in arrays or arrays[name].dtype != dtype or arrays[name].ndim != 1:
-                raise _damaged(f"{name!r} is not a vector of {dtype.__name__}")
-        text, counts = arrays["words"], arrays["counts"]
-        if len(text) < len(counts) or text[-1:].tobytes() != (_END if len(counts) else b""):
-            raise _damaged("its words are cut short")
-        return cls(text, counts)
-
-    def to_arrays(self) -> dict[str, np.ndarray]:
-        return {"words": self._text, "counts": self.counts}
+    def by_frequency(cls, words: Sequence[str], counts: Offsets) -> tuple[Self, Ids]:
+        """The words with the most frequent first, and the id that each has got."""
+        # The order that they came in may depend on threads' timing, so spelling settles ties.
+        order = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
+        order = order[np.argsort(-counts[order], kind="stable")]
+        vocabulary = cls.from_words(map(words.__getitem__, order.tolist()), counts[order])
+        return vocabulary, np.argsort(order).astype(np.int32)
 
     @cached_property
     def words(self) -> list[str]:
-        encoded = self._text.tobytes().split(_END)[:-1]
+        encoded = self.spellings.tobytes().split(_END)[:-1]
         if len(encoded) != len(self):
             raise _damaged(f"it has {len(encoded):,} words but {len(self):,} counts")
         try:

@@ -11,18 +11,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ntsg.arrays import Ids, Offsets, offsets_of
+from ntsg.arrays import Ids, Offsets, group_bounds, offsets_of
 from ntsg.corpus import Corpus
+from ntsg.corpus.occurrences import Occurrences, drawn
 from ntsg.corpus.scratch import ScratchFile
 from ntsg.embedding.sampling import keep_probabilities
-from ntsg.parallel import ordered_map
-from ntsg.run import Run
+from ntsg.runtime import Runtime
+from ntsg.settings import Resolved
 
 BLOCK = 1 << 19  # tokens
 PLACES_A_PASS = 1 << 24  # sorted at once, at 8 bytes each
 PAIRS_A_BAND = 1 << 19
 MOST_PAIRS_A_WORD = 1 << 22  # a commoner word is counted at a sample of its places
-PLACE_BITS = 36  # the rest of a sort key holds the word
 
 
 class Band(NamedTuple):
@@ -34,26 +34,27 @@ class Band(NamedTuple):
 
 
 class Cooccurrences:
-    def __init__(self, corpus: Corpus, contexts: int, run: Run) -> None:
+    def __init__(self, corpus: Corpus, contexts: int, settings: Resolved, runtime: Runtime) -> None:
         """Only the commonest words, `contexts` of them, count as contexts."""
-        self.run, self.contexts, self.window = run, contexts, run.settings.window
+        self.runtime, self.contexts, self.window = runtime, contexts, settings.window
         counts = corpus.vocabulary.counts
-        keep = keep_probabilities(counts, run.settings.sample or 0)
+        keep = keep_probabilities(counts, settings.sample)
         self.frequencies = counts * keep  # expected, after subsampling
         self.text = self._subsampled(corpus, keep.astype(np.float32))
 
     def bands(self) -> Iterator[Band]:
         """Every word in order, from as few passes over the text as memory allows."""
         chances = np.minimum(MOST_PAIRS_A_WORD / (2 * self.window) / self.frequencies, 1)
-        for first, last in pairwise(cuts(offsets_of(self.frequencies * chances), PLACES_A_PASS)):
+        for first, last in pairwise(
+            group_bounds(offsets_of(self.frequencies * chances), PLACES_A_PASS)
+        ):
             wanted = np.zeros(len(chances) + 1, np.float32)
             wanted[first:last] = chances[first:last]
-            keys = self._sorted_places(wanted)
-            starts = np.searchsorted(keys, np.arange(first, last + 1) << PLACE_BITS)
-            keys &= (1 << PLACE_BITS) - 1
-            for low, high in pairwise(cuts(starts, PAIRS_A_BAND // (2 * self.window))):
+            places, starts = Occurrences.sample(self.text, wanted, "places", self.runtime)
+            starts = starts[first : last + 1]
+            for low, high in pairwise(group_bounds(starts, PAIRS_A_BAND // (2 * self.window))):
                 bounds = starts[low : high + 1]
-                yield Band(first + low, bounds - bounds[0], keys[bounds[0] : bounds[-1]])
+                yield Band(first + low, bounds - bounds[0], places[bounds[0] : bounds[-1]])
 
     def count(self, band: Band) -> tuple[Offsets, Ids, Offsets]:
         """The band's rows in CSR form: their starts, their contexts and the counts."""
@@ -76,34 +77,13 @@ class Cooccurrences:
 
         def thin(begin: int) -> Ids:
             block = tokens[begin : begin + step]
-            kept = self._drawn("subsample", begin, keep.take(block))
+            kept = drawn(keep.take(block), self.runtime.random("subsample", begin))
             first, last = np.searchsorted(ends, [begin, begin + step], "right")
             gaps = np.searchsorted(kept, ends[first:last] - begin)
             return np.insert(block[kept], np.repeat(gaps, self.window), gap)
 
         with ScratchFile(np.int32) as text:
             text.append(np.full(self.window, gap))
-            for block in ordered_map(thin, range(0, len(tokens), step), self.run.threads):
+            for block in self.runtime.map(thin, range(0, len(tokens), step)):
                 text.append(block)
             return text.mapped()
-
-    def _sorted_places(self, chances: np.ndarray) -> Offsets:
-        def find(begin: int) -> Offsets:
-            block = self.text[begin : begin + BLOCK]
-            found = self._drawn("places", begin, chances.take(block))
-            return block[found].astype(np.int64) << PLACE_BITS | found + begin
-
-        blocks = range(0, len(self.text), BLOCK)
-        keys = np.concatenate(list(ordered_map(find, blocks, self.run.threads)))
-        keys.sort()
-        return keys
-
-    def _drawn(self, purpose: str, begin: int, chances: np.ndarray) -> Offsets:
-        draws = self.run.random(purpose, begin).random(len(chances), np.float32)
-        return np.flatnonzero(draws < chances)
-
-
-def cuts(starts: Offsets, size: int) -> list[int]:
-    """Bounds that group the runs of `starts`, empty ones too, into about `size` elements each."""
-    inner = np.searchsorted(starts, np.arange(size, starts[-1], size))
-    return np.unique([0, *inner, len(starts) - 1]).tolist()

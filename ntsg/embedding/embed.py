@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats, Tags, aligned_zeros, padded, unit
+from ntsg.backends.jobs import Tables
 from ntsg.corpus import Corpus
-from ntsg.embedding.parameters import Parameters
-from ntsg.embedding.sgd import train_parameters
+from ntsg.embedding.sgd import run_epochs
+from ntsg.embedding.state import TrainingState
 from ntsg.embedding.subwords import compose
-from ntsg.embedding.vectors import WordVectors, centre
-from ntsg.run import Run
+from ntsg.embedding.vectors import TopicVectors, WordVectors, centre
+from ntsg.runtime import Runtime
+from ntsg.settings import Resolved
+from ntsg.settings.constants import CURRENT
 
 # Beside the mean word. At their trained length, topics drown the words in w (+) t.
 TOPIC_LENGTH = 0.4
@@ -19,44 +22,50 @@ TOPIC_LENGTH = 0.4
 class Embedding(NamedTuple):
     words: WordVectors
     outputs: Floats  # (words, stride): a word's vector as another word's context
-    topics: Floats  # (topics + 1, stride), or no rows
-    fits: Floats  # (topics + 1, stride): the direction of the words that fit each topic, M t
+    topics: TopicVectors
 
 
-def embed(corpus: Corpus, tags: Tags | None, run: Run) -> Embedding:
-    settings, counts = run.settings, corpus.vocabulary.counts
+def embed(corpus: Corpus, tags: Tags | None, settings: Resolved, runtime: Runtime) -> Embedding:
+    counts = corpus.vocabulary.counts
     nothing = aligned_zeros(0, padded(settings.dim))
+    no_topics = TopicVectors(nothing, nothing)
     if not settings.preset.trained:
         from ntsg.embedding.ppmi import factorize
 
-        vectors, outputs = factorize(corpus, run)
-        return Embedding(WordVectors.of(vectors, nothing), outputs, nothing, nothing)
+        vectors, outputs = factorize(corpus, settings, runtime)
+        return Embedding(WordVectors.of(vectors, nothing), outputs, no_topics)
 
-    parameters = train_parameters(corpus, tags, run)
-    tables = parameters.tables
+    state = TrainingState.initial(len(counts), settings, runtime)
+    run_epochs(state, corpus, tags, runtime)
+    tables = state.tables
     vectors, ngrams = np.split(tables.inputs, [len(counts)])
     if settings.subwords:
         vectors = compose(
-            corpus.vocabulary.words, tables.inputs, len(counts), run.backend, own=True
+            corpus.vocabulary.words,
+            tables.inputs,
+            len(counts),
+            runtime.backend,
+            own=True,
+            constants=CURRENT,
         )
     # Under a hierarchical softmax the output rows are the tree's nodes, not words.
     outputs = vectors if settings.loss == "hierarchical" else tables.outputs[:, : vectors.shape[1]]
     if tags is None:  # the classic models' vectors stay as word2vec leaves them
-        return Embedding(WordVectors.of(vectors, ngrams), outputs, nothing, nothing)
+        return Embedding(WordVectors.of(vectors, ngrams), outputs, no_topics)
 
     offset = centre(vectors, counts)
     ngrams -= offset
     vectors -= offset
     words = WordVectors.of(vectors, ngrams)
-    return Embedding(words, outputs, *_topic_directions(parameters, words, counts))
+    return Embedding(words, outputs, _topic_vectors(tables, words, counts))
 
 
-def _topic_directions(
-    parameters: Parameters, words: WordVectors, counts: np.ndarray
-) -> tuple[Floats, Floats]:
-    topics, fits = parameters.tables.topics, parameters.tables.fits
+def _topic_vectors(tables: Tables, words: WordVectors, counts: np.ndarray) -> TopicVectors:
+    topics, projections = tables.topics, tables.fits
     typical = np.average(words.lengths, weights=np.sqrt(counts))
     scale = TOPIC_LENGTH * typical / np.linalg.norm(topics, axis=1).mean()
-    # A model without a tensor has only the topics themselves to say which words fit them.
-    fits = fits.reshape(len(topics), -1, topics.shape[1]).sum(axis=1) if len(fits) else topics
-    return topics * np.float32(scale), unit(fits - fits.mean(axis=0))
+    if len(projections):
+        projections = projections.reshape(len(topics), -1, topics.shape[1]).sum(axis=1)
+    else:  # without a tensor, only the topics themselves say where their words lie
+        projections = topics
+    return TopicVectors(topics * np.float32(scale), unit(projections - projections.mean(axis=0)))

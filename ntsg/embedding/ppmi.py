@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, aligned_zeros, offsets_of, padded, unit
+from ntsg.arrays import Floats, Ids, Offsets, aligned_zeros, group_bounds, offsets_of, padded, unit
 from ntsg.backends import consecutive_bags
 from ntsg.corpus import Corpus
 from ntsg.corpus.scratch import ScratchFile
-from ntsg.embedding.cooccurrence import Band, Cooccurrences, cuts
+from ntsg.embedding.cooccurrence import Band, Cooccurrences
 from ntsg.embedding.sampling import noise_probabilities
-from ntsg.parallel import ordered_map
-from ntsg.run import Run
+from ntsg.runtime import Runtime
+from ntsg.settings import Resolved
 
 MOST_CONTEXTS = 1 << 17  # the commonest words
 SPARE_DIMS = 20  # the last directions of a subspace converge slowly, and are thrown away
@@ -31,24 +31,26 @@ class Sparse(NamedTuple):
     values: Floats
 
 
-def factorize(corpus: Corpus, run: Run) -> tuple[Floats, Floats]:
+def factorize(corpus: Corpus, settings: Resolved, runtime: Runtime) -> tuple[Floats, Floats]:
     """The words' vectors and their vectors as contexts, which are the same: PMI is symmetric."""
-    words, dim = len(corpus.vocabulary), run.settings.dim
+    words, dim = len(corpus.vocabulary), settings.dim
     contexts = min(words, MOST_CONTEXTS)
-    matrix = positive_pmi(Cooccurrences(corpus, contexts, run), run)
+    matrix = positive_pmi(
+        Cooccurrences(corpus, contexts, settings, runtime), settings.negative, runtime
+    )
     rounds = [min(words, CORE_WORDS)] * CORE_ROUNDS + [contexts] * FULL_ROUNDS
     total = int(matrix.starts[[*rounds, words]].sum())
 
     # Subspace iteration. The matrix is so nearly symmetric that it stands in for its transpose.
-    basis = run.random("basis").standard_normal((rounds[0], basis_width(dim)), np.float32)
-    with run.progress.stage("svd", total, "cells") as meter:
+    basis = runtime.random("basis").standard_normal((rounds[0], basis_width(dim)), np.float32)
+    with runtime.progress.stage("svd", total, "cells") as meter:
         for rows in rounds:
-            basis, gram = _product(matrix, rows, basis, run)
-            _rotate(basis, _singular_axes(gram, 0), basis, run)
+            basis, gram = _product(matrix, rows, basis, runtime)
+            _rotate(basis, _singular_axes(gram, 0), basis, runtime)
             meter.advance(int(matrix.starts[rows]))
-        projected, gram = _product(matrix, words, basis, run)
+        projected, gram = _product(matrix, words, basis, runtime)
         vectors = aligned_zeros(words, padded(dim))
-        _rotate(projected, _singular_axes(gram, SINGULAR_POWER)[:, :dim], vectors[:, :dim], run)
+        _rotate(projected, _singular_axes(gram, SINGULAR_POWER)[:, :dim], vectors[:, :dim], runtime)
     return vectors, vectors
 
 
@@ -56,10 +58,10 @@ def basis_width(dim: int) -> int:
     return padded(dim + SPARE_DIMS)
 
 
-def positive_pmi(cooccurrences: Cooccurrences, run: Run) -> Sparse:
+def positive_pmi(cooccurrences: Cooccurrences, negative: int, runtime: Runtime) -> Sparse:
     """max(0, log(Pr(c | w) / Pr(c) / negative)), with Pr(c) smoothed as the negatives' is."""
     smoothed = noise_probabilities(cooccurrences.frequencies)
-    by_chance = (smoothed * (run.settings.negative or 1)).astype(np.float32)
+    by_chance = (smoothed * negative).astype(np.float32)
 
     def weigh(band: Band) -> tuple[int, Offsets, Ids, Floats]:
         starts, columns, counts = cooccurrences.count(band)
@@ -74,9 +76,9 @@ def positive_pmi(cooccurrences: Cooccurrences, run: Run) -> Sparse:
     with (
         ScratchFile(np.int32) as columns,
         ScratchFile(np.float32) as values,
-        run.progress.stage("count", None) as meter,
+        runtime.progress.stage("count", None) as meter,
     ):
-        for size, bounds, *cells in ordered_map(weigh, cooccurrences.bands(), run.threads):
+        for size, bounds, *cells in runtime.map(weigh, cooccurrences.bands()):
             starts.append(bounds[1:] + values.length)
             columns.append(cells[0])
             values.append(cells[1])
@@ -84,7 +86,9 @@ def positive_pmi(cooccurrences: Cooccurrences, run: Run) -> Sparse:
         return Sparse(np.concatenate(starts), columns.mapped(), values.mapped())
 
 
-def _product(matrix: Sparse, rows: int, basis: Floats, run: Run) -> tuple[Floats, np.ndarray]:
+def _product(
+    matrix: Sparse, rows: int, basis: Floats, runtime: Runtime
+) -> tuple[Floats, np.ndarray]:
     """The matrix's first rows, cut to as many columns as `basis` has rows, times `basis`; and the
     Gram matrix of that."""
     width = basis.shape[1]
@@ -92,11 +96,13 @@ def _product(matrix: Sparse, rows: int, basis: Floats, run: Run) -> tuple[Floats
 
     def multiply(task: tuple[int, int]) -> Floats:
         bags = consecutive_bags(matrix.starts[task[0] : task[1] + 1])
-        product[slice(*task)] = sums = run.backend.pool(basis, matrix.columns, bags, matrix.values)
+        product[slice(*task)] = sums = runtime.backend.pool(
+            basis, matrix.columns, bags, matrix.values
+        )
         return sums.T @ sums
 
     work = matrix.starts[: rows + 1] + width * np.arange(rows + 1)
-    grams = ordered_map(multiply, pairwise(cuts(work, TASK_WORK // width)), run.threads)
+    grams = runtime.map(multiply, pairwise(group_bounds(work, TASK_WORK // width)))
     return product, sum(grams, np.zeros((width, width)))
 
 
@@ -108,12 +114,11 @@ def _singular_axes(gram: np.ndarray, power: float) -> Floats:
     return (axes * scales).astype(np.float32)
 
 
-def _rotate(rows: Floats, axes: Floats, out: Floats, run: Run) -> None:
+def _rotate(rows: Floats, axes: Floats, out: Floats, runtime: Runtime) -> None:
     """Write `rows @ axes` at length one, so that rare words count as much as common ones."""
     step = max(TASK_WORK // axes.size, 64)
 
     def rotate(begin: int) -> None:
         out[begin : begin + step] = unit(rows[begin : begin + step] @ axes)
 
-    for _ in ordered_map(rotate, range(0, len(rows), step), run.threads):
-        pass
+    runtime.each(rotate, range(0, len(rows), step))

@@ -51,10 +51,11 @@ def alias_table(probabilities: np.ndarray) -> NDArray[np.uint32]:
 
 def huffman_paths(counts: np.ndarray) -> tuple[Offsets, Ids]:
     """Each word's way up a Huffman tree, as 2 * node + branch. Busier nodes come first: 0 is the
-    root. `counts` must be in falling order."""
+    root."""
     words = len(counts)
+    rising = np.argsort(-counts, kind="stable")[::-1]
     # Leaves by rising count, then the inner nodes, which are made in rising order too.
-    weight = [*counts[::-1].tolist(), *[float("inf")] * words]
+    weight = [*counts[rising].tolist(), *[float("inf")] * words]
     step_up = [-1] * (2 * words - 1)
     leaf, inner = 0, words
     for parent in range(words, 2 * words - 1):
@@ -69,7 +70,7 @@ def huffman_paths(counts: np.ndarray) -> tuple[Offsets, Ids]:
         weight[parent] = total
 
     steps = np.array(step_up, np.int32)
-    levels = [steps[:words][::-1]]
+    levels = [steps[np.argsort(rising)]]
     while (levels[-1] >= 0).any():
         levels.append(np.where(levels[-1] >= 0, steps[-1 - levels[-1] // 2], -1))
     paths = np.stack(levels, axis=1)

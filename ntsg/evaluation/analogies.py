@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ntsg.arrays import unit
-from ntsg.evaluation.files import Location, blame, numbered_lines
 from ntsg.evaluation.measures import mean
+from ntsg.evaluation.parsing import Location, blame, numbered_lines
 from ntsg.evaluation.protocol import WordVectors
 from ntsg.evaluation.scores import Score, estimate
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ntsg.evaluation.files import Location, decode
 from ntsg.evaluation.measures import macro_f1, macro_precision, macro_recall, mean
+from ntsg.evaluation.parsing import Location, decode
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, Statistic, estimate
 

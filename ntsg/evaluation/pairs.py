@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ntsg.evaluation.files import Location, blame, is_number, numbered_lines, rating
 from ntsg.evaluation.measures import cosines, spearman
 from ntsg.evaluation.occurrences import known_pairs
+from ntsg.evaluation.parsing import Location, blame, is_number, numbered_lines, rating
 from ntsg.evaluation.protocol import WordVectors
 from ntsg.evaluation.scores import Score, estimate
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ntsg.evaluation.files import Location, parse_lines, tab_fields
 from ntsg.evaluation.induction import Target, adjusted_rand_index, group_targets, score_targets
 from ntsg.evaluation.occurrences import Occurrence, between
+from ntsg.evaluation.parsing import Location, parse_lines, tab_fields
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score
 

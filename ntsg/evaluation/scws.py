@@ -8,7 +8,6 @@ from typing import cast
 
 import numpy as np
 
-from ntsg.evaluation.files import Location, parse_lines, rating, tab_fields
 from ntsg.evaluation.measures import spearman
 from ntsg.evaluation.occurrences import (
     Occurrence,
@@ -19,6 +18,7 @@ from ntsg.evaluation.occurrences import (
     contextual_cosines,
 )
 from ntsg.evaluation.pairs import static_cosines
+from ntsg.evaluation.parsing import Location, parse_lines, rating, tab_fields
 from ntsg.evaluation.protocol import ContextualVectors, TopicalVectors
 from ntsg.evaluation.scores import Score, estimate
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
-from ntsg.evaluation.files import Location, blame, numbered_lines, rating
 from ntsg.evaluation.induction import Target, adjusted_rand_index, group_targets, score_targets
 from ntsg.evaluation.occurrences import Occurrence
+from ntsg.evaluation.parsing import Location, blame, numbered_lines, rating
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score
 

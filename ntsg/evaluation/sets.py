@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from ntsg.evaluation.analogies import read_analogies, score_analogies
 from ntsg.evaluation.classification import read_classification, score_classification
-from ntsg.evaluation.files import Location
 from ntsg.evaluation.pairs import read_pairs, score_pairs
+from ntsg.evaluation.parsing import Location
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.pseudowords import read_pseudowords, score_pseudowords
 from ntsg.evaluation.scores import Score

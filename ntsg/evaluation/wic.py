@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ntsg.evaluation.files import Location, parse_lines, tab_fields
 from ntsg.evaluation.measures import auc, mean
 from ntsg.evaluation.occurrences import Occurrence, Occurrences, compare
+from ntsg.evaluation.parsing import Location, parse_lines, tab_fields
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, estimate
 

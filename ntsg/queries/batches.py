@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from ntsg.parallel import available_cores, ordered_map, single_threaded_blas
 from ntsg.queries.lookup import Span, Text
+from ntsg.runtime.threads import available_cores, ordered_map, single_threaded_blas
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

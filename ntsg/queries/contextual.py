@@ -1,15 +1,14 @@
 """A word in context: its senses' probabilities, its meaning and its vector."""
 
-from functools import cached_property
-
 import numpy as np
 
 from ntsg.arrays import Floats, unit
 from ntsg.backends import Backend
+from ntsg.context.places import Places, Window
+from ntsg.context.space import SIDE_LENGTH, side_dim
+from ntsg.lazy import cached_property
 from ntsg.parts import Parts
 from ntsg.queries.neighbors import search
-from ntsg.senses.contexts import SIDE_LENGTH, side_dim
-from ntsg.senses.places import Places, Window
 
 TEXT = Window(64, 64, falloff=0, unplaced=1)  # whose topics count
 EVEN_TOPICS = 1.0  # words' worth of prior in them
@@ -69,7 +68,9 @@ class InContext:
         meaning = unit(static) + SENSE * self._shifts()
         if topics := parts.topics:  # toward the words that fit these topics more than its usual
             here = topics.posteriors(words, self.text_topics[:, : topics.count])
-            meaning += TOPIC * ((here - topics.posteriors(words, topics.shares)) @ parts.topic_fits)
+            meaning += TOPIC * (
+                (here - topics.posteriors(words, topics.shares)) @ parts.topic_vectors.projections
+            )
         sides = self.contexts[:, static.shape[1] :].reshape(len(words), 2, -1)[..., : side_dim(dim)]
         counts = np.where(words >= 0, parts.vocabulary.counts[words], 0)
         say = (1 - RARE_DISCOUNT * RARE_COUNT / (RARE_COUNT + counts[:, None])).astype(np.float32)

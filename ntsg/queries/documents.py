@@ -11,9 +11,6 @@ from ntsg.parts import Parts
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-LEAST_SHARE = 0.05  # of a word, for a topic to count it
-BLOCK_POWER = 0.6  # on a block's length, so that a text's main topic does not drown the others
-
 
 def mean_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> Floats:
     """The mean of w (+) t over each text's known tokens, or of w alone without topics."""
@@ -21,7 +18,7 @@ def mean_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> F
     sums = [backend.pool(parts.words.table, ids, bags)[:, :dim]]
     if parts.topics:
         tags = np.where(ids < 0, np.int32(-1), parts.topics.tags(backend, ids, starts))
-        sums.append(backend.pool(parts.topic_vectors, tags, bags)[:, :dim])
+        sums.append(backend.pool(parts.topic_vectors.table, tags, bags)[:, :dim])
     known = np.diff(np.searchsorted(np.flatnonzero(ids >= 0), starts))
     return np.hstack(sums) / np.maximum(known, 1).astype(np.float32)[:, None]
 
@@ -41,7 +38,7 @@ def block_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> 
     weights = (1 + np.log(repeats)) * np.log1p(counts[0] / counts[words])
     weights /= parts.words.lengths[words]
 
-    # A term is one word of one text in one topic, and a block is the sum of a run of terms.
+    # A term is one word of one text in one topic, and a block is the sum of consecutive terms.
     distinct, which = np.unique(words, return_inverse=True)
     terms = csr_array(_memberships(parts, distinct))[which].tocoo()
     cells = text[terms.row] * topics + terms.col
@@ -53,9 +50,9 @@ def block_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> 
     blocks = backend.pool(parts.words.table, term_words, bags, term_weights)[:, :dim]
 
     text, topic = np.divmod(cells, topics)
-    squares = np.vecdot(blocks, blocks) + 1e-12
-    totals = np.bincount(text, squares**BLOCK_POWER)
-    scales = np.sqrt(squares ** (BLOCK_POWER - 1) / totals[text]).astype(np.float32)
+    squares, power = np.vecdot(blocks, blocks) + 1e-12, parts.constants.block_power
+    totals = np.bincount(text, squares**power)
+    scales = np.sqrt(squares ** (power - 1) / totals[text]).astype(np.float32)
     rows = np.searchsorted(text, np.arange(texts + 1)).astype(np.int32)
     layout = (blocks * scales[:, None])[:, None], topic.astype(np.int32), rows
     return bsr_array(layout, shape=(texts, topics * dim), blocksize=(1, dim)).tocsr()
@@ -67,7 +64,7 @@ def _memberships(parts: Parts, words: Ids) -> Floats:
     if not parts.topics:
         return np.ones((len(words), 1), np.float32)
     shares = parts.topics.posteriors(words, parts.topics.shares)
-    least = np.minimum(LEAST_SHARE, shares.max(axis=1, keepdims=True))
+    least = np.minimum(parts.constants.least_block_share, shares.max(axis=1, keepdims=True))
     return unit(np.sqrt(shares * (shares >= least)))
 
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from ntsg.arrays import Floats, Ids
 from ntsg.backends import Backend
+from ntsg.context.places import Places
 from ntsg.corpus import Encoder
 from ntsg.embedding.subwords import compose
 from ntsg.parts import Parts
-from ntsg.senses.places import Places
 
 Text = str | Sequence[str]  # a string, or its tokens
 Span = tuple[int, int]
@@ -56,7 +56,8 @@ class Lookup:
         vectors = self.parts.words.table[ids]
         if (unseen := np.flatnonzero(ids < 0)).size:
             forms = [self.form(words[place]) or "" for place in unseen.tolist()]
-            vectors[unseen] = compose(forms, self.parts.words.ngrams, 0, backend, own=False)
+            ngrams, constants = self.parts.words.ngrams, self.parts.constants
+            vectors[unseen] = compose(forms, ngrams, 0, backend, own=False, constants=constants)
         return vectors
 
     def places(

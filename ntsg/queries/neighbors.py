@@ -10,7 +10,6 @@ from ntsg.embedding import WordVectors
 
 FEW_QUERIES = 4  # up to which scanning the bytes for each beats one matrix product
 WORDS_AT_ONCE = 1 << 12  # in that product, so that its scores stay in cache
-FAMILIAR_WORDS = 20_000
 GROUP = 128  # scores whose greatest stands for them in the first round of a search
 
 Candidates = Iterator[tuple[Offsets, Offsets, Floats]]  # queries, words and their cosines
@@ -56,11 +55,11 @@ def nearest(
     return [results[place] for place in range(len(queries))]
 
 
-def familiar(words: Ids) -> Offsets:
+def search_limits(words: Ids, least: int) -> Offsets:
     """How many of the commonest words to search, for neighbours that a reader knows as well as
     each of these. Among all words, the nearest to a sense are mostly obscure names."""
-    doublings = np.ceil(np.log2(np.maximum(2 * words / FAMILIAR_WORDS, 1)))
-    return FAMILIAR_WORDS << doublings.astype(np.int64)
+    doublings = np.ceil(np.log2(np.maximum(2 * words / least, 1)))
+    return least << doublings.astype(np.int64)
 
 
 def _by_bytes(

@@ -8,12 +8,18 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.parts import Parts
-from ntsg.queries.neighbors import familiar, nearest
+from ntsg.queries.neighbors import nearest, search_limits
 
 MOST_TOPICS, LEAST_TOPIC_SHARE = 5, 0.1
 
 
 class Sense(NamedTuple):
+    """One of a word's senses: its place in the word's list, its share, neighbours and topics.
+
+    Example:
+        >>> model.senses("bank")[0].neighbors
+    """
+
     id: int  # its place in the word's list
     share: float  # of the word's occurrences
     neighbors: list[str]  # nearest first
@@ -36,7 +42,8 @@ def describe_senses(
 ) -> list[list[Sense]]:
     vectors, rows, starts = sense_vectors(parts, words, static)
     owners = np.repeat(words, np.diff(starts))
-    found = nearest(parts.words, backend, vectors, topn, owners[:, None].tolist(), familiar(owners))
+    among = search_limits(owners, parts.constants.searched_words)
+    found = nearest(parts.words, backend, vectors, topn, owners[:, None].tolist(), among)
     names = parts.vocabulary.words
     return [
         [

@@ -8,16 +8,22 @@ import numpy as np
 
 from ntsg.arrays import Ids, Offsets
 from ntsg.backends import Backend
+from ntsg.context.places import Places
 from ntsg.corpus import Encoder
 from ntsg.parts import Parts
 from ntsg.queries.contextual import InContext
 from ntsg.queries.lookup import Text
-from ntsg.senses.places import Places
 
 PLACES_AT_ONCE = 512  # so that their contexts stay in cache
 
 
 class Token(NamedTuple):
+    """A word of a text, with its offsets, its topic and its sense.
+
+    Example:
+        >>> text, start, end, topic, sense = model.tag("Water from the bank")[-1]
+    """
+
     text: str  # as it stands in the text
     start: int  # character offsets, or places in a list of tokens
     end: int

@@ -5,12 +5,10 @@ import numpy as np
 from ntsg.arrays import Floats, offsets_of, ragged_places
 from ntsg.backends import Backend
 from ntsg.backends.jobs import MAX_PIECE
+from ntsg.context.places import Places, Window
 from ntsg.parts import Parts
-from ntsg.senses.places import Places, Window
 
 CONTEXT = Window(MAX_PIECE // 2 - 1, MAX_PIECE // 2 - 1, falloff=0)
-# A word is used under a topic if it is this much of the topic, and the topic this much of it.
-LEAST_PROBABILITY, LEAST_SHARE = 2e-4, 0.05
 
 
 class TopicalWords:
@@ -44,27 +42,31 @@ class TopicalWords:
 
     def expected_units(self, static: Floats, posteriors: Floats) -> Floats:
         """The mean of w (+) t at length one. The dot of two is their mean cosine: AvgSimC."""
-        topics = self.parts.topic_vectors
+        topics = self.parts.topic_vectors.table
         squares = np.vecdot(static, static)[:, None] + np.vecdot(topics, topics)
         weights = posteriors / np.sqrt(squares)
         return np.hstack([weights.sum(axis=1, keepdims=True) * static, weights @ topics])
 
     def concatenated(self, static: Floats, topic: int) -> Floats:
         return np.append(
-            static[: self.dim], self.parts.topic_vectors[self.checked(topic), : self.dim]
+            static[: self.dim], self.parts.topic_vectors.table[self.checked(topic), : self.dim]
         )
 
     def nearest(self, static: Floats, topic: int, topn: int, own: int) -> list[tuple[int, float]]:
         """The words used under the topic whose w (+) t is nearest to this word's."""
         counts, words = self.parts.vocabulary.counts, self.parts.words
         if self.checked(topic) < self.topics.count:
-            least = LEAST_SHARE * counts / max(self.topics.sizes[topic], 1)
+            constants = self.parts.constants
+            least = constants.least_topic_share * counts / max(self.topics.sizes[topic], 1)
             probabilities = self.topics.word_given_topic[:, topic]
-            used = np.flatnonzero(probabilities >= np.maximum(least, LEAST_PROBABILITY))
+            used = np.flatnonzero(
+                probabilities >= np.maximum(least, constants.least_word_probability)
+            )
         else:
             used = np.flatnonzero(self.topics.topical == 0)
         used = used[used != own]
-        shared = self.parts.topic_vectors[topic] @ self.parts.topic_vectors[topic]
+        vector = self.parts.topic_vectors.table[topic]
+        shared = vector @ vector
         lengths = np.sqrt((words.lengths[used] ** 2 + shared) * (static @ static + shared))
         cosines = (words.table[used] @ static + shared) / lengths
         return [(int(used[place]), cosine) for place, cosine in _best(cosines, topn)]

@@ -3,9 +3,9 @@
 from itertools import accumulate
 from typing import NamedTuple
 
-from ntsg.report.dates import YEARS_IN, first_year
-from ntsg.report.groups import MISSING, UNCLEAR
-from ntsg.report.passages import Group
+from ntsg.analysis.dates import YEARS_IN, first_year
+from ntsg.analysis.groups import MISSING, UNCLEAR
+from ntsg.analysis.surveys import Group
 
 FEW = 10  # occurrences; the shares of fewer are mostly chance, and are drawn pale
 MOST_BARS = 25

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager, get_font
 from matplotlib.lines import Line2D
 
-from ntsg.files import PathLike, check_writable, replacing
+from ntsg.io.replacement import PathLike, check_writable, replacing
 from ntsg.model import Model
 from ntsg.report.labels import FONT, place_labels
 from ntsg.report.maps import WordMap, sense_map, topic_map

@@ -8,8 +8,8 @@ import numpy as np
 
 from ntsg.arrays import unit
 from ntsg.model import Model
-from ntsg.parallel import single_threaded_blas
 from ntsg.report.style import PALETTE, percent, shortened
+from ntsg.runtime.threads import single_threaded_blas
 
 MOST_WORDS = 200  # on one map; more could not be read
 _LONGEST_LABEL = 24  # characters

@@ -8,15 +8,15 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ntsg.analysis.groups import split_by
+from ntsg.analysis.surveys import WordSurvey, survey
 from ntsg.corpus import Reading, list_files
-from ntsg.corpus.files import DEFAULT_READING, Source
-from ntsg.files import PathLike, check_writable, replacing
+from ntsg.corpus.sources import DEFAULT_READING, Source
+from ntsg.io.replacement import PathLike, check_writable, replacing
 from ntsg.model import Model
 from ntsg.report import charts, style
-from ntsg.report.groups import split_by
 from ntsg.report.labels import place_labels
 from ntsg.report.maps import sense_map
-from ntsg.report.passages import WordSurvey, survey
 from ntsg.report.tables import table_paths, write_tables
 
 _MAP_WORDS = 15  # for each sense

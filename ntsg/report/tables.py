@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from ntsg.files import PathLike, replacing
-from ntsg.report.passages import WordSurvey
+from ntsg.analysis.surveys import WordSurvey
+from ntsg.io.replacement import PathLike, replacing
 from ntsg.report.style import printable
 
 Row = tuple[str | float, ...]

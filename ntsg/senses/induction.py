@@ -11,15 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats, offsets_of, padded, unit
+from ntsg.context.places import Places
+from ntsg.context.space import ContextSpace
+from ntsg.corpus.occurrences import Occurrences
 from ntsg.embedding import WordVectors
-from ntsg.parallel import ordered_map
-from ntsg.run import Run
+from ntsg.runtime import Runtime
 from ntsg.senses import clustering
 from ntsg.senses.context_map import ContextMap
-from ntsg.senses.contexts import ContextSpace
 from ntsg.senses.inventory import Inventory
-from ntsg.senses.occurrences import Occurrences
-from ntsg.senses.places import Places
 from ntsg.topics import Tagging
 
 MOST_WORDS = 50_000  # the commonest, which are examined
@@ -46,15 +45,19 @@ class Found(NamedTuple):
 
 
 class Inducer:
-    def __init__(self, tagging: Tagging, words: WordVectors, space: ContextSpace, run: Run) -> None:
-        self.tagging, self.words, self.space, self.run = tagging, words, space, run
+    def __init__(
+        self, tagging: Tagging, words: WordVectors, space: ContextSpace, runtime: Runtime
+    ) -> None:
+        self.tagging, self.words, self.space, self.runtime = tagging, words, space, runtime
         corpus = tagging.corpus
         counts = corpus.vocabulary.counts
         examined = counts[:MOST_WORDS] * tagging.topics.topical[:MOST_WORDS]
         # A common word has more senses, and rarer ones, so it gets a larger sample.
         quotas = _sample_size(np.minimum(examined, 4 * examined**0.7))
-        self.occurrences = Occurrences.sample(corpus.tokens, counts, quotas, run)
-        self.sizes = _sample_size(np.minimum(self.occurrences.found, quotas))
+        chances = np.zeros(len(counts), np.float32)
+        chances[: len(quotas)] = (quotas + 4 * np.sqrt(quotas)) / counts[: len(quotas)]
+        self.occurrences = Occurrences.sample(corpus.tokens, chances, "occurrences", runtime)
+        self.sizes = _sample_size(np.minimum(self.occurrences.found[: len(quotas)], quotas))
         self.features = words.table.shape[1] + 2 * space.sides.shape[1]
 
     def inventory(self) -> Inventory:
@@ -62,10 +65,10 @@ class Inducer:
         stride, topics = self.words.table.shape[1], padded(self.tagging.topics.count)
         found = [_no_senses(self.features, stride, topics)]
         if sizes.any():
-            with self.run.progress.stage("senses", int(sizes.sum()), "contexts") as meter:
+            with self.runtime.progress.stage("senses", int(sizes.sum()), "contexts") as meter:
                 self.map = self._fit_map()
                 tasks = list(_batches(sizes, TASK_CONTEXTS))
-                for i, senses in enumerate(ordered_map(self._senses, tasks, self.run.threads)):
+                for i, senses in enumerate(self.runtime.map(self._senses, tasks)):
                     found.append(senses)
                     meter.advance(len(tasks[i][0]) * tasks[i][1])
         senses = Found(*map(np.concatenate, zip(*found, strict=True)))
@@ -75,7 +78,7 @@ class Inducer:
     def _contexts(self, at: np.ndarray) -> Floats:
         corpus = self.tagging.corpus
         places = Places.within(corpus.tokens, corpus.starts, at.ravel())
-        return self.space.describe(self.run.backend, self.words, places).reshape(*at.shape, -1)
+        return self.space.describe(self.runtime.backend, self.words, places).reshape(*at.shape, -1)
 
     def _fit_map(self) -> ContextMap:
         sizes = np.minimum(self.sizes, MAP_CONTEXTS)
@@ -86,7 +89,7 @@ class Inducer:
             units = unit(self.words.table[task[0]])
             return contexts.mean(axis=1), units, contexts[:, 0] - contexts[:, -1]
 
-        parts = ordered_map(examples, _batches(sizes, CACHED_CONTEXTS), self.run.threads)
+        parts = self.runtime.map(examples, _batches(sizes, CACHED_CONTEXTS))
         return ContextMap.fit(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _clusters(self, words: np.ndarray, size: int) -> tuple[Floats, Floats, Floats]:
@@ -134,10 +137,10 @@ class Inducer:
 
 
 def find_senses(
-    tagging: Tagging | None, words: WordVectors, space: ContextSpace, run: Run
+    tagging: Tagging | None, words: WordVectors, space: ContextSpace, runtime: Runtime
 ) -> Inventory:
     if tagging:
-        return Inducer(tagging, words, space, run).inventory()
+        return Inducer(tagging, words, space, runtime).inventory()
     stride = words.table.shape[1]
     nothing = _no_senses(stride + 2 * space.sides.shape[1], stride, 0)
     return Inventory(np.zeros(1, np.int64), *nothing[1:])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 
@@ -14,9 +14,9 @@ from ntsg.backends.jobs import MAX_TOPICS
 from ntsg.corpus import Corpus, Tokenizer, Vocabulary, find_stopwords
 from ntsg.corpus.decoding import read_lines
 from ntsg.corpus.scratch import ScratchFile
-from ntsg.files import PathLike
-from ntsg.run import Run
-from ntsg.settings import Settings
+from ntsg.io.replacement import PathLike
+from ntsg.runtime import Runtime
+from ntsg.settings import Keywords, Resolved, Settings
 from ntsg.topics.lda import BLOCK
 from ntsg.topics.tagging import Tagging
 
@@ -27,19 +27,27 @@ _ENTRY = re.compile(r"(.+)[ \t](\d{1,9})\s*", re.ASCII)
 _PAIRS = re.compile(r"\s*+(?:\d{1,9}+:\d{1,9}+(?:\s++|$))*+", re.ASCII)
 
 
-def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Any) -> Tagging:
+def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Unpack[Keywords]) -> Tagging:
     """Read GibbsLDA++'s wordmap.txt and one of its .tassign files, to pass to `train`.
 
-    Words stay exactly as they are. `topics` defaults to what the file uses, `alpha` and `beta` to
-    GibbsLDA++'s defaults, and `stopwords` to none. `min_count` applies as it does in `train`.
+    Words stay exactly as they are.
+
+    Args:
+        wordmap: The path of wordmap.txt.
+        tassign: The path of a .tassign file of the same run.
+        settings: As for `train`. `topics` defaults to what the file uses, `alpha` and `beta` to
+            GibbsLDA++'s defaults, and `stopwords` to none.
+
+    Example:
+        >>> ntsg.read_gibbslda("wordmap.txt", "model-final.tassign", alpha=0.5)  # doctest: +SKIP
     """
-    run = Run(Settings.from_keywords({"stopwords": None} | settings))
-    given = run.settings
+    given = Settings.from_keywords({"stopwords": None, **settings})
+    runtime = Runtime.of(given)
     words = _read_wordmap(Path(wordmap), given.encoding)
     counts, topics = np.zeros(len(words), np.int64), given.topics or 1
     with ScratchFile(np.int32) as pairs, ScratchFile(np.int64) as bounds:
         bounds.append(np.zeros(1))
-        with run.progress.stage("read", None) as meter:
+        with runtime.progress.stage("read", None) as meter:
             for document in _read_tassign(Path(tassign), len(words), given):
                 pairs.append(document.ravel())
                 bounds.append(np.array([pairs.length // 2]))
@@ -55,8 +63,8 @@ def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Any) -> Tagg
     for begin in range(0, len(tags), BLOCK):
         tags[begin : begin + BLOCK][stopped[corpus.tokens[begin : begin + BLOCK]]] = topics
     alpha, beta = given.alpha or ALPHA_SUM / topics, given.beta or BETA
-    run.settings = replace(given, topics=topics, alpha=alpha, beta=beta)
-    return Tagging.of(corpus, tags, run)
+    used = replace(given, topics=topics, alpha=alpha, beta=beta)
+    return Tagging.of(corpus, tags, Resolved.of(used, len(tags)), runtime)
 
 
 def _read_wordmap(path: Path, encoding: str) -> list[str]:
@@ -105,15 +113,15 @@ def _read_tassign(path: Path, words: int, settings: Settings) -> Iterator[Ids]:
 
 def _by_frequency(words: list[str], counts: np.ndarray, min_count: int) -> tuple[Vocabulary, Ids]:
     """The vocabulary, and each word's id in it or -1."""
-    kept = sorted(np.flatnonzero(counts >= min_count), key=lambda id_: (-counts[id_], words[id_]))
-    if not kept:
+    kept = np.flatnonzero(counts >= min_count)
+    if not len(kept):
         raise ValueError(
             f"no word occurs {min_count:,} times in the tagging's {counts.sum():,} tokens; "
             "lower min_count= (--min-count)"
         )
     labels = np.full(len(words), -1, np.int32)
-    labels[kept] = np.arange(len(kept))
-    return Vocabulary.from_words([words[id_] for id_ in kept], counts[kept]), labels
+    vocabulary, labels[kept] = Vocabulary.by_frequency([words[i] for i in kept], counts[kept])
+    return vocabulary, labels
 
 
 def _relabel(documents: Iterator[Ids], labels: Ids, vocabulary: Vocabulary) -> tuple[Corpus, Tags]:

@@ -6,46 +6,49 @@ from numpy.typing import NDArray
 from ntsg.arrays import Ids, Tags, aligned_zeros, padded
 from ntsg.backends.jobs import LossSample
 from ntsg.corpus import Corpus, scratch_array
-from ntsg.parallel import ordered_map
-from ntsg.run import Run
+from ntsg.runtime import Runtime
+from ntsg.runtime.threads import ordered_map
+from ntsg.settings import Resolved
+from ntsg.settings.constants import CURRENT
 
-PIECE = 512  # tokens; a longer document is cut, since it is about different things in turn
 TASK_WORK = 2e8  # tokens times topics: some tens of milliseconds
 SMALLEST_TASK = 1 << 15  # tokens; less would cost more to hand out than to sample
 BLOCK = 1 << 19  # tokens that NumPy handles at a time
 
 
-def sample_tags(corpus: Corpus, stopwords: NDArray[np.bool_], run: Run) -> Tags:
+def sample_tags(
+    corpus: Corpus, stopwords: NDArray[np.bool_], settings: Resolved, runtime: Runtime
+) -> Tags:
     """A topic for each token. Stop words get the background topic, one past the last."""
-    settings = run.settings
     topics, sweeps = settings.topics, settings.lda_iterations
     alpha, beta = settings.alpha, settings.beta
-    assert topics and sweeps and alpha and beta
-    tokens, starts = corpus.tokens, corpus.pieces(PIECE)
+    tokens, starts = corpus.tokens, corpus.segments(CURRENT.topic_segment)
     tags = scratch_array(len(tokens), np.uint16)
-    done = run.checkpoints.restore("topics", {"tags": tags})
+    done = runtime.checkpoints.restore("topics", {"text.topic_ids": tags})
     if not done:
-        _scatter(tokens, tags, stopwords, topics, run)
-    word_topic = count_tags(tokens, tags, len(stopwords), topics, run.threads)
+        _scatter(tokens, tags, stopwords, topics, runtime)
+    word_topic = count_tags(tokens, tags, len(stopwords), topics, runtime.threads)
     totals = word_topic.sum(axis=0, dtype=np.int64)[:topics]
-    tasks = run.split(starts, TASK_WORK / (topics + 100), SMALLEST_TASK)
+    tasks = runtime.split(starts, TASK_WORK / (topics + 100), SMALLEST_TASK)
 
     def resample(task: tuple[int, int, int]) -> tuple[int, np.ndarray, LossSample]:
         sweep, first, last = task
         # Every draw changes the totals, so a task works on its own copy and reports the change.
         before = totals.copy()
-        own, pieces = before.copy(), starts[first : last + 1]
-        seed = run.kernel_seed("gibbs", sweep, first)
-        loss = run.backend.gibbs(tokens, tags, pieces, word_topic, own, alpha, beta, seed)
-        return int(pieces[-1] - pieces[0]), own - before, loss
+        own, segments = before.copy(), starts[first : last + 1]
+        seed = runtime.kernel_seed("gibbs", sweep, first)
+        loss = runtime.backend.gibbs(tokens, tags, segments, word_topic, own, alpha, beta, seed)
+        return int(segments[-1] - segments[0]), own - before, loss
 
-    with run.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
+    with runtime.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
         for sweep in range(done, sweeps):
             this_sweep = [(sweep, *task) for task in tasks]
-            for size, change, loss in ordered_map(resample, this_sweep, run.threads):
+            for size, change, loss in runtime.map(resample, this_sweep):
                 totals += change
                 meter.advance(size, loss.mean)
-            run.checkpoints.offer("topics", sweep + 1, {"tags": tags}, final=sweep + 1 == sweeps)
+            runtime.checkpoints.offer(
+                "topics", sweep + 1, {"text.topic_ids": tags}, final=sweep + 1 == sweeps
+            )
     return tags
 
 
@@ -69,13 +72,14 @@ def count_tags(tokens: Ids, tags: Tags, words: int, topics: int, threads: int) -
     return counts
 
 
-def _scatter(tokens: Ids, tags: Tags, stopwords: NDArray[np.bool_], topics: int, run: Run) -> None:
+def _scatter(
+    tokens: Ids, tags: Tags, stopwords: NDArray[np.bool_], topics: int, runtime: Runtime
+) -> None:
     least = np.where(stopwords, topics, 0).astype(np.uint16)
 
     def scatter_block(begin: int) -> None:
         block = slice(begin, begin + BLOCK)
-        drawn = run.random("scatter", begin).integers(topics, size=len(tags[block]), dtype="u2")
+        drawn = runtime.random("scatter", begin).integers(topics, size=len(tags[block]), dtype="u2")
         np.maximum(drawn, least.take(tokens[block]), out=tags[block])
 
-    for _ in ordered_map(scatter_block, range(0, len(tokens), BLOCK), run.threads):
-        pass
+    runtime.each(scatter_block, range(0, len(tokens), BLOCK))

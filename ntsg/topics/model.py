@@ -1,16 +1,14 @@
 """Fitted topics, and what they say about new text."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ntsg.arrays import Floats, Ids, Offsets, Tags, cut_evenly
 from ntsg.backends import Backend
-from ntsg.topics.lda import PIECE
-
-EM_ITERATIONS = 8
+from ntsg.lazy import cached_property
+from ntsg.settings.constants import CURRENT, Constants
 
 
 @dataclass(frozen=True)
@@ -20,6 +18,7 @@ class TopicModel:
     word_scales: Floats  # (words,): what makes a word's row sum to one, or 0 if it is not topical
     sizes: Offsets  # (topics,): tokens in each
     alpha: NDArray[np.float64]  # (1,)
+    constants: Constants = CURRENT
 
     @classmethod
     def from_counts(cls, word_topic: Ids, topics: int, alpha: float, beta: float) -> "TopicModel":
@@ -50,9 +49,9 @@ class TopicModel:
     def tags(self, backend: Backend, ids: Ids, starts: Offsets) -> Tags:
         """Each token's likeliest topic. A long text is cut as the corpus was."""
         tags = np.empty(len(ids), np.uint16)
-        pieces = cut_evenly(starts, PIECE)
-        for first in range(0, len(pieces) - 1, 4096):  # bounds the mixtures' memory
-            self._infer(backend, ids, pieces[first : first + 4097], tags)
+        segments = cut_evenly(starts, self.constants.topic_segment)
+        for first in range(0, len(segments) - 1, 4096):  # bounds the mixtures' memory
+            self._infer(backend, ids, segments[first : first + 4097], tags)
         return tags
 
     def posteriors(self, words: Ids, mixtures: Floats) -> Floats:
@@ -66,6 +65,5 @@ class TopicModel:
 
     def _infer(self, backend: Backend, ids: Ids, starts: Offsets, tags: Tags | None) -> Floats:
         table, topical = self.word_given_topic, self.topical
-        return backend.infer(
-            ids, starts, table, topical, self.count, float(self.alpha[0]), EM_ITERATIONS, tags
-        )
+        alpha, iterations = float(self.alpha[0]), self.constants.topic_iterations
+        return backend.infer(ids, starts, table, topical, self.count, alpha, iterations, tags)

@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ntsg import storage
 from ntsg.arrays import Ids, Offsets, Tags, padded
 from ntsg.corpus import Corpus, Tokenizer, Vocabulary, find_stopwords, scratch_array
-from ntsg.files import PathLike
-from ntsg.parallel import ordered_map
-from ntsg.run import Run
-from ntsg.settings import Settings
-from ntsg.topics.lda import BLOCK, PIECE, count_tags, sample_tags
+from ntsg.corpus.scratch import scratch_copy
+from ntsg.io import stored
+from ntsg.io.container import interpreting
+from ntsg.io.replacement import PathLike
+from ntsg.io.schema import TAGGING, check_shapes
+from ntsg.runtime import Runtime
+from ntsg.settings import Resolved, Settings
+from ntsg.settings.constants import CURRENT
+from ntsg.topics.lda import BLOCK, count_tags, sample_tags
 from ntsg.topics.model import TopicModel
 
 # The settings that a tagging has fixed, and that a model trained from it inherits.
@@ -21,17 +24,27 @@ FIXED = ("min_count", "stopwords", "topics", "lda_iterations", "alpha", "beta")
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Tagging:
+    """A corpus with a topic on each token, from `fit_topics` or `read_gibbslda`.
+
+    Example:
+        >>> ntsg.fit_topics("corpus.txt", topics=16).save("corpus.tagging")
+        >>> model = ntsg.train(ntsg.Tagging.load("corpus.tagging"), dim=32, epochs=1)
+    """
+
     corpus: Corpus
     tags: Tags  # one for each token; `topics.count` is the background topic
     topics: TopicModel
     settings: dict[str, Any]
 
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.corpus.vocabulary
+
     @classmethod
-    def of(cls, corpus: Corpus, tags: Tags, run: Run) -> "Tagging":
+    def of(cls, corpus: Corpus, tags: Tags, settings: Resolved, runtime: Runtime) -> "Tagging":
         """These tags, with the topics that their counts give."""
-        settings, words = run.settings, len(corpus.vocabulary)
-        assert settings.topics and settings.alpha and settings.beta
-        counts = count_tags(corpus.tokens, tags, words, settings.topics, run.threads)
+        words = len(corpus.vocabulary)
+        counts = count_tags(corpus.tokens, tags, words, settings.topics, runtime.threads)
         if not counts.any():
             raise ValueError(
                 "every word is a stop word, which leaves LDA nothing; name fewer stopwords"
@@ -43,77 +56,65 @@ class Tagging:
         return f"<ntsg.Tagging: {len(self.tags):,} tokens, {self.topics.count} topics>"
 
     def save(self, path: PathLike) -> None:
-        """Write one file, which `train` takes as its corpus. It holds the text, as word ids."""
-        corpus = self.corpus
-        arrays: dict[str, Any] = {
-            "tokens": corpus.tokens,
-            "starts": corpus.starts,
-            "tags": self.tags,
-        }
-        arrays |= corpus.vocabulary.to_arrays() | storage.flatten("topics", self.topics)
-        description = {"settings": self.settings, "tokenizer": asdict(corpus.tokenizer)}
-        storage.write(path, "tagging", description, arrays)
+        """Write one file at `path`, which `train` takes as its corpus. It holds the text."""
+        description = {"settings": self.settings, "tokenizer": asdict(self.corpus.tokenizer)}
+        stored.write(path, TAGGING, description, stored.arrays_of(self, TAGGING))
 
     @classmethod
     def load(cls, path: PathLike) -> "Tagging":
-        stored = storage.read(path, "tagging")
-        stored.verify(path)
-        arrays, description = stored.arrays, stored.description
-        with storage.interpreting(path):
-            settings = {name: description["settings"][name] for name in FIXED}
-            vocabulary, tokenizer = Vocabulary.from_arrays(arrays), description["tokenizer"]
-            corpus = Corpus(vocabulary, Tokenizer(**tokenizer), arrays["tokens"], arrays["starts"])
-            _check_arrays(arrays, len(vocabulary), Settings(**settings).topics or 0)
-            topics = storage.unflatten("topics", TopicModel, arrays)
-        return cls(corpus, arrays["tags"], topics, settings)
+        """Read and check the file at `path`."""
+        contents = stored.read(path, TAGGING)
+        with contents.unchanged(), interpreting(path):
+            # Training takes long, so it works on a copy that nothing can overwrite meanwhile.
+            arrays = {name: scratch_copy(contents.checked(name)) for name in contents.arrays}
+            contents = replace(contents, checked=arrays.__getitem__)
+            settings = {name: contents.description["settings"][name] for name in FIXED}
+            topics = Settings(**settings).topics or 0
+            check_shapes(TAGGING, arrays, {"topics": topics, "padded_topics": padded(topics)})
+            corpus = contents.part(
+                Corpus,
+                "corpus",
+                vocabulary=contents.part(Vocabulary, "vocabulary"),
+                tokenizer=Tokenizer(**contents.description["tokenizer"]),
+            )
+            tags = arrays["text.topic_ids"]
+            _check_ranges(corpus, tags, topics)
+        return cls(corpus, tags, contents.part(TopicModel, "topics"), settings)
 
 
-def topics_layout(words: int, topics: int) -> dict[str, tuple]:
-    """The arrays of a `TopicModel` in a file."""
-    return {
-        "topics.word_given_topic": ("f4", words, padded(topics)),
-        "topics.topical": ("u1", words),
-        "topics.word_scales": ("f4", words),
-        "topics.sizes": ("i8", topics),
-        "topics.alpha": ("f8", 1),
-    }
-
-
-def _check_arrays(arrays: dict[str, np.ndarray], words: int, topics: int) -> None:
-    tokens, tags, starts = arrays["tokens"], arrays["tags"], arrays["starts"]
-    layout = {
-        "tokens": ("i4", starts[-1]),
-        "tags": ("u2", starts[-1]),
-        "starts": ("i8", len(starts)),
-    }
-    storage.check_layout(arrays, layout | topics_layout(words, topics))
-    ordered = starts[0] == 0 and (starts[1:] > starts[:-1]).all()
-    if not ordered or tokens.view(np.uint32).max() >= words or tags.max() > topics:
+def _check_ranges(corpus: Corpus, tags: Tags, topics: int) -> None:
+    starts, largest = corpus.starts, corpus.tokens.view(np.uint32).max()
+    ordered = starts[0] == 0 and starts[-1] == len(tags) and (starts[1:] > starts[:-1]).all()
+    if not ordered or largest >= len(corpus.vocabulary) or tags.max() > topics:
         raise ValueError("its tokens, tags or documents are out of range")
 
 
-def tag_corpus(corpus: Corpus, run: Run, topic_corpus: Corpus | None = None) -> Tagging:
+def tag_corpus(
+    corpus: Corpus, topic_corpus: Corpus | None, settings: Resolved, runtime: Runtime
+) -> Tagging:
     """Fit LDA on the corpus, or on a `topic_corpus` with the same vocabulary, and tag it."""
     fitted_on = topic_corpus or corpus
-    tags = sample_tags(fitted_on, find_stopwords(corpus, run.settings.stopwords), run)
-    tagging = Tagging.of(fitted_on, tags, run)
+    tags = sample_tags(fitted_on, find_stopwords(corpus, settings.stopwords), settings, runtime)
+    tagging = Tagging.of(fitted_on, tags, settings, runtime)
     if not topic_corpus:
         return tagging
-    tags = _infer_tags(corpus.tokens, corpus.pieces(PIECE), tagging.topics, run)
+    tags = _infer_tags(
+        corpus.tokens, corpus.segments(CURRENT.topic_segment), tagging.topics, runtime
+    )
     return replace(tagging, corpus=corpus, tags=tags)
 
 
-def _infer_tags(tokens: Ids, pieces: Offsets, topics: TopicModel, run: Run) -> Tags:
+def _infer_tags(tokens: Ids, segments: Offsets, topics: TopicModel, runtime: Runtime) -> Tags:
     tags = scratch_array(len(tokens), np.uint16)
 
     def infer(task: tuple[int, int]) -> int:
-        starts = pieces[task[0] : task[1] + 1]
+        starts = segments[task[0] : task[1] + 1]
         span = slice(starts[0], starts[-1])
-        tags[span] = topics.tags(run.backend, tokens[span], starts - starts[0])
+        tags[span] = topics.tags(runtime.backend, tokens[span], starts - starts[0])
         return int(starts[-1] - starts[0])
 
-    tasks = run.split(pieces, BLOCK * 128 / padded(topics.count))
-    with run.progress.stage("tag", len(tokens)) as meter:
-        for size in ordered_map(infer, tasks, run.threads):
+    tasks = runtime.split(segments, BLOCK * 128 / padded(topics.count))
+    with runtime.progress.stage("tag", len(tokens)) as meter:
+        for size in runtime.map(infer, tasks):
             meter.advance(size)
     return tags

@@ -19,11 +19,11 @@ def with_lengths(lengths):
 @given(st.lists(st.integers(1, 99), min_size=1), st.integers(1, 30))
 def test_pieces_cut_documents_evenly(lengths, longest):
     expected = [len(piece) for n in lengths for piece in np.array_split(range(n), -(-n // longest))]
-    assert with_lengths(lengths).pieces(longest).tolist() == offsets_of(expected).tolist()
+    assert with_lengths(lengths).segments(longest).tolist() == offsets_of(expected).tolist()
 
 
 def test_pieces_pass_32_bits():
-    assert np.diff(with_lengths([2**50, 3]).pieces(2**33)).tolist() == [2**33] * 2**17 + [3]
+    assert np.diff(with_lengths([2**50, 3]).segments(2**33)).tolist() == [2**33] * 2**17 + [3]
 
 
 def test_the_digest_sees_words_order_and_bounds():
@@ -34,8 +34,8 @@ def test_the_digest_sees_words_order_and_bounds():
 @seeded
 @given(st.lists(st.text(st.characters(exclude_categories=())), unique=True))
 def test_any_word_survives_in_arrays(words):
-    arrays = Vocabulary.from_words(words, [2**40] * len(words)).to_arrays()
-    vocabulary = Vocabulary.from_arrays(arrays)
+    spelt = Vocabulary.from_words(words, [2**40] * len(words))
+    vocabulary = Vocabulary(spelt.spellings, spelt.counts)
     assert vocabulary.words == words
     assert vocabulary.ids(words) == list(range(len(words)))
     assert vocabulary.counts.tolist() == [2**40] * len(words)
@@ -45,15 +45,8 @@ def test_any_word_survives_in_arrays(words):
     "text", [b"", b"a\xffb", b"ab\xff", b"a\xffb\xffc\xff", b"a\xff\xc3\xff", b"a\xffa\xff"]
 )
 def test_damaged_words(text):
-    arrays = {"words": np.frombuffer(text, np.uint8), "counts": np.array([2, 1])}
     with pytest.raises(ValueError, match="damaged"):
-        len(Vocabulary.from_arrays(arrays).index)
-
-
-@pytest.mark.parametrize("counts", [{}, {"counts": np.ones(1)}, {"counts": np.array([[1]])}])
-def test_damaged_counts(counts):
-    with pytest.raises(ValueError, match="damaged"):
-        Vocabulary.from_arrays({"words": np.frombuffer(b"a\xff", np.uint8), **counts})
+        len(Vocabulary(np.frombuffer(text, np.uint8), np.array([2, 1])).index)
 
 
 @pytest.mark.parametrize("reserves", [True, False])

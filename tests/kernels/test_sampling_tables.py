@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from ntsg.backends.jobs import MAX_OUTPUTS, MAX_SUBWORDS
 from ntsg.embedding import sampling, subwords
+from ntsg.settings.constants import CURRENT
 
 falling_counts = st.lists(st.integers(1, 6) | st.integers(1, 2**40), min_size=1, max_size=60).map(
     lambda counts: np.array(sorted(counts, reverse=True))
@@ -73,8 +74,8 @@ def test_huffman_paths_form_an_optimal_tree(counts):
 
 
 def ngram_hashes(word):
-    marked = f"<{word[: subwords.MOST_CHARACTERS]}>"
-    for n in range(subwords.SHORTEST, subwords.LONGEST + 1):
+    marked = f"<{word[: CURRENT.ngram_characters]}>"
+    for n in range(CURRENT.shortest_ngram, CURRENT.longest_ngram + 1):
         for begin in range(len(marked) - n + 1):
             value = 2166136261
             for character in marked[begin : begin + n]:
@@ -85,7 +86,7 @@ def ngram_hashes(word):
 @given(word_lists, st.booleans())
 @example(["x" * 500, "a", "b\0"], True)
 def test_subword_rows_are_the_hashed_ngrams(words, own):
-    starts, rows = subwords.subword_rows(words, 10, 997, own)
+    starts, rows = subwords.subword_rows(words, 10, 997, own, CURRENT)
     for number, (word, (begin, end)) in enumerate(zip(words, pairwise(starts), strict=True)):
         expected = [number] * own + [10 + value % 997 for value in ngram_hashes(word)]
         assert sorted(rows[begin:end]) == sorted(expected)
@@ -99,5 +100,5 @@ def test_a_composed_vector_is_the_mean_of_its_rows(backend):
         for number, word in enumerate(words)
     ]
     np.testing.assert_allclose(
-        subwords.compose(words, table, 3, backend, True), expected, rtol=1e-5
+        subwords.compose(words, table, 3, backend, True, CURRENT), expected, rtol=1e-5
     )

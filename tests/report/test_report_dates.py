@@ -1,6 +1,6 @@
 import pytest
 
-from ntsg.report.dates import period_of
+from ntsg.analysis.dates import period_of
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from collections import Counter
 import planted
 import pytest
 
-from ntsg.report import clearest, excerpts
+from ntsg.analysis import clearest, excerpts
 from ntsg.report.passages import survey
 
 

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from ntsg.analysis.dates import YEARS_IN, period_of
 from ntsg.corpus import Document
-from ntsg.report.dates import YEARS_IN, period_of
 
 MISSING, UNCLEAR = "(missing)", "(unclear date)"
 _FIELDS_LISTED = 20

@@ -6,8 +6,8 @@ import numpy as np
 
 from ntsg.arrays import Floats, aligned_zeros, padded, unit
 from ntsg.backends import Backend
+from ntsg.context.places import Places, Window
 from ntsg.embedding.vectors import WordVectors, centred_units
-from ntsg.senses.places import Places, Window
 
 RARITY = 5e-4  # a context word weighs RARITY / (RARITY + its frequency)
 NEGLIGIBLE = 0.15  # beside the rarest word's weight; leaving these out saves a third of the work

@@ -50,7 +50,7 @@ class Progress:
     def __init__(self, shown: bool) -> None:
         self.shown = shown
 
-    def say(self, message: str) -> None:
+    def log(self, message: str) -> None:
         logger.info(message)
         if self.shown:
             print(message, file=sys.stderr, flush=True)
@@ -66,13 +66,23 @@ class Progress:
             nonlocal last_line
             if time.perf_counter() - last_line > SECONDS_BETWEEN_LINES:
                 last_line = time.perf_counter()
-                self.say(f"{name:7}{meter.status()}")
+                self.log(f"{name:7}{meter.status()}")
 
         with ExitStack() as stack:
             live = self.shown and sys.stderr is not None and sys.stderr.isatty()
             meter.listeners.append(stack.enter_context(_bar(name, meter)) if live else write_line)
             yield meter
-        self.say(f"{name:7}{meter.status(finished=True)}")
+        self.log(f"{name:7}{meter.status(finished=True)}")
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.laps: dict[str, float] = {}
+        self._last = time.perf_counter()
+
+    def lap(self, stage: str) -> None:
+        now = time.perf_counter()
+        self.laps[stage], self._last = now - self._last, now
 
 
 @contextmanager

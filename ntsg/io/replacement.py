@@ -31,10 +31,23 @@ def replacing(path: PathLike) -> Iterator[Path]:
         with partial.open("rb+") as written:
             os.fsync(written.fileno())
         partial.chmod(mode)
-        partial.replace(target)
+        try:
+            partial.replace(target)
+        except OSError as error:  # Windows refuses while any process has the old file open
+            kept = _keep_beside(partial, target)
+            raise type(error)(
+                f"cannot replace {path}: {error.strerror}. The new file is safe in {kept}; "
+                "close whatever uses the old one, and rename it"
+            ) from error
         # The new name survives a power cut only once its folder is on the disk too.
         with suppress(OSError), _opened(target.parent) as descriptor:
             os.fsync(descriptor)
+
+
+def _keep_beside(partial: Path, target: Path) -> Path:
+    descriptor, name = tempfile.mkstemp(target.suffix, f"{target.stem[:48]}-new-", target.parent)
+    os.close(descriptor)
+    return partial.replace(name)
 
 
 @contextmanager

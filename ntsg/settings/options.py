@@ -3,14 +3,14 @@
 import codecs
 import math
 import os
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field, fields, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any
 
 from ntsg.backends import jobs
 from ntsg.backends.jobs import TopicRole
-from ntsg.presets import PRESETS, Preset
+from ntsg.settings.presets import PRESETS, Preset
 
 MAX_DIM = 4096
 LOSSES = ("logistic", "margin", "hierarchical")
@@ -26,7 +26,14 @@ def _setting(default: Any, kind: type, help: str, *bounds: float, choices: Itera
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    """A setting left at None follows the model and the size of the corpus; see `resolved`."""
+    """The settings of `train`, whose help describes each.
+
+    One left at None follows the model and the size of the corpus. `Model.settings` has the values
+    that were used.
+
+    Example:
+        >>> model.settings.dim, model.settings.topics
+    """
 
     # fmt: off
     model: str = _setting("ntsg", str, "Which model to train.", choices=PRESETS)
@@ -80,7 +87,7 @@ class Settings:
         self._check_combination()
 
     @classmethod
-    def from_keywords(cls, keywords: dict[str, Any]) -> "Settings":
+    def from_keywords(cls, keywords: Mapping[str, Any]) -> "Settings":
         names = [spec.name for spec in fields(cls)]
         for name in keywords.keys() - names:
             from difflib import get_close_matches
@@ -95,29 +102,6 @@ class Settings:
 
     def stored(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in NOT_STORED}
-
-    def resolved(self, tokens: int) -> "Settings":
-        """These settings with every None that the model has a use for filled in."""
-        preset = self.preset
-        loss = self.loss or preset.loss
-        defaults: dict[str, Any] = {
-            "negative": 0 if loss == "hierarchical" else preset.negative,
-            # In a small corpus every word is frequent, and the usual threshold would leave little.
-            "sample": max(1e-4, min(100 / tokens, 0.1)),
-        }
-        if preset.trained:
-            epochs = min(max(round(5 * math.sqrt(10**7 / tokens)), 5), 30)
-            lr = preset.lr if loss == preset.loss else DEFAULT_RATES[loss]
-            if loss != "margin" and not preset.cbow:
-                # A context takes the steps of its whole window at once, and would overshoot.
-                lr *= min(FULL_RATE_WINDOW / self.window, 1)
-            defaults |= {"epochs": epochs, "lr": lr, "loss": loss, "l2": preset.l2}
-        if preset.topic_role:
-            topics = min(max(16 * round(math.sqrt(tokens) / 640), 16), 128)
-            defaults |= {"topics": topics, "lda_iterations": 30, "alpha": 0.1, "beta": 0.01}
-        if preset.rank is not None:
-            defaults |= {"slices": preset.slices, "rank": min(preset.rank, self.dim)}
-        return replace(self, **{k: v for k, v in defaults.items() if getattr(self, k) is None})
 
     def _check_combination(self) -> None:
         preset = self.preset
@@ -146,8 +130,6 @@ class Settings:
             raise ValueError(f"rank ({self.rank}) must be at most dim ({self.dim})")
 
 
-DEFAULT_RATES = {"logistic": 0.05, "margin": 0.0125, "hierarchical": 0.025}
-FULL_RATE_WINDOW = 10
 GENSIM_NAMES = {
     "vector_size": "dim",
     "workers": "threads",

@@ -8,9 +8,9 @@ from zlib import crc32
 
 import numpy as np
 
+from ntsg.analysis.excerpts import Excerpt
 from ntsg.arrays import unit
 from ntsg.model import Model
-from ntsg.report.excerpts import Excerpt
 
 SHORTLIST = 300  # passages that are compared for one sense
 SURE = 0.9  # a probability beyond this says little about how clear a passage is

@@ -1,0 +1,53 @@
+"""The memory and disk that the stages of a run will need."""
+
+import numpy as np
+
+from ntsg.arrays import padded
+from ntsg.corpus import Corpus
+from ntsg.embedding import cooccurrence, ppmi
+from ntsg.embedding.sampling import keep_probabilities
+from ntsg.embedding.state import table_shapes
+from ntsg.runtime.budget import Estimate
+from ntsg.settings import Resolved
+
+# Bytes.
+FLOAT, TAG = 4, 2
+A_WORD = 900  # its spelling, sampling tables and side vectors
+A_THREAD = 40e6  # a task's temporary arrays
+
+
+def estimate(
+    corpus: Corpus, topic_corpus: Corpus | None, settings: Resolved, threads: int
+) -> Estimate:
+    words, topics = len(corpus.vocabulary), settings.topics
+    vectors, word_topic = FLOAT * words * padded(settings.dim), FLOAT * words * padded(topics)
+    tags = TAG * sum(len(text.tokens) for text in (corpus, topic_corpus) if text and topics)
+    if settings.preset.trained:
+        tables = [FLOAT * rows * width for rows, width in table_shapes(words, settings)]
+        side = settings.dim if settings.rank == 0 else 2 * (settings.rank or 0)
+        tensor = FLOAT * settings.slices * settings.dim * side
+        state, scratch = sum(tables) + tensor, float(tags)
+        ngrams, per_topic = tables[0] - vectors, tables[2] + tables[3]
+        # Vectors are finished while the parameters still live, and tasks copy the topics' rows.
+        embedding = state + 2 * vectors + ngrams + 2 * tensor + (4 + 2 * threads) * per_topic
+    else:
+        counts = corpus.vocabulary.counts
+        kept = counts * keep_probabilities(counts, settings.sample)
+        state, scratch = 0, _counts_on_disk(kept, len(corpus.starts), settings.window)
+        sorting = 16 * min(kept.sum(), cooccurrence.PLACES_A_PASS)
+        embedding = max(sorting, 2 * FLOAT * words * ppmi.basis_width(settings.dim) + vectors)
+    memory = {
+        "dim": embedding + A_WORD * words,
+        # Counts and probabilities coexist as LDA ends, before the embedding needs its share.
+        "topics": word_topic + max(word_topic - embedding, 0),
+        "threads": A_THREAD * threads,
+    }
+    # A checkpoint stays until the next one is whole.
+    checkpoints = 0 if settings.record.checkpoint is None else tags + state + max(tags, state)
+    return Estimate(memory, scratch, checkpoints)
+
+
+def _counts_on_disk(kept: np.ndarray, documents: int, window: int) -> float:
+    # Contexts repeat, and some have no positive PMI, which leaves about half.
+    cells = np.minimum(2 * window * kept, min(len(kept), ppmi.MOST_CONTEXTS)).sum() / 2
+    return float(4 * (kept.sum() + window * documents) + 8 * cells)

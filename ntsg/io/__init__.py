@@ -1,0 +1,1 @@
+"""The files that ntsg writes: their declared contents, their checks, and safe replacement."""

@@ -1,0 +1,86 @@
+"""Between a file and the objects that its schema's fields name."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from functools import partial, reduce
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ntsg.io import container, migrations
+from ntsg.io.container import BadFileError, MappedFile, interpreting
+from ntsg.io.replacement import PathLike
+from ntsg.io.schema import Schema
+from ntsg.lazy import deferred
+
+Part = TypeVar("Part")
+Guard = Callable[[], AbstractContextManager[None]]
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The contents of a file in today's format, or of a pickle."""
+
+    schema: Schema
+    description: dict[str, Any]
+    arrays: Mapping[str, np.ndarray]  # not yet checked, so good only for their shapes
+    checked: Callable[[str], np.ndarray]
+    unchanged: Guard = nullcontext
+
+    def part(self, cls: type[Part], name: str, **given: Any) -> Part:
+        """The dataclass whose fields the schema lists under `name`. Each array is checked when it
+        is first used, so that a query pays only for those that it reads."""
+        loaders = {
+            array.field.removeprefix(f"{name}."): partial(self.checked, array.name)
+            for array in self.schema.arrays
+            if array.field.startswith(f"{name}.")
+        }
+        return deferred(cls, loaders, **given)
+
+    def verify(self) -> None:
+        for name in self.arrays:
+            self.checked(name)
+
+
+def read(path: PathLike, schema: Schema) -> Stored:
+    file = MappedFile(path)
+    kind, version = file.entry["kind"], file.entry["version"]
+    if kind != schema.kind:
+        raise BadFileError(f"{path} is an ntsg {kind!r} file, not a {schema.kind}")
+    if version > schema.version:
+        raise BadFileError(f"{path} is from a newer version of ntsg; upgrade ntsg to open it")
+    with file.unchanged(), interpreting(path):
+        if version < schema.version:
+            description, arrays = migrations.upgraded(file)
+            return Stored(schema, description, arrays, arrays.__getitem__, file.unchanged)
+        file.check_header()
+        description = dict(file.entry["description"])
+        return Stored(schema, description, file.unchecked, file.checked, file.unchanged)
+
+
+def write(
+    path: PathLike,
+    schema: Schema,
+    description: dict[str, Any],
+    arrays: Mapping[str, np.ndarray],
+    unchanged: Guard = nullcontext,
+) -> None:
+    """`unchanged` guards the file, if any, from which the arrays are mapped."""
+
+    def approve(_: MappedFile) -> None:
+        with unchanged():
+            pass
+
+    entry = {"kind": schema.kind, "version": schema.version, "description": description}
+    container.write(path, entry, arrays, approve)
+
+
+def arrays_of(whole: object, schema: Schema) -> dict[str, np.ndarray]:
+    """The arrays that the schema's fields name, but for those of a part that is None."""
+
+    def follow(part: Any, name: str) -> Any:
+        return None if part is None else getattr(part, name)
+
+    found = {array.name: reduce(follow, array.field.split("."), whole) for array in schema.arrays}
+    return {name: array for name, array in found.items() if isinstance(array, np.ndarray)}

@@ -1,0 +1,37 @@
+"""Attributes that are worked out when they are first read."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+Value = TypeVar("Value")
+
+
+class cached_property(Generic[Value]):
+    """functools' as of Python 3.12. That of 3.11 takes one lock for all instances, which lets only
+    one thread work at a time, and hangs a child that was forked while it was held."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self.compute, self.__doc__ = compute, compute.__doc__
+
+    def __get__(self, instance: Any, owner: type | None = None) -> Value:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        return vars(instance).setdefault(self.compute.__name__, self.compute(instance))
+
+
+def deferred(cls: type[Value], loaders: Mapping[str, Callable[[], Any]], **given: Any) -> Value:
+    """An instance of a dataclass with the `given` fields, and others that `loaders` will fetch."""
+    instance: Value = object.__new__(_deferring(cls))  # type: ignore[arg-type]
+    vars(instance).update(given, _loaders=loaders)
+    return instance
+
+
+@cache
+def _deferring(cls: type) -> type:
+    def load(self: Any, name: str) -> Any:  # Python calls this only for what the instance lacks
+        if name not in vars(self).get("_loaders", ()):
+            raise AttributeError(f"{cls.__name__} has no attribute {name!r}")
+        return vars(self).setdefault(name, self._loaders[name]())
+
+    return type(cls.__name__, (cls,), {"__getattr__": load})

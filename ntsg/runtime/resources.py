@@ -1,0 +1,65 @@
+"""What every stage of training is handed beside its settings."""
+
+from __future__ import annotations  # naming np.random in a signature would import it
+
+import zlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ntsg.arrays import Offsets, group_bounds
+from ntsg.backends import Backend, get_backend
+from ntsg.io.checkpoints import Checkpoints
+from ntsg.runtime.progress import Progress
+from ntsg.runtime.threads import Result, Task, available_cores, ordered_map, single_threaded_blas
+from ntsg.settings import Settings
+
+
+@dataclass(frozen=True)
+class Runtime:
+    threads: int
+    seed: int
+    backend: Backend
+    progress: Progress
+    checkpoints: Checkpoints
+
+    @classmethod
+    def of(cls, settings: Settings) -> Runtime:
+        return cls(
+            settings.threads or available_cores(),
+            settings.seed,
+            get_backend(settings.backend),
+            Progress(settings.progress),
+            Checkpoints(settings.checkpoint),
+        )
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Keep the checkpoints to this job, and the cores to its own threads."""
+        with self.checkpoints.locked(), single_threaded_blas():
+            yield
+
+    def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+        return ordered_map(work, tasks, self.threads)
+
+    def each(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
+        deque(self.map(work, tasks), maxlen=0)
+
+    def split(self, starts: Offsets, tokens: float, least: int = 4096) -> list[tuple[int, int]]:
+        """Ranges of documents with about `tokens` each, or fewer if threads would idle."""
+        size = max(min(int(tokens), int(starts[-1]) // (4 * self.threads)), least)
+        return list(pairwise(group_bounds(starts, size)))
+
+    def random(self, purpose: str, *place: int) -> np.random.Generator:
+        """A stream that depends only on the seed and on where in the job it is used."""
+        return np.random.default_rng(self._entropy(purpose, place))
+
+    def kernel_seed(self, purpose: str, *place: int) -> int:
+        return int(self._entropy(purpose, place).generate_state(1, np.uint64)[0])
+
+    def _entropy(self, purpose: str, place: tuple[int, ...]) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self.seed, spawn_key=(zlib.crc32(purpose.encode()), *place))

@@ -1,0 +1,71 @@
+"""A model's parts to and from the file that io/schema.py declares."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from ntsg.arrays import padded
+from ntsg.context.space import ContextSpace
+from ntsg.corpus import Tokenizer, Vocabulary
+from ntsg.embedding import TopicVectors, WordVectors
+from ntsg.io import stored
+from ntsg.io.container import interpreting
+from ntsg.io.replacement import PathLike
+from ntsg.io.schema import MODEL, check_shapes
+from ntsg.parts import Parts
+from ntsg.senses.inventory import Inventory
+from ntsg.settings import Constants, Settings
+from ntsg.topics import TopicModel
+
+
+def save_parts(parts: Parts, path: PathLike) -> None:
+    stored.write(path, MODEL, *packed(parts), parts.unchanged)
+
+
+def load_parts(path: PathLike, verify: bool) -> Parts:
+    contents = stored.read(path, MODEL)
+    with contents.unchanged(), interpreting(path):
+        if verify:
+            contents.verify()
+        return _assembled(contents)
+
+
+def packed(parts: Parts) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The description and the arrays of a file, which is also what a pickle holds."""
+    description = {
+        "settings": parts.settings.stored(),
+        "constants": asdict(parts.constants),
+        "tokenizer": asdict(parts.tokenizer),
+        "timings": parts.timings,
+        "trained_with": parts.trained_with,
+    }
+    with parts.unchanged():
+        return description, stored.arrays_of(parts, MODEL)
+
+
+def unpacked(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Parts:
+    return _assembled(stored.Stored(MODEL, description, arrays, arrays.__getitem__))
+
+
+def _assembled(contents: stored.Stored) -> Parts:
+    description = contents.description
+    settings = Settings(**description["settings"])
+    constants = Constants(**description["constants"])
+    topics = settings.topics or 0
+    sizes = {"topics": topics, "padded_topics": padded(topics), "tags": topics and topics + 1}
+    check_shapes(MODEL, contents.arrays, sizes | {"stride": padded(settings.dim)})
+    return Parts(
+        settings,
+        constants,
+        Tokenizer(**description["tokenizer"]),
+        contents.part(Vocabulary, "vocabulary"),
+        contents.part(TopicModel, "topics", constants=constants) if topics else None,
+        contents.part(WordVectors, "words"),
+        contents.part(TopicVectors, "topic_vectors"),
+        contents.part(ContextSpace, "space"),
+        contents.part(Inventory, "inventory"),
+        dict(description["timings"]),
+        description["trained_with"],
+        contents.unchanged,
+    )

@@ -1,0 +1,8 @@
+"""What the user asked for, what was resolved from it, and the constants that a model keeps."""
+
+from ntsg.settings.constants import Constants
+from ntsg.settings.keywords import Keywords, takes_settings
+from ntsg.settings.options import TOPIC_SETTINGS, Settings
+from ntsg.settings.resolved import Resolved
+
+__all__ = ["TOPIC_SETTINGS", "Constants", "Keywords", "Resolved", "Settings", "takes_settings"]
