@@ -112,7 +112,7 @@ def measure_news(name: str) -> dict[str, float]:
 def topic_shares(split: Any) -> np.ndarray:
     tagging = news_tagging()
     encoder = Encoder(tagging.corpus.tokenizer, tagging.corpus.vocabulary)
-    ids, starts = encoder.encode(split.texts)
+    ids, _, starts = encoder.encode(split.texts)
     tags, topics = tagging.topics.tags(get_backend(), ids, starts), tagging.topics.count
     documents = np.split(tags, starts[1:-1])
     return np.array(

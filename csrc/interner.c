@@ -145,21 +145,26 @@ int interner_merge(Interner *table, const Interner *other, int32_t *ids) {
     return 0;
 }
 
-bool interner_is_ascii(const Interner *table, size_t id) {
+bool interner_holds(const Interner *table, size_t id, const uint8_t *wanted) {
     const uint8_t *bytes = bytes_of(table, id);
-    uint8_t all = 0;
-    for (size_t i = 0; i < table->keys[id].size; i++) all |= bytes[i];
-    return all < 0x80;
+    uint8_t any = 0;
+    for (size_t i = 0; i < table->keys[id].size; i++) any |= wanted[bytes[i]];
+    return any;
 }
 
-/* ---- Splitting text ---- */
+/* ---- Finding pieces: stretches of letters and digits, and single emoji ---- */
 
 typedef struct {
     const uint8_t *text; /* followed by HEAD_BYTES zeros, so that no read needs a bounds check */
-    size_t size, at;
-    const uint8_t *roles;
-    size_t inside;             /* 1 within a run, else 0 */
-    size_t edges[WINDOW + 16]; /* begin, end, begin, ... of the runs not yet looked up */
+    const uint8_t *original; /* with its capitals */
+    size_t size;
+    const uint8_t *kinds, *marks; /* by code point */
+} Text;
+
+typedef struct {
+    size_t at;
+    size_t inside;             /* ALPHANUMERIC within a piece, else 0 */
+    size_t edges[WINDOW + 16]; /* begin, end, begin, ... of the pieces not yet joined */
     size_t edge_count;
 } Scanner;
 
@@ -167,9 +172,17 @@ static uint8_t *padded_copy(const uint8_t *text, size_t size, bool lowercase) {
     uint8_t *copy = malloc(size + HEAD_BYTES);
     if (!copy) return NULL;
     uint8_t shift = lowercase ? 'a' - 'A' : 0;
-    for (size_t i = 0; i < size; i++)
-        copy[i] = (uint8_t)(text[i] + ((uint8_t)(text[i] - 'A') < 26 ? shift : 0));
+    for (size_t i = 0; i < size; i++) {
+        bool lowered = ((uint8_t)(text[i] - 'A') < 26) & (text[i] != 'I');
+        copy[i] = (uint8_t)(text[i] + (lowered ? shift : 0));
+    }
     memset(copy + size, 0, HEAD_BYTES);
+    for (size_t i = 0; i + 1 < size; i++) {
+        const uint8_t *found = memchr(text + i, 'S', size - 1 - i);
+        if (!found) break;
+        i = (size_t)(found - text);
+        if (text[i + 1] == 'S') copy[i] = copy[i + 1] = 'S';
+    }
     return copy;
 }
 
@@ -186,35 +199,184 @@ static inline size_t decode(const uint8_t *bytes, uint32_t *code_point) {
     return width;
 }
 
-/* Notes where runs begin and end in the next window. Every position is stored and only the
+typedef struct {
+    uint8_t kind, mark;
+    size_t end;
+} Character;
+
+static inline Character character_at(const Text *text, size_t at) {
+    if (at >= text->size) return (Character){0, 0, at};
+    uint32_t code_point = text->original[at];
+    size_t width = code_point < 0x80 ? 1 : decode(text->text + at, &code_point);
+    return (Character){text->kinds[code_point], text->marks[code_point], at + width};
+}
+
+static inline uint8_t kind_before(const Text *text, size_t at) {
+    do at--;
+    while (at && is_continuation(text->text[at]));
+    return character_at(text, at).kind;
+}
+
+static inline bool extends(uint8_t kind) { return kind >= EXTEND && kind <= SOFT_HYPHEN; }
+static inline bool is_emoji(uint8_t kind) { return kind == EMOJI || kind == FLAG; }
+static inline bool is_capital(uint8_t kind) { return kind == CAPITAL || kind == CAPITAL_S; }
+
+static size_t end_of_emoji(const Text *text, Character last) {
+    Character next = character_at(text, last.end);
+    if (last.kind == FLAG) return next.kind == FLAG ? next.end : last.end;
+    while (extends(next.kind) || (last.kind == JOINER && next.kind == EMOJI)) {
+        last = next;
+        next = character_at(text, last.end);
+    }
+    return last.end;
+}
+
+/* Notes where pieces begin and end in the next window. Every position is stored and only the
  * cursor moves conditionally: a branch at the end of a word is mispredicted nearly every time. */
-static void scan_window(Scanner *scanner) {
-    const uint8_t *text = scanner->text, *roles = scanner->roles;
+static void scan_window(Scanner *scanner, const Text *source) {
+    const uint8_t *text = source->text, *kinds = source->kinds;
     size_t at = scanner->at, inside = scanner->inside, *edge = scanner->edges + scanner->edge_count;
-    size_t stop = scanner->size - at < WINDOW ? scanner->size : at + WINDOW;
+    size_t stop = source->size - at < WINDOW ? source->size : at + WINDOW;
     while (at < stop) {
         if (stop - at >= 8 && !(load(text + at) & 0x8080808080808080u)) {
             for (int i = 0; i < 8; i++, at++) {
-                size_t now = roles[text[at]] & BEGINS_RUN;
+                size_t now = kinds[text[at]] & ALPHANUMERIC;
                 *edge = at;
-                edge += now ^ inside;
+                edge += now != inside;
                 inside = now;
             }
         } else {
             uint32_t code_point;
             size_t width = decode(text + at, &code_point);
-            size_t now = (roles[code_point] & (inside ? CONTINUES_RUN : BEGINS_RUN)) != 0;
+            uint8_t kind = kinds[code_point];
+            size_t now = extends(kind) ? inside : kind & ALPHANUMERIC;
             *edge = at;
-            edge += now ^ inside;
+            edge += now != inside;
             inside = now;
-            at += width;
+            if (is_emoji(kind) && width > 2) { /* any shorter is malformed, and would overfill */
+                *edge++ = at;
+                *edge++ = at = end_of_emoji(source, (Character){kind, 0, at + width});
+            } else {
+                at += width;
+            }
         }
     }
-    if (at == scanner->size && inside) *edge++ = at;
+    if (at == source->size && inside) *edge++ = at;
     scanner->at = at;
     scanner->inside = inside;
     scanner->edge_count = (size_t)(edge - scanner->edges);
 }
+
+/* ---- Joining pieces into runs, and noting the punctuation between them ---- */
+
+/* Whether the gap from `at` to `end` is the end of a line, with any blanks around it. */
+static bool breaks_line(const Text *text, size_t at, size_t end) {
+    bool broken = false;
+    for (Character next; at < end; at = next.end) {
+        next = character_at(text, at);
+        if (next.kind != BLANK && next.kind != LINE_BREAK) return false;
+        broken |= next.kind == LINE_BREAK;
+    }
+    return broken;
+}
+
+/* Whether the gap from `at` to `end` lies within a word. `first` is its first character. */
+static bool joins(const Text *text, Character first, size_t at, size_t end) {
+    uint8_t before = kind_before(text, at), after = character_at(text, end).kind;
+    if (!(after & ALPHANUMERIC)) return false;
+    bool alone = first.end == end;
+    bool letters = before != DIGIT && after != DIGIT, digits = before == DIGIT && after == DIGIT;
+    switch (first.kind) {
+    case APOSTROPHE:
+    case PERIOD: return alone && (letters || digits);
+    case MID_LETTER: return alone && letters;
+    case MID_NUMBER: return alone && digits;
+    case DOUBLE_QUOTE: return alone && before == HEBREW && after == HEBREW;
+    case CONNECTOR:
+        while (first.kind == CONNECTOR && first.end < end) first = character_at(text, first.end);
+        return first.kind == CONNECTOR;
+    case PLUS:
+        first = character_at(text, first.end);
+        return first.kind == PLUS && first.end == end && before != DIGIT && after == DIGIT;
+    case HYPHEN:
+        return letters && (is_capital(before) || !is_capital(after)) &&
+               breaks_line(text, first.end, end);
+    default: return before == SOFT_HYPHEN && letters && breaks_line(text, at, end);
+    }
+}
+
+/* Where a word ends that may go on with the signs of C++, C# or Na+, the first of them at `at`. */
+static size_t end_of_signs(const Text *text, Character first, size_t at) {
+    if ((first.kind != PLUS && first.kind != SHARP) || kind_before(text, at) == DIGIT) return at;
+    Character second = character_at(text, first.end);
+    if (first.kind == PLUS && second.kind == PLUS) return second.end;
+    bool goes_on = second.kind & ALPHANUMERIC || second.kind == PLUS || second.kind == SHARP;
+    return goes_on ? at : first.end;
+}
+
+typedef struct {
+    size_t edges[WINDOW + 16]; /* of the runs not yet looked up; the last of them may still grow */
+    size_t count;
+    uint8_t *marks; /* of the same runs */
+    size_t at;      /* where the last piece ended */
+    bool can_grow;  /* whether that piece is the letters or digits that end the last run */
+    bool awaits;    /* whether the last run is on this line and has no mark after it yet */
+    uint8_t latest; /* the last mark since that run, on this line */
+} Joiner;
+
+static inline void note_mark(Joiner *joiner, uint8_t mark) {
+    if (joiner->awaits) joiner->marks[joiner->count - 1] |= (uint8_t)(mark << 4);
+    joiner->awaits = false;
+    joiner->latest = mark;
+}
+
+/* Takes in the gap before the piece from `begin` to `end`. Returns whether that begins a run. */
+static bool cross_gap(Joiner *joiner, const Text *text, size_t begin, size_t end) {
+    size_t at = joiner->at;
+    bool possessive = at < begin && end == begin + 1 && (text->text[begin] | 0x20) == 's' &&
+                      kind_before(text, begin) == APOSTROPHE;
+    if (joiner->can_grow && at < begin) {
+        size_t *last = &joiner->edges[2 * joiner->count - 1];
+        Character first = character_at(text, at);
+        if (!possessive && joins(text, first, at, begin)) {
+            *last = end;
+            return false;
+        }
+        *last = at = end_of_signs(text, first, at);
+    }
+    for (Character next; at < begin; at = next.end) {
+        next = character_at(text, at);
+        if (next.mark) {
+            note_mark(joiner, possessive && next.end == begin ? POSSESSIVE : next.mark);
+        } else if (text->text[at] == '\n') {
+            joiner->awaits = false;
+            joiner->latest = 0;
+        }
+    }
+    joiner->can_grow = !possessive && !is_emoji(character_at(text, begin).kind);
+    return !possessive;
+}
+
+static void join_pieces(Joiner *joiner, const Text *text, const size_t *edges, size_t count) {
+    const uint8_t *bytes = text->text;
+    for (size_t i = 0; i < count; i++) {
+        size_t begin = edges[2 * i], end = edges[2 * i + 1], at = joiner->at;
+        /* Most gaps are one space between words. Emoji begin with a byte of 0xE2 or more. */
+        bool plain = (begin == at + 1) & (bytes[at] == ' ') & (bytes[begin] < 0xE2) &
+                     joiner->can_grow;
+        if (plain || cross_gap(joiner, text, begin, end)) {
+            size_t run = joiner->count++;
+            joiner->edges[2 * run] = begin;
+            joiner->edges[2 * run + 1] = end;
+            joiner->marks[run] = joiner->latest;
+            joiner->latest = 0;
+            joiner->awaits = true;
+        }
+        joiner->at = end;
+    }
+}
+
+/* ---- Splitting text ---- */
 
 static bool intern_runs(Interner *table, const uint8_t *text, const size_t *edges, size_t count,
                         int32_t *ids) {
@@ -259,19 +421,28 @@ static inline int64_t column_of(Cursor *cursor, size_t position) {
     return cursor->column;
 }
 
-int64_t interner_split(Interner *table, const uint8_t *original, size_t size, const uint8_t *roles,
-                       bool lowercase, Runs runs) {
-    uint8_t *text = has_slots(table) ? padded_copy(original, size, lowercase) : NULL;
-    if (!text) return -1;
-    Scanner scanner = {.text = text, .size = size, .roles = roles};
-    Cursor cursor = {text, size, next_line_feed(text, size, 0), .line_ends = runs.line_ends};
-    size_t *edges = scanner.edges, total = 0;
+int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
+                       const uint8_t *classes, bool lowercase, Runs runs) {
+    uint8_t *copy = has_slots(table) ? padded_copy(original, size, lowercase) : NULL;
+    if (!copy) return -1;
+    Text text = {copy, original, size, classes, classes + CODE_POINTS};
+    Scanner scanner = {0};
+    Joiner joiner = {.marks = runs.marks};
+    Cursor cursor = {copy, size, next_line_feed(copy, size, 0), .line_ends = runs.line_ends};
+    size_t *edges = joiner.edges, total = 0;
 
     while (scanner.at < size) {
-        scan_window(&scanner);
-        size_t count = scanner.edge_count / 2;
-        if (!intern_runs(table, text, edges, count, runs.ids + total)) {
-            free(text);
+        scan_window(&scanner, &text);
+        join_pieces(&joiner, &text, scanner.edges, scanner.edge_count / 2);
+        /* Keep the beginning of an unfinished piece, if there is one. */
+        scanner.edges[0] = scanner.edges[scanner.edge_count / 2 * 2];
+        scanner.edge_count %= 2;
+
+        size_t count = joiner.count;
+        if (scanner.at == size) cross_gap(&joiner, &text, size, size);
+        else if (count) count--;
+        if (!intern_runs(table, copy, edges, count, runs.ids + total)) {
+            free(copy);
             return -1;
         }
         for (size_t i = 0; i < count; i++, total++) {
@@ -280,11 +451,12 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size, co
             runs.spans[2 * total] = column_of(&cursor, edges[2 * i]);
             runs.spans[2 * total + 1] = column_of(&cursor, edges[2 * i + 1]);
         }
-        edges[0] = edges[2 * count]; /* the beginning of an unfinished run, if there is one */
-        scanner.edge_count %= 2;
+        joiner.count -= count;
+        joiner.marks += count;
+        memmove(edges, edges + 2 * count, 2 * joiner.count * sizeof *edges);
     }
     end_lines_before(&cursor, size, total);
-    free(text);
+    free(copy);
     return (int64_t)total;
 }
 

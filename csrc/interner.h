@@ -1,6 +1,6 @@
 /* Gives each distinct byte string a number, and counts how often it was seen.
  *
- * Nothing here knows Unicode's properties: the caller says which characters make up a run.
+ * Nothing here knows Unicode's properties: the caller gives each character's class.
  * A table belongs to one thread at a time. A zeroed `Interner` is an empty table. Functions that
  * return a negative number ran out of memory or of 32-bit ids, and leave the table valid. */
 #ifndef NTSG_INTERNER_H
@@ -12,8 +12,16 @@
 
 enum { CODE_POINTS = 0x110000, HEAD_BYTES = 16 };
 
-/* The bits of a character's role. An ASCII character has both or neither. */
-enum { BEGINS_RUN = 1, CONTINUES_RUN = 2 };
+/* What a character does in a word. ntsg/backends/runs.py has the same kinds, and states as one
+ * pattern how they make runs. The kinds that begin a run are those with the bit ALPHANUMERIC. */
+enum {
+    ALPHANUMERIC = 0x40,
+    LETTER = 'a', CAPITAL = 'A', SMALL_S = 's', CAPITAL_S = 'S', HEBREW = 'h', DIGIT = 'd',
+    EXTEND = '1', JOINER = '2', SOFT_HYPHEN = '3', EMOJI = '4', FLAG = '5',
+    APOSTROPHE = '\'', PERIOD = '.', MID_LETTER = ':', MID_NUMBER = ',', CONNECTOR = '=',
+    DOUBLE_QUOTE = '"', PLUS = '+', SHARP = '#', HYPHEN = '-', LINE_BREAK = '/', BLANK = ' ',
+};
+enum { POSSESSIVE = 10 }; /* the one mark that is not a single character */
 
 /* Half a cache line, and all that a look-up touches unless the key is longer than its head. */
 typedef struct {
@@ -35,6 +43,7 @@ typedef struct {
 /* Where `interner_split` writes. A text of n bytes holds at most (n + 1) / 2 runs. */
 typedef struct {
     int32_t *ids;       /* (runs,) */
+    uint8_t *marks;     /* (runs,) the nearest mark before each, and 16 times the nearest after */
     int64_t *line_ends; /* (line feeds,) the number of runs before each */
     int64_t *spans;     /* (runs, 2) in characters from the start of the line; may be NULL */
 } Runs;
@@ -48,12 +57,14 @@ int32_t interner_add(Interner *table, const uint8_t *key, size_t size);
 int interner_merge(Interner *table, const Interner *other, int32_t *ids);
 
 /* Counts the runs of a UTF-8 text and returns how many there were. Malformed bytes are safe.
- * roles: (CODE_POINTS,). `lowercase` applies to A-Z only. */
-int64_t interner_split(Interner *table, const uint8_t *text, size_t size, const uint8_t *roles,
+ * classes: (2, CODE_POINTS) each character's kind, then its mark. `lowercase` applies to A-Z only,
+ * and spares I and SS, whose lower case depends on the language. */
+int64_t interner_split(Interner *table, const uint8_t *text, size_t size, const uint8_t *classes,
                        bool lowercase, Runs runs);
 
 size_t count_line_feeds(const uint8_t *text, size_t size);
 
-bool interner_is_ascii(const Interner *table, size_t id);
+/* Whether a key has any of the bytes that `wanted`, (256,), marks. */
+bool interner_holds(const Interner *table, size_t id, const uint8_t *wanted);
 
 #endif

@@ -7,6 +7,7 @@ Codes = NDArray[np.int8]
 Floats = NDArray[np.float32]
 Ids = NDArray[np.int32]
 Offsets = NDArray[np.int64]
+Marks = NDArray[np.uint8]  # a token's punctuation: see `Mark` in backends/runs.py
 Tags = NDArray[np.uint16]
 
 CACHE_LINE = 64  # bytes

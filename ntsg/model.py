@@ -431,7 +431,8 @@ class Model:
             raise ValueError(f"method must be 'mean' or 'blocks', not {method!r}")
 
         def rows(batch: list[Text]) -> Any:
-            return methods[method](self.parts, self.backend, *self._lookup.encoder.encode(batch))
+            ids, _, starts = self._lookup.encoder.encode(batch)
+            return methods[method](self.parts, self.backend, ids, starts)
 
         blocks = list(self._over_texts(rows, texts)) or [rows([])]
         return np.concatenate(blocks) if method == "mean" else documents.stack_blocks(blocks)

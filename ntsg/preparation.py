@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ntsg.corpus import Corpus, Reading, Tokenizer, list_files, read_corpus
@@ -31,7 +31,7 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
         asked = _inherited(tagging, asked, given)
     else:
         corpus, topic_corpus = _read(source, asked, runtime)
-    settings = Resolved.of(replace(asked, **asdict(corpus.tokenizer)), len(corpus.tokens))
+    settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), len(corpus.tokens))
     words = len(corpus.vocabulary)
     runtime.progress.log(
         f"{len(corpus.tokens):,} tokens, {words:,} words; "
@@ -72,7 +72,7 @@ def _as_tagging(source: Any) -> Tagging | None:
 
 
 def _inherited(tagging: Tagging, asked: Settings, given: Collection[str]) -> Settings:
-    fixed = tagging.settings | asdict(tagging.corpus.tokenizer)
+    fixed = tagging.settings | tagging.corpus.tokenizer.settings
     if not asked.preset.topic_role:
         fixed = {name: value for name, value in fixed.items() if name not in TOPIC_SETTINGS}
     inherited = replace(asked, **fixed, topic_corpus=None)

@@ -188,8 +188,8 @@ def test_tagging_streams(model):
 def test_tags_point_at_their_tokens_and_agree_with_disambiguate(model, texts):
     text = "😀 “BANK”, café\u00a0xyzzy\r\n" + ". ".join(texts[:13])
     tokens = model.tag(text)
-    assert [token.text for token in tokens[:3]] == ["BANK", "café", "xyzzy"]
-    assert tokens[2][3:] == (None, None)
+    assert [token.text for token in tokens[:4]] == ["😀", "BANK", "café", "xyzzy"]
+    assert tokens[3][3:] == (None, None)
     assert all(text[token.start : token.end] == token.text for token in tokens)
     banks = [token for token in tokens if token.text.lower() == "bank"]
     assert {token.sense for token in banks} == {0, 1}

@@ -54,7 +54,7 @@ def _pieces(document: Document) -> Iterator[_Piece]:
 
 
 def _search(encoder: Encoder, pieces: list[_Piece]) -> list[Excerpt]:
-    (ids, starts), spans = encoder.locate([piece.text for piece in pieces])
+    (ids, _, starts), spans = encoder.locate([piece.text for piece in pieces])
     at = np.flatnonzero(ids >= 0)
     owners = np.searchsorted(starts, at, "right") - 1
     reach = np.array([CONTEXT_WORDS, 0, WORDING_WORDS, SHOWN_WORDS])

@@ -3,6 +3,7 @@
 
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.string cimport memset
 
 import numpy as np
 
@@ -22,6 +23,7 @@ cdef extern from "interner.h" nogil:
 
     ctypedef struct Runs:
         int32_t *ids
+        uint8_t *marks
         int64_t *line_ends
         int64_t *spans
 
@@ -29,11 +31,11 @@ cdef extern from "interner.h" nogil:
     int32_t interner_add(Table *table, const uint8_t *key, size_t size)
     int interner_merge(Table *table, const Table *other, int32_t *ids)
     int64_t interner_split(
-        Table *table, const uint8_t *text, size_t size, const uint8_t *roles, bint lowercase,
+        Table *table, const uint8_t *text, size_t size, const uint8_t *classes, bint lowercase,
         Runs runs,
     )
     size_t count_line_feeds(const uint8_t *text, size_t size)
-    bint interner_is_ascii(const Table *table, size_t id)
+    bint interner_holds(const Table *table, size_t id, const uint8_t *wanted)
 
 
 cdef int check(int64_t result) except -1:
@@ -52,30 +54,32 @@ cdef class Interner:
         return self.table.length
 
     def split(
-        self, bytes text not None, bytes roles not None, bint lowercase, bint locate=False
+        self, bytes text not None, bytes classes not None, bint lowercase, bint locate=False
     ):
-        if len(roles) != CODE_POINTS:
-            raise ValueError(f"roles must have {CODE_POINTS} entries, not {len(roles)}")
+        if len(classes) != 2 * CODE_POINTS:
+            raise ValueError(f"classes must have {2 * CODE_POINTS} entries, not {len(classes)}")
         cdef const uint8_t *text_bytes = text
-        cdef const uint8_t *role_bytes = roles
+        cdef const uint8_t *class_bytes = classes
         cdef size_t size = len(text), most = (size + 1) // 2, lines
         cdef int64_t count
         with nogil:
             lines = count_line_feeds(text_bytes, size)
 
         ids = np.empty(most, np.int32)
+        marks = np.empty(most, np.uint8)
         line_ends = np.empty(lines, np.int64)
         spans = np.empty((most if locate else 0, 2), np.int64)
         cdef int32_t[::1] id_view = ids
+        cdef uint8_t[::1] mark_view = marks
         cdef int64_t[::1] line_view = line_ends
         cdef int64_t[:, ::1] span_view = spans
-        cdef Runs runs = Runs(&id_view[0], &line_view[0], NULL)
+        cdef Runs runs = Runs(&id_view[0], &mark_view[0], &line_view[0], NULL)
         if locate:
             runs.spans = &span_view[0, 0]
         with nogil:
-            count = interner_split(&self.table, text_bytes, size, role_bytes, lowercase, runs)
+            count = interner_split(&self.table, text_bytes, size, class_bytes, lowercase, runs)
         check(count)
-        return ids[:count], line_ends, spans[:count]
+        return ids[:count], marks[:count], line_ends, spans[:count]
 
     def add(self, list keys not None):
         ids = np.empty(len(keys), np.int32)
@@ -129,10 +133,15 @@ cdef class Interner:
             view[id] = self.table.keys[id].size
         return sizes
 
-    def beyond_ascii(self):
-        is_ascii = np.empty(self.table.length, np.uint8)
-        cdef uint8_t[::1] view = is_ascii
+    def holding(self, bytes wanted not None):
+        cdef uint8_t[256] is_wanted
+        cdef uint8_t byte
+        memset(is_wanted, 0, 256)
+        for byte in wanted:
+            is_wanted[byte] = 1
+        found = np.empty(self.table.length, np.uint8)
+        cdef uint8_t[::1] view = found
         cdef size_t id
         for id in range(self.table.length):
-            view[id] = interner_is_ascii(&self.table, id)
-        return np.flatnonzero(is_ascii == 0)
+            view[id] = interner_holds(&self.table, id, is_wanted)
+        return found.nonzero()[0]

@@ -1,14 +1,15 @@
 """`Interner` numbers and counts distinct strings: in C if it was built, else with a dict."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets
+from ntsg.arrays import Ids, Marks, Offsets
+from ntsg.backends.runs import CODE_POINTS, find_marks, find_runs
 
-CODE_POINTS = 0x110000
-BEGINS_RUN, CONTINUES_RUN = 1, 2  # the bits of a character's role, as in csrc/interner.h
+BEYOND_ASCII = bytes(range(0x80, 0x100))
 
 
 class DictInterner:
@@ -23,28 +24,31 @@ class DictInterner:
         return len(self._keys)
 
     def split(
-        self, text: bytes, roles: bytes, lowercase: bool, locate: bool = False
-    ) -> tuple[Ids, Offsets, Offsets]:
-        """Count the runs of a UTF-8 text, given each code point's role.
+        self, text: bytes, classes: bytes, lowercase: bool, locate: bool = False
+    ) -> tuple[Ids, Marks, Offsets, Offsets]:
+        """Count the runs of a UTF-8 text, given each code point's kind and then each one's mark.
 
-        Returns their ids, the number of runs before each line feed and, with `locate`, their
-        spans in characters from the start of the line. `lowercase` applies to A-Z only.
+        Returns their ids, their marks, the number of runs before each line feed and, with
+        `locate`, their spans in characters from the start of the line. `lowercase` applies to A-Z
+        only, and spares I and SS, whose lower case depends on the language.
         """
-        string = (text.lower() if lowercase else text).decode("utf-8", "surrogatepass")
+        string = text.decode("utf-8", "surrogatepass")
         points = np.frombuffer(string.encode("utf-32-le", "surrogatepass"), "<u4")
-        role = np.frombuffer(roles, np.uint8)[points]
-        # A character that can only continue a run is inside one if the character before it is.
-        deciding = np.maximum.accumulate(np.where(role == CONTINUES_RUN, 0, np.arange(len(role))))
-        inside = role[deciding] & BEGINS_RUN
-        spans = np.flatnonzero(np.diff(inside, prepend=0, append=0)).reshape(-1, 2)
-        ids = self.add([string[begin:end] for begin, end in zip(*spans.T.tolist(), strict=True)])
-
+        kinds, punctuation = np.frombuffer(classes, np.uint8).reshape(2, CODE_POINTS)[:, points]
         line_feeds = np.flatnonzero(points == ord("\n"))
+        spans, possessives = find_runs(kinds.tobytes())
+        marks = find_marks(punctuation, spans, possessives, line_feeds)
+
+        if lowercase:
+            parts = re.split(b"(I|SS+)", text)
+            parts[::2] = map(bytes.lower, parts[::2])
+            string = b"".join(parts).decode("utf-8", "surrogatepass")
+        ids = self.add([string[begin:end] for begin, end in zip(*spans.T.tolist(), strict=True)])
         line_ends = np.searchsorted(spans[:, 0], line_feeds)
         if not locate:
-            return ids, line_ends, spans[:0]
-        line_starts = np.append(0, line_feeds + 1)
-        return ids, line_ends, spans - line_starts[np.searchsorted(line_feeds, spans[:, :1])]
+            return ids, marks, line_ends, spans[:0]
+        line_starts = np.append(0, line_feeds + 1)[np.searchsorted(line_feeds, spans[:, :1])]
+        return ids, marks, line_ends, spans - line_starts
 
     def add(self, keys: list[str]) -> Ids:
         """Count each key, and return their ids."""
@@ -66,9 +70,10 @@ class DictInterner:
         """The length of each key, in bytes."""
         return np.array([len(key.encode("utf-8", "surrogatepass")) for key in self._keys], np.int64)
 
-    def beyond_ascii(self) -> Offsets:
-        """The ids of the keys that hold other characters than ASCII."""
-        return np.flatnonzero([not key.isascii() for key in self._keys])
+    def holding(self, wanted: bytes) -> Offsets:
+        """The ids of the keys whose UTF-8 has any of these bytes."""
+        keys = (key.encode("utf-8", "surrogatepass") for key in self._keys)
+        return np.flatnonzero([key.translate(None, wanted) != key for key in keys])
 
     def _intern(self, key: str, count: int) -> int:
         if key not in self._ids:

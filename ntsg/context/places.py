@@ -4,26 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets
+from ntsg.arrays import Floats, Ids, Marks, Offsets
 from ntsg.backends.jobs import MAX_PIECE
 
 
 class Places(NamedTuple):
     words: Ids  # (n,): -1 for a word that is made of subwords
     ids: Ids  # the texts, end to end
+    marks: Marks  # the punctuation around each of `ids`
     at: Offsets  # (n,): where the word stands in `ids`, or -1 if its text only surrounds it
     begin: Offsets  # (n,): the bounds of its text
     end: Offsets
 
     @classmethod
-    def within(cls, ids: Ids, starts: Offsets, at: Offsets) -> "Places":
+    def within(cls, ids: Ids, marks: Marks, starts: Offsets, at: Offsets) -> "Places":
         text = np.searchsorted(starts, at, "right")
-        return cls(ids[at], ids, at, starts[text - 1], starts[text])
+        return cls(ids[at], ids, marks, at, starts[text - 1], starts[text])
 
     def take(self, which: np.ndarray | slice) -> "Places":
-        return Places(
-            self.words[which], self.ids, self.at[which], self.begin[which], self.end[which]
-        )
+        bounds = self.begin[which], self.end[which]
+        return Places(self.words[which], self.ids, self.marks, self.at[which], *bounds)
 
 
 class Window:

@@ -1,5 +1,6 @@
 """From what the user passes as a corpus to token ids, for training and for queries."""
 
+from ntsg.backends.runs import Mark
 from ntsg.corpus.documents import Document, read_documents
 from ntsg.corpus.encoder import Encoded, Encoder
 from ntsg.corpus.reader import read_corpus
@@ -15,6 +16,7 @@ __all__ = [
     "Document",
     "Encoded",
     "Encoder",
+    "Mark",
     "Reading",
     "Tokenizer",
     "Vocabulary",

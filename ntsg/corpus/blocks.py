@@ -5,6 +5,7 @@ token lists. Plain files never become Python strings on the way.
 """
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -15,10 +16,12 @@ from ntsg.corpus.sources import File, Reading, Source, resolve
 from ntsg.corpus.tokenizer import Tokenizer, as_line
 
 Block = bytes | list[list[str]]
-Part = bytes | memoryview | list[str]
+Part = bytes | list[str]
 
 BLOCK_BYTES = 1 << 22
 _OBJECT_BYTES = 48  # what a small Python object takes, roughly
+# Up to the last line feed, or bare space between words: no word or mark reaches across either.
+_TO_LAST_GAP = re.compile(rb"(?s).*(?:\n|[0-9A-Za-z\x80-\xff]{2} (?=[0-9A-Za-z\x80-\xff]))")
 
 
 def read_blocks(source: Source, tokenizer: Tokenizer, reading: Reading) -> Iterator[Block]:
@@ -37,7 +40,7 @@ def _file_parts(file: File, tokenizer: Tokenizer, reading: Reading) -> Iterator[
         return _document_parts(texts, tokenizer)
     parts = decoding.read_utf8(file.path, reading.encoding)
     if layout == "whole":
-        parts = (part.replace(b"\n", b" ") for part in parts)
+        parts = (part.replace(b"\n", b"\r") for part in parts)
     return _between_words(parts, tokenizer, decoding.name_of(file.path))
 
 
@@ -57,13 +60,11 @@ def _between_words(parts: Iterable[bytes], tokenizer: Tokenizer, name: str) -> I
     """Cut the same text so that no cut is inside a word, and end it with a line feed."""
     rest = b""
     for part in parts:
-        if cut := part.rfind(b" ") + 1 or part.rfind(b"\n") + 1:
-            first = part.index(part[cut - 1]) + 1
-            yield rest + part[:first]
-            yield memoryview(part)[first:cut]  # the bulk is copied only once, into its block
-            rest = part[cut:]
+        if found := _TO_LAST_GAP.match(part):
+            yield rest + memoryview(part)[: found.end()]
+            rest = part[found.end() :]
             continue
-        # No space at all: only the rule can tell where the last word begins.
+        # Only the rule can tell where the last word begins.
         part = rest + part
         text, _ = codecs.utf_8_decode(part, "surrogatepass", False)
         unfinished = tokenizer.unfinished_from(text)
@@ -76,7 +77,7 @@ def _between_words(parts: Iterable[bytes], tokenizer: Tokenizer, name: str) -> I
 
 def _gather(parts: Iterable[Part]) -> Iterator[Block]:
     """Join parts of the same kind, until a block is worth handing to a thread."""
-    lines: list[bytes | memoryview] = []
+    lines: list[bytes] = []
     token_lists: list[list[str]] = []
     size = 0
     for part in parts:

@@ -1,23 +1,21 @@
 """Texts to token ids, for queries."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain
-from typing import NamedTuple, TypeGuard
+from itertools import chain, groupby
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets
+from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_places
 from ntsg.backends.interner import Interner
 from ntsg.corpus.sources import Text
-from ntsg.corpus.tokenizer import Tokenizer, as_line
+from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer, as_line
 from ntsg.corpus.vocabulary import Vocabulary
-
-# Below this many characters, setting up the interner costs more than it saves.
-SHORT_BATCH = 400
 
 
 class Encoded(NamedTuple):
     ids: Ids  # -1 for an unknown word
+    marks: Marks  # the punctuation around each
     starts: Offsets  # (texts + 1,)
 
 
@@ -29,32 +27,36 @@ class Encoder:
         self.vocabulary = vocabulary
 
     def encode(self, texts: Sequence[Text]) -> Encoded:
-        if _suits_interner(texts):
-            return self._split(texts, locate=False)[0]
-        return self._look_up([self.tokenizer.words(text) for text in texts])
+        return self._encode(texts, locate=False)[0]
 
     def locate(self, texts: Sequence[Text]) -> tuple[Encoded, Offsets]:
         """`encode`, and each token's start and end within its text: (tokens, 2)."""
-        if _suits_interner(texts):
-            return self._split(texts, locate=True)
-        found = [self.tokenizer.spans(text) for text in texts]
-        spans = np.array([span[1:] for spans in found for span in spans], np.int64)
-        return self._look_up([[span[0] for span in spans] for spans in found]), spans.reshape(-1, 2)
+        return self._encode(texts, locate=True)
 
-    def _look_up(self, documents: list[list[str]]) -> Encoded:
-        ids = self.vocabulary.ids(chain.from_iterable(documents))
-        starts = [0, *accumulate(map(len, documents))]
-        return Encoded(np.array(ids, np.int32), np.array(starts, np.int64))
+    def _encode(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
+        found = [
+            (self._split if are_strings else self._look_up)(list(group), locate)
+            for are_strings, group in groupby(texts, lambda text: isinstance(text, str))
+        ] or [self._look_up([], locate)]
+        if len(found) == 1:
+            return found[0]
+        encoded, spans = zip(*found, strict=True)
+        ids, marks, bounds = zip(*encoded, strict=True)
+        starts = offsets_of(np.concatenate(list(map(np.diff, bounds))))
+        return Encoded(np.concatenate(ids), np.concatenate(marks), starts), np.concatenate(spans)
 
-    def _split(self, texts: Sequence[str], locate: bool) -> tuple[Encoded, Offsets]:
+    def _look_up(self, documents: list[Any], locate: bool) -> tuple[Encoded, Offsets]:
+        ids = np.array(self.vocabulary.ids(chain.from_iterable(documents)), np.int32)
+        starts = offsets_of([len(tokens) for tokens in documents])
+        places = ragged_places(np.diff(starts))[1] if locate else starts[:0]
+        return Encoded(ids, np.zeros(len(ids), np.uint8), starts), places[:, None] + (0, 1)
+
+    def _split(self, texts: list[Any], locate: bool) -> tuple[Encoded, Offsets]:
         tokenizer, runs = self.tokenizer, Interner()
         lines = b"".join(map(as_line, texts))
-        ids, ends, spans = runs.split(lines, tokenizer.roles, tokenizer.lowers_ascii, locate)
+        classes = tokenizer.classes(lines.isascii())
+        ids, marks, ends, spans = runs.split(lines, classes, tokenizer.lowers_ascii, locate)
         labels = np.array(self.vocabulary.ids(runs.keys(np.arange(len(runs)))), np.int32)
-        raw = runs.beyond_ascii()
-        labels[raw] = self.vocabulary.ids(tokenizer.normalize(runs.keys(raw)))
-        return Encoded(labels.take(ids), np.append(0, ends)), spans
-
-
-def _suits_interner(texts: Sequence[Text]) -> TypeGuard[Sequence[str]]:
-    return sum(map(len, texts)) >= SHORT_BATCH and all(isinstance(text, str) for text in texts)
+        if len(raw := runs.holding(IRREGULAR)):
+            labels[raw] = self.vocabulary.ids(tokenizer.normalize(runs.keys(raw)))
+        return Encoded(labels.take(ids), marks, np.concatenate([[0], ends])), spans

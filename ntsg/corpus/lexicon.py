@@ -5,11 +5,11 @@ from itertools import chain
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets, offsets_of
+from ntsg.arrays import Ids, Marks, Offsets, offsets_of
 from ntsg.backends.interner import Interner
 from ntsg.corpus import limits
 from ntsg.corpus.blocks import Block
-from ntsg.corpus.tokenizer import Tokenizer
+from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
 
 _NORMALIZED_AT_ONCE = 20_000  # runs; Ctrl-C is noticed between steps
 # Unsegmented text is nearly all distinct runs, so it is caught here, before it fills the memory.
@@ -26,7 +26,7 @@ class Lexicon:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._roles = tokenizer.roles
+        self._classes = tokenizer.classes()
         self._runs, self._given = Interner(), Interner()
         self._lock = threading.Lock()
 
@@ -34,12 +34,12 @@ class Lexicon:
     def only_given_tokens(self) -> bool:
         return len(self._runs) == 0
 
-    def count(self, block: Block) -> tuple[Ids, Offsets]:
-        """A block's provisional ids, and how many of them precede each end of a document."""
+    def count(self, block: Block) -> tuple[Ids, Marks, Offsets]:
+        """A block's provisional ids, their marks, and how many precede each end of a document."""
         table = Interner()
         if isinstance(block, bytes):
-            ids, ends, _ = table.split(block, self._roles, self._tokenizer.lowers_ascii)
-            return self._merge(table, self._runs).take(ids), ends
+            ids, marks, ends, _ = table.split(block, self._classes, self._tokenizer.lowers_ascii)
+            return self._merge(table, self._runs).take(ids), marks, ends
         try:
             ids = table.add(list(chain.from_iterable(block)))
         except TypeError:
@@ -49,7 +49,7 @@ class Lexicon:
                 "tokens must be strings, so convert them with str()"
             ) from None
         ends = offsets_of([len(tokens) for tokens in block])[1:]
-        return (~self._merge(table, self._given)).take(ids), ends
+        return (~self._merge(table, self._given)).take(ids), np.zeros(len(ids), np.uint8), ends
 
     def finish(self) -> tuple[Interner, Offsets, Ids]:
         """A table that holds every word, the words' counts, and each provisional id's word."""
@@ -57,7 +57,7 @@ class Lexicon:
         words = self._runs
         counts = np.concatenate([words.counts(), self._given.counts()[::-1]])
         run_words = np.arange(len(words), dtype=np.int32)
-        raw = words.beyond_ascii()
+        raw = words.holding(IRREGULAR)
         for begin in range(0, len(raw), _NORMALIZED_AT_ONCE):
             ids = raw[begin : begin + _NORMALIZED_AT_ONCE]
             run_words[ids] = words.add(self._tokenizer.normalize(words.keys(ids)))

@@ -1,7 +1,7 @@
 """Text that is refused, because a model of it would be useless or would not fit."""
 
-from ntsg.backends.interner import Interner
-from ntsg.corpus.tokenizer import pattern
+from ntsg.backends.interner import BEYOND_ASCII, Interner
+from ntsg.corpus.characters import pattern
 
 LONGEST_WORD = 100_000  # bytes
 MOST_DISTINCT_WORDS = 100_000_000
@@ -44,7 +44,7 @@ def check_segmented(runs: Interner) -> None:
     sizes = runs.sizes()
     weights = sizes * runs.counts()
     allowed = _TOLERATED_CLAUSES * weights.sum()
-    suspects = runs.beyond_ascii()
+    suspects = runs.holding(BEYOND_ASCII)
     suspects = suspects[sizes[suspects] >= _SHORTEST_CLAUSE]
     if weights[suspects].sum() <= allowed:
         return

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets
+from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.corpus.blocks import read_blocks
 from ntsg.corpus.lexicon import Lexicon
@@ -37,10 +37,15 @@ def read_corpus(
     threads = min(threads, _USEFUL_THREADS)
     blocks = read_blocks(source, tokenizer, reading)
     lexicon = Lexicon(tokenizer)
-    with ScratchFile(np.int32) as tokens, ScratchFile(np.int64) as ends:
-        for ids, block_ends in ordered_map(lexicon.count, blocks, threads):
+    with (
+        ScratchFile(np.int32) as tokens,
+        ScratchFile(np.uint8) as marks,
+        ScratchFile(np.int64) as ends,
+    ):
+        for ids, block_marks, block_ends in ordered_map(lexicon.count, blocks, threads):
             ends.append(tokens.length + block_ends)
             tokens.append(ids)
+            marks.append(block_marks)
             advance(len(ids))
         if tokens.length == 0:
             raise ValueError(
@@ -55,8 +60,8 @@ def read_corpus(
             vocabulary, labels = _choose_vocabulary(words, counts, min_count)
         else:
             labels = _label_with(vocabulary, words, counts)
-        starts = _relabel(tokens, ends.mapped(), labels[word_of], threads)
-        return Corpus(vocabulary, tokenizer, tokens.mapped(), starts)
+        starts = _relabel(tokens, marks, ends.mapped(), labels[word_of], threads)
+        return Corpus(vocabulary, tokenizer, tokens.mapped(), marks.mapped(), starts)
 
 
 def _choose_vocabulary(words: Interner, counts: Offsets, min_count: int) -> tuple[Vocabulary, Ids]:
@@ -86,28 +91,33 @@ def _label_with(vocabulary: Vocabulary, words: Interner, counts: Offsets) -> Ids
     return labels
 
 
-def _relabel(tokens: ScratchFile, ends: Offsets, labels: Ids, threads: int) -> Offsets:
+def _relabel(
+    tokens: ScratchFile, marks: ScratchFile, ends: Offsets, labels: Ids, threads: int
+) -> Offsets:
     """Replace ids by their labels, drop those labelled -1, and return the documents' starts.
 
     This happens in place: a range is written only after it was read, and never further on.
     """
-    provisional = tokens.mapped()
+    provisional, all_marks = tokens.mapped(), marks.mapped()
 
-    def relabel_range(begin: int) -> tuple[Ids, Offsets]:
+    def relabel_range(begin: int) -> tuple[Ids, Marks, Offsets]:
         ids = labels.take(provisional[begin : begin + RELABELLED_AT_ONCE])
         first, last = np.searchsorted(ends, [begin, begin + len(ids)], side="right")
         range_ends = ends[first:last] - begin
-        dropped = ids < 0
-        return ids[~dropped], range_ends - np.searchsorted(np.flatnonzero(dropped), range_ends)
+        kept = ids >= 0
+        range_ends -= np.searchsorted(np.flatnonzero(~kept), range_ends)
+        return ids[kept], all_marks[begin : begin + len(ids)][kept], range_ends
 
     tokens.rewind()
+    marks.rewind()
     ranges = range(0, len(provisional), RELABELLED_AT_ONCE)
     with ScratchFile(np.int64) as starts:
         starts.append(np.zeros(1, np.int64))
         latest = 0
-        for ids, range_ends in ordered_map(relabel_range, ranges, threads):
+        for ids, range_marks, range_ends in ordered_map(relabel_range, ranges, threads):
             range_ends += tokens.length
             starts.append(range_ends[np.diff(range_ends, prepend=latest) > 0])  # none is empty
             latest = range_ends.max(initial=latest)
             tokens.append(ids)
+            marks.append(range_marks)
         return starts.mapped()

@@ -31,7 +31,7 @@ def find_stopwords(corpus: Corpus, stopwords: str | Iterable[str] | None) -> NDA
 
 
 def _forms(text: str, corpus: Corpus) -> list[str]:
-    """What a listed word became in the corpus: "Don't" is "don" and "t"."""
+    """What a listed word became in the corpus: "Self-made" is "self" and "made"."""
     return [] if corpus.tokenizer.tokenized else corpus.tokenizer.words(text)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets, cut_evenly
+from ntsg.arrays import Ids, Marks, Offsets, cut_evenly
 from ntsg.corpus.tokenizer import Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
 
@@ -17,6 +17,7 @@ class Corpus:
     vocabulary: Vocabulary
     tokenizer: Tokenizer
     tokens: Ids  # mapped from disk
+    marks: Marks  # the punctuation around each token; mapped too
     starts: Offsets  # (documents + 1,); no document is empty
 
     def segments(self, longest: int) -> Offsets:

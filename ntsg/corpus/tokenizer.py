@@ -1,128 +1,144 @@
 """The one rule that turns text into words: find the runs, then normalise each.
 
 A run always gives exactly one word. So C can find runs from a table of this rule's character
-classes, and only the distinct runs that go beyond ASCII come back here to be normalised.
+classes, and only the distinct runs with an irregular character come back here to be normalised.
 """
 
 import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any, Literal
 
-import numpy as np
+from ntsg.backends.interner import BEYOND_ASCII, Interner
+from ntsg.corpus import characters
+from ntsg.corpus.characters import INVISIBLE, SUPERSCRIPTS, WITHIN_WORD, pattern
 
-from ntsg.backends.interner import BEGINS_RUN, CODE_POINTS, CONTINUES_RUN
+VERSION = 2  # a saved model keeps its own, so any change to the words found needs a new one
+IRREGULAR = BEYOND_ASCII + b"IS'\r"  # a run with none of these bytes is a word as it stands
 
-# Soft hyphens, joiners, bidi marks, BOMs, variation selectors, and the Arabic stroke that only
-# stretches a word. The zero-width space is not among them: it exists to separate words.
-_INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\u0640--\u200b]"
-# Unicode files U+02BC under letters, but it is typed as an apostrophe.
-_LETTER = rf"[[\p{{L}}\p{{Nd}}\p{{Nl}}]--[\u02bc{_INVISIBLE}]]"
-_WITHIN_WORD = rf"[{_LETTER}\p{{M}}{_INVISIBLE}]"
-_ASCII_RUN = re.compile("[A-Za-z0-9]+")  # what these classes come to within ASCII
-_TOKEN = re.compile(r"\S+")
-# Unicode's other planes are empty or private, and would take most of the time to classify.
-_ALLOCATED = [(0, 0x40000), (0xE0000, 0xE1000)]
-
-
-@cache
-def pattern(source: str) -> Any:
-    """A pattern with Unicode properties, compiled on first use: many queries never need one."""
-    import regex
-
-    return regex.compile(source, regex.VERSION1)
+_LONGEST_GAP = 200  # characters after a word, beyond which nothing more is taken to belong to it
+_LINE_END = r"[-\u2010]?[ \t\f]*\r[ \t\f\r]*"
+# The articles and pronouns that French, Italian and Catalan write onto the next word.
+_ELIDED = r"(?im)^(?:[cdjlmnst]|un|(?:jus|lors|puis)?qu|(?:a|da|de|ne|su)ll)'(?=[aeiouyhà-æè-öœ])"
+# Joiners are part of the spelling in Persian, after an Indic virama and in emoji.
+_UNSEEN = (
+    rf"{INVISIBLE}(?<![\p{{Arabic}}\p{{ccc=9}}][\u200c\u200d](?=\p{{L}})"
+    r"|[\p{Emoji}\ufe0f--\p{ASCII}][\u200d\ufe0f\U000e0020-\U000e007f]|[\U000e0020-\U000e007f]{2})"
+)
+# Widths, fonts, ligatures and the like. NFKC's other changes respell what people type.
+_TYPOGRAPHIC = (
+    r"[\p{dt=Wide}\p{dt=Narrow}\p{dt=Font}\p{dt=Initial}\p{dt=Medial}\p{dt=Final}\p{dt=Isolated}"
+    r"[\p{dt=Compat}&&[\p{Latin}\p{Greek}µ]]]+"
+)
+_FOOTNOTE = rf"(?m)[{SUPERSCRIPTS}](?<=[^\n{SUPERSCRIPTS}]{{3}}.)[{SUPERSCRIPTS}]*+$"  # not km²
+# Putting marks in order takes quadratic time, so no more than Unicode's stream-safe 30 are.
+_MANY_MARKS = r"[\p{M}\uff9e\uff9f]{30}(?=[\p{M}\uff9e\uff9f])"
 
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """Words are runs of letters, marks and digits, in Unicode's compatibility form (NFKC).
+    """Words follow Unicode's word boundaries. docs/input.md gives the rule by example.
 
-    With `tokenized`, text is split at white space only and tokens stay exactly as they are.
+    With `tokenized`, text is split at white space only and tokens stay exactly as they are. In
+    `version` 1, words are runs of letters, marks and digits, in Unicode's compatibility form.
     """
 
     lowercase: bool = True
     tokenized: bool = False
+    version: int = VERSION
+
+    def __post_init__(self) -> None:
+        if self.version not in range(1, VERSION + 1):
+            raise ValueError(f"this ntsg has no word rule {self.version!r}; upgrade ntsg")
 
     def words(self, text: str | Sequence[str]) -> list[str]:
         """The words of a text. A list of tokens is taken as it is."""
-        if not isinstance(text, str):
-            return list(text)
-        if self.tokenized:
-            return text.split()
-        if text.isascii():
-            return _ASCII_RUN.findall(text.lower() if self.lowercase else text)
-        return self.normalize(self._run(text).findall(text))
+        return [word for word, _, _ in self.spans(text)]
 
     def spans(self, text: str | Sequence[str]) -> list[tuple[str, int, int]]:
         """Each word with its start and end in `text`, which count tokens in a list of them."""
         if not isinstance(text, str):
             return [(token, place, place + 1) for place, token in enumerate(text)]
-        runs = self._run(text).finditer(text)
-        pairs = zip(self.words(text), runs, strict=True)
-        return [(word, run.start(), run.end()) for word, run in pairs]
+        bounds, text = self._bounds(text), text.replace("\n", "\r")
+        words = self.normalize([text[start:end] for start, end in bounds])
+        return [(word, start, end) for word, (start, end) in zip(words, bounds, strict=True)]
 
     def normalize(self, runs: list[str]) -> list[str]:
         """The word that each run stands for."""
         if self.tokenized or not runs:
             return runs
-        text = _in_form("NFKC", pattern(_INVISIBLE).sub("", "\n".join(runs)))
-        if self.lowercase:
-            # Lowering İ leaves a second dot on the i, and can bring a letter and a mark together
-            # that compose only in lower case.
-            text = _in_form("NFC", text.lower().replace("i\u0307", "i"))
-        # A few compatibility forms hold punctuation or spaces, as ŀ does. Testing for a-z first
-        # is only for speed.
-        return pattern(rf"[^\na-z{_WITHIN_WORD}]").sub("", text).split("\n")
+        text = "\n".join(runs)
+        if "\r" in text:
+            text = re.sub(_LINE_END, "", text)
+        if not text.isascii():
+            text = self._respelt(text)
+        elif self.lowercase:
+            text = text.lower()
+        return (re.sub(_ELIDED, "", text) if "'" in text else text).split("\n")
 
     def unfinished_from(self, text: str) -> int:
-        """Where the characters begin that would join with more text, if more followed."""
-        points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-        return np.frombuffer(self.roles, np.uint8)[points].tobytes().rfind(0) + 1
+        """Where the characters begin whose words could change, if more text followed."""
+        ends = [0, 0, *(end for _, end in self._bounds(text))]
+        return ends[-2] if len(text) - ends[-1] <= _LONGEST_GAP else len(text) - len("'s")
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"lowercase": self.lowercase, "tokenized": self.tokenized}
 
     @property
     def lowers_ascii(self) -> bool:
-        """Whether A-Z become a-z, which is all that normalising does within ASCII."""
         return self.lowercase and not self.tokenized
 
     @property
-    def roles(self) -> bytes:
-        """For each code point, whether it begins a run and whether it continues one."""
-        return _roles(self.tokenized)
+    def finds_marks(self) -> bool:
+        return self.version > 1 and not self.tokenized
 
-    def _run(self, text: str) -> Any:
+    def classes(self, only_ascii: bool = False) -> bytes:
+        """Each code point's kind, then each one's mark."""
         if self.tokenized:
-            return _TOKEN
-        return _ASCII_RUN if text.isascii() else pattern(f"{_LETTER}{_WITHIN_WORD}*")
+            return characters.token_classes()
+        return characters.word_classes(self.version, only_ascii)
+
+    def _bounds(self, text: str) -> list[list[int]]:
+        *_, spans = Interner().split(as_line(text), self.classes(text.isascii()), False, True)
+        return spans.tolist()
+
+    def _respelt(self, text: str) -> str:
+        if self.version == 1:
+            text = _in_form("NFKC", pattern(INVISIBLE).sub("", text))
+            text = _in_form("NFC", _lowered(text)) if self.lowercase else text
+            # A few compatibility forms hold punctuation or spaces, as ŀ does. Testing for a-z
+            # first is only for speed.
+            return pattern(rf"[^\na-z{WITHIN_WORD}]").sub("", text)
+        text = pattern(_FOOTNOTE).sub("", pattern(_UNSEEN).sub("", text))
+        text = pattern(_TYPOGRAPHIC).sub(lambda found: _in_form("NFKC", found[0]), text)
+        for apostrophe in characters.APOSTROPHES:
+            text = text.replace(apostrophe, "'")
+        text = text.replace("♯", "#").replace(" ", "")  # an Arabic ligature may hold several words
+        return _in_form("NFC", _lowered(text) if self.lowercase else text)
 
 
 DEFAULT_TOKENIZER = Tokenizer()
 
 
+def _lowered(text: str) -> str:
+    return text.lower().replace("i\u0307", "i")  # lowering İ leaves a second dot on the i
+
+
 def _in_form(form: Literal["NFC", "NFKC"], lines: str) -> str:
     """A line at a time, since one that is already in the form then costs next to nothing."""
-    return "\n".join([unicodedata.normalize(form, line) for line in lines.split("\n")])
+    return "\n".join([in_form(form, line) for line in lines.split("\n")])
 
 
-@cache
-def _roles(tokenized: bool) -> bytes:
-    both = BEGINS_RUN | CONTINUES_RUN
-    if tokenized:
-        default, classes = both, [(re.compile(r"\s+"), 0)]
-    else:
-        default = 0
-        classes = [(pattern(f"{_WITHIN_WORD}+"), CONTINUES_RUN), (pattern(f"{_LETTER}+"), both)]
-    roles = np.full(CODE_POINTS, default, np.uint8)
-    for first, last in _ALLOCATED:
-        points = np.arange(first, last, dtype="<u4")
-        characters = points.tobytes().decode("utf-32-le", "surrogatepass")
-        for members, role in classes:
-            for match in members.finditer(characters):
-                roles[first + match.start() : first + match.end()] = role
-    return roles.tobytes()
+def in_form(form: Literal["NFC", "NFKC"], word: str) -> str:
+    """`unicodedata.normalize`, in linear time."""
+    if len(word) < 1000:
+        return unicodedata.normalize(form, word)
+    stretches = pattern(_MANY_MARKS).sub("\\g<0>\0", word).split("\0")
+    return "".join([unicodedata.normalize(form, stretch) for stretch in stretches])
 
 
 def as_line(text: str) -> bytes:
     """A text as the interner takes it: one line of UTF-8, with every character in its place."""
-    return text.replace("\n", " ").encode("utf-8", "surrogatepass") + b"\n"
+    return text.replace("\n", "\r").encode("utf-8", "surrogatepass") + b"\n"

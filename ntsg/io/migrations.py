@@ -62,8 +62,11 @@ def upgraded(file: MappedFile) -> tuple[dict[str, Any], Arrays]:
     _verify(file)
     description = dict(file.entry["description"])
     arrays = {RENAMED[name]: array for name, array in file.unchecked.items()}
+    description["tokenizer"] = description["tokenizer"] | {"version": 1}
     if file.entry["kind"] == "model":
         description["constants"] = CONSTANTS
+    else:
+        arrays["text.punctuation"] = np.zeros(len(arrays["text.word_ids"]), np.uint8)
     return description, arrays
 
 

@@ -59,6 +59,7 @@ SENSES = (
 )
 TEXT = (
     Array("text.word_ids", "i4", "tokens", "corpus.tokens"),
+    Array("text.punctuation", "u1", "tokens", "corpus.marks"),
     Array("text.document_offsets", "i8", "bounds", "corpus.starts"),
     Array("text.topic_ids", "u2", "tokens", "tags"),
 )

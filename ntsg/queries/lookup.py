@@ -70,24 +70,24 @@ class Lookup:
             if span is None and id_ < 0:
                 span = self._first_span(word, text)
             left, right = _checked_span(span, text) if span is not None else (len(text), len(text))
-            halves += [text[:left], text[right:]]
+            halves += self._around_placeholder(text, left, right)
             placed.append(span is not None)
-        tokens, starts = self.encoder.encode(halves)
-        tokens = np.insert(tokens, starts[1::2], -1)
-        inserted = np.arange(len(ids))
-        begin, at, end = (
-            starts[:-1:2] + inserted,
-            starts[1::2] + inserted,
-            starts[2::2] + inserted + 1,
-        )
+        tokens, marks, starts = self.encoder.encode(halves)
+        # The halves' two placeholders become one, with the mark that each has on its outer side.
+        seconds = starts[1::2]
+        marks[seconds - 1] |= marks[seconds]
+        tokens[seconds - 1] = -1
+        kept = np.ones(len(tokens), bool)
+        kept[seconds] = False
+        tokens, marks, removed = tokens[kept], marks[kept], np.arange(len(ids))
+        begin, at, end = starts[:-1:2] - removed, seconds - removed - 1, starts[2::2] - removed - 1
 
         # Without a span, the word's first occurrence counts.
         sought = np.where(placed, -2, np.where(ids < 0, -2, ids))
         matches = np.append(np.flatnonzero(tokens == np.repeat(sought, end - begin)), len(tokens))
         first = matches[np.searchsorted(matches, begin)]
-        return Places(
-            ids, tokens, np.where(placed, at, np.where(first < end, first, -1)), begin, end
-        )
+        at = np.where(placed, at, np.where(first < end, first, -1))
+        return Places(ids, tokens, marks, at, begin, end)
 
     def unknown(self, word: str) -> UnknownWordError:
         from difflib import get_close_matches
@@ -105,6 +105,14 @@ class Lookup:
         near = close[:1] + sorted(close[1:], key=vocabulary.index.__getitem__)[:2]
         hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
         return UnknownWordError(f"{word[:80]!r} is not in the model's vocabulary{hint}")
+
+    def _around_placeholder(self, text: Text, start: int, end: int) -> list[Text]:
+        """The text before and after a span, each with a word that takes the punctuation there."""
+        if not isinstance(text, str):
+            return [[*text[:start], "0"], ["0", *text[end:]]]
+        if self.parts.tokenizer.finds_marks and text.endswith(("'s", "’s"), start, end):
+            end -= 2
+        return [f"{text[:start]} 0", f"0 {text[end:]}"]
 
     def _first_span(self, word: str, text: Text) -> Span | None:
         form, spans = self.form(word), self.parts.tokenizer.spans(text)

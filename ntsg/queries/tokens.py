@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets
 from ntsg.backends import Backend
 from ntsg.context.places import Places
-from ntsg.corpus import Encoder
+from ntsg.corpus import Encoded, Encoder
 from ntsg.parts import Parts
 from ntsg.queries.contextual import InContext
 from ntsg.queries.lookup import Text
@@ -32,8 +31,9 @@ class Token(NamedTuple):
 
 
 def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[list[Token]]:
-    (ids, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
-    senses = _likeliest_senses(parts, backend, ids, starts).astype(object)
+    encoded, spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
+    ids, _, starts = encoded
+    senses = _likeliest_senses(parts, backend, encoded).astype(object)
     topics = np.full(len(ids), None)
     if parts.topics:
         topics[:] = parts.topics.tags(backend, ids, starts)
@@ -47,11 +47,12 @@ def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[lis
     return tagged
 
 
-def _likeliest_senses(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> np.ndarray:
+def _likeliest_senses(parts: Parts, backend: Backend, encoded: Encoded) -> np.ndarray:
+    ids, marks, starts = encoded
     senses = np.zeros(len(ids), np.int8)
     ambiguous = np.flatnonzero(parts.inventory.rows(ids)[1])
     for begin in range(0, len(ambiguous), PLACES_AT_ONCE):
         at = ambiguous[begin : begin + PLACES_AT_ONCE]
-        places = Places.within(ids, starts, at)
+        places = Places.within(ids, marks, starts, at)
         senses[at] = InContext(parts, backend, places).probabilities.argmax(axis=1)
     return senses

@@ -77,7 +77,7 @@ class Inducer:
 
     def _contexts(self, at: np.ndarray) -> Floats:
         corpus = self.tagging.corpus
-        places = Places.within(corpus.tokens, corpus.starts, at.ravel())
+        places = Places.within(corpus.tokens, corpus.marks, corpus.starts, at.ravel())
         return self.space.describe(self.runtime.backend, self.words, places).reshape(*at.shape, -1)
 
     def _fit_map(self) -> ContextMap:

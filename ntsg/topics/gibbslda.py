@@ -13,7 +13,7 @@ from ntsg.arrays import Ids, Tags
 from ntsg.backends.jobs import MAX_TOPICS
 from ntsg.corpus import Corpus, Tokenizer, Vocabulary, find_stopwords
 from ntsg.corpus.decoding import read_lines
-from ntsg.corpus.scratch import ScratchFile
+from ntsg.corpus.scratch import ScratchFile, scratch_array
 from ntsg.io.replacement import PathLike
 from ntsg.runtime import Runtime
 from ntsg.settings import Keywords, Resolved, Settings
@@ -133,4 +133,6 @@ def _relabel(documents: Iterator[Ids], labels: Ids, vocabulary: Vocabulary) -> t
             tags.append(document[ids >= 0, 1])
             starts.append(tokens.length)
         as_given = Tokenizer(lowercase=False, tokenized=True)
-        return Corpus(vocabulary, as_given, tokens.mapped(), np.unique(starts)), tags.mapped()
+        marks = scratch_array(tokens.length, np.uint8)
+        corpus = Corpus(vocabulary, as_given, tokens.mapped(), marks, np.unique(starts))
+        return corpus, tags.mapped()

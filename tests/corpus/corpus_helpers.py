@@ -12,12 +12,17 @@ seeded = settings(
     max_examples=80,
     suppress_health_check=list(HealthCheck),
 )
-tokenizers = st.builds(Tokenizer, lowercase=st.booleans(), tokenized=st.booleans())
+tokenizers = st.just(Tokenizer()) | st.builds(
+    Tokenizer, lowercase=st.booleans(), tokenized=st.booleans(), version=st.integers(1, 2)
+)
 
 _AWKWARD = (
     "aAiIJΣς1 \n\r\t-'’=½²ﬁŀİ😀𝐀क\u093f\u0301\u0307\u030c\u0338\u00ad\u200b\u200d\ufeff\xa0\x1c"
 )
-texts = st.text(st.sampled_from(_AWKWARD) | st.characters(codec="utf-8"), max_size=60)
+_JOINING = [*"aAsS1.,'’·_+#-\r \"(א😀🇩\u200d\xad\u0301", "'s", "++", "-\r", "-\n", "SS"]
+texts = st.text(st.sampled_from(_AWKWARD) | st.characters(codec="utf-8"), max_size=60) | st.lists(
+    st.sampled_from(_JOINING), min_size=10, max_size=60
+).map("".join)
 
 
 def decoded(corpus: Corpus) -> list[list[str]]:

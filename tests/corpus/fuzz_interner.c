@@ -11,12 +11,19 @@
 
 #include "interner.h"
 
-static const uint8_t *make_roles(void) {
-    static const uint8_t CHOICES[] = {0, CONTINUES_RUN, BEGINS_RUN | CONTINUES_RUN};
-    static uint8_t roles[CODE_POINTS];
-    if (roles['a']) return roles;
-    for (size_t c = '0'; c < CODE_POINTS; c++) roles[c] = CHOICES[c < 0x80 ? 2 : c % 3];
-    return roles;
+/* With `plain`, ASCII has only letters and gaps. Otherwise every kind occurs. */
+static const uint8_t *make_classes(bool plain) {
+    static const char WITHIN_ASCII[] = "aAhd'.:,=\"+#-/ ", BEYOND[] = "aAhd12345'.:,=+#-";
+    static uint8_t tables[2][2 * CODE_POINTS];
+    uint8_t *classes = tables[plain];
+    if (classes['a']) return classes;
+    for (size_t c = '0'; c < CODE_POINTS; c++) {
+        classes[c] = c >= 0x80 ? BEYOND[c % sizeof BEYOND]
+                     : plain   ? LETTER
+                               : WITHIN_ASCII[c % (sizeof WITHIN_ASCII - 1)];
+        classes[CODE_POINTS + c] = c % 12;
+    }
+    return classes;
 }
 
 static void check_ascii(const Interner *table, const uint8_t *text, size_t size, Runs runs,
@@ -44,11 +51,11 @@ static void check_ascii(const Interner *table, const uint8_t *text, size_t size,
 static void check_split(const uint8_t *text, size_t size, bool ascii) {
     /* Exactly the promised sizes, so that the sanitizer sees any write past them. */
     size_t most = (size + 1) / 2;
-    Runs runs = {malloc(most * sizeof(int32_t)),
+    Runs runs = {malloc(most * sizeof(int32_t)), malloc(most),
                  malloc(count_line_feeds(text, size) * sizeof(int64_t)),
                  malloc(most * 2 * sizeof(int64_t))};
     Interner table = {0}, merged = {0};
-    int64_t count = interner_split(&table, text, size, make_roles(), !ascii, runs);
+    int64_t count = interner_split(&table, text, size, make_classes(ascii), !ascii, runs);
     assert(count >= 0);
     if (ascii) check_ascii(&table, text, size, runs, (size_t)count);
 
@@ -56,7 +63,7 @@ static void check_split(const uint8_t *text, size_t size, bool ascii) {
     for (size_t id = 0; id < table.length; id++) {
         const uint8_t *key = table.bytes + table.offsets[id];
         assert(interner_add(&merged, key, table.keys[id].size) == runs.ids[id]);
-        assert(interner_is_ascii(&table, id) || !ascii);
+        assert(!interner_holds(&table, id, (uint8_t[256]){[0x80] = 1}) || !ascii);
         count -= table.keys[id].count;
     }
     assert(count == 0);
@@ -64,6 +71,7 @@ static void check_split(const uint8_t *text, size_t size, bool ascii) {
     interner_free(&table);
     interner_free(&merged);
     free(runs.ids);
+    free(runs.marks);
     free(runs.line_ends);
     free(runs.spans);
 }

@@ -12,7 +12,9 @@ from ntsg.corpus import Corpus, Tokenizer, Vocabulary, read_corpus, scratch_arra
 
 def with_lengths(lengths):
     vocabulary = Vocabulary.from_words(["a"], [1])
-    return Corpus(vocabulary, Tokenizer(), np.zeros(0, np.int32), offsets_of(lengths))
+    return Corpus(
+        vocabulary, Tokenizer(), np.zeros(0, np.int32), np.zeros(0, np.uint8), offsets_of(lengths)
+    )
 
 
 @seeded

@@ -4,26 +4,23 @@ from corpus_helpers import seeded, texts, tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ntsg.corpus import Encoder, Tokenizer, Vocabulary, encoder
+from ntsg.corpus import Encoder, Tokenizer, Vocabulary
 
 
 def encoder_for(words, tokenizer):
     return Encoder(tokenizer, Vocabulary.from_words(words, [1] * len(words)))
 
 
-@pytest.mark.parametrize("short_batch", [0, 10**9], ids=["interner", "python"])
 @seeded
 @given(tokenizers, st.lists(texts | st.just("A\ud800b"), max_size=5))
-def test_both_routes_follow_the_rule(short_batch, tokenizer, batch):
+def test_the_encoder_follows_the_rule(tokenizer, batch):
     found = [tokenizer.spans(text) for text in batch]
     flat = [span for spans in found for span in spans]
     known = sorted({word for word, _, _ in flat})[::2]
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(encoder, "SHORT_BATCH", short_batch)
-        plain = encoder_for(known, tokenizer).encode(batch)
-        located, spans = encoder_for(known, tokenizer).locate(batch)
+    plain = encoder_for(known, tokenizer).encode(batch)
+    located, spans = encoder_for(known, tokenizer).locate(batch)
 
-    for ids, starts in (plain, located):
+    for ids, _, starts in (plain, located):
         assert (ids.dtype, starts.dtype, spans.dtype) == (np.int32, np.int64, np.int64)
         assert ids.tolist() == [known.index(word) if word in known else -1 for word, _, _ in flat]
         assert starts.tolist() == np.cumsum([0, *map(len, found)]).tolist()
@@ -34,6 +31,6 @@ def test_both_routes_follow_the_rule(short_batch, tokenizer, batch):
 @pytest.mark.parametrize("repeats", [1, 500])
 def test_token_lists_and_blank_texts_keep_their_rows(repeats):
     batch = [["New York", "Bank"], "", "Bank", []] * repeats
-    ids, starts = encoder_for(["bank", "New York"], Tokenizer()).encode(batch)
+    ids, _, starts = encoder_for(["bank", "New York"], Tokenizer()).encode(batch)
     assert ids.tolist() == [1, -1, 0] * repeats
     assert np.diff(starts).tolist() == [2, 0, 1, 0] * repeats

@@ -13,7 +13,7 @@ both = pytest.mark.parametrize("make", [Interner, DictInterner], ids=["default",
 
 def contents(table):
     keys = table.keys(range(len(table)))
-    return keys, table.counts().tolist(), table.sizes().tolist(), table.beyond_ascii().tolist()
+    return keys, table.counts().tolist(), table.sizes().tolist(), table.holding(b"a\xc3").tolist()
 
 
 @needs_c
@@ -21,7 +21,7 @@ def contents(table):
 @given(tokenizers, texts, st.sampled_from([1, 70]))
 def test_c_splits_as_the_stand_in_does(tokenizer, text, repeats):
     tables = Interner(), DictInterner()
-    arguments = (text * repeats).encode(), tokenizer.roles, tokenizer.lowers_ascii, True
+    arguments = (text * repeats).encode(), tokenizer.classes(), tokenizer.lowers_ascii, True
     for ours, theirs in zip(*(table.split(*arguments) for table in tables), strict=True):
         assert ours.tolist() == theirs.tolist()
     assert contents(tables[0]) == contents(tables[1])
@@ -55,14 +55,14 @@ def test_counts_pass_32_bits(make):
 @given(st.binary())
 def test_malformed_bytes_are_safe(data):
     table = Interner()
-    ids, line_ends, _ = table.split(data, Tokenizer(tokenized=True).roles, False, True)
+    ids, _, line_ends, _ = table.split(data, Tokenizer().classes(), False, True)
     assert table.counts().sum() == len(ids)
     assert len(line_ends) == data.count(b"\n")
 
 
 @needs_c
 def test_arguments_are_checked():
-    with pytest.raises(ValueError, match="roles"):
+    with pytest.raises(ValueError, match="classes"):
         Interner().split(b"text", b"\3" * 128, False)
     for wrong in (0, -1):
         with pytest.raises(IndexError):

@@ -52,7 +52,7 @@ def test_a_tiny_corpus_loses_no_word(text):
 
 
 def test_given_words():
-    assert stopwords_of(["The bank won't"], ["THE", "won't", "absent"]) == {"the", "won", "t"}
+    assert stopwords_of(["The bank won't"], ["THE", "won't", "absent"]) == {"the", "won't"}
     assert stopwords_of([["New York", "New", "x"]], ["New York"]) == {"New York"}
     assert stopwords_of(planted(FUNCTION_WORDS), None) == set()
     with pytest.raises(ValueError, match="'auto'"):

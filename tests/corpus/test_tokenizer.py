@@ -1,11 +1,9 @@
-import string
-
 import numpy as np
 import pytest
 from corpus_helpers import seeded, texts, tokenizers
 from hypothesis import given
 
-from ntsg.backends.interner import BEGINS_RUN, CONTINUES_RUN
+from ntsg.backends.runs import CODE_POINTS
 from ntsg.corpus import Tokenizer
 
 
@@ -27,8 +25,43 @@ from ntsg.corpus import Tokenizer
         ("a\ud800b", "a b"),
     ],
 )
+def test_the_first_rule(text, words):
+    assert Tokenizer(version=1).words(text) == words.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Bank bank, “bank” (BANK) 'bank' _bank_", "bank bank bank bank bank bank"),
+        ("bank's BANK’S bank\u02bcs bank 's banks' U.S.'s", "bank bank bank bank banks u.s"),
+        (
+            "don't don’t O'Shea l'eau L’École aujourd'hui",
+            "don't don't o'shea eau école aujourd'hui",
+        ),
+        ("3.14 1,000. 1, 2 a,b v2.0 end. Next", "3.14 1,000 1 2 a b v2.0 end next"),
+        ('col·lecció coŀlecció new_york צה"ל', 'col·lecció col·lecció new_york צה"ל'),
+        ("C++, C#. F♯ C++11 Na+ a+b page#top 18+", "c++ c# f# c++11 na+ a b page top 18"),
+        ("CO₂ H₂O km² 10² bank¹ Bank™", "co₂ h₂o km² 10² bank bank"),
+        ("self-made non\u2011stop war—peace", "self made non stop war peace"),
+        ("govern-\nment govern- \r\n  ment GOVERN-\nMENT govern\xad\nment", "government " * 4),
+        ("Anglo-\nSaxon 1914-\n18 pre- and a -\nb", "anglo saxon 1914 18 pre and a b"),
+        ("a\xa0b\u202fc\u3000d\x0ce\u2028f\u200bg\0h\ud800i", "a b c d e f g h i"),
+        ("caf\xe9 cafe\u0301 CAFE\u0301 cafe\xad\u0301", "café café café café"),
+        ("ﬁsh ｂａｎｋ 𝐁𝐚𝐧𝐤 ｶﾞ", "fish bank bank ガ"),
+        ("ba\xadnk ba\u200dnk \u200fbank\u200e \ufeffba\ufeffnk", "bank bank bank bank"),
+        ("น้ำ ㅋㅋㅠㅠ nº می\u200cروم", "น้ำ ㅋㅋㅠㅠ nº می\u200cروم"),
+        ("hi😀😀 👍🏽 👩\u200d🔬 🇩🇪🇫🇷 ❤\ufe0f ©", "hi 😀 😀 👍🏽 👩\u200d🔬 🇩🇪 🇫🇷 ❤\ufe0f"),
+        ("हिन्दी भाषा। العـــربية، لغة", "हिन्दी भाषा العربية لغة"),
+        ("Москва, Straße ΟΔΟΣ İzmir", "москва straße οδος izmir"),
+    ],
+)
 def test_the_rule(text, words):
     assert Tokenizer().words(text) == words.split()
+
+
+def test_a_long_run_of_marks_is_put_in_order_a_stretch_at_a_time():
+    (word,) = Tokenizer().words("q" + "\u0301\u0316" * 40_000)
+    assert word[1:61] == ("\u0316" * 15 + "\u0301" * 15) * 2
 
 
 def test_case_can_be_kept():
@@ -52,16 +85,9 @@ def test_spans_point_at_their_words(tokenizer, text):
         assert tokenizer.words(text[start:end]) == [word]
 
 
-def test_the_ascii_shortcut_agrees_with_the_unicode_classes():
-    roles = Tokenizer().roles
-    for point in range(128):
-        in_words = chr(point) in string.ascii_letters + string.digits
-        assert roles[point] == (BEGINS_RUN | CONTINUES_RUN if in_words else 0)
-
-
 def test_every_letter_gives_one_word_that_is_not_empty():
-    roles = np.frombuffer(Tokenizer().roles, np.uint8)
-    letters = list(map(chr, np.flatnonzero(roles & BEGINS_RUN)))
+    kinds = np.frombuffer(Tokenizer().classes(), np.uint8)[:CODE_POINTS]
+    letters = list(map(chr, np.flatnonzero(np.isin(kinds, list(b"aAsShd45")))))
     words = Tokenizer().words(" ".join(letters))
     assert len(words) == len(letters)
     assert all(words)

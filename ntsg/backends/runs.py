@@ -1,0 +1,108 @@
+"""Which characters make one word, and the punctuation between words: csrc/interner.c's twin."""
+
+import re
+from enum import IntEnum, StrEnum
+from functools import cache
+
+import numpy as np
+
+from ntsg.arrays import Marks, Offsets
+
+CODE_POINTS = 0x110000
+
+
+class Kind(StrEnum):
+    """What a character does in a word. The values are those of csrc/interner.h."""
+
+    LETTER = "a"
+    CAPITAL = "A"
+    SMALL_S = "s"
+    CAPITAL_S = "S"
+    HEBREW = "h"
+    DIGIT = "d"
+    EXTEND = "1"  # continues a word, but begins none
+    JOINER = "2"
+    SOFT_HYPHEN = "3"
+    EMOJI = "4"
+    FLAG = "5"  # half of one
+    APOSTROPHE = "'"
+    PERIOD = "."
+    MID_LETTER = ":"
+    MID_NUMBER = ","
+    CONNECTOR = "="
+    DOUBLE_QUOTE = '"'
+    PLUS = "+"
+    SHARP = "#"
+    HYPHEN = "-"
+    LINE_BREAK = "/"  # within a document
+    BLANK = " "
+
+
+class Mark(IntEnum):
+    """A class of punctuation. A token's `marks & 15` is the nearest before it, since the previous
+    word, and `marks >> 4` the nearest after it."""
+
+    NONE = 0
+    SENTENCE_END = 1
+    COMMA = 2
+    COLON = 3  # or semicolon
+    OPENING = 4
+    CLOSING = 5
+    QUOTE = 6
+    DASH = 7  # or hyphen
+    SLASH = 8
+    SIGN = 9  # currency, percent or maths
+    POSSESSIVE = 10
+    OTHER = 11
+
+
+# Over the characters' kinds. It follows the word boundaries of Unicode's annex 29.
+_POSSESSIVE = "'[sS](?![aAsShd123])"
+_PIECE = "[aAsShd][aAsShd123]*+"
+_LINE_END = "[ ]*+/[ /]*+"
+_RUN = rf"""
+    {_POSSESSIVE}
+  | {_PIECE}
+    (?: (?! {_POSSESSIVE} )
+        (?: (?<!d) ['.:] (?!d)                          # don't, e.g, col·lecció
+          | (?<=d) ['.,] (?=d)                          # 3.14
+          | (?<=h) " (?=h)                              # Hebrew acronyms
+          | =++                                         # new_york
+          | (?<!d) \+\+ (?=d)                           # C++11
+          | (?<!d) - {_LINE_END} (?=[ash])              # govern- ment
+          | (?: (?<=[AS]) - | (?<=3) ) {_LINE_END} (?!d)
+        ) {_PIECE}
+    )*+
+    (?: (?<!d) (?: \+\+ | [+\#] (?![aAsShd+\#]) ) )?    # C++, C#, Na+
+  | 4 (?: 24 | [123] )*+                                # emoji, with any joined to it
+  | 55?
+"""
+
+
+@cache
+def _run_pattern() -> re.Pattern[bytes]:
+    return re.compile(_RUN.encode(), re.VERBOSE)
+
+
+def find_runs(kinds: bytes) -> tuple[Offsets, Offsets]:
+    """The runs' spans, (runs, 2), and the places of the apostrophes that begin a possessive."""
+    found = [match.span() for match in _run_pattern().finditer(kinds)]
+    spans = np.array(found, np.int64).reshape(-1, 2)
+    possessive = np.frombuffer(kinds, np.uint8)[spans[:, 0]] == ord(Kind.APOSTROPHE)
+    return spans[~possessive], spans[possessive, 0]
+
+
+def find_marks(
+    punctuation: Marks, spans: Offsets, possessives: Offsets, line_feeds: Offsets
+) -> Marks:
+    """Each run's marks, given each character's. A line feed hides what lies beyond it."""
+    classes = np.append(punctuation, np.uint8(Mark.NONE))  # serves both ends of the text
+    classes[possessives] = Mark.POSSESSIVE
+    is_stop = classes > 0
+    is_stop[line_feeds] = True
+    stops = np.concatenate([[-1], np.flatnonzero(is_stop), [len(punctuation)]])
+    begins, ends = spans.T
+    before, after = stops[np.searchsorted(stops, begins) - 1], stops[np.searchsorted(stops, ends)]
+    low = classes[before] * (before >= np.append(0, ends[:-1]))
+    high = classes[after] * (after < np.append(begins[1:], len(punctuation)))
+    return low | high << 4
