@@ -9,8 +9,8 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats
-from ntsg.io.container import kind_of
-from ntsg.io.replacement import PathLike, check_writable, replacing
+from ntsg.io.outputs import check_output
+from ntsg.io.replacement import PathLike, replacing
 from ntsg.model import Model
 from ntsg.queries.senses import sense_vectors
 
@@ -27,25 +27,30 @@ class Format(NamedTuple):
     write: Callable[..., None]  # takes the table, then each of `files`, open
     separators: str  # a pattern for what its readers would take as the end of a key
     keys_suffix: str | None = None  # of a second file, if the keys stand apart
+    known_as: str = "export"  # to io/formats.py
 
     def files(self, path: Path) -> list[Path]:
         return [path, path.with_suffix(self.keys_suffix)] if self.keys_suffix else [path]
 
 
 def export(
-    model: Model, path: PathLike, format: str | None = None, senses: bool = False
+    model: Model,
+    path: PathLike,
+    format: str | None = None,
+    senses: bool = False,
+    *,
+    force: bool = False,
 ) -> list[Path]:
     """Write the static vectors, or with `senses` one vector a sense, and return the files' paths.
 
     `format` is one of `FORMATS`, by default the one that the path's suffix names. A sense's key is
-    "bank#0"; if any word holds "#", the mark is doubled until none holds it.
+    "bank#0"; if any word ends like that, the mark grows until none does. A file that is not such
+    an export is replaced only with `force`.
     """
     chosen = _format_of(path, format)
     files = chosen.files(Path(path))
-    for file in files:
-        check_writable(file)
-        if kind := kind_of(file):
-            raise FileExistsError(f"{file} holds an ntsg {kind}; export to another path")
+    for file, known_as in zip(files, (chosen.known_as, "word list"), strict=False):
+        check_output(file, known_as, force)
     _check_words(model.words, chosen)
     with model.parts.unchanged():
         table = _sense_table(model) if senses else Table(model.words, model.vectors)
@@ -81,7 +86,7 @@ def _check_words(words: list[str], format: Format) -> None:
 def _sense_table(model: Model) -> Table:
     words, mark = model.words, "#"
     all_words = "\n".join(words)
-    while mark in all_words:
+    while re.search(rf"(?m){mark}\d+$", all_words):
         mark += "#"
     ids = np.arange(len(words), dtype=np.int32)
     vectors, _, starts = sense_vectors(model.parts, ids, model.parts.words.table)
@@ -118,7 +123,9 @@ def _write_projector(table: Table, file: BinaryIO, metadata: BinaryIO) -> None:
 
 
 def _write_numpy(table: Table, file: BinaryIO, vocabulary: BinaryIO) -> None:
-    np.save(file, np.ascontiguousarray(table.vectors))
+    vectors = np.ascontiguousarray(table.vectors)
+    np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(vectors))
+    file.write(vectors.data)  # `np.save` would not say why a write failed
     _write_keys(table, vocabulary)
 
 
@@ -128,5 +135,5 @@ FORMATS = {
     "binary": Format(".bin", _write_binary, r"\s"),
     # The projector passes over a blank line, which would shift all later labels.
     "projector": Format(".tsv", _write_projector, rf"[\t{_LINE_BREAKS}]|\A\s+\Z", ".labels.tsv"),
-    "numpy": Format(".npy", _write_numpy, f"[{_LINE_BREAKS}]", ".vocab.txt"),
+    "numpy": Format(".npy", _write_numpy, f"[{_LINE_BREAKS}]", ".vocab.txt", "matrix"),
 }

@@ -10,13 +10,15 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, unit
 from ntsg.backends import Backend, get_backend
 from ntsg.context.places import Places
-from ntsg.corpus import Tokenizer
+from ntsg.corpus import Tokenizer, read_texts
+from ntsg.corpus.given import checked_text
+from ntsg.corpus.sources import Source
 from ntsg.io.replacement import PathLike
 from ntsg.lazy import cached_property
 from ntsg.parts import Parts
 from ntsg.queries import batches, documents
 from ntsg.queries.contextual import InContext, vector_size
-from ntsg.queries.lookup import Lookup, Span, Text, checked_text
+from ntsg.queries.lookup import Lookup, Span, Text
 from ntsg.queries.neighbors import nearest, search_limits
 from ntsg.queries.senses import Sense, describe_senses, sense_vectors
 from ntsg.queries.tokens import Token, tag_texts
@@ -80,16 +82,17 @@ class Model:
         # As arrays, so that a pickle holds no caches and does not depend on a file.
         return _unpickled, (*packed(self.parts), self.threads)
 
-    def save(self, path: PathLike) -> None:
+    def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write one file. An earlier model there stays whole until the new one is.
 
         Args:
-            path: Where to write. A file that is not a model is never replaced.
+            path: Where to write.
+            force: Replace a file there even if it is not a model.
 
         Example:
             >>> model.save("copy.ntsg")
         """
-        save_parts(self.parts, path)
+        save_parts(self.parts, path, force)
 
     # The model itself
 
@@ -225,6 +228,11 @@ class Model:
             >>> model.most_similar(positive=["war", "water"], negative=["bank"])
         """
         added, taken = _listed(word) + _listed(positive), _listed(negative)
+        if context is not None and not isinstance(word, str | None) and not taken:
+            raise ValueError(
+                "the second argument is the context of one word, which is a string; "
+                "to subtract words as in gensim, write most_similar([...], negative=[...])"
+            )
         if not added and not taken:
             raise ValueError("give a word, or positive and negative words")
         if (context is not None) + (topic is not None) + (len(added) != 1 or bool(taken)) > 1:
@@ -242,13 +250,20 @@ class Model:
             )
 
     def most_similar_batch(
-        self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None, topn: int = 10
+        self,
+        words: Iterable[str],
+        contexts: Contexts = None,
+        spans: Spans = None,
+        topn: int = 10,
+        *,
+        skip_unknown: bool = False,
     ) -> list[Neighbors]:
         """`most_similar` for many words, on all threads.
 
         Args:
             words, contexts, spans: Iterables of one length, as the arguments of `most_similar`.
             topn: How many neighbours to give.
+            skip_unknown: Give an empty list for an unknown word, in place of a KeyError.
 
         Example:
             >>> model.most_similar_batch(["bank", "apple"], ["river bank", "apple juice"])
@@ -269,7 +284,11 @@ class Model:
             return list(map(self._named, found))
 
         _checked(topn)
-        return list(chain.from_iterable(self._answers(search, words, contexts, spans)))
+        return list(
+            chain.from_iterable(
+                self._answers(search, words, contexts, spans, skip_unknown=skip_unknown)
+            )
+        )
 
     # Words in context
 
@@ -300,18 +319,28 @@ class Model:
         return self._topical.concatenated(self._static([word])[1][0], topic)
 
     def vector_batch(
-        self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None
+        self,
+        words: Iterable[str],
+        contexts: Contexts = None,
+        spans: Spans = None,
+        *,
+        skip_unknown: bool = False,
     ) -> Floats:
         """`vector` for many words, one a row.
 
         Args:
             words, contexts, spans: Iterables of one length, as the arguments of `vector`.
+            skip_unknown: Give zeros for an unknown word, in place of a KeyError.
 
         Example:
             >>> model.vector_batch(["bank", "apple"], ["river bank", "apple juice"])
         """
         rows = self._answers(
-            lambda b: self._in_context(b).vectors(b.static), words, contexts, spans
+            lambda b: self._in_context(b).vectors(b.static),
+            words,
+            contexts,
+            spans,
+            skip_unknown=skip_unknown,
         )
         return _stacked(rows, vector_size(self.settings.dim))
 
@@ -327,12 +356,15 @@ class Model:
         """
         return self.senses_batch([word], topn)[0]
 
-    def senses_batch(self, words: Iterable[str], topn: int = 10) -> list[list[Sense]]:
+    def senses_batch(
+        self, words: Iterable[str], topn: int = 10, *, skip_unknown: bool = False
+    ) -> list[list[Sense]]:
         """`senses` for many words.
 
         Args:
             words: An iterable of words.
             topn: How many neighbours each sense lists.
+            skip_unknown: Give an empty list for an unknown word, in place of a KeyError.
 
         Example:
             >>> model.senses_batch(["bank", "apple"])
@@ -342,7 +374,7 @@ class Model:
             return describe_senses(self.parts, self.backend, batch.places.words, batch.static, topn)
 
         _checked(topn)
-        return list(chain.from_iterable(self._answers(describe, words, None, None)))
+        return list(chain.from_iterable(self._answers(describe, words, skip_unknown=skip_unknown)))
 
     @_reads_file
     def sense_vectors(self, word: str) -> Floats:
@@ -370,12 +402,18 @@ class Model:
         return self.disambiguate_batch([word], [context], [span])[0]
 
     def disambiguate_batch(
-        self, words: Iterable[str], contexts: Contexts, spans: Spans = None
+        self,
+        words: Iterable[str],
+        contexts: Contexts,
+        spans: Spans = None,
+        *,
+        skip_unknown: bool = False,
     ) -> list[Floats]:
         """`disambiguate` for many words.
 
         Args:
             words, contexts, spans: Iterables of one length, as the arguments of `disambiguate`.
+            skip_unknown: Give an empty array for an unknown word, in place of a KeyError.
 
         Example:
             >>> model.disambiguate_batch(["bank", "apple"], ["river bank", "apple juice"])
@@ -386,7 +424,11 @@ class Model:
             rows = self._in_context(batch).probabilities
             return [row[:count] for row, count in zip(rows, counts.tolist(), strict=True)]
 
-        return list(chain.from_iterable(self._answers(weigh, words, contexts, spans)))
+        return list(
+            chain.from_iterable(
+                self._answers(weigh, words, contexts, spans, skip_unknown=skip_unknown)
+            )
+        )
 
     # Texts
 
@@ -402,11 +444,11 @@ class Model:
         """
         return tag_texts(self.parts, self.backend, [checked_text(text)])[0]
 
-    def tag_batch(self, texts: Iterable[Text]) -> Iterator[list[Token]]:
+    def tag_batch(self, texts: Source) -> Iterator[list[Token]]:
         """`tag` for a stream of any length, in bounded memory.
 
         Args:
-            texts: An iterable of strings or of token lists.
+            texts: Strings or token lists, a data frame, or the `Path` of a corpus.
 
         Example:
             >>> list(model.tag_batch(["river bank", "apple juice"]))
@@ -415,11 +457,11 @@ class Model:
             self._over_texts(partial(tag_texts, self.parts, self.backend), texts)
         )
 
-    def document_vectors(self, texts: Iterable[Text], method: str = "mean") -> Any:
+    def document_vectors(self, texts: Source, method: str = "mean") -> Any:
         """One row a text. A text with no known word gets zeros.
 
         Args:
-            texts: An iterable of strings or of token lists.
+            texts: Strings or token lists, a data frame, or the `Path` of a corpus.
             method: "mean", of w (+) t, gives an array. "blocks", one for each topic, gives a
                 SciPy sparse matrix.
 
@@ -468,19 +510,29 @@ class Model:
         return self.topic_posterior_batch([word], [context], [span])[0]
 
     def topic_posterior_batch(
-        self, words: Iterable[str], contexts: Contexts = None, spans: Spans = None
+        self,
+        words: Iterable[str],
+        contexts: Contexts = None,
+        spans: Spans = None,
+        *,
+        skip_unknown: bool = False,
     ) -> Floats:
         """`topic_posterior` for many words, one a row.
 
         Args:
             words, contexts, spans: Iterables of one length, as the arguments of `topic_posterior`.
+            skip_unknown: Give zeros for an unknown word, in place of a KeyError.
 
         Example:
             >>> model.topic_posterior_batch(["bank", "apple"], ["river bank", "apple juice"])
         """
         topical = self._topical
         rows = self._answers(
-            lambda b: topical.posteriors(self.backend, b.places), words, contexts, spans
+            lambda b: topical.posteriors(self.backend, b.places),
+            words,
+            contexts,
+            spans,
+            skip_unknown,
         )
         return _stacked(rows, topical.topics.count + 1)
 
@@ -497,12 +549,15 @@ class Model:
         first, second = (tuple([item] for item in _side(side)) for side in (first, second))
         return float(self.topic_similarity_batch(first, second, method)[0])
 
-    def topic_similarity_batch(self, first: tuple, second: tuple, method: str = "avg") -> Floats:
+    def topic_similarity_batch(
+        self, first: tuple, second: tuple, method: str = "avg", *, skip_unknown: bool = False
+    ) -> Floats:
         """`topic_similarity` for many pairs.
 
         Args:
             first, second: Each is (words, contexts) or (words, contexts, spans).
             method: "avg" or "max".
+            skip_unknown: Give 0 for an unknown word, in place of a KeyError.
 
         Example:
             >>> model.topic_similarity_batch((["bank"], ["river bank"]), (["war"], ["cold war"]))
@@ -520,7 +575,10 @@ class Model:
             return topical.expected_units(batch.static, posteriors)
 
         width = 2 * self.parts.words.table.shape[1]
-        sides = [_stacked(self._answers(units, *_side(side)), width) for side in (first, second)]
+        sides = [
+            _stacked(self._answers(units, *_side(side), skip_unknown=skip_unknown), width)
+            for side in (first, second)
+        ]
         if len(sides[0]) != len(sides[1]):
             raise ValueError(f"the two sides must have one length, not {list(map(len, sides))}")
         return np.vecdot(*sides)
@@ -561,21 +619,22 @@ class Model:
         words: Iterable[str],
         contexts: Contexts = None,
         spans: Spans = None,
+        *,
+        skip_unknown: bool = False,
     ) -> Iterator[Result]:
         def work(queries: list[batches.Query]) -> Result:
-            words, contexts, spans = zip(*queries, strict=True)
+            words, contexts, spans = map(list, zip(*queries, strict=True))
+            skipped = self._lookup.stand_in(words) if skip_unknown else []
             places = self._lookup.places(words, contexts, spans)
             static = self._lookup.vectors(words, places.words, self.backend)
-            return answer(Batch(places, static, [context is not None for context in contexts]))
+            batch = Batch(places, static, [context is not None for context in contexts])
+            return batches.emptied(answer(batch), skipped)
 
         queries = batches.queries(words, contexts, spans)
         return batches.in_batches(self._guarded(work), queries, batches.query_size, self.threads)
 
-    def _over_texts(
-        self, work: Callable[[list[Text]], Result], texts: Iterable[Text]
-    ) -> Iterator[Result]:
-        checked = map(checked_text, batches.several("texts", texts))
-        return batches.in_batches(self._guarded(work), checked, len, self.threads)
+    def _over_texts(self, work: Callable[[list[Text]], Result], texts: Source) -> Iterator[Result]:
+        return batches.in_batches(self._guarded(work), read_texts(texts), len, self.threads)
 
     def _guarded(self, work: Callable[[list], Result]) -> Callable[[list], Result]:
         return partial(_reads_file(lambda _, batch: work(batch)), self)

@@ -50,9 +50,9 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
 
 def _read(source: Any, settings: Settings, runtime: Runtime) -> tuple[Corpus, Corpus | None]:
     tokenizer = Tokenizer(settings.lowercase, settings.tokenized)
-    reading = Reading(settings.encoding, settings.text_field, settings.shards)
+    reading = Reading.of(settings)
     if settings.topic_corpus is not None:
-        list_files(settings.topic_corpus)  # a missing file is an error now, not after the reading
+        list_files(settings.topic_corpus, reading)  # a missing file is an error before the work
     with runtime.progress.stage("read", None) as meter:
         common: dict[str, Any] = {"threads": runtime.threads, "advance": meter.advance}
         corpus = read_corpus(source, tokenizer, reading, min_count=settings.min_count, **common)
@@ -74,7 +74,8 @@ def _as_tagging(source: Any) -> Tagging | None:
 def _inherited(tagging: Tagging, asked: Settings, given: Collection[str]) -> Settings:
     fixed = tagging.settings | tagging.corpus.tokenizer.settings
     if not asked.preset.topic_role:
-        fixed = {name: value for name, value in fixed.items() if name not in TOPIC_SETTINGS}
+        unused = (*TOPIC_SETTINGS, "stopwords")
+        fixed = {name: value for name, value in fixed.items() if name not in unused}
     inherited = replace(asked, **fixed, topic_corpus=None)
     for name in given:
         if getattr(asked, name) not in (None, getattr(inherited, name)):

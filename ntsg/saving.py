@@ -19,8 +19,8 @@ from ntsg.settings import Constants, Settings
 from ntsg.topics import TopicModel
 
 
-def save_parts(parts: Parts, path: PathLike) -> None:
-    stored.write(path, MODEL, *packed(parts), parts.unchanged)
+def save_parts(parts: Parts, path: PathLike, force: bool = False) -> None:
+    stored.write(path, MODEL, *packed(parts), parts.unchanged, force)
 
 
 def load_parts(path: PathLike, verify: bool) -> Parts:

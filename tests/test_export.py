@@ -72,7 +72,7 @@ def test_a_token_is_kept_or_refused(tmp_path, token, holders):
             export(model, tmp_path / "v", format)
         assert repr(token) in str(error.value) and not list(tmp_path.iterdir())
     for format in holders:
-        assert lines_of(export(model, tmp_path / "v", format)[1]) == model.words
+        assert lines_of(export(model, tmp_path / format, format)[1]) == model.words
 
 
 def test_refusals(model, model_file, tmp_path):

@@ -132,16 +132,16 @@ def test_subwords_place_an_unseen_word():
         (lambda model: model.most_similar(), "give a word"),
         (lambda model: model.most_similar(3), "words"),
         (lambda model: model.most_similar("bank", topn=-1), "topn"),
-        (lambda model: model.most_similar(["bank", "the"], "a bank"), "one of"),
+        (lambda model: model.most_similar("bank", "a bank", negative="the"), "one of"),
         (lambda model: model.topic_words(99), "topic"),
         (lambda model: model.topic_words(-1), "topic"),
         (lambda model: model.vector_batch("bank"), "words"),
         (lambda model: model.vector_batch(None), "words"),
         (lambda model: model.vector_batch(["bank"], ["a", "b"]), "one length"),
-        (lambda model: model.tag(None), "text"),
+        (lambda model: model.tag(3), "text"),
         (lambda model: model.tag_batch("a bank"), "texts"),
         (lambda model: model.document_vectors("a bank"), "texts"),
-        (lambda model: model.document_vectors([float("nan")]), "text"),
+        (lambda model: model.document_vectors([1.5]), "string"),
         (lambda model: model.document_vectors([], "sum"), "method"),
         (lambda model: model.topic_similarity("bank", "the"), "word, context"),
         (lambda model: model.topic_similarity_batch((["a"], [""]), ([], [])), "one length"),
@@ -260,3 +260,20 @@ def test_block_vectors_tell_themes_apart(model, texts):
     rows = model.document_vectors([*texts[:8], "xyzzy"], "blocks").toarray()
     assert_allclose(np.linalg.norm(rows, axis=1), [1] * 8 + [0], atol=1e-5)
     assert (rows[:4] @ rows[4:8].T).argmax(axis=1).tolist() == [0, 1, 2, 3]
+
+
+def test_gensims_second_argument_is_not_taken_for_a_context(model):
+    with pytest.raises(ValueError, match="negative="):
+        model.most_similar(["bank"], ["river1"])
+
+
+def test_a_batch_can_skip_its_unknown_words(model):
+    words, contexts = ["xyzzy", "bank", None], [RIVER] * 3
+    for query in (model.most_similar_batch, model.disambiguate_batch):
+        first, second, third = query(words, contexts, skip_unknown=True)
+        assert len(first) == len(third) == 0 and len(second) == len(query(["bank"], [RIVER])[0])
+    assert model.senses_batch(words, skip_unknown=True) == [[], model.senses("bank"), []]
+    for query in (model.vector_batch, model.topic_posterior_batch):
+        rows = query(words, contexts, skip_unknown=True)
+        assert not rows[::2].any()
+        np.testing.assert_allclose(rows[1], query(["bank"], [RIVER])[0], atol=1e-5)

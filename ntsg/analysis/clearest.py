@@ -23,7 +23,7 @@ class Passage(NamedTuple):
     before: str
     word: str  # as it stands in the text
     after: str
-    origin: str  # "file:line"
+    origin: str  # "file:line", with the file relative to the corpus
     probability: float  # of the sense that it is listed under
 
     @property
@@ -37,12 +37,14 @@ class Shortlist:
     def __init__(self, wanted: int) -> None:
         self._wanted, self._size = wanted, max(SHORTLIST, 4 * wanted)
         self._passages: dict[int, Passage] = {}  # by a hash of the wording
+        self._documents: dict[Passage, str] = {}  # the origin of each one's document
 
     def offer(self, excerpt: Excerpt, probability: float) -> None:
         wording = crc32(excerpt.text(*excerpt.wording).lower().encode(errors="replace"))
         held = self._passages.get(wording)
         if not held or probability > held.probability:
-            self._passages[wording] = _passage(excerpt, probability)
+            passage = self._passages[wording] = _passage(excerpt, probability)
+            self._documents[passage] = excerpt.document.origin
         if len(self._passages) >= 2 * self._size:
             self._shorten()
 
@@ -54,7 +56,7 @@ class Shortlist:
             return []
         order = np.argsort(-_clarity(model, word, sense, passages), kind="stable")
         chosen: list[Passage] = []
-        for passage in _origins_in_turn([passages[i] for i in order]):
+        for passage in _documents_in_turn([passages[i] for i in order], self._documents):
             if len(chosen) == self._wanted:
                 break
             if not any(_alike(model, passage, other) for other in chosen):
@@ -65,7 +67,9 @@ class Shortlist:
         # The hash orders equally sure passages at random, and the same way in every run.
         wordings = {passage: wording for wording, passage in self._passages.items()}
         ranked = sorted(wordings, key=lambda p: (-min(p.probability, SURE), wordings[p]))
-        self._passages = {wordings[p]: p for p in _origins_in_turn(ranked)[: self._size]}
+        kept = _documents_in_turn(ranked, self._documents)[: self._size]
+        self._passages = {wordings[passage]: passage for passage in kept}
+        self._documents = {passage: self._documents[passage] for passage in kept}
 
 
 def _passage(excerpt: Excerpt, probability: float) -> Passage:
@@ -77,7 +81,7 @@ def _passage(excerpt: Excerpt, probability: float) -> Passage:
         ("… " if first > 0 else "") + _SPACES.sub(" ", before),
         excerpt.text(start, end),
         _SPACES.sub(" ", after) + (" …" if last < len(excerpt.context) else ""),
-        excerpt.document.origin,
+        excerpt.origin,
         probability,
     )
 
@@ -98,13 +102,13 @@ def _prose(words: list[str], word: str) -> float:
     return min(len(set(words)) / FULL_LENGTH, 1) / max(words.count(word), 1) ** 0.25
 
 
-def _origins_in_turn(passages: list[Passage]) -> list[Passage]:
+def _documents_in_turn(passages: list[Passage], documents: dict[Passage, str]) -> list[Passage]:
     """Each document's first passage, then each one's second, and so on."""
     seen: Counter[str] = Counter()
 
     def turn(passage: Passage) -> int:
-        seen[passage.origin] += 1
-        return seen[passage.origin]
+        seen[documents[passage]] += 1
+        return seen[documents[passage]]
 
     return sorted(passages, key=turn)
 

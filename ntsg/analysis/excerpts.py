@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.corpus import Document, Encoder, Tokenizer, Vocabulary
+from ntsg.arrays import Ids
+from ntsg.corpus import Document, Encoder, Vocabulary
 from ntsg.queries.batches import MOST_CHARACTERS, in_batches
 from ntsg.queries.lookup import Span, Text
 
@@ -24,6 +25,7 @@ class Excerpt(NamedTuple):
     wording: Span
     shown: Span
     document: Document
+    origin: str  # the file and line of the word itself
 
     def text(self, start: int, end: int) -> str:
         part = self.context[start:end]
@@ -34,27 +36,39 @@ class _Piece(NamedTuple):
     text: Text
     own: range  # a word that starts outside it belongs to a neighbouring piece
     document: Document
+    line_feeds: int  # in the document before it
 
 
 def find_excerpts(
-    documents: Iterable[Document], words: Sequence[str], tokenizer: Tokenizer, threads: int | None
+    documents: Iterable[Document], words: Sequence[str], encoder: Encoder, threads: int | None
 ) -> Iterator[Excerpt]:
-    """`words` are distinct, and in the form that `tokenizer` gives."""
-    encoder = Encoder(tokenizer, Vocabulary.from_words(words, [1] * len(words)))
+    """`words` are distinct, and in the form that the model has. Its other words are needed too,
+    since a spelling stands for a word sought only if it is none of them."""
+    vocabulary = encoder.vocabulary
+    if unseen := [word for word in words if word not in vocabulary.index]:  # made of subwords
+        counts = np.pad(vocabulary.counts, (0, len(unseen)))
+        vocabulary = Vocabulary.from_words(vocabulary.words + unseen, counts)
+    sought = np.full(len(vocabulary) + 1, -1, np.int32)  # the last is for unknown words
+    sought[vocabulary.ids(words)] = np.arange(len(words))
+    search = partial(_search, Encoder(encoder.tokenizer, vocabulary), sought)
     pieces = chain.from_iterable(map(_pieces, documents))
-    found = in_batches(partial(_search, encoder), pieces, lambda piece: len(piece.text), threads)
+    found = in_batches(search, pieces, lambda piece: len(piece.text), threads)
     return chain.from_iterable(found)
 
 
 def _pieces(document: Document) -> Iterator[_Piece]:
+    line_feeds = 0
     for start in range(0, len(document.text), MOST_CHARACTERS):
         lead = min(start, _OVERLAP)
         text = document.text[start - lead : start + MOST_CHARACTERS + _OVERLAP]
-        yield _Piece(text, range(lead, lead + MOST_CHARACTERS), document)
+        yield _Piece(text, range(lead, lead + MOST_CHARACTERS), document, line_feeds)
+        if document.spans_lines:
+            line_feeds += text[: max(lead + MOST_CHARACTERS - _OVERLAP, 0)].count("\n")
 
 
-def _search(encoder: Encoder, pieces: list[_Piece]) -> list[Excerpt]:
+def _search(encoder: Encoder, sought: Ids, pieces: list[_Piece]) -> list[Excerpt]:
     (ids, _, starts), spans = encoder.locate([piece.text for piece in pieces])
+    ids = sought[ids]
     at = np.flatnonzero(ids >= 0)
     owners = np.searchsorted(starts, at, "right") - 1
     reach = np.array([CONTEXT_WORDS, 0, WORDING_WORDS, SHOWN_WORDS])
@@ -64,9 +78,13 @@ def _search(encoder: Encoder, pieces: list[_Piece]) -> list[Excerpt]:
     ranges[:, 1:] -= begins[:, :1, None]
 
     excerpts = []
+    counted = [(0, piece.line_feeds) for piece in pieces]  # up to where, and how many
     rows = zip(ids[at].tolist(), owners.tolist(), ranges.tolist(), strict=True)
     for word, owner, ((begin, end), span, wording, shown) in rows:
-        text, own, document = pieces[owner]
-        if begin + span[0] in own:
-            excerpts.append(Excerpt(word, text[begin:end], span, wording, shown, document))
+        text, own, document, _ = pieces[owner]
+        if (start := begin + span[0]) in own:
+            since, line_feeds = counted[owner]
+            counted[owner] = start, line_feeds + text[since:start].count("\n")
+            origin = document.origin_after(counted[owner][1])
+            excerpts.append(Excerpt(word, text[begin:end], span, wording, shown, document, origin))
     return excerpts

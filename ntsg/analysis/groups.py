@@ -1,16 +1,22 @@
 """Which group a document belongs to: by a field of its record, by its file or by its folder."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from pathlib import Path
+from pathlib import PurePosixPath
 
 from ntsg.analysis.dates import YEARS_IN, period_of
 from ntsg.corpus import Document
+from ntsg.corpus.records import is_missing
+
+By = str | Sequence[str] | None
 
 MISSING, UNCLEAR = "(missing)", "(unclear date)"
 _FIELDS_LISTED = 20
+
+
+def keys_of(by: By) -> list[str]:
+    return [by] if isinstance(by, str) else list(dict.fromkeys(by or ()))
 
 
 def split_by(by: str) -> tuple[str, str | None]:
@@ -22,14 +28,31 @@ def split_by(by: str) -> tuple[str, str | None]:
 def group_order(label: str) -> tuple[bool, list[str | int]]:
     """A sort key: "page 9" before "page 10", and the groups for lacking values last."""
     pieces = re.split(r"(\d{1,18})", label.casefold())
-    return label in (MISSING, UNCLEAR), [int(p) if i % 2 else p for i, p in enumerate(pieces)]
+    return MISSING in label or UNCLEAR in label, [
+        int(p) if i % 2 else p for i, p in enumerate(pieces)
+    ]
 
 
 class Grouping:
-    def __init__(self, by: str, files: list[Path]) -> None:
+    """Groups by one key, or by several crossed: "Post / 1920s"."""
+
+    def __init__(self, by: By, corpus_name: str) -> None:
+        self._keys = [_Key(key, corpus_name) for key in keys_of(by)]
+
+    def label(self, document: Document) -> str:
+        return " / ".join(key.label(document) for key in self._keys)
+
+    def checked(self, documents: Iterable[Document]) -> Iterable[Document]:
+        """Pass the documents on, and raise at their end if a key gave not one of them a group."""
+        for key in self._keys:
+            documents = key.checked(documents)
+        return documents
+
+
+class _Key:
+    def __init__(self, by: str, corpus_name: str) -> None:
         self.field, self.period = split_by(by)
-        folders = {file.absolute().parent for file in files}
-        self._root = Path(os.path.commonpath(folders)) if folders else Path.cwd()
+        self._corpus_name = corpus_name
 
     def label(self, document: Document) -> str:
         value = self._value(document)
@@ -38,7 +61,6 @@ class Grouping:
         return (period_of(value, self.period) or UNCLEAR) if self.period else value
 
     def checked(self, documents: Iterable[Document]) -> Iterator[Document]:
-        """Pass the documents on, and raise at their end if not one of them had a group."""
         documents = iter(documents)
         fields: dict[str, None] = {}
         example = ""
@@ -64,11 +86,10 @@ class Grouping:
         if self.field in document.fields:
             value = document.fields[self.field]
             values = value if isinstance(value, list) else [value]
-            return ", ".join(str(value).strip() for value in values if value is not None)
+            return ", ".join(str(value).strip() for value in values if not is_missing(value))
         if self.field not in ("file", "folder"):
             return ""
-        # Paths are shown from the folder that all files share.
-        file = Path(document.origin.rpartition(":")[0]).absolute()
-        path = file if self.field == "file" else file.parent
-        is_below = self._root in path.parents
-        return path.relative_to(self._root).as_posix() if is_below else path.name
+        if self.field == "file":
+            return document.file
+        folder = PurePosixPath(document.file).parent
+        return str(folder) if folder.name else self._corpus_name

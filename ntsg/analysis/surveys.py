@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from ntsg.analysis.clearest import Passage, Shortlist
 from ntsg.analysis.excerpts import Excerpt, find_excerpts
-from ntsg.analysis.groups import Grouping, group_order
-from ntsg.corpus import Reading, list_files, read_documents
-from ntsg.corpus.sources import DEFAULT_READING, Source
+from ntsg.analysis.groups import By, Grouping, group_order, keys_of
+from ntsg.corpus import Document, Reading, read_documents
+from ntsg.corpus.reading import DEFAULT_READING
+from ntsg.corpus.sources import Source, corpus_name
 from ntsg.model import Model
 from ntsg.queries.batches import several
 from ntsg.queries.lookup import Lookup
@@ -53,13 +54,13 @@ def survey(
     corpus: Source,
     *,
     reading: Reading = DEFAULT_READING,
-    by: str | None = None,
+    by: By = None,
     passages: int = 3,
 ) -> list[WordSurvey]:
     """Read a corpus once, and give a survey for each of the words, in their order.
 
     `by` is a field of the records, "file" or "folder", followed by ":year" or ":decade" if it
-    holds dates. `passages` is the most that a sense gets.
+    holds dates. A list of them crosses their groups. `passages` is the most that a sense gets.
     """
     if not isinstance(passages, int) or passages < 0:
         raise ValueError(f"passages must be a whole number of at least 0, not {passages!r}")
@@ -70,11 +71,11 @@ def survey(
     sought = list(dict.fromkeys(forms))
     tallies = [_Tally(word, model.senses(word), passages) for word in sought]
 
-    documents = read_documents(corpus, reading)
-    grouping = None if by is None else Grouping(by, list_files(corpus))
+    documents: Iterable[Document] = read_documents(corpus, reading)
+    grouping = Grouping(by, corpus_name(corpus)) if keys_of(by) else None
     if grouping:
         documents = grouping.checked(documents)
-    excerpts = find_excerpts(documents, sought, model.tokenizer, model.threads)
+    excerpts = find_excerpts(documents, sought, lookup.encoder, model.threads)
     for excerpt, sense, probability in _with_senses(model, sought, excerpts):
         tallies[excerpt.word].add(excerpt, sense, probability, grouping)
 

@@ -6,10 +6,10 @@ from typing import Annotated
 from typer import Option
 
 import ntsg
-from ntsg.cli.options import SETTING_HELP
+from ntsg.cli.options import SETTING_HELP, Force
 from ntsg.cli.output import note, print_line
 from ntsg.cli.senses import print_senses
-from ntsg.io.container import check_replaceable
+from ntsg.io.outputs import check_output
 
 # The sample is the start of the letter A, with long articles on both the god and the missions.
 WORD = "apollo"
@@ -23,16 +23,17 @@ NEIGHBORS = 7
 def demo(
     output: Annotated[Path | None, Option("--output", "-o", help="Keep the model here.")] = None,
     seed: Annotated[int, Option(help=SETTING_HELP["seed"])] = ntsg.Settings.seed,
+    force: Force = False,
 ) -> None:
     """Train on a sample of Wikipedia, in seconds, and show one word in two contexts."""
     from ntsg.cli.sample import wikipedia_articles
 
     if output:
-        check_replaceable(output, "model")
+        check_output(output, "model", force)
     note("Unpacking the hundred Wikipedia articles that come with gensim")
     model = ntsg.train(list(wikipedia_articles()), seed=seed)
     if output:
-        model.save(output)
+        model.save(output, force=force)
 
     print_line()
     print_senses(WORD, model.count(WORD), model.senses(WORD, NEIGHBORS))

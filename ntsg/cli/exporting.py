@@ -6,8 +6,9 @@ from typer import Option
 
 import ntsg
 from ntsg import export as exports
-from ntsg.cli.options import ModelPath, Output, check_output
+from ntsg.cli.options import Force, ModelPath, Output
 from ntsg.cli.output import note
+from ntsg.io.outputs import check_output
 
 _FORMATS = ", ".join(f"{name} ({format.suffix})" for name, format in exports.FORMATS.items())
 
@@ -21,8 +22,9 @@ def export(
     senses: Annotated[
         bool, Option("--senses", help="Write a vector for each sense, under keys like bank#0.")
     ] = False,
+    force: Force = False,
 ) -> None:
     """Write the vectors for word2vec's readers, the TensorBoard projector or NumPy."""
-    check_output(output, [path])
-    files = exports.export(ntsg.load(path), output, format, senses)
+    check_output(output, "export", force=True, inputs=[path])  # `export` checks the rest
+    files = exports.export(ntsg.load(path), output, format, senses, force=force)
     note(f"wrote {' and '.join(map(str, files))}")

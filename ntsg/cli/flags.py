@@ -1,4 +1,4 @@
-"""The flags of the commands that train, made from the fields of `Settings`."""
+"""The flags of the commands that train or read a corpus, made from the fields of `Settings`."""
 
 import os
 from collections.abc import Callable, Collection
@@ -10,11 +10,11 @@ from typing import Annotated, Any
 from typer import Option
 
 from ntsg.corpus import Reading, read_documents
-from ntsg.settings import TOPIC_SETTINGS, Settings
+from ntsg.settings import FILE_SETTINGS, TOPIC_SETTINGS, Settings
 
 Command = Callable[..., None]
 
-READING = (*(spec.name for spec in fields(Reading)), "lowercase", "tokenized", "min_count")
+READING = (*FILE_SETTINGS, "lowercase", "tokenized", "min_count")
 TOPICS = (*TOPIC_SETTINGS, "stopwords")
 RUNNING = ("threads", "seed", "backend", "checkpoint", "progress")
 _PANELS = {"Reading": READING, "Topics": TOPICS, "Running": RUNNING}
@@ -23,6 +23,10 @@ _METAVARS = {int: "N", float: "X", str: "NAME", os.PathLike: "FOLDER"}
 _SPELT_OTHERWISE: dict[str, tuple[Any, str]] = {
     "topic_corpus": (list[Path], "PATH"),
     "stopwords": (str, "auto|none|FILE"),
+    "include": (list[str], "PATTERN"),
+    "exclude": (list[str], "PATTERN"),
+    "metadata": (Path, "TABLE"),
+    "fields": (str, "PATTERN"),
 }
 
 
@@ -39,6 +43,13 @@ def with_settings(names: Collection[str] | None = None) -> Callable[[Command], C
         return command
 
     return decorate
+
+
+with_reading = with_settings(FILE_SETTINGS)
+
+
+def given_reading(flags: dict[str, Any]) -> Reading:
+    return Reading(**given_settings(flags))
 
 
 def given_settings(flags: dict[str, Any]) -> dict[str, Any]:

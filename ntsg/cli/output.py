@@ -24,7 +24,7 @@ def note(text: str) -> None:
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value))  # in ASCII, which is safe for any terminal and encoding
+    print(json.dumps(value, default=str))  # in ASCII, which is safe for any terminal
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:

@@ -1,14 +1,14 @@
 """`ntsg plot` and `ntsg report`. They import late, because matplotlib is slow to load."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import ntsg
 from ntsg.cli import options
+from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note
-from ntsg.corpus import Reading
 
 
 def plot(
@@ -21,15 +21,16 @@ def plot(
         list[int] | None, Option(help="A topic to draw instead of the largest; repeat it for more.")
     ] = None,
     topn: Annotated[int, Option("--topn", "-n", min=1, help="Words for each sense or topic.")] = 15,
+    force: options.Force = False,
 ) -> None:
     """Draw a t-SNE map of a word's senses among their neighbours, or of words by topic."""
     from ntsg.report import figures
 
-    options.check_output(output, [path])
-    figures.plot(ntsg.load(path), word, output, topics=topic or (), topn=topn)
+    figures.plot(ntsg.load(path), word, output, topics=topic or (), topn=topn, force=force)
     note(f"wrote {output}")
 
 
+@with_reading
 def report(
     path: options.ModelPath,
     words: options.Words,
@@ -40,22 +41,21 @@ def report(
     csv: Annotated[
         Path | None, Option(metavar="FOLDER", help="Also write the tables here, as CSV files.")
     ] = None,
-    encoding: options.Encoding = Reading.encoding,
-    text_field: options.TextField = Reading.text_field,
-    shards: options.Shards = Reading.shards,
+    force: options.Force = False,
+    **flags: Any,
 ) -> None:
     """Write one HTML page with the words' senses, passages, maps and shares by group."""
     from ntsg.report import page
 
-    options.check_output(output, [path])
     page.report(
         ntsg.load(path),
         words,
         output,
         corpus=corpus or None,
-        reading=Reading(encoding, text_field, shards),
+        reading=given_reading(flags),
         by=by,
         passages=passages,
         csv=csv,
+        force=force,
     )
     note(f"wrote {output}" + (f", and tables in {csv}" if csv else ""))

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import ntsg
 from ntsg.cli import options
+from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import print_json, print_line, print_table
-from ntsg.corpus import Reading
 
 if TYPE_CHECKING:
     from ntsg.analysis.surveys import WordSurvey
 
 
+@with_reading
 def senses(
     path: options.ModelPath,
     words: options.Words,
@@ -20,12 +21,10 @@ def senses(
     by: options.By = None,
     passages: options.Passages = 3,
     json: options.Json = False,
-    encoding: options.Encoding = Reading.encoding,
-    text_field: options.TextField = Reading.text_field,
-    shards: options.Shards = Reading.shards,
+    **flags: Any,
 ) -> None:
     """List each word's senses and, given a corpus, their clearest passages and shares by group."""
-    if by is not None and not corpus:
+    if by and not corpus:
         raise ValueError("--by groups the records of a corpus; add --corpus")
     model = ntsg.load(path)
     inventories = model.senses_batch(words, topn)
@@ -33,7 +32,7 @@ def senses(
     if corpus:
         from ntsg.analysis.surveys import survey
 
-        reading = Reading(encoding, text_field, shards)
+        reading = given_reading(flags)
         surveys = survey(model, words, corpus, reading=reading, by=by, passages=passages)
 
     results = list(zip(words, inventories, surveys, strict=True))
@@ -45,7 +44,7 @@ def senses(
         print_senses(word, model.count(word), inventory)
         if surveyed:
             _print_passages(surveyed)
-            _print_groups(surveyed, by or "")
+            _print_groups(surveyed, " / ".join(by or ()))
 
 
 def print_senses(word: str, count: int, inventory: list[ntsg.Sense]) -> None:

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
-from pathlib import Path
+from itertools import tee
 from typing import Annotated, Any
 
 from typer import Option
 
 import ntsg
 from ntsg.cli import options
+from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note, print_json, print_line
-from ntsg.corpus import Reading, read_documents
+from ntsg.corpus import list_files, read_documents, read_texts
+from ntsg.corpus.records import NO_FIELDS
+from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
 from ntsg.queries.batches import in_batches
-from ntsg.queries.lookup import Text
 from ntsg.runtime.progress import Meter, Progress
 
 
@@ -22,24 +24,28 @@ class Method(StrEnum):
     blocks = "blocks"
 
 
+@with_reading
 def tag(
     path: options.ModelPath,
     files: options.CorpusPaths,
     json: Annotated[bool, Option("--json", help="Print a line of JSON for each text.")] = False,
     threads: options.Threads = None,
-    encoding: options.Encoding = Reading.encoding,
-    text_field: options.TextField = Reading.text_field,
-    shards: options.Shards = Reading.shards,
+    **flags: Any,
 ) -> None:
     """Print each text as a line of token/topic/sense."""
     model = ntsg.load(path, threads=threads)
-    for tokens in model.tag_batch(_texts(files, Reading(encoding, text_field, shards))):
+    documents, again = tee(read_documents(files, given_reading(flags), keep_blank=True))
+    tagged = model.tag_batch(document.text for document in documents)
+    for tokens, document in zip(tagged, again, strict=True):
         if json:
-            print_json([token._asdict() for token in tokens])
+            listed = [token._asdict() for token in tokens]
+            is_record = document.fields is not NO_FIELDS
+            print_json({**document.fields, "tokens": listed} if is_record else listed)
         else:
             print_line(" ".join(map(_marked, tokens)))
 
 
+@with_reading
 def embed(
     path: options.ModelPath,
     files: options.CorpusPaths,
@@ -48,30 +54,26 @@ def embed(
         Method | None,
         Option(help="mean is dense (.npy), blocks sparse (.npz). By default, the suffix decides."),
     ] = None,
+    force: options.Force = False,
     threads: options.Threads = None,
-    encoding: options.Encoding = Reading.encoding,
-    text_field: options.TextField = Reading.text_field,
-    shards: options.Shards = Reading.shards,
+    **flags: Any,
 ) -> None:
     """Write a vector for each text, as the rows of a matrix."""
     from ntsg.cli.matrices import write_dense, write_sparse
 
-    options.check_output(output, [path, *files])
+    reading = given_reading(flags)
+    check_output(output, "matrix", force, [path, *list_files(files, reading)])
     method = method or (Method.blocks if output.suffix.lower() == ".npz" else Method.mean)
     suffix, write = (".npy", write_dense) if method is Method.mean else (".npz", write_sparse)
     if output.suffix.lower() != suffix:
         raise ValueError(f"--method {method} writes a {suffix} file; give -o that suffix")
     model = ntsg.load(path, threads=threads)
     width = model.document_vectors([], method).shape[1]
-    texts = _texts(files, Reading(encoding, text_field, shards))
+    texts = read_texts(files, reading)
     batches = in_batches(lambda batch: model.document_vectors(batch, method), texts, len, threads)
     with replacing(output) as partial, Progress(shown=True).stage("embed", None, "texts") as meter:
         rows = write(partial, _counted(batches, meter), width)
     note(f"wrote {output}: {rows:,} rows of {width:,}")
-
-
-def _texts(files: list[Path], reading: Reading) -> Iterator[Text]:
-    return (document.text for document in read_documents(files, reading, keep_blank=True))
 
 
 def _counted(batches: Iterator[Any], meter: Meter) -> Iterator[Any]:

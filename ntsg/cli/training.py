@@ -7,9 +7,10 @@ from typer import Option
 
 import ntsg
 from ntsg.cli.flags import READING, RUNNING, TOPICS, given_settings, with_settings
-from ntsg.cli.options import CORPUS_ARGUMENT, CorpusPaths, Output, refuse_inputs
+from ntsg.cli.options import CORPUS_ARGUMENT, CorpusPaths, Force, Output
 from ntsg.cli.output import note
-from ntsg.io.container import check_replaceable
+from ntsg.corpus import Reading, list_files
+from ntsg.io.outputs import check_output
 
 GibbsLda = Annotated[
     tuple[Path, Path] | None,
@@ -18,15 +19,15 @@ GibbsLda = Annotated[
 
 
 @with_settings()
-def train(corpus: CorpusPaths, output: Output, **flags: Any) -> None:
+def train(corpus: CorpusPaths, output: Output, force: Force = False, **flags: Any) -> None:
     """Train a model on text, or on a tagging from `ntsg lda`.
 
     A setting with no default below follows the model and the size of the corpus.
     """
     settings = given_settings(flags)
-    _check_output(output, "model", corpus, settings)
+    _check_output(output, "model", force, corpus, settings)
     model = ntsg.train(corpus, **settings)
-    model.save(output)
+    model.save(output, force=force)
     if settings.get("progress", True):
         note(f"wrote {output}; next, try: ntsg senses {output} WORD")
 
@@ -36,24 +37,28 @@ def lda(
     output: Output,
     corpus: Annotated[list[Path] | None, CORPUS_ARGUMENT] = None,
     gibbslda: GibbsLda = None,
+    force: Force = False,
     **flags: Any,
 ) -> None:
     """Tag a corpus with topics once, to train several models from it."""
     if bool(corpus) == bool(gibbslda):
         raise ValueError("give either a corpus or --gibbslda WORDMAP TASSIGN")
     settings = given_settings(flags)
-    _check_output(output, "tagging", list(corpus or gibbslda or ()), settings)
+    _check_output(output, "tagging", force, list(corpus or gibbslda or ()), settings)
     if gibbslda:
         from ntsg.topics.gibbslda import read_gibbslda
 
         tagging = read_gibbslda(*gibbslda, **settings)
     else:
         tagging = ntsg.fit_topics(corpus or [], **settings)
-    tagging.save(output)
+    tagging.save(output, force=force)
     if settings.get("progress", True):
         note(f"wrote {output}; next, try: ntsg train {output} -o MODEL")
 
 
-def _check_output(output: Path, kind: str, inputs: list[Path], settings: dict[str, Any]) -> None:
-    refuse_inputs(output, [*inputs, *settings.get("topic_corpus", ())])
-    check_replaceable(output, kind)
+def _check_output(
+    output: Path, kind: str, force: bool, paths: list[Path], settings: dict[str, Any]
+) -> None:
+    reading = Reading.of(ntsg.Settings(**settings))
+    inputs = list_files([*paths, *settings.get("topic_corpus", ())], reading)
+    check_output(output, kind, force, inputs)

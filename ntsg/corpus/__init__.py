@@ -1,11 +1,12 @@
 """From what the user passes as a corpus to token ids, for training and for queries."""
 
 from ntsg.backends.runs import Mark
-from ntsg.corpus.documents import Document, read_documents
+from ntsg.corpus.documents import Document, read_documents, read_texts
 from ntsg.corpus.encoder import Encoded, Encoder
 from ntsg.corpus.reader import read_corpus
+from ntsg.corpus.reading import Reading
 from ntsg.corpus.scratch import scratch_array
-from ntsg.corpus.sources import Reading, list_files
+from ntsg.corpus.sources import list_files
 from ntsg.corpus.stopwords import find_stopwords
 from ntsg.corpus.store import Corpus
 from ntsg.corpus.tokenizer import Tokenizer
@@ -24,5 +25,6 @@ __all__ = [
     "list_files",
     "read_corpus",
     "read_documents",
+    "read_texts",
     "scratch_array",
 ]

@@ -10,9 +10,11 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from ntsg.corpus import decoding
-from ntsg.corpus.documents import checked_texts, documents_in
+from ntsg.corpus.documents import documents_in
+from ntsg.corpus.given import given_records
 from ntsg.corpus.limits import check_word_size
-from ntsg.corpus.sources import File, Reading, Source, resolve
+from ntsg.corpus.reading import Reading
+from ntsg.corpus.sources import File, Source, resolve
 from ntsg.corpus.tokenizer import Tokenizer, as_line
 
 Block = bytes | list[list[str]]
@@ -25,10 +27,10 @@ _TO_LAST_GAP = re.compile(rb"(?s).*(?:\n|[0-9A-Za-z\x80-\xff]{2} (?=[0-9A-Za-z\x
 
 
 def read_blocks(source: Source, tokenizer: Tokenizer, reading: Reading) -> Iterator[Block]:
-    files, given = resolve(source)
+    files, given = resolve(source, reading.text_field)
     parts = chain(
         chain.from_iterable(_file_parts(file, tokenizer, reading) for file in files),
-        _document_parts(checked_texts(given), tokenizer),
+        _document_parts((text for text, _ in given_records(given, reading.text_field)), tokenizer),
     )
     return _gather(parts)
 

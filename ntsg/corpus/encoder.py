@@ -8,8 +8,9 @@ import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_places
 from ntsg.backends.interner import Interner
+from ntsg.corpus.matching import match_runs, tokens_within
 from ntsg.corpus.sources import Text
-from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer, as_line
+from ntsg.corpus.tokenizer import Tokenizer, as_line
 from ntsg.corpus.vocabulary import Vocabulary
 
 
@@ -56,7 +57,23 @@ class Encoder:
         lines = b"".join(map(as_line, texts))
         classes = tokenizer.classes(lines.isascii())
         ids, marks, ends, spans = runs.split(lines, classes, tokenizer.lowers_ascii, locate)
-        labels = np.array(self.vocabulary.ids(runs.keys(np.arange(len(runs)))), np.int32)
-        if len(raw := runs.holding(IRREGULAR)):
-            labels[raw] = self.vocabulary.ids(tokenizer.normalize(runs.keys(raw)))
-        return Encoded(labels.take(ids), marks, np.concatenate([[0], ends])), spans
+        labels = match_runs(runs, tokenizer, self.vocabulary)
+        encoded = Encoded(labels.take(ids), marks, np.concatenate([[0], ends]))
+        if not tokenizer.takes_raw_text or not len(unknown := np.flatnonzero(labels < 0)):
+            return encoded, spans
+
+        # Each unknown run gives way to the tokens within it, of which there may be several.
+        within = [tokens_within(run, self.vocabulary) for run in runs.keys(unknown)]
+        found, firsts = np.array([*chain.from_iterable(within)]), np.zeros(len(runs), int)
+        sizes = np.ones(len(runs), int)
+        sizes[unknown] = list(map(len, within))
+        firsts[unknown] = offsets_of(sizes[unknown])[:-1]
+        owner, part = ragged_places(sizes[ids])
+        new_ids = encoded.ids[owner]
+        changed = np.flatnonzero(new_ids < 0)
+        rows = found[firsts[ids[owner[changed]]] + part[changed]]
+        new_ids[changed] = rows[:, 0]
+        if locate:
+            spans = spans[owner]
+            spans[changed] = spans[changed, :1] + rows[:, 1:]
+        return Encoded(new_ids, marks[owner], offsets_of(sizes[ids])[encoded.starts]), spans

@@ -1,7 +1,7 @@
 """Every distinct word of a corpus while it is being read, before the rare ones are dropped."""
 
 import threading
-from itertools import chain
+from itertools import chain, compress
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ntsg.arrays import Ids, Marks, Offsets, offsets_of
 from ntsg.backends.interner import Interner
 from ntsg.corpus import limits
 from ntsg.corpus.blocks import Block
+from ntsg.corpus.spellings import hides_letters, join_capitals, join_variants
 from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
 
 _NORMALIZED_AT_ONCE = 20_000  # runs; Ctrl-C is noticed between steps
@@ -54,13 +55,21 @@ class Lexicon:
     def finish(self) -> tuple[Interner, Offsets, Ids]:
         """A table that holds every word, the words' counts, and each provisional id's word."""
         self._check_segmented()
-        words = self._runs
+        words, tokenizer = self._runs, self._tokenizer
+        doubtful: list[int] = []
         counts = np.concatenate([words.counts(), self._given.counts()[::-1]])
         run_words = np.arange(len(words), dtype=np.int32)
         raw = words.holding(IRREGULAR)
         for begin in range(0, len(raw), _NORMALIZED_AT_ONCE):
             ids = raw[begin : begin + _NORMALIZED_AT_ONCE]
-            run_words[ids] = words.add(self._tokenizer.normalize(words.keys(ids)))
+            runs = words.keys(ids)
+            run_words[ids] = words.add(tokenizer.normalize(runs))
+            doubtful += compress(ids.tolist(), map(hides_letters, runs))
+        if tokenizer.segments:
+            run_counts = counts[: len(run_words)]
+            if tokenizer.lowercase:
+                join_capitals(words, run_counts, run_words, np.array(doubtful, np.int64))
+            run_words = join_variants(words, run_counts, run_words)
         word_of = np.concatenate([run_words, words.merge(self._given)[::-1]])
         word_counts = np.zeros(len(words), np.int64)
         np.add.at(word_counts, word_of, counts)

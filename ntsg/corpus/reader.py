@@ -8,8 +8,9 @@ from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.corpus.blocks import read_blocks
 from ntsg.corpus.lexicon import Lexicon
+from ntsg.corpus.reading import DEFAULT_READING, Reading
 from ntsg.corpus.scratch import ScratchFile
-from ntsg.corpus.sources import DEFAULT_READING, Reading, Source
+from ntsg.corpus.sources import Source
 from ntsg.corpus.store import Corpus
 from ntsg.corpus.tokenizer import DEFAULT_TOKENIZER, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary

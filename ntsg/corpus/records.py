@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice, zip_longest
 from typing import Any
 
+import numpy as np
+
 _DELIMITERS = ",\t;|"
 _HEADER_SEARCH = 20  # lines; spreadsheets often have a title above the header
 _LONGEST_CELL = 1 << 28  # characters; bounds the memory that an unclosed quote can take
@@ -28,6 +30,31 @@ class Fields(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return repr(self._values)
+
+
+NO_FIELDS = Fields({})  # of a text that is no record
+
+
+def is_missing(value: object) -> bool:
+    """Whether a value is None, NaN, or pandas' NA or NaT."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def text_column(names: list[str], text_field: str | None, place: str) -> str:
+    key = _match(text_field or "text", names)
+    if key is None:
+        raise _no_field(place, text_field or "text", names)
+    return key
+
+
+def split_record(
+    values: dict[str, Any], text_field: str | None, place: str
+) -> tuple[str | list[str], Fields]:
+    key = text_column(list(values), text_field, place)
+    text = values.pop(key)
+    return "" if is_missing(text) else text, Fields(values)
 
 
 Record = tuple[str | list[str], Fields, int]  # the text, the other fields, the line

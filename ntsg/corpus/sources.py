@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Literal
+
+from ntsg.corpus.given import rows_of
+from ntsg.corpus.reading import DEFAULT_READING, Reading
 
 Text = str | Sequence[str]
 Source = str | os.PathLike[str] | Iterable[os.PathLike[str]] | Iterable[Text]
@@ -23,30 +26,10 @@ _RECORDS: dict[str, Layout] = {
 
 
 @dataclass(frozen=True)
-class Reading:
-    """How files are read. With `shards`, plain files in a folder hold one document a line."""
-
-    encoding: str = "utf-8"
-    text_field: str = "text"
-    shards: bool = False
-
-    def __post_init__(self) -> None:
-        try:
-            "".encode(self.encoding)
-        except LookupError:
-            raise ValueError(
-                f"unknown encoding {self.encoding!r}; "
-                "give encoding= (--encoding) a name such as utf-8, cp1252 or latin-1"
-            ) from None
-
-
-DEFAULT_READING = Reading()
-
-
-@dataclass(frozen=True)
 class File:
     path: Path
     in_folder: bool
+    name: str = ""  # relative to the corpus
 
     def layout(self, reading: Reading) -> Layout:
         compressed = self.path.suffix.lower() in _COMPRESSED
@@ -56,7 +39,7 @@ class File:
         return "whole" if self.in_folder and not compressed and not reading.shards else "lines"
 
 
-def list_files(source: Source) -> list[Path]:
+def list_files(source: Source, reading: Reading = DEFAULT_READING) -> list[Path]:
     """The files that a source names. An iterator is left unread, and so names none."""
     if not isinstance(source, str | os.PathLike | Sequence):
         return []
@@ -64,10 +47,19 @@ def list_files(source: Source) -> list[Path]:
     return [file.path for file in files if file.path != STDIN]
 
 
-def resolve(source: Source) -> tuple[list[File], Iterator[Any]]:
+def corpus_name(source: Source) -> str:
+    """The name of the folder that origins count from."""
+    files = list_files(source)
+    return (
+        Path(os.path.commonpath([file.absolute().parent for file in files])).name if files else ""
+    )
+
+
+def resolve(source: Source, text_field: str | None = None) -> tuple[list[File], Iterator[Any]]:
     """A source's files, all known to be readable, or else its documents."""
     if isinstance(source, str | os.PathLike):
-        return list(_expand(source)), iter(())
+        return _named([*_expand(source)], [source]), iter(())
+    source = rows_of(source, text_field)
     # A table or a mapping would yield its column names, and bytes their values.
     if (
         not isinstance(source, Iterable)
@@ -84,13 +76,20 @@ def resolve(source: Source) -> tuple[list[File], Iterator[Any]]:
         head += islice(rest, 2)
     items = chain(head, rest)
     if head and isinstance(head[0], os.PathLike):
-        return [file for path in items for file in _expand(path)], iter(())
+        paths = list(items)
+        return _named([file for path in paths for file in _expand(path)], paths), iter(())
     if head and all(map(_names_a_file, head)):
         raise ValueError(
             f"the corpus looks like file names ({head[0]!r}), but strings in a list are "
             "documents; pass Paths: [Path(name) for name in names]"
         )
     return [], items
+
+
+def _named(files: list[File], paths: list[Any]) -> list[File]:
+    named = [Path(path).absolute() for path in paths]
+    root = os.path.commonpath([path if path.is_dir() else path.parent for path in named])
+    return [replace(f, name=Path(os.path.relpath(f.path, root)).as_posix()) for f in files]
 
 
 def _names_a_file(item: object) -> bool:

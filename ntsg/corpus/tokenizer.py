@@ -91,8 +91,14 @@ class Tokenizer:
         return self.lowercase and not self.tokenized
 
     @property
-    def finds_marks(self) -> bool:
+    def segments(self) -> bool:
+        """Whether text is cut at word boundaries, with marks, and spellings are joined."""
         return self.version > 1 and not self.tokenized
+
+    @property
+    def takes_raw_text(self) -> bool:
+        """Whether a string that is no token is searched for tokens, as "Apple," is for "apple"."""
+        return self.version > 1 and self.tokenized
 
     def classes(self, only_ascii: bool = False) -> bytes:
         """Each code point's kind, then each one's mark."""

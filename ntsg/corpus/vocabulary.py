@@ -1,8 +1,8 @@
 """The words of a corpus and their counts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import repeat
+from itertools import filterfalse, repeat
 from typing import Self
 
 import numpy as np
@@ -58,6 +58,15 @@ class Vocabulary:
         if len(index) != len(self):
             raise _damaged("it lists a word twice")
         return index
+
+    def index_by(self, key: Callable[[str], str], only_beyond_ascii: bool = True) -> dict[str, int]:
+        """For each result of `key` on the words that it changes, the first such word's id."""
+        indexes = vars(self).setdefault("_indexes", {})
+        if key not in indexes:
+            words = filterfalse(str.isascii, self.words) if only_beyond_ascii else self.words
+            keyed = [(key(word), word) for word in words]
+            indexes[key] = {new: self.index[word] for new, word in keyed[::-1] if new != word}
+        return indexes[key]
 
     def ids(self, words: Iterable[str]) -> list[int]:
         """The id of each word, or -1 for an unknown one."""

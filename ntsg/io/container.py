@@ -13,7 +13,7 @@ import numpy as np
 from zlib_ng import zlib_ng
 
 from ntsg.backends.mapping import map_file
-from ntsg.io.replacement import PathLike, check_writable, replacing
+from ntsg.io.replacement import PathLike, replacing
 
 MAX_HEADER = 100_000_000  # bytes; safetensors' own limit
 PENDING = "--------"  # stands in the header until a checksum is known
@@ -108,7 +108,6 @@ def write(
     from safetensors import SafetensorError
     from safetensors.numpy import save_file
 
-    check_replaceable(path, entry["kind"])
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     entry = entry | {"checksums": dict.fromkeys(sorted(arrays), PENDING), "checksum": PENDING}
     with replacing(path) as partial:
@@ -147,13 +146,6 @@ def kind_of(path: PathLike) -> str | None:
             return _parse_header(path, _read_header(path, file))[0]["kind"]
     except BadFileError:
         return None
-
-
-def check_replaceable(path: PathLike, kind: str) -> None:
-    """Refuse a path that cannot be written, or that holds something else of the user's."""
-    check_writable(path)
-    if Path(path).exists() and Path(path).stat().st_size and kind_of(path) != kind:
-        raise FileExistsError(f"{path} exists and is not an ntsg {kind}; choose another path")
 
 
 @contextmanager

@@ -65,6 +65,8 @@ def upgraded(file: MappedFile) -> tuple[dict[str, Any], Arrays]:
     description["tokenizer"] = description["tokenizer"] | {"version": 1}
     if file.entry["kind"] == "model":
         description["constants"] = CONSTANTS
+        if not description["settings"]["topics"]:  # stop words were taken, and had no effect
+            description["settings"] = description["settings"] | {"stopwords": "auto"}
     else:
         arrays["text.punctuation"] = np.zeros(len(arrays["text.word_ids"]), np.uint8)
     return description, arrays

@@ -10,6 +10,7 @@ import numpy as np
 
 from ntsg.io import container, migrations
 from ntsg.io.container import BadFileError, MappedFile, interpreting
+from ntsg.io.outputs import check_output
 from ntsg.io.replacement import PathLike
 from ntsg.io.schema import Schema
 from ntsg.lazy import deferred
@@ -65,8 +66,10 @@ def write(
     description: dict[str, Any],
     arrays: Mapping[str, np.ndarray],
     unchanged: Guard = nullcontext,
+    force: bool = False,
 ) -> None:
     """`unchanged` guards the file, if any, from which the arrays are mapped."""
+    check_output(path, schema.kind, force)
 
     def approve(_: MappedFile) -> None:
         with unchanged():

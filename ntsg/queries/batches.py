@@ -1,11 +1,15 @@
 """Cutting a stream of queries into batches for threads, in bounded memory."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextlib import AbstractContextManager, nullcontext
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+import numpy as np
+
+from ntsg.corpus.given import rows_of
+from ntsg.corpus.records import is_missing, split_record
 from ntsg.queries.lookup import Span, Text
 from ntsg.runtime.threads import available_cores, ordered_map, single_threaded_blas
 
@@ -38,6 +42,7 @@ def blas_within(threads: int | None) -> AbstractContextManager[None]:
 
 
 def several(name: str, values: Iterable[Item]) -> Iterable[Item]:
+    values = rows_of(values)
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise ValueError(f"{name} must be a list or another iterable, not {values!r:.60}")
     return values
@@ -55,7 +60,21 @@ def queries(words: Iterable[str], contexts: Any, spans: Any) -> Iterator[Query]:
         raise ValueError(f"the lists must have one length, not {lengths}")
     for row in zip(*given.values(), strict=True):
         named = dict(zip(given, row, strict=True))
-        yield named["words"], named.get("contexts"), named.get("spans")
+        context, span = named.get("contexts"), named.get("spans")
+        if isinstance(context, Mapping):  # a frame's row
+            context = split_record(dict(context), None, "a context")[0]
+        yield (
+            named["words"],
+            None if is_missing(context) else context,
+            None if is_missing(span) else span,
+        )
+
+
+def emptied(answers: Any, places: list[int]) -> Any:
+    """A batch's answers, with zeros or an empty one in each of these places."""
+    for place in places:
+        answers[place] = 0 if isinstance(answers, np.ndarray) else answers[place][:0]
+    return answers
 
 
 def query_size(query: Query) -> int:

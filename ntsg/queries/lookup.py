@@ -1,5 +1,6 @@
 """From the words and texts of a query to ids and places."""
 
+import re
 from collections.abc import Sequence
 from operator import index
 
@@ -9,6 +10,9 @@ from ntsg.arrays import Floats, Ids
 from ntsg.backends import Backend
 from ntsg.context.places import Places
 from ntsg.corpus import Encoder
+from ntsg.corpus.given import checked_text
+from ntsg.corpus.matching import CLOSERS, OPENERS, other_spelling
+from ntsg.corpus.records import is_missing
 from ntsg.embedding.subwords import compose
 from ntsg.parts import Parts
 
@@ -16,6 +20,8 @@ Text = str | Sequence[str]  # a string, or its tokens
 Span = tuple[int, int]
 
 SPELLINGS_SEARCHED = 50_000  # of the commonest words
+_UNSEEN = " \t\r\n\xa0\u200b\u200e\u200f\ufeff"
+_AFTER_WORD = f"(?:['’\u02bc][sS])?[{re.escape(CLOSERS + _UNSEEN)}™®]*"
 
 
 class UnknownWordError(KeyError):
@@ -34,8 +40,18 @@ class Lookup:
             raise ValueError(f"a word must be a string, not {word!r}")
         if word in self.parts.vocabulary.index:
             return word
-        forms = self.parts.tokenizer.words(word)
-        return forms[0] if len(forms) == 1 else None
+        tokenizer, vocabulary = self.parts.tokenizer, self.parts.vocabulary
+        if len(spans := tokenizer.spans(word)) != 1:
+            return None
+        ((form, start, end),) = spans
+        if not tokenizer.segments:
+            return form
+        if word[:start].strip(OPENERS + _UNSEEN) or not re.fullmatch(_AFTER_WORD, word[end:]):
+            return None  # .NET is not "net", nor 5% "5"
+        if form in vocabulary.index:
+            return form
+        id_ = other_spelling(word, form, tokenizer, vocabulary)
+        return vocabulary.words[id_] if id_ >= 0 else form
 
     def find(self, word: str) -> int:
         """The word's id, or -1."""
@@ -52,6 +68,13 @@ class Lookup:
                 raise self.unknown(words[place])
         return ids
 
+    def stand_in(self, words: list[str]) -> list[int]:
+        """Put a known word in the place of each unknown or missing one, and return the places."""
+        places = [i for i, word in enumerate(words) if is_missing(word) or not self.knows(word)]
+        for place in places:
+            words[place] = self.parts.vocabulary.words[0]
+        return places
+
     def vectors(self, words: Sequence[str], ids: Ids, backend: Backend) -> Floats:
         vectors = self.parts.words.table[ids]
         if (unseen := np.flatnonzero(ids < 0)).size:
@@ -66,7 +89,7 @@ class Lookup:
         """Each word in its context. What stands at a span is replaced by one unknown token."""
         ids, halves, placed = self.ids(words), [], []
         for word, id_, context, span in zip(words, ids.tolist(), contexts, spans, strict=True):
-            text = checked_text("" if context is None else context)
+            text = checked_text(context)
             if span is None and id_ < 0:
                 span = self._first_span(word, text)
             left, right = _checked_span(span, text) if span is not None else (len(text), len(text))
@@ -98,7 +121,7 @@ class Lookup:
             return UnknownWordError(
                 f"{word[:80]!r} is several words ({shown}); ask for one of them"
             )
-        form = (self.form(word) or word)[:80]
+        form = (pieces[0] if pieces else word)[:80]
         vocabulary = self.parts.vocabulary
         close = get_close_matches(form, vocabulary.words[:SPELLINGS_SEARCHED], 100, 0.7)
         # The closest spelling is often an obscure word, so the commonest close ones follow it.
@@ -110,21 +133,13 @@ class Lookup:
         """The text before and after a span, each with a word that takes the punctuation there."""
         if not isinstance(text, str):
             return [[*text[:start], "0"], ["0", *text[end:]]]
-        if self.parts.tokenizer.finds_marks and text.endswith(("'s", "’s"), start, end):
+        if self.parts.tokenizer.segments and text.endswith(("'s", "’s"), start, end):
             end -= 2
         return [f"{text[:start]} 0", f"0 {text[end:]}"]
 
     def _first_span(self, word: str, text: Text) -> Span | None:
         form, spans = self.form(word), self.parts.tokenizer.spans(text)
         return next(((start, end) for found, start, end in spans if found == form), None)
-
-
-def checked_text(text: Text) -> Text:
-    if isinstance(text, str):
-        return text
-    if isinstance(text, list | tuple | np.ndarray) and all(isinstance(t, str) for t in text):
-        return list(text)
-    raise ValueError(f"a text must be a string or a list of strings, not {text!r:.60}")
 
 
 def _checked_span(span: Span, text: Text) -> Span:

@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager, get_font
 from matplotlib.lines import Line2D
 
-from ntsg.io.replacement import PathLike, check_writable, replacing
+from ntsg.io.formats import MAKER
+from ntsg.io.outputs import check_output
+from ntsg.io.replacement import PathLike, replacing
 from ntsg.model import Model
 from ntsg.report.labels import FONT, place_labels
 from ntsg.report.maps import WordMap, sense_map, topic_map
@@ -31,17 +33,19 @@ def plot(
     *,
     topics: Sequence[int] = (),
     topn: int = 15,
+    force: bool = False,
 ) -> Figure:
     """Draw a word's senses among their neighbours or, without a word, words by topic.
 
-    Each sense or topic gets `topn` words. The figure is saved if there is an `output`.
+    Each sense or topic gets `topn` words. The figure is saved if there is an `output`. A file
+    there that ntsg did not draw is replaced only with `force`.
     """
     if word is not None and topics:
         raise ValueError("give a word or topics, not both")
     if output is not None:
         if Path(output).suffix.lower() not in FORMATS:
             raise ValueError(f"cannot draw to {output}; end its name in {', '.join(FORMATS)}")
-        check_writable(output)
+        check_output(output, "picture", force)
     word_map = topic_map(model, topics, topn) if word is None else sense_map(model, word, topn)
     fonts, lacking = _fonts_for("".join(point.text for point in word_map.points))
     # The layout assumes these settings, whatever the user's matplotlibrc says.
@@ -114,4 +118,6 @@ def _save(figure: Figure, output: Path, lacking: set[str]) -> None:
         )
     with replacing(output) as partial, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
-        figure.savefig(partial, format=kind)
+        figure.savefig(
+            partial, format=kind, metadata={"Software" if kind == "png" else "Creator": MAKER}
+        )

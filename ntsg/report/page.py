@@ -8,10 +8,12 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ntsg.analysis.groups import split_by
+from ntsg.analysis.groups import By, keys_of, split_by
 from ntsg.analysis.surveys import WordSurvey, survey
 from ntsg.corpus import Reading, list_files
-from ntsg.corpus.sources import DEFAULT_READING, Source
+from ntsg.corpus.reading import DEFAULT_READING
+from ntsg.corpus.sources import Source
+from ntsg.io.outputs import check_output
 from ntsg.io.replacement import PathLike, check_writable, replacing
 from ntsg.model import Model
 from ntsg.report import charts, style
@@ -29,18 +31,20 @@ def report(
     *,
     corpus: Source | None = None,
     reading: Reading = DEFAULT_READING,
-    by: str | None = None,
+    by: By = None,
     passages: int = 3,
     csv: PathLike | None = None,
+    force: bool = False,
 ) -> list[WordSurvey]:
     """Write a page with the words' senses, neighbours and maps, and return what it shows.
 
     A `corpus` adds counts and passages, as in `survey`. `csv` is a folder for the same tables.
+    Files that are not an earlier report's are replaced only with `force`.
     """
-    if by is not None and corpus is None:
+    if keys_of(by) and corpus is None:
         raise ValueError("by= (--by) groups the documents of a corpus; give corpus= (--corpus)")
     source = [] if corpus is None else corpus
-    _check_outputs(Path(output), csv, source)
+    _check_outputs(Path(output), csv, list_files(source, reading), force)
     surveys = survey(model, words, source, reading=reading, by=by, passages=passages)
     surveys = list({found.word: found for found in surveys}.values())
     if not surveys:
@@ -53,23 +57,21 @@ def report(
     return surveys
 
 
-def _check_outputs(page: Path, csv: PathLike | None, corpus: Source) -> None:
+def _check_outputs(page: Path, csv: PathLike | None, inputs: list[Path], force: bool) -> None:
     if page.suffix.lower() not in (".html", ".htm"):
         raise ValueError(f"cannot write a page to {page}; end its name in .html")
-    check_writable(page)
-    outputs = [page]
-    if csv is not None:
-        if Path(csv).is_file():
-            raise NotADirectoryError(f"{csv} is a file; give csv= (--csv) a folder")
-        outputs += table_paths(csv)
-        for path in table_paths(csv) if Path(csv).is_dir() else [Path(csv)]:
-            check_writable(path)
-    for path in filter(Path.exists, outputs):
-        if any(map(path.samefile, list_files(corpus))):
-            raise FileExistsError(f"{path} is part of the corpus; write somewhere else")
+    check_output(page, "report", force, inputs)
+    if csv is None:
+        return
+    if Path(csv).is_file():
+        raise NotADirectoryError(f"{csv} is a file; give csv= (--csv) a folder")
+    if not Path(csv).is_dir():
+        return check_writable(csv)
+    for path in table_paths(csv):
+        check_output(path, "table", force, inputs)
 
 
-def _render(model: Model, surveys: list[WordSurvey], by: str | None, has_corpus: bool) -> str:
+def _render(model: Model, surveys: list[WordSurvey], by: By, has_corpus: bool) -> str:
     templates = Environment(
         loader=PackageLoader("ntsg.report"),
         autoescape=True,
@@ -83,7 +85,7 @@ def _render(model: Model, surveys: list[WordSurvey], by: str | None, has_corpus:
     templates.globals["colors"] = len(style.PALETTE)
     # The page's policy allows this one style sheet, by its hash, and nothing else at all.
     sheet = templates.get_template("style.html").render(palette=style.PALETTE)
-    field, period = split_by(by or "")
+    field, period = split_by(keys[0]) if len(keys := keys_of(by)) == 1 else (" / ".join(keys), None)
     return templates.get_template("page.html").render(
         sheet=Markup(sheet),
         sheet_hash=b64encode(sha256(sheet.encode()).digest()).decode(),

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ntsg.analysis.surveys import WordSurvey
+from ntsg.io.formats import TABLES
 from ntsg.io.replacement import PathLike, replacing
 from ntsg.report.style import printable
 
@@ -16,19 +17,19 @@ _BEFORE_FORMULA = re.compile(r'(?:^(?=\s*[=+\-@＝＋－＠])|(?<=;)(?="*[=+\-@�
 
 
 def table_paths(folder: PathLike) -> list[Path]:
-    return [Path(folder, name) for name in _TABLES]
+    return [Path(folder, name) for name in _ROWS]
 
 
 def write_tables(surveys: Sequence[WordSurvey], folder: PathLike) -> None:
     """Write senses.csv, passages.csv and groups.csv."""
     Path(folder).mkdir(exist_ok=True)
-    for name, (header, rows) in _TABLES.items():
+    for name, rows in _ROWS.items():
         with (
             replacing(Path(folder, name)) as partial,
             partial.open("w", encoding="utf-8-sig", newline="") as file,
         ):
             writer = csv.writer(file)
-            writer.writerow(header.split())
+            writer.writerow(TABLES[name].split(","))
             writer.writerows(map(_cell, row) for survey in surveys for row in rows(survey))
 
 
@@ -54,8 +55,8 @@ def _group_rows(survey: WordSurvey) -> Iterator[Row]:
             yield survey.word, group.label, sense, count, share
 
 
-_TABLES: dict[str, tuple[str, Callable[[WordSurvey], Iterator[Row]]]] = {
-    "senses.csv": ("word sense occurrences share training_share neighbors topics", _sense_rows),
-    "passages.csv": ("word sense before form after origin probability", _passage_rows),
-    "groups.csv": ("word group sense occurrences share", _group_rows),
+_ROWS: dict[str, Callable[[WordSurvey], Iterator[Row]]] = {
+    "senses.csv": _sense_rows,
+    "passages.csv": _passage_rows,
+    "groups.csv": _group_rows,
 }

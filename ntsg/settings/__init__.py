@@ -2,7 +2,15 @@
 
 from ntsg.settings.constants import Constants
 from ntsg.settings.keywords import Keywords, takes_settings
-from ntsg.settings.options import TOPIC_SETTINGS, Settings
+from ntsg.settings.options import FILE_SETTINGS, TOPIC_SETTINGS, Settings
 from ntsg.settings.resolved import Resolved
 
-__all__ = ["TOPIC_SETTINGS", "Constants", "Keywords", "Resolved", "Settings", "takes_settings"]
+__all__ = [
+    "FILE_SETTINGS",
+    "TOPIC_SETTINGS",
+    "Constants",
+    "Keywords",
+    "Resolved",
+    "Settings",
+    "takes_settings",
+]

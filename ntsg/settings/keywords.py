@@ -40,8 +40,13 @@ class Keywords(TypedDict, total=False):
     lowercase: bool
     tokenized: bool
     encoding: str
-    text_field: str
+    text_field: str | None
     shards: bool
+    format: str | None
+    include: str | Iterable[str] | None
+    exclude: str | Iterable[str] | None
+    metadata: str | os.PathLike | None
+    fields: str | None
     progress: bool
     callback: Callable | None
 

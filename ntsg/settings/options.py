@@ -1,6 +1,5 @@
 """Every setting of a training run, checked once. The command line's flags are made from these."""
 
-import codecs
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -15,8 +14,13 @@ from ntsg.settings.presets import PRESETS, Preset
 MAX_DIM = 4096
 LOSSES = ("logistic", "margin", "hierarchical")
 TOPIC_SETTINGS = ("topics", "lda_iterations", "alpha", "beta", "topic_corpus")
+FILE_SETTINGS = (
+    *("encoding", "text_field", "shards"),
+    *("format", "include", "exclude", "metadata", "fields"),
+)
+FORMATS = ("lines", "text", "jsonl", "json", "csv", "tsv", "parquet", "excel", "html", "xml")
 # These change how a run proceeds, or name objects outside it; a model file does not keep them.
-NOT_STORED = ("topic_corpus", "checkpoint", "progress", "callback")
+NOT_STORED = ("topic_corpus", "checkpoint", "progress", "callback", *FILE_SETTINGS[3:])
 
 
 def _setting(default: Any, kind: type, help: str, *bounds: float, choices: Iterable = ()) -> Any:
@@ -65,9 +69,18 @@ class Settings:
         None, os.PathLike, "A folder for checkpoints; the same call resumes from it.")
     lowercase: bool = _setting(True, bool, "Fold case.")
     tokenized: bool = _setting(False, bool, "Split at white space only, and keep tokens as is.")
-    encoding: str = _setting("utf-8", str, "Encoding of files that have no byte-order mark.")
-    text_field: str = _setting("text", str, "Field with the text in JSON Lines, CSV and TSV.")
+    encoding: str = _setting("utf-8", str, "Encoding of the files that are not in UTF-8.")
+    text_field: str | None = _setting(None, str, "A record's field with the text, if not `text`.")
     shards: bool = _setting(False, bool, "A folder's text files hold one document a line.")
+    format: str | None = _setting(
+        None, str, "Read files as this, whatever their names.", choices=FORMATS)
+    include: str | Iterable[str] | None = _setting(
+        None, object, "In folders and archives, read only the files that match, as in '*.txt'.")
+    exclude: str | Iterable[str] | None = _setting(None, object, "Pass over the files that match.")
+    metadata: str | os.PathLike | None = _setting(
+        None, os.PathLike, "A table with a row of fields for each file, joined by file name.")
+    fields: str | None = _setting(
+        None, str, "Take fields from each file's path, as in '{country}_{year}.txt'.")
     progress: bool = _setting(True, bool, "Show progress on standard error.")
     callback: Callable | None = _setting(None, object, "Called with an Epoch after each one.")
     # fmt: on
@@ -78,10 +91,9 @@ class Settings:
             if value is not None or spec.default is not None:
                 object.__setattr__(self, spec.name, _checked(spec.name, value, **spec.metadata))
         object.__setattr__(self, "stopwords", _checked_stopwords(self.stopwords))
-        try:
-            codecs.lookup(self.encoding)
-        except LookupError:
-            raise ValueError(f"unknown encoding {self.encoding!r}; try utf-8 or cp1252") from None
+        for name in ("include", "exclude"):
+            object.__setattr__(self, name, _checked_patterns(name, getattr(self, name)))
+        _check_encoding(self.encoding)
         if self.callback is not None and not callable(self.callback):
             raise ValueError(f"callback must be a function, not {self.callback!r}")
         self._check_combination()
@@ -108,6 +120,7 @@ class Settings:
         unused: list[str] = []
         if not preset.topic_role:
             unused += TOPIC_SETTINGS
+            unused += [] if self.stopwords == "auto" else ["stopwords"]
         if preset.rank is None:
             unused += ["slices", "rank"]
         if not preset.trained:
@@ -137,6 +150,26 @@ GENSIM_NAMES = {
     "hs": "loss",
     "callbacks": "callback",
 }
+
+
+def _checked_patterns(name: str, value: Any) -> tuple[str, ...] | None:
+    if value is None:
+        return None
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    patterns = tuple(value) if is_several else (value,)
+    if not all(isinstance(pattern, str) for pattern in patterns):
+        raise ValueError(f"{name} must be a pattern such as '*.txt', or a list, not {value!r}")
+    return patterns
+
+
+def _check_encoding(name: str) -> None:
+    try:
+        "".encode(name)  # unlike `codecs.lookup`, this refuses the likes of base64
+    except LookupError:
+        raise ValueError(
+            f"unknown encoding {name!r}; "
+            "give encoding= (--encoding) a name such as utf-8, cp1252 or latin-1"
+        ) from None
 
 
 def _checked(name: str, value: Any, kind: type, help: str, bounds: tuple, choices: tuple) -> Any:

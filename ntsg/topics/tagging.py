@@ -55,10 +55,13 @@ class Tagging:
     def __repr__(self) -> str:
         return f"<ntsg.Tagging: {len(self.tags):,} tokens, {self.topics.count} topics>"
 
-    def save(self, path: PathLike) -> None:
-        """Write one file at `path`, which `train` takes as its corpus. It holds the text."""
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write one file at `path`, which `train` takes as its corpus. It holds the text.
+
+        A file that is not a tagging is replaced only with `force`.
+        """
         description = {"settings": self.settings, "tokenizer": asdict(self.corpus.tokenizer)}
-        stored.write(path, TAGGING, description, stored.arrays_of(self, TAGGING))
+        stored.write(path, TAGGING, description, stored.arrays_of(self, TAGGING), force=force)
 
     @classmethod
     def load(cls, path: PathLike) -> "Tagging":

@@ -136,6 +136,9 @@ def test_standard_input(monkeypatch, source):
 
 def test_blank_lines_can_keep_their_place(tmp_path):
     path = write(tmp_path / "a.txt", "one\n\n \nfour\n")
-    assert [document.origin for document in read_documents(path)] == [f"{path}:1", f"{path}:4"]
+    assert [document.origin for document in read_documents(path)] == [
+        f"{path.name}:1",
+        f"{path.name}:4",
+    ]
     texts = [document.text for document in read_documents(path, keep_blank=True)]
     assert texts == ["one", "", " ", "four"]

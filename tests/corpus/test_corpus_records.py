@@ -37,7 +37,7 @@ def test_records_as_programs_save_them(tmp_path, name, text):
 def test_another_text_field(tmp_path):
     path = write(tmp_path, "a.csv", "text,Body\nno,yes\n")
     (document,) = read_documents(path, Reading(text_field="body"))
-    assert document == ("yes", {"text": "no"}, f"{path}:2")
+    assert (*document[:2], document.origin) == ("yes", {"text": "no"}, "a.csv:2")
 
 
 def test_a_single_column_may_hold_commas(tmp_path):

@@ -156,7 +156,7 @@ def test_the_page_loads_nothing_and_its_policy_allows_its_style(model, tmp_path)
 def test_outputs_never_replace_the_corpus(model, tmp_path):
     corpus = tmp_path / "senses.csv"
     corpus.write_text("text\nbank\n")
-    with pytest.raises(FileExistsError, match="corpus"):
+    with pytest.raises(FileExistsError, match="one of the inputs"):
         report(model, ["bank"], tmp_path / "page.html", corpus=corpus, csv=tmp_path)
     with pytest.raises(ValueError, match=r"\.html"):
         report(model, ["bank"], corpus)

@@ -6,6 +6,7 @@ from collections import Counter
 import planted
 import pytest
 
+import ntsg
 from ntsg.analysis import clearest, excerpts
 from ntsg.report.passages import survey
 
@@ -135,3 +136,26 @@ def test_surveys_and_commands_load_no_plotting_library():
         "assert not {'matplotlib', 'sklearn', 'jinja2'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_two_keys_cross_their_groups_in_a_frame_too(model):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"text": ["bank"] * 3, "paper": ["a", "a", None], "year": [1, 2, 1]})
+    (found,) = survey(model, ["bank"], frame, by=["paper", "year"])
+    assert totals(found) == [("a / 1", 1), ("a / 2", 1), ("(missing) / 1", 1)]
+
+
+@pytest.mark.parametrize("piece", [2200, 1 << 18])
+def test_a_passage_is_cited_by_its_own_line(model, tmp_path, monkeypatch, piece):
+    monkeypatch.setattr(excerpts, "MOST_CHARACTERS", piece)
+    (tmp_path / "a.txt").write_text(("the " * 20 + "\n") * 129 + about("money"))
+    (found,) = survey(model, ["bank"], tmp_path)
+    (passage,) = (passage for use in found.senses for passage in use.passages)
+    assert passage.origin == "a.txt:130"
+
+
+def test_given_tokens_are_found_in_raw_text():
+    tokens = [["america", "Apple", "apple"]] * 5
+    model = ntsg.train(tokens, model="skipgram", dim=4, progress=False)
+    found = survey(model, ["america", "apple"], ["“America's Apple,” (AMERICA) and an apple."])
+    assert [word.occurrences for word in found] == [2, 1]

@@ -1,0 +1,64 @@
+"""Which word of a vocabulary a run of text stands for."""
+
+import numpy as np
+
+from ntsg.arrays import Ids
+from ntsg.backends.interner import Interner
+from ntsg.corpus.spellings import from_capitals, hides_letters, plainest
+from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
+from ntsg.corpus.vocabulary import Vocabulary
+
+Found = tuple[int, int, int]  # a word's id or -1, and its start and end within a run
+
+# The punctuation of a sentence, as opposed to that of a name such as .NET, #1 or $AAPL.
+OPENERS, CLOSERS = "([{\"'`“‘„‚«‹¿¡", ")]}\"'”’“‘»›.,:;!?…。、，।"
+_RAW_TEXT = Tokenizer(lowercase=False)
+
+
+def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> Ids:
+    """The id of each run, or -1."""
+    forms = keys = runs.keys(np.arange(len(runs)))
+    if len(irregular := runs.holding(IRREGULAR).tolist()):
+        forms = keys.copy()
+        for place, form in zip(
+            irregular, tokenizer.normalize([keys[i] for i in irregular]), strict=True
+        ):
+            forms[place] = form
+    ids = np.array(vocabulary.ids(forms), np.int32)
+    if tokenizer.segments:
+        for place in (ids < 0).nonzero()[0].tolist():
+            ids[place] = other_spelling(keys[place], forms[place], tokenizer, vocabulary)
+    return ids
+
+
+def other_spelling(run: str, form: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> int:
+    """The word that a run joined in training, if the vocabulary lacks its own form; or -1."""
+    plain = form if form.isascii() else plainest(form)
+    found = vocabulary.index.get(plain, vocabulary.index_by(plainest).get(plain, -1))
+    if found < 0 and tokenizer.lowercase and hides_letters(run):
+        return vocabulary.index_by(from_capitals).get(from_capitals(form), -1)
+    return found
+
+
+def tokens_within(run: str, vocabulary: Vocabulary) -> list[Found]:
+    """The given tokens in raw text such as "Apple," which is no token as it stands."""
+    start, bare = len(run) - len(run.lstrip(OPENERS)), run.lstrip(OPENERS).rstrip(CLOSERS)
+    stop = start + len(bare)
+    for begin, end in dict.fromkeys([(0, len(run)), (start, stop + 1), (start, stop)]):  # "U.S.,"
+        if (id_ := in_any_case(run[begin:end], vocabulary)) >= 0:
+            return [(id_, begin, min(end, len(run)))]
+    if not bare.isalnum():
+        spans = _RAW_TEXT.spans(run)
+        found = [(in_any_case(word, vocabulary), begin, end) for word, begin, end in spans]
+        # A number alone does not count, or an unknown SKU-10 would be taken for 10.
+        if any(id_ >= 0 and not run[begin].isdigit() for id_, begin, _ in found):
+            return found
+    return [(-1, 0, len(run))]
+
+
+def in_any_case(word: str, vocabulary: Vocabulary) -> int:
+    """The word's own id, or else that of the commonest that differs only in case, or -1."""
+    found = vocabulary.ids([word, word.lower()])
+    if max(found) >= 0:
+        return found[found[0] < 0]
+    return vocabulary.index_by(str.lower, only_beyond_ascii=False).get(word.lower(), -1)
