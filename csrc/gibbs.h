@@ -7,86 +7,87 @@
  * in turn and the CPU overlaps them. */
 #include "random.h"
 
-enum { STRANDS = 6, WORDS_AHEAD = 2 };
-enum { WIDE_ROW = 192, STRANDS_IF_WIDE = 4 }; /* more would not fit the first-level cache */
-#define EACH_STRAND UNROLL for (int i = 0; i < strands; i++)
+enum { CURSORS = 6, WORDS_AHEAD = 2 };
+enum { WIDE_ROW = 192, CURSORS_IF_WIDE = 4 }; /* more would not fit the first-level cache */
+#define EACH_CURSOR UNROLL for (int i = 0; i < cursors; i++)
 
+/* A document that is being sampled, and how far that has come. */
 typedef struct {
     _Alignas(64) float coefficient[NTSG_MAX_TOPICS];
     float in_document[NTSG_MAX_TOPICS];
     float cumulative[NTSG_MAX_TOPICS]; /* each lane's running sum down the vectors of a row */
     float lanes[2 * LINE];             /* [LINE - 1] is zero; then the running sum across lanes */
     /* The tokens that are not stop words: their words' counts, and where they stand. */
-    int32_t *rows[NTSG_MAX_PIECE + WORDS_AHEAD + 1];
-    uint16_t places[NTSG_MAX_PIECE];
+    int32_t *rows[NTSG_MAX_LENGTH + WORDS_AHEAD + 1];
+    uint16_t positions[NTSG_MAX_LENGTH];
     uint16_t *tags;
     int next, length;
-} strand;
+} cursor;
 
 typedef struct {
-    strand strands[STRANDS];
+    cursor cursors[CURSORS];
     double totals[NTSG_MAX_TOPICS]; /* with words * beta added */
 } sampler;
 
-INLINE int left_in(const strand *s) { return s->length - s->next; }
+INLINE int left_in(const cursor *c) { return c->length - c->next; }
 
-static void open_document(const ntsg_gibbs_job *job, const double *totals, strand *s, int64_t begin,
+static void open_document(const ntsg_gibbs_job *job, const double *totals, cursor *c, int64_t begin,
                           int64_t end) {
     int length = 0, topics = job->topics;
-    s->tags = job->tags + begin;
+    c->tags = job->tags + begin;
     for (int i = 0; i < end - begin; i++) {
-        s->places[length] = (uint16_t)i;
-        length += s->tags[i] < topics;
+        c->positions[length] = (uint16_t)i;
+        length += c->tags[i] < topics;
     }
-    s->length = length;
-    s->next = 0;
-    memset(s->in_document, 0, topics * sizeof(float));
+    c->length = length;
+    c->next = 0;
+    memset(c->in_document, 0, topics * sizeof(float));
     for (int i = 0; i < length; i++) {
-        s->in_document[s->tags[s->places[i]]] += 1;
-        s->rows[i] = job->word_topic + (int64_t)job->tokens[begin + s->places[i]] * job->stride;
+        c->in_document[c->tags[c->positions[i]]] += 1;
+        c->rows[i] = job->word_topic + (int64_t)job->tokens[begin + c->positions[i]] * job->stride;
     }
-    for (int i = 0; i <= WORDS_AHEAD; i++) s->rows[length + i] = job->word_topic;
+    for (int i = 0; i <= WORDS_AHEAD; i++) c->rows[length + i] = job->word_topic;
     for (int t = 0; t < topics; t++)
-        s->coefficient[t] = (s->in_document[t] + job->alpha) / (float)totals[t];
+        c->coefficient[t] = (c->in_document[t] + job->alpha) / (float)totals[t];
 }
 
 /* Take the token out of the counts. The shared row is corrected through the coefficient, so that
  * it is only written, at the risk of losing another thread's update, if the topic changes. */
-INLINE void withdraw(const ntsg_gibbs_job *job, double *totals, strand *s) {
-    int old = s->tags[s->places[s->next]], count = s->rows[s->next][old];
+INLINE void remove_token(const ntsg_gibbs_job *job, double *totals, cursor *c) {
+    int old = c->tags[c->positions[c->next]], count = c->rows[c->next][old];
     float others = (float)(count - (count > 0)) + job->beta;
-    s->coefficient[old] = ((s->in_document[old] -= 1) + job->alpha) * others
+    c->coefficient[old] = ((c->in_document[old] -= 1) + job->alpha) * others
                           / ((float)(totals[old] -= 1) * (others + 1));
 }
 
-/* This and the next go through the strands in their innermost loops, idle ones too, so that each
- * strand's chain of dependent steps runs beside the others'. */
-INLINE void weigh_topics(const ntsg_gibbs_job *job, strand *all, const int strands) {
-    const int32_t *counts[STRANDS], *coming[STRANDS];
-    vec sum[STRANDS], beta = splat(job->beta);
-    EACH_STRAND {
+/* This and the next go through the cursors in their innermost loops, idle ones too, so that each
+ * cursor's chain of dependent steps runs beside the others'. */
+INLINE void cumulate_weights(const ntsg_gibbs_job *job, cursor *all, const int cursors) {
+    const int32_t *counts[CURSORS], *upcoming[CURSORS];
+    vec sum[CURSORS], beta = splat(job->beta);
+    EACH_CURSOR {
         counts[i] = all[i].rows[all[i].next];
-        coming[i] = all[i].rows[all[i].next + WORDS_AHEAD];
+        upcoming[i] = all[i].rows[all[i].next + WORDS_AHEAD];
         sum[i] = splat(0);
     }
     for (int line = 0; line < job->stride; line += LINE) {
         /* To write: a store to a line that another core also holds would wait for that core. */
-        EACH_STRAND prefetch_to_write(coming[i] + line);
-        UNROLL for (int t = line; t < line + LINE; t += WIDTH) EACH_STRAND {
+        EACH_CURSOR prefetch_to_write(upcoming[i] + line);
+        UNROLL for (int t = line; t < line + LINE; t += WIDTH) EACH_CURSOR {
             /* An update that is lost to another thread can leave a count below zero. */
             vec count = maximum(splat(0), load_ints(counts[i] + t));
             sum[i] = muladd(add(count, beta), load(all[i].coefficient + t), sum[i]);
             store(all[i].cumulative + t, sum[i]);
         }
     }
-    EACH_STRAND store(all[i].lanes + LINE, running_sums(sum[i]));
+    EACH_CURSOR store(all[i].lanes + LINE, running_sums(sum[i]));
 }
 
 /* Choose a lane, then a topic within it by a binary search without branches. */
-INLINE void draw_topics(const ntsg_gibbs_job *job, const strand *all, const int strands,
+INLINE void draw_topics(const ntsg_gibbs_job *job, const cursor *all, const int cursors,
                         uint64_t *seed, int *topics) {
-    float target[STRANDS];
-    EACH_STRAND {
+    float target[CURSORS];
+    EACH_CURSOR {
         const float *lanes = all[i].lanes + LINE;
         target[i] = fraction(random_bits(seed)) * lanes[WIDTH - 1];
         topics[i] = (int)((unsigned)count_below(load(lanes), target[i]) % WIDTH);
@@ -94,18 +95,18 @@ INLINE void draw_topics(const ntsg_gibbs_job *job, const strand *all, const int 
     }
     for (unsigned left = (unsigned)job->stride / WIDTH; left > 1; left -= left / 2) {
         int half = (int)(left / 2 * WIDTH);
-        EACH_STRAND topics[i] += half & -(all[i].cumulative[topics[i] + half - WIDTH] < target[i]);
+        EACH_CURSOR topics[i] += half & -(all[i].cumulative[topics[i] + half - WIDTH] < target[i]);
     }
 }
 
-INLINE void deposit(const ntsg_gibbs_job *job, double *totals, strand *s, int topic) {
-    int32_t *counts = s->rows[s->next];
-    uint16_t *tag = s->tags + s->places[s->next++];
+INLINE void add_token(const ntsg_gibbs_job *job, double *totals, cursor *c, int topic) {
+    int32_t *counts = c->rows[c->next];
+    uint16_t *tag = c->tags + c->positions[c->next++];
     int old = *tag;
     if (topic >= job->topics) topic = old; /* rounding can carry a draw into the padding */
-    s->coefficient[old] = (s->in_document[old] + job->alpha) / (float)totals[old];
-    s->coefficient[topic] =
-        ((s->in_document[topic] += 1) + job->alpha) / (float)(totals[topic] += 1);
+    c->coefficient[old] = (c->in_document[old] + job->alpha) / (float)totals[old];
+    c->coefficient[topic] =
+        ((c->in_document[topic] += 1) + job->alpha) / (float)(totals[topic] += 1);
     /* A branch here would be mispredicted for every other token. */
     int32_t unused = 0, *cells[2][2] = {{&unused, &unused}, {counts + old, counts + topic}};
     *cells[topic != old][0] -= 1;
@@ -115,20 +116,20 @@ INLINE void deposit(const ntsg_gibbs_job *job, double *totals, strand *s, int to
 
 /* One sweep over `count` documents. The loss is a sample of -log Pr(word | its document). */
 INLINE ntsg_loss_sample sweep(const ntsg_gibbs_job *job, const int64_t *starts, int64_t count,
-                              uint64_t seed, sampler *state, const int strands) {
+                              uint64_t seed, sampler *state, const int cursors) {
     double *totals = state->totals, smoothing = (double)job->words * job->beta;
     ntsg_loss_sample loss = {0, 0};
-    strand *all = state->strands;
+    cursor *all = state->cursors;
     for (int t = 0; t < job->topics; t++) totals[t] = (double)job->totals[t] + smoothing;
-    EACH_STRAND {
+    EACH_CURSOR {
         all[i].lanes[LINE - 1] = 0;
         memset(all[i].coefficient, 0, job->stride * sizeof(float));
         open_document(job, totals, all + i, 0, 0);
     }
     for (int64_t document = 0;;) {
-        const strand *shortest = NULL;
-        int busy[STRANDS], drawn[STRANDS];
-        for (int i = 0; i < strands; i++) {
+        const cursor *shortest = NULL;
+        int busy[CURSORS], drawn[CURSORS];
+        for (int i = 0; i < cursors; i++) {
             for (; !left_in(all + i) && document < count; document++)
                 open_document(job, totals, all + i, starts[document], starts[document + 1]);
             busy[i] = left_in(all + i) > 0;
@@ -136,12 +137,12 @@ INLINE ntsg_loss_sample sweep(const ntsg_gibbs_job *job, const int64_t *starts, 
         }
         if (!shortest) break;
         for (int rounds = left_in(shortest); rounds > 0; rounds--) {
-            EACH_STRAND if (busy[i])
-                withdraw(job, totals, all + i);
-            weigh_topics(job, all, strands);
-            draw_topics(job, all, strands, &seed, drawn);
-            EACH_STRAND if (busy[i])
-                deposit(job, totals, all + i, drawn[i]);
+            EACH_CURSOR if (busy[i])
+                remove_token(job, totals, all + i);
+            cumulate_weights(job, all, cursors);
+            draw_topics(job, all, cursors, &seed, drawn);
+            EACH_CURSOR if (busy[i])
+                add_token(job, totals, all + i, drawn[i]);
         }
         loss.sum -= log(shortest->lanes[LINE + WIDTH - 1]
                         / (shortest->length - 1 + job->topics * job->alpha));
@@ -154,6 +155,6 @@ INLINE ntsg_loss_sample sweep(const ntsg_gibbs_job *job, const int64_t *starts, 
 static ntsg_loss_sample gibbs(const ntsg_gibbs_job *shared_job, const int64_t *starts,
                               int64_t count, uint64_t seed, void *scratch) {
     const ntsg_gibbs_job job = *shared_job; /* so that no store can alias it */
-    if (job.stride > WIDE_ROW) return sweep(&job, starts, count, seed, scratch, STRANDS_IF_WIDE);
-    return sweep(&job, starts, count, seed, scratch, STRANDS);
+    if (job.stride > WIDE_ROW) return sweep(&job, starts, count, seed, scratch, CURSORS_IF_WIDE);
+    return sweep(&job, starts, count, seed, scratch, CURSORS);
 }

@@ -9,24 +9,24 @@ INLINE float *topic_row(const ntsg_infer_job *job, int32_t word) {
 }
 
 /* mixture[t] becomes alpha + the tokens expected in t, normalised. */
-static void refine_mixture(const ntsg_infer_job *job, float *const *rows, int count,
+static void em_step(const ntsg_infer_job *job, float *const *rows, int count,
                            float *mixture) {
     int stride = job->stride;
-    float pull[NTSG_MAX_TOPICS];
-    memset(pull, 0, stride * sizeof(float));
+    float expected[NTSG_MAX_TOPICS];
+    memset(expected, 0, stride * sizeof(float));
     for (int i = 0; i < count; i += TILE) {
         float likelihood[LINE];
         tile_dots(likelihood, &mixture, 1, rows + i, TILE, stride);
         for (int j = 0; j < TILE; j++) likelihood[j] = i + j < count ? 1 / likelihood[j] : 0;
         for (int d = 0; d < stride; d += WIDTH) {
-            vec sum = load(pull + d);
+            vec sum = load(expected + d);
             UNROLL for (int j = 0; j < TILE; j++)
                 sum = muladd(load(rows[i + j] + d), splat(likelihood[j]), sum);
-            store(pull + d, sum);
+            store(expected + d, sum);
         }
     }
-    float share = 1 / (count + job->topics * job->alpha);
-    for (int t = 0; t < job->topics; t++) mixture[t] = (job->alpha + mixture[t] * pull[t]) * share;
+    float scale = 1 / (count + job->topics * job->alpha);
+    for (int t = 0; t < job->topics; t++) mixture[t] = (job->alpha + mixture[t] * expected[t]) * scale;
 }
 
 /* Floats that are not negative order as their bits do, and a maximum of integers vectorises. */
@@ -46,7 +46,7 @@ static uint16_t likeliest_topic(const float *row, const float *mixture, int stri
 static void infer(const ntsg_infer_job *job) {
     for (int64_t document = 0; document < job->documents; document++) {
         int64_t begin = job->starts[document], end = job->starts[document + 1];
-        float *rows[NTSG_MAX_PIECE + TILE], *mixture = job->mixtures + document * job->stride;
+        float *rows[NTSG_MAX_LENGTH + TILE], *mixture = job->mixtures + document * job->stride;
         int count = 0;
         for (int64_t i = begin; i < end; i++) {
             rows[count] = topic_row(job, job->tokens[i]);
@@ -55,7 +55,7 @@ static void infer(const ntsg_infer_job *job) {
         for (int j = 0; j < TILE; j++) rows[count + j] = mixture; /* any row fills the last tile */
         for (int t = 0; t < job->stride; t++) mixture[t] = t < job->topics ? 1.0f / job->topics : 0;
         for (int iteration = 0; iteration < job->iterations; iteration++)
-            refine_mixture(job, rows, count, mixture);
+            em_step(job, rows, count, mixture);
         for (int64_t i = begin; job->tags && i < end; i++) {
             const float *row = topic_row(job, job->tokens[i]);
             job->tags[i] = row ? likeliest_topic(row, mixture, job->stride, job->topics)

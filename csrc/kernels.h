@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-    NTSG_MAX_PIECE = 1024, /* tokens that a kernel sees as one document */
+    NTSG_MAX_LENGTH = 1024, /* tokens in a sentence or document; jobs.MAX_PIECE */
     NTSG_MAX_WINDOW = 128,
     NTSG_MAX_OUTPUTS = 66, /* the centre and its negatives, or a Huffman path */
     NTSG_MAX_SLICES = 8,
@@ -24,7 +24,7 @@ typedef struct {
 
 /* The first `hot` rows are read and written in a thread's own copy. */
 typedef struct {
-    float *shared, *own;
+    float *shared, *local;
     int64_t hot, pitch;
 } ntsg_table;
 
@@ -38,12 +38,12 @@ typedef struct {
     const int64_t *subword_starts; /* (words + 1,), or NULL */
     const int32_t *subwords;
     ntsg_table inputs, outputs;
-    float *topics;  /* (topic_count, stride) */
-    float *fits;    /* (topic_count, slices, stride): M t */
-    float *weights; /* (slices,): u */
+    float *topics; /* (topic_count, stride) */
+    float *mt;     /* (topic_count, slices, stride): the products M[s] t, trained as they are */
+    float *u;      /* (slices,) */
     int32_t words, topic_count, stride, slices, window, negative;
     int32_t loss, topic_role, cbow, tied, biased;
-    float topic_share, topic_rate, tensor_rate, weight_rate, l2;
+    float topic_share, topic_rate, tensor_rate, u_rate, l2;
 } ntsg_sgd_job;
 
 typedef struct {

@@ -1,30 +1,18 @@
-/* Losses on a block of scores. Each replaces the scores by steps: -rate * dloss/dscore. */
-#include "rows.h"
+/* The losses. Each replaces a block's scores z by their gradients g = -rate * dloss/dz.
+ * To add one, write such a function and list it in LOSSES. */
+#include "block.h"
 
-enum {
-    MAX_INPUTS = 2 * NTSG_MAX_WINDOW + 2, /* with a corrupted topic, and even */
-    MAX_TILES = NTSG_MAX_OUTPUTS / TILE,
-    SPARE = TILE /* the place in the first tile that holds the triplet with a corrupted topic */
+typedef struct objective objective;
+typedef void loss_function(const objective *, const block *);
+
+struct objective {
+    loss_function *loss;
+    float rate, u_rate;
+    float *u;                 /* (slices,) */
+    ntsg_loss_sample *sample; /* NULL in most windows: logarithms are slow */
 };
 
-typedef float tile_scores[MAX_INPUTS][SPAN];
-
-typedef struct {
-    tile_scores (*z)[MAX_TILES]; /* [slice][tile][input][place] */
-    int slices, inputs, outputs, spares;
-    const float (
-        *truth)[2 * SPAN]; /* [tile][place]: 1 for a true triplet; twice, to fill a vector */
-} block;
-
-INLINE int tile_count(const block *b) { return (b->outputs + TILE - 1) / TILE; }
-
-/* Columns are the outputs, then the spare one if it is in use. Column 0 is the centre's. */
-INLINE float *cell(const block *b, int slice, int input, int column) {
-    return column < b->outputs ? &b->z[slice][column / TILE][input][column % TILE]
-                               : &b->z[slice][0][input][SPARE];
-}
-
-static void squash(const block *b) {
+static void apply_sigmoid(const block *b) {
     for (int s = 0; s < b->slices; s++)
         for (int tile = 0; tile < tile_count(b); tile++) {
             float *z = (float *)b->z[s][tile];
@@ -32,55 +20,72 @@ static void squash(const block *b) {
         }
 }
 
-/* -log p for a true triplet and -log(1 - p) for a false one, where p is the slices' mean sigmoid.
- */
-static void logistic_loss(const block *b, float rate, ntsg_loss_sample *sample) {
-    squash(b);
+/* -log p for a true triplet and -log(1 - p) for a false one, where p = mean_s sigmoid(z[s]). */
+static NOINLINE void mean_logistic_loss(const objective *o, const block *b) {
+    float rate = o->rate;
+    apply_sigmoid(b);
     for (int i = 0; i < b->inputs; i++)
-        for (int j = 0; j < b->outputs + b->spares; j++) {
-            int is_true = j < b->outputs && b->truth[j / TILE][j % TILE];
-            float right = 0;
+        for (int j = 0; j < b->columns; j++) {
+            int is_true = label(b, j);
+            float likelihood = 0; /* times the number of slices */
             for (int s = 0; s < b->slices; s++)
-                right += is_true ? *cell(b, s, i, j) : 1 - *cell(b, s, i, j);
-            if (sample) sample->sum -= logf(right / b->slices);
-            float push = (is_true ? rate : -rate) / right;
-            for (int s = 0; s < b->slices; s++) *cell(b, s, i, j) *= push * (1 - *cell(b, s, i, j));
+                likelihood += is_true ? *cell(b, s, i, j) : 1 - *cell(b, s, i, j);
+            if (o->sample) o->sample->sum -= logf(likelihood / b->slices);
+            float g = (is_true ? rate : -rate) / likelihood;
+            for (int s = 0; s < b->slices; s++) *cell(b, s, i, j) *= g * (1 - *cell(b, s, i, j));
         }
 }
 
-/* What that comes to for one slice: rate * (truth - p). */
-INLINE void simple_logistic_loss(const block *b, float rate) {
-    for (int tile = 0; tile < tile_count(b); tile++) {
+/* With one slice that comes to word2vec's g = rate * (label - sigmoid(z)). */
+static void logistic_loss(const objective *o, const block *b) {
+    if (b->slices > 1 || o->sample) {
+        mean_logistic_loss(o, b);
+        return;
+    }
+    vec rate = splat(o->rate);
+    for (int tile = 0, tiles = tile_count(b), size = b->inputs * SPAN; tile < tiles; tile++) {
         float *z = (float *)b->z[0][tile];
-        for (int k = 0; k < b->inputs * SPAN; k += WIDTH)
-            store(z + k,
-                  mul(sub(load(b->truth[tile] + k % SPAN), sigmoid(load(z + k))), splat(rate)));
+        const float *labels = b->labels[tile];
+        for (int k = 0; k < size; k += WIDTH)
+            store(z + k, mul(sub(load(labels + k % SPAN), sigmoid(load(z + k))), rate));
     }
 }
 
-/* max(0, 1 - g(true) + g(corrupted)), where g = sum_s u[s] * sigmoid(z[s]). Also steps u. */
-static void margin_loss(const block *b, float rate, float *u, float u_rate,
-                        ntsg_loss_sample *sample) {
-    float u_step[NTSG_MAX_SLICES] = {0};
-    squash(b);
+/* max(0, 1 - f(true) + f(false)), where f = sum_s u[s] * sigmoid(z[s]). Also trains u. */
+static void margin_loss(const objective *o, const block *b) {
+    float rate = o->rate, *u = o->u, u_gradient[NTSG_MAX_SLICES] = {0};
+    apply_sigmoid(b);
     for (int i = 0; i < b->inputs; i++) {
-        float true_g = 0, true_push = 0;
-        for (int s = 0; s < b->slices; s++) true_g += u[s] * *cell(b, s, i, 0);
-        for (int j = b->outputs + b->spares - 1; j >= 0; j--) {
-            float push = true_push;
+        float true_f = 0, true_g = 0;
+        for (int s = 0; s < b->slices; s++) true_f += u[s] * *cell(b, s, i, 0);
+        /* The true triplet comes last, since its gradient is minus the sum of the others. */
+        for (int j = b->columns - 1; j >= 0; j--) {
+            float g = true_g;
             if (j > 0) {
-                float shortfall = 1 - true_g;
-                for (int s = 0; s < b->slices; s++) shortfall += u[s] * *cell(b, s, i, j);
-                if (sample && shortfall > 0) sample->sum += shortfall;
-                push = rate * (float)-(shortfall > 0);
-                true_push -= push;
+                float hinge = 1 - true_f;
+                for (int s = 0; s < b->slices; s++) hinge += u[s] * *cell(b, s, i, j);
+                if (o->sample && hinge > 0) o->sample->sum += hinge;
+                g = rate * (float)-(hinge > 0);
+                true_g -= g;
             }
             for (int s = 0; s < b->slices; s++) {
                 float p = *cell(b, s, i, j);
-                u_step[s] += push * p;
-                *cell(b, s, i, j) = push * u[s] * p * (1 - p);
+                u_gradient[s] += g * p;
+                *cell(b, s, i, j) = g * u[s] * p * (1 - p);
             }
         }
     }
-    for (int s = 0; s < b->slices; s++) u[s] += u_rate * u_step[s];
+    for (int s = 0; s < b->slices; s++) u[s] += o->u_rate * u_gradient[s];
+}
+
+static loss_function *const LOSSES[] = {
+    [NTSG_LOGISTIC] = logistic_loss,
+    [NTSG_MARGIN] = margin_loss,
+    [NTSG_HIERARCHICAL] = logistic_loss, /* on the branches of a Huffman path */
+};
+
+/* The block is a copy, so that the compiler still knows the caller's sizes after the call. */
+INLINE void apply_loss(const objective *o, block b) {
+    o->loss(o, &b);
+    if (o->sample) o->sample->terms += b.inputs;
 }

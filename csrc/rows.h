@@ -36,40 +36,40 @@ INLINE void tile_dots(float *dots, float *const *x, const int n, float *const *y
     lane_sums(dots, sum, (n - 1) * SPAN + m);
 }
 
-/* x[i] += x_rate * sum_j steps[i * SPAN + j] * y[j], and y[j] += sum_i steps[i * SPAN + j] * x[i].
+/* x[i] += x_rate * sum_j g[i * SPAN + j] * y[j], and y[j] += sum_i g[i * SPAN + j] * x[i].
  *
  * Both are done in one pass, so each row is loaded once. The y's are read again at the end, since
- * two of them may be one row and other threads write them too. `coming`, if given, is what to
- * prefetch: TILE outputs, `shift` floats into their rows, and one input. */
-INLINE void tile_update(const float *steps, float *const *x, int n, float x_rate, float *const *y,
-                        const int m, int stride, float *const *coming, int shift) {
+ * two of them may be one row and other threads write them too. `upcoming`, if given, is what to
+ * prefetch: TILE outputs, `offset` floats into their rows, and one input. */
+INLINE void tile_update(const float *g, float *const *x, int n, float x_rate, float *const *y,
+                        const int m, int stride, float *const *upcoming, int offset) {
     float *ys[TILE];
     UNROLL for (int j = 0; j < m; j++)
         ys[j] = y[j];
     for (int d = 0; d < stride; d += WIDTH) {
-        vec before[TILE], change[TILE];
+        vec before[TILE], y_change[TILE];
         UNROLL for (int j = 0; j < m; j++) {
             before[j] = load(ys[j] + d);
-            change[j] = splat(0);
+            y_change[j] = splat(0);
         }
         /* A line at a time, so that the wait overlaps the arithmetic. */
-        if (coming && d % LINE == 0) {
+        if (upcoming && d % LINE == 0) {
             UNROLL for (int j = 0; j < TILE; j++)
-                prefetch_to_write(coming[j] + shift + d);
-            prefetch_to_write(coming[TILE] + d);
+                prefetch_to_write(upcoming[j] + offset + d);
+            prefetch_to_write(upcoming[TILE] + d);
         }
         for (int i = 0; i < n; i++) {
             float *target = x[i] + d;
-            vec xi = load(target), pull = x_rate == 1 ? xi : splat(0);
+            vec xi = load(target), x_change = x_rate == 1 ? xi : splat(0);
             UNROLL for (int j = 0; j < m; j++) {
-                vec step = splat(steps[i * SPAN + j]);
-                pull = muladd(step, before[j], pull);
-                change[j] = muladd(step, xi, change[j]);
+                vec gij = splat(g[i * SPAN + j]);
+                x_change = muladd(gij, before[j], x_change);
+                y_change[j] = muladd(gij, xi, y_change[j]);
             }
-            store(target, x_rate == 1 ? pull : muladd(pull, splat(x_rate), xi));
+            store(target, x_rate == 1 ? x_change : muladd(x_change, splat(x_rate), xi));
         }
         UNROLL for (int j = 0; j < m; j++)
-            store(ys[j] + d, add(load(ys[j] + d), change[j]));
+            store(ys[j] + d, add(load(ys[j] + d), y_change[j]));
     }
 }
 
@@ -81,17 +81,17 @@ static void column_dots(float *dots, float *const *x, int n, float *const *y, in
 }
 
 /* tile_update, compiled for each number of y's. */
-static void column_update(const float *steps, float *const *x, int n, float x_rate, float *const *y,
-                          int m, int stride, float *const *coming, int shift) {
+static void column_update(const float *g, float *const *x, int n, float x_rate, float *const *y,
+                          int m, int stride, float *const *upcoming, int offset) {
     switch (m) {
-    case 1: tile_update(steps, x, n, x_rate, y, 1, stride, coming, shift); break;
-    case 2: tile_update(steps, x, n, x_rate, y, 2, stride, coming, shift); break;
-    case 3: tile_update(steps, x, n, x_rate, y, 3, stride, coming, shift); break;
-    case 4: tile_update(steps, x, n, x_rate, y, 4, stride, coming, shift); break;
-    case 5: tile_update(steps, x, n, x_rate, y, 5, stride, coming, shift); break;
+    case 1: tile_update(g, x, n, x_rate, y, 1, stride, upcoming, offset); break;
+    case 2: tile_update(g, x, n, x_rate, y, 2, stride, upcoming, offset); break;
+    case 3: tile_update(g, x, n, x_rate, y, 3, stride, upcoming, offset); break;
+    case 4: tile_update(g, x, n, x_rate, y, 4, stride, upcoming, offset); break;
+    case 5: tile_update(g, x, n, x_rate, y, 5, stride, upcoming, offset); break;
     default:
-        if (x_rate == 1) tile_update(steps, x, n, 1, y, TILE, stride, coming, shift);
-        else tile_update(steps, x, n, x_rate, y, TILE, stride, coming, shift);
+        if (x_rate == 1) tile_update(g, x, n, 1, y, TILE, stride, upcoming, offset);
+        else tile_update(g, x, n, x_rate, y, TILE, stride, upcoming, offset);
     }
 }
 

@@ -6,19 +6,19 @@ enum {
     AHEAD = 3,        /* windows between fetching a row and using it */
     DRAWS_AHEAD = 48, /* the same for the alias table */
     REUSE = 4,        /* windows that one negative serves */
-    LOSS_EVERY = 251  /* windows; a prime, so that it meets every reach */
+    LOSS_EVERY = 251  /* windows; a prime, so that it meets every radius */
 };
 
 typedef struct {
     window window;
-    /* The piece after subsampling. Its draws are made together, so that their cache misses
+    /* The sentence after subsampling. Its draws are made together, so that their cache misses
      * overlap, and so that rows can be fetched before they are needed. */
     int length;
-    uint32_t limits[NTSG_MAX_PIECE]; /* `keep` for each token before subsampling */
-    int32_t words[NTSG_MAX_PIECE];
-    uint16_t tags[NTSG_MAX_PIECE];
-    int32_t negatives[NTSG_MAX_PIECE * NTSG_MAX_OUTPUTS];
-    float *rows[NTSG_MAX_PIECE]; /* each token's input */
+    uint32_t limits[NTSG_MAX_LENGTH]; /* `keep` for each token before subsampling */
+    int32_t words[NTSG_MAX_LENGTH];
+    uint16_t tags[NTSG_MAX_LENGTH];
+    int32_t negatives[NTSG_MAX_LENGTH * NTSG_MAX_OUTPUTS];
+    float *rows[NTSG_MAX_LENGTH]; /* each token's input */
     /* Inputs that are means of rows, as pairs: the row being trained, and what it started as.
      * One for CBOW's window, then a ring for the subword means of the tokens in reach. */
     _Alignas(64) float means[];
@@ -29,7 +29,7 @@ static size_t sgd_scratch(const ntsg_sgd_job *job) {
 }
 
 INLINE float *row(const ntsg_table *table, int64_t id) {
-    return (id < table->hot ? table->own : table->shared) + id * table->pitch;
+    return (id < table->hot ? table->local : table->shared) + id * table->pitch;
 }
 
 INLINE int32_t draw_negative(const ntsg_sgd_job *job, uint64_t *seed) {
@@ -41,7 +41,7 @@ INLINE int32_t draw_negative(const ntsg_sgd_job *job, uint64_t *seed) {
     return (int32_t)(word ^ ((word ^ entry[1]) & take_alias));
 }
 
-static void draw_piece(const ntsg_sgd_job *job, trainer *t, int64_t begin, int64_t end,
+static void draw_sentence(const ntsg_sgd_job *job, trainer *t, int64_t begin, int64_t end,
                        uint64_t *stream) {
     uint64_t seed = *stream;
     int length = 0;
@@ -82,13 +82,13 @@ INLINE int sampled_outputs(const ntsg_sgd_job *job, const trainer *t, int centre
 
 /* The nodes above the centre in the Huffman tree, from the leaf, where rows are cold. */
 INLINE int path_outputs(const ntsg_sgd_job *job, const trainer *t, int centre, float **rows,
-                        int most, float (*truth)[2 * SPAN]) {
+                        int most, float (*labels)[2 * SPAN]) {
     const int64_t *bounds = job->path_starts + t->words[centre];
     int count = bounds[1] - bounds[0] < most ? (int)(bounds[1] - bounds[0]) : most;
     for (int j = 0; j < count; j++) {
-        int32_t step = job->paths[bounds[0] + j];
-        rows[j] = row(&job->outputs, step >> 1);
-        if (truth) truth[j / TILE][j % TILE] = truth[j / TILE][j % TILE + SPAN] = (float)(step & 1);
+        int32_t edge = job->paths[bounds[0] + j];
+        rows[j] = row(&job->outputs, edge >> 1);
+        if (labels) labels[j / TILE][j % TILE] = labels[j / TILE][j % TILE + SPAN] = (float)(edge & 1);
     }
     return count;
 }
@@ -133,22 +133,22 @@ static void slide_subwords(const ntsg_sgd_job *job, trainer *t, int entering) {
     }
 }
 
-INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int reach,
+INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int radius,
                          uint64_t *seed) {
     window *w = &t->window;
     int last = t->length - 1, ahead = centre + AHEAD < last ? centre + AHEAD : last;
-    int from = centre > reach ? centre - reach : 0;
-    int to = centre + reach < last ? centre + reach : last;
+    int from = centre > radius ? centre - radius : 0;
+    int to = centre + radius < last ? centre + radius : last;
     int count = w->input_count = to - from;
     for (int i = 0; i < count; i++) w->inputs[i] = t->rows[from + i + (from + i >= centre)];
     if (job->loss == NTSG_HIERARCHICAL) {
-        w->output_count = path_outputs(job, t, centre, w->outputs, NTSG_MAX_OUTPUTS, w->truth);
-        path_outputs(job, t, ahead, w->coming, TILE, NULL);
+        w->output_count = path_outputs(job, t, centre, w->outputs, NTSG_MAX_OUTPUTS, w->labels);
+        path_outputs(job, t, ahead, w->upcoming, TILE, NULL);
     } else {
         w->output_count = sampled_outputs(job, t, centre, w->outputs, NTSG_MAX_OUTPUTS);
-        sampled_outputs(job, t, ahead, w->coming, TILE);
+        sampled_outputs(job, t, ahead, w->upcoming, TILE);
     }
-    w->coming[TILE] = t->rows[ahead + job->window < last ? ahead + job->window : last];
+    w->upcoming[TILE] = t->rows[ahead + job->window < last ? ahead + job->window : last];
     w->topic_count = 0;
 
     if (job->cbow) {
@@ -157,20 +157,20 @@ INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int re
         begin_mean(t->means, context, count, job->stride);
         w->inputs[0] = t->means;
         w->input_count = 1;
-        word_step(job, w);
-        if (job->l2 > 0) decay(job, w);
+        skipgram_step(job, w);
+        if (job->l2 > 0) weight_decay(job, w);
         end_mean(t->means, context, count, job->stride);
         return;
     }
     uint64_t bits = job->topic_role ? random_bits(seed) : 0;
     if (job->topic_role && fraction(bits << 32) < job->topic_share) {
         for (int i = 0; i < count; i++) w->tags[i] = t->tags[from + i + (from + i >= centre)];
-        if (job->topic_role == NTSG_SEPARATE) separate_step(job, w);
-        else joint_step(job, w, below(bits, job->topic_count));
+        if (job->topic_role == NTSG_SEPARATE) twe_step(job, w);
+        else ntsg_step(job, w, below(bits, job->topic_count));
     } else {
-        word_step(job, w);
+        skipgram_step(job, w);
     }
-    if (job->l2 > 0) decay(job, w);
+    if (job->l2 > 0) weight_decay(job, w);
 }
 
 static ntsg_loss_sample sgd(const ntsg_sgd_job *shared_job, const int64_t *ranges, int64_t count,
@@ -178,26 +178,26 @@ static ntsg_loss_sample sgd(const ntsg_sgd_job *shared_job, const int64_t *range
     const ntsg_sgd_job copy = *shared_job, *job = &copy; /* so that no store can alias it */
     trainer *t = scratch;
     ntsg_loss_sample loss = {0, 0};
-    t->window.rate = rate;
-    memset(t->window.truth, 0, sizeof t->window.truth);
-    t->window.truth[0][0] = t->window.truth[0][SPAN] = 1;
+    t->window.objective = (objective){LOSSES[job->loss], rate, job->u_rate, job->u, NULL};
+    memset(t->window.labels, 0, sizeof t->window.labels);
+    t->window.labels[0][0] = t->window.labels[0][SPAN] = 1;
     for (int j = 0; j < NTSG_MAX_OUTPUTS; j++)
-        t->window.outputs[j] = t->window.coming[j % TILE] = row(&job->outputs, 0);
-    for (int64_t piece = 0, windows = 0; piece < count; piece++) {
-        const int64_t *range = ranges + 2 * piece, *next = piece + 1 < count ? range + 2 : range;
+        t->window.outputs[j] = t->window.upcoming[j % TILE] = row(&job->outputs, 0);
+    for (int64_t sentence = 0, windows = 0; sentence < count; sentence++) {
+        const int64_t *range = ranges + 2 * sentence, *next = sentence + 1 < count ? range + 2 : range;
         for (int64_t i = next[0]; i < next[1]; i += LINE) prefetch(job->tokens + i);
-        draw_piece(job, t, range[0], range[1], &seed);
+        draw_sentence(job, t, range[0], range[1], &seed);
         if (t->length < 2) continue;
-        /* Windows take each reach in turn. That is word2vec's uniform draw, but the CPU can
+        /* Windows take each radius in turn. That is word2vec's uniform draw, but the CPU can
          * predict it. */
-        int reach = below(random_bits(&seed), job->window);
+        int radius = below(random_bits(&seed), job->window);
         int margin = job->subword_starts ? job->window : 0;
         for (int centre = -margin; centre <= t->length + margin; centre++) {
             if (job->subword_starts) slide_subwords(job, t, centre + job->window);
             if (centre < 0 || centre >= t->length) continue;
-            t->window.sample = windows++ % LOSS_EVERY ? NULL : &loss;
-            reach = reach < job->window ? reach + 1 : 1;
-            train_window(job, t, centre, reach, &seed);
+            t->window.objective.sample = windows++ % LOSS_EVERY ? NULL : &loss;
+            radius = radius < job->window ? radius + 1 : 1;
+            train_window(job, t, centre, radius, &seed);
         }
     }
     return loss;

@@ -15,6 +15,7 @@
 
 #if defined(__GNUC__)
 #define INLINE static inline __attribute__((always_inline))
+#define NOINLINE __attribute__((noinline))
 #define UNROLL _Pragma("GCC unroll 16")
 #define prefetch(address) __builtin_prefetch(address, 0)
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
@@ -22,6 +23,7 @@
 #else
 #include <intrin.h>
 #define INLINE static __forceinline
+#define NOINLINE __declspec(noinline)
 #define UNROLL
 #if defined(_M_X64)
 #define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)

@@ -16,7 +16,7 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct ntsg_table:
         float *shared
-        float *own
+        float *local
         int64_t hot, pitch
 
     ctypedef struct ntsg_sgd_job:
@@ -30,11 +30,11 @@ cdef extern from "kernels.h" nogil:
         const int32_t *subwords
         ntsg_table inputs, outputs
         float *topics
-        float *fits
-        float *weights
+        float *mt
+        float *u
         int32_t words, topic_count, stride, slices, window, negative
         int32_t loss, topic_role, cbow, tied, biased
-        float topic_share, topic_rate, tensor_rate, weight_rate, l2
+        float topic_share, topic_rate, tensor_rate, u_rate, l2
 
     ctypedef struct ntsg_gibbs_job:
         const int32_t *tokens
@@ -127,8 +127,8 @@ cdef class CKernels:
             inputs=table(shared.inputs, own.inputs),
             outputs=table(shared.outputs, own.outputs),
             topics=<float *>data(own.topics),
-            fits=<float *>data(own.fits),
-            weights=<float *>data(own.weights),
+            mt=<float *>data(own.fits),
+            u=<float *>data(own.weights),
             words=len(job.keep),
             topic_count=len(own.topics),
             stride=shared.inputs.shape[1],
@@ -143,7 +143,7 @@ cdef class CKernels:
             topic_share=job.topic_share,
             topic_rate=job.topic_rate,
             tensor_rate=job.tensor_rate,
-            weight_rate=job.weight_rate,
+            u_rate=job.weight_rate,
             l2=job.l2,
         )
         scratch = aligned_zeros(self.build.sgd_scratch(&c), dtype=np.uint8)

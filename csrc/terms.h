@@ -1,0 +1,186 @@
+/* The terms of the score in step.h, each with its forward and its backward pass.
+ *
+ * An output's row holds V's word half for each slice, then its topic half unless the two are
+ * tied, then the biases. */
+#include "loss.h"
+
+typedef struct {
+    _Alignas(64) tile_scores word_scores[NTSG_MAX_SLICES][MAX_TILES];
+    tile_scores topic_scores[NTSG_MAX_SLICES][MAX_TILES];
+    /* [slice][input]: for the input's own topic, then from SPAN on for the corrupted one. */
+    float tensor_scores[NTSG_MAX_SLICES][MAX_INPUTS][2 * SPAN];
+    tile_labels labels[MAX_TILES];
+    float *inputs[MAX_INPUTS];
+    float *outputs[NTSG_MAX_OUTPUTS]; /* any rows fill the last tile */
+    float *topics[MAX_INPUTS];        /* distinct, since neighbours often share a topic */
+    float *upcoming[TILE + 1];        /* rows to prefetch */
+    int input_count, output_count, topic_count;
+    uint16_t tags[MAX_INPUTS];  /* each input's topic */
+    uint16_t slots[MAX_INPUTS]; /* and that topic's index in `topics` */
+    objective objective;
+} window;
+
+INLINE void list_topics(const ntsg_sgd_job *job, window *w) {
+    uint16_t slot_of[NTSG_MAX_TOPICS + 1];
+    int count = 0;
+    for (int i = 0; i < w->input_count; i++) slot_of[w->tags[i]] = MAX_INPUTS;
+    for (int i = 0; i < w->input_count; i++) {
+        int tag = w->tags[i], slot = slot_of[tag] < count ? slot_of[tag] : count;
+        w->slots[i] = slot_of[tag] = (uint16_t)slot;
+        w->topics[slot] = job->topics + tag * job->stride;
+        count += slot == count;
+    }
+    w->topic_count = count;
+}
+
+/* ---- V[c][s] . x, where the x's are words or topics ---- */
+
+typedef struct {
+    block scores;
+    float *const *x;
+    int half;   /* where this half of V begins in an output's row, in vectors */
+    float rate; /* of the x's, as a multiple of the learning rate */
+} linear_term;
+
+INLINE int topic_half(const ntsg_sgd_job *job) { return job->tied ? 0 : job->slices; }
+
+/* One tile of outputs, `vectors` into their rows. */
+INLINE float *const *output_tile(const ntsg_sgd_job *job, const window *w, int tile, int vectors,
+                                 float **rows) {
+    if (vectors == 0) return w->outputs + tile * TILE;
+    for (int j = 0; j < TILE; j++) rows[j] = w->outputs[tile * TILE + j] + vectors * job->stride;
+    return rows;
+}
+
+INLINE linear_term linear_forward(const ntsg_sgd_job *job, const window *w, linear_term term) {
+    const block *b = &term.scores;
+    float *rows[TILE];
+    for (int s = 0; s < b->slices; s++)
+        for (int tile = 0; tile < tile_count(b); tile++)
+            column_dots((float *)b->z[s][tile], term.x, b->inputs,
+                        output_tile(job, w, tile, term.half + s, rows), job->stride);
+    return term;
+}
+
+INLINE linear_term word_forward(const ntsg_sgd_job *job, window *w, int slices) {
+    block b = {w->word_scores, w->labels, slices, w->input_count, w->output_count, w->output_count};
+    return linear_forward(job, w, (linear_term){b, w->inputs, 0, 1});
+}
+
+INLINE linear_term topic_forward(const ntsg_sgd_job *job, window *w, int slices, int half) {
+    int outputs = w->output_count;
+    block b = {w->topic_scores, w->labels, slices, w->topic_count, outputs, outputs};
+    return linear_forward(job, w, (linear_term){b, w->topics, half, job->topic_rate});
+}
+
+INLINE void linear_backward(const ntsg_sgd_job *job, const window *w, const linear_term *term) {
+    const block *g = &term->scores;
+    float *rows[TILE];
+    for (int s = 0; s < g->slices; s++)
+        for (int tile = 0; tile < tile_count(g); tile++)
+            column_update((float *)g->z[s][tile], term->x, g->inputs, term->rate,
+                          output_tile(job, w, tile, term->half + s, rows), g->outputs - tile * TILE,
+                          job->stride, tile ? NULL : w->upcoming, (term->half + s) * job->stride);
+}
+
+/* A topic's gradient counts once for each input that has the topic. */
+INLINE void weight_by_inputs(const window *w, const block *topic) {
+    float counts[MAX_INPUTS];
+    memset(counts, 0, topic->inputs * sizeof(float));
+    for (int i = 0; i < w->input_count; i++) counts[w->slots[i]] += 1;
+    for (int tile = 0; tile < tile_count(topic); tile++)
+        for (int k = 0; k < topic->inputs; k++)
+            for (int j = 0; j < SPAN; j++) topic->z[0][tile][k][j] *= counts[k];
+}
+
+/* ---- b[c][s], which joins the topics' scores because they are fewer than the words' ---- */
+
+INLINE float *biases(const ntsg_sgd_job *job, float *output) {
+    return output + job->outputs.pitch - LINE;
+}
+
+INLINE void bias_forward(const ntsg_sgd_job *job, const window *w, const block *topic) {
+    for (int j = 0; j < TILE; j++) prefetch_to_write(biases(job, w->upcoming[j]));
+    for (int s = 0; s < topic->slices; s++)
+        for (int j = 0; j < topic->outputs; j++) {
+            float bias = biases(job, w->outputs[j])[s];
+            for (int k = 0; k < topic->inputs; k++) *cell(topic, s, k, j) += bias;
+        }
+}
+
+INLINE void bias_backward(const ntsg_sgd_job *job, const window *w, const block *topic) {
+    for (int s = 0; s < topic->slices; s++)
+        for (int j = 0; j < topic->outputs; j++) {
+            float g = 0;
+            for (int k = 0; k < topic->inputs; k++) g += *cell(topic, s, k, j);
+            biases(job, w->outputs[j])[s] += g;
+        }
+}
+
+/* ---- w . (M[s] t), which is the same for every output ---- */
+
+INLINE float *mt_row(const ntsg_sgd_job *job, int topic, int slice) {
+    return job->mt + ((int64_t)topic * job->slices + slice) * job->stride;
+}
+
+INLINE void tensor_forward(const ntsg_sgd_job *job, window *w, int corrupted) {
+    for (int s = 0; s < job->slices; s++)
+        for (int i = 0; i < w->input_count; i++) {
+            float *z = w->tensor_scores[s][i];
+            float *mt[2] = {mt_row(job, w->tags[i], s), mt_row(job, corrupted, s)};
+            tile_dots(z, w->inputs + i, 1, mt, 2, job->stride);
+            z[SPAN] = z[1];
+        }
+}
+
+INLINE void tensor_backward(const ntsg_sgd_job *job, const window *w, int corrupted) {
+    for (int s = 0; s < job->slices; s++)
+        for (int i = 0; i < w->input_count; i++) {
+            float *mt[2] = {mt_row(job, w->tags[i], s), mt_row(job, corrupted, s)};
+            tile_update(w->tensor_scores[s][i], mt, 2, job->tensor_rate, w->inputs + i, 1,
+                        job->stride, NULL, 0);
+        }
+}
+
+/* ---- The sum of the terms, made in place of the words' scores ---- */
+
+/* It has one more column: the centre, under the corrupted topic, which is the last topic. */
+INLINE block sum_forward(const window *w, block z, const block *topic) {
+    for (int s = 0; s < z.slices; s++)
+        for (int i = 0; i < z.inputs; i++) {
+            const float *tensor = w->tensor_scores[s][i], own = tensor[0];
+            float corrupted = z.z[s][0][i][0] + topic->z[s][0][topic->inputs - 1][0] + tensor[SPAN];
+            for (int tile = 0; tile < tile_count(&z); tile++) {
+                float *restrict sum = z.z[s][tile][i];
+                const float *restrict topic_z = topic->z[s][tile][w->slots[i]];
+                for (int j = 0; j < SPAN; j++) sum[j] += topic_z[j] + own;
+            }
+            z.z[s][0][i][CORRUPTED] = corrupted;
+        }
+    z.columns++;
+    return z;
+}
+
+/* A term's gradient is the sum of those of the scores that it is part of. */
+INLINE void sum_backward(window *w, const block *g, const block *topic) {
+    for (int s = 0; s < g->slices; s++) {
+        for (int tile = 0; tile < tile_count(topic); tile++)
+            memset(topic->z[s][tile], 0, topic->inputs * sizeof(float[SPAN]));
+        float all_corrupted = 0;
+        for (int i = 0; i < g->inputs; i++) {
+            float own = 0, corrupted = g->z[s][0][i][CORRUPTED];
+            for (int tile = 0; tile < tile_count(g); tile++) {
+                const float *restrict sum_g = g->z[s][tile][i];
+                float *restrict topic_g = topic->z[s][tile][w->slots[i]];
+                for (int j = 0; j < SPAN; j++) topic_g[j] += sum_g[j];
+                UNROLL for (int j = 0; j < TILE; j++)
+                    own += tile * TILE + j < g->outputs ? sum_g[j] : 0;
+            }
+            w->tensor_scores[s][i][0] = own;
+            w->tensor_scores[s][i][SPAN] = corrupted;
+            g->z[s][0][i][0] += corrupted;
+            all_corrupted += corrupted;
+        }
+        topic->z[s][0][topic->inputs - 1][0] = all_corrupted;
+    }
+}
