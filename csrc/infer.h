@@ -26,7 +26,8 @@ static void em_step(const ntsg_infer_job *job, float *const *rows, int count,
         }
     }
     float scale = 1 / (count + job->topics * job->alpha);
-    for (int t = 0; t < job->topics; t++) mixture[t] = (job->alpha + mixture[t] * expected[t]) * scale;
+    for (int t = 0; t < job->topics; t++)
+        mixture[t] = (job->alpha + mixture[t] * expected[t]) * scale;
 }
 
 /* Floats that are not negative order as their bits do, and a maximum of integers vectorises. */

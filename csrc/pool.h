@@ -45,11 +45,11 @@ static void pool(const ntsg_pool_job *shared_job) {
     int stride = job->stride;
     for (int64_t b = 0; b < job->count; b++) {
         const ntsg_bag bag = job->bags[b],
-                       upcoming = job->bags[b + BAGS_AHEAD < job->count ? b + BAGS_AHEAD : b];
+                       next = job->bags[b + BAGS_AHEAD < job->count ? b + BAGS_AHEAD : b];
         float *sum = job->sums + b * stride;
         for (int d = 0; d < stride; d += WIDTH) store(sum + d, splat(0));
         /* Bags may lie anywhere in a corpus. */
-        for (int64_t i = upcoming.begin; i < upcoming.end && i < upcoming.begin + POOLED; i += LINE / 2)
+        for (int64_t i = next.begin; i < next.end && i < next.begin + POOLED; i += LINE / 2)
             prefetch(job->ids + i);
         for (int64_t i = bag.begin; i < bag.end; i += POOLED) {
             const float *rows[POOLED],

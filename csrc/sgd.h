@@ -42,7 +42,7 @@ INLINE int32_t draw_negative(const ntsg_sgd_job *job, uint64_t *seed) {
 }
 
 static void draw_sentence(const ntsg_sgd_job *job, trainer *t, int64_t begin, int64_t end,
-                       uint64_t *stream) {
+                          uint64_t *stream) {
     uint64_t seed = *stream;
     int length = 0;
     for (int i = 0; i < end - begin; i++) t->limits[i] = job->keep[job->tokens[begin + i]];
@@ -82,13 +82,14 @@ INLINE int sampled_outputs(const ntsg_sgd_job *job, const trainer *t, int centre
 
 /* The nodes above the centre in the Huffman tree, from the leaf, where rows are cold. */
 INLINE int path_outputs(const ntsg_sgd_job *job, const trainer *t, int centre, float **rows,
-                        int most, float (*labels)[2 * SPAN]) {
+                        int most, tile_labels *labels) {
     const int64_t *bounds = job->path_starts + t->words[centre];
     int count = bounds[1] - bounds[0] < most ? (int)(bounds[1] - bounds[0]) : most;
     for (int j = 0; j < count; j++) {
         int32_t edge = job->paths[bounds[0] + j];
         rows[j] = row(&job->outputs, edge >> 1);
-        if (labels) labels[j / TILE][j % TILE] = labels[j / TILE][j % TILE + SPAN] = (float)(edge & 1);
+        if (labels)
+            labels[j / TILE][j % TILE] = labels[j / TILE][j % TILE + SPAN] = (float)(edge & 1);
     }
     return count;
 }
@@ -184,7 +185,8 @@ static ntsg_loss_sample sgd(const ntsg_sgd_job *shared_job, const int64_t *range
     for (int j = 0; j < NTSG_MAX_OUTPUTS; j++)
         t->window.outputs[j] = t->window.upcoming[j % TILE] = row(&job->outputs, 0);
     for (int64_t sentence = 0, windows = 0; sentence < count; sentence++) {
-        const int64_t *range = ranges + 2 * sentence, *next = sentence + 1 < count ? range + 2 : range;
+        const int64_t *range = ranges + 2 * sentence;
+        const int64_t *next = sentence + 1 < count ? range + 2 : range;
         for (int64_t i = next[0]; i < next[1]; i += LINE) prefetch(job->tokens + i);
         draw_sentence(job, t, range[0], range[1], &seed);
         if (t->length < 2) continue;
