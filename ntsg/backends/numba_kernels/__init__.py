@@ -1,14 +1,10 @@
-"""The inner loops of csrc/ in Numba, for machines without a C compiler.
-
-As in the C, Python allocates and a kernel only computes. Numba's cache watches only the file of
-each entry point, so delete __pycache__ here after changing a file that the entry points import.
-"""
+"""The inner loops of csrc/ in Numba, for machines without a C compiler."""
 
 import numpy as np
 
 from ntsg.arrays import Codes, Floats, Ids, Offsets, Tags, aligned_zeros
 from ntsg.backends.checked import Flags
-from ntsg.backends.jobs import MAX_PIECE, SgdJob, Tables
+from ntsg.backends.jobs import SgdJob, Tables
 from ntsg.backends.numba_kernels import gibbs, infer, pool, scan, sgd, step
 
 
@@ -24,15 +20,18 @@ class NumbaKernels:
             kind(value) if kind in (int, float, bool) else _frozen(value)
             for value, kind in zip(job, SgdJob.__annotations__.values(), strict=True)
         )
-        stride = shared.inputs.shape[1]
+        window = np.zeros(1, step.WINDOW)[0]
+        scratch = aligned_zeros(3 * (2 * job.window + 1) + 2, shared.inputs.shape[1])
         return sgd.train(
             job,
-            sgd.SplitTable(shared.inputs, own.inputs),
-            sgd.SplitTable(shared.outputs, own.outputs),
-            sgd.Piece.allocate(job, stride),
-            step.Window.allocate(job, own, rate),
+            shared.inputs,
+            shared.outputs,
+            own,
             _frozen(ranges),
+            float(rate),
             _stream(seed),
+            window,
+            scratch,
         )
 
     def gibbs(
@@ -55,8 +54,6 @@ class NumbaKernels:
             np.float32(alpha),
             np.float32(beta),
             _stream(seed),
-            aligned_zeros(3, word_topic.shape[1]),
-            np.empty(MAX_PIECE, np.int64),
         )
 
     def infer(
@@ -78,7 +75,6 @@ class NumbaKernels:
             int(iterations),
             mixtures,
             tags,
-            np.empty(mixtures.shape[1], np.float32),
         )
 
     def pool(

@@ -4,11 +4,13 @@ import numpy as np
 
 from ntsg.arrays import Floats, Ids, Offsets, Tags
 from ntsg.backends.checked import Flags
-from ntsg.backends.numba_kernels.jit import entry, inner
-from ntsg.backends.numba_kernels.rows import add_scaled, address, clear, dot, row
+from ntsg.backends.jobs import MAX_PIECE
+from ntsg.backends.numba_kernels.jit import inline, kernel
+from ntsg.backends.numba_kernels.memory import address, floats_at
+from ntsg.backends.numba_kernels.rows import ONE, ZERO, add_rows, dot
 
 
-@entry
+@kernel
 def infer(
     tokens: Ids,
     starts: Offsets,
@@ -19,34 +21,34 @@ def infer(
     iterations: int,
     mixtures: Floats,
     tags: Tags,
-    pull: Floats,  # scratch: one row
 ) -> None:
-    stride = len(pull)
+    stride = mixtures.shape[1]
+    rows, weights = np.empty(MAX_PIECE, np.int64), np.empty(MAX_PIECE, np.float32)
+    expected = np.empty(stride, np.float32)  # times the mixture, the tokens expected in a topic
     for document in range(len(mixtures)):
-        mixture, places = mixtures[document], range(starts[document], starts[document + 1])
-        for t in range(stride):
-            mixture[t] = 1 / topics if t < topics else 0
+        mixture, positions = mixtures[document], range(starts[document], starts[document + 1])
+        count = 0
+        for i in positions:
+            rows[count] = address(word_given_topic, tokens[i])
+            count += tokens[i] >= 0 and topical[tokens[i]] > 0
+        mixture[:topics], mixture[topics:] = 1 / topics, 0
         for _ in range(iterations):
-            clear(address(pull), stride)
-            count = 0
-            for i in places:
-                if tokens[i] >= 0 and topical[tokens[i]]:
-                    word = row(word_given_topic, tokens[i])
-                    add_scaled(address(pull), 1 / dot(word, address(mixture), stride), word, stride)
-                    count += 1
-            share = np.float32(1 / (count + topics * alpha))
+            for n in range(count):
+                weights[n] = ONE / dot(floats_at(rows[n], stride), mixture)
+            expected[:] = 0
+            add_rows(expected, ONE, weights, rows[:count], 0)
             for t in range(topics):
-                mixture[t] = (alpha + mixture[t] * pull[t]) * share
+                mixture[t] = (alpha + mixture[t] * expected[t]) / np.float32(count + topics * alpha)
         if len(tags):
-            for i in places:
+            for i in positions:
                 tags[i] = topics
                 if tokens[i] >= 0 and topical[tokens[i]]:
                     tags[i] = likeliest_topic(word_given_topic[tokens[i]], mixture[:topics])
 
 
-@inner
+@inline
 def likeliest_topic(word: Floats, mixture: Floats) -> int:
-    best, most = 0, np.float32(0)
+    best, most = 0, ZERO
     for t in range(len(mixture)):
         if word[t] * mixture[t] > most:
             best, most = t, word[t] * mixture[t]

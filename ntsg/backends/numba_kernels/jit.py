@@ -1,18 +1,36 @@
-"""How this package's functions are compiled."""
+"""How this package's functions are compiled and cached."""
 
+import hashlib
 from collections.abc import Callable
-from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numba
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+from ntsg import arrays
+from ntsg.backends import jobs
 
-# Nothing here allocates, so reference counting (_nrt) is off. It would cost atomic operations for
-# every array that is passed to a function.
-_jit: Callable[..., Decorator] = partial(
-    numba.njit, _nrt=False, error_model="numpy", no_cfunc_wrapper=True
-)
+Function = Callable[..., Any]
 
-entry = _jit(nogil=True, cache=True)  # called from Python
-inner = _jit(no_cpython_wrapper=True, forceinline=True)
+# Sums may be reordered and fused, so that plain loops become vector code. NaN stays NaN, so that
+# divergence shows.
+_OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
+_SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(arrays.__file__), Path(jobs.__file__)]
+_DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
+
+
+def inline(function: Function) -> Function:
+    """A function that only compiled code calls."""
+    # Wrappers would only add to the time that compiling takes.
+    unwrapped: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(function, forceinline=True, **unwrapped, **_OPTIONS)
+
+
+def kernel(function: Function) -> Function:
+    """A function that Python calls. It runs without the GIL, and is cached on disk."""
+    # Numba's cache watches one file, not what that imports. But it goes by the function's name.
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return numba.njit(function, nogil=True, cache=True, **_OPTIONS)
+    except RuntimeError:  # no folder can be written, so each process compiles
+        return numba.njit(function, nogil=True, **_OPTIONS)

@@ -1,84 +1,69 @@
-"""Losses on a block of scores. Each replaces the scores by steps: -rate * dloss/dscore."""
+"""The losses. Each replaces scores z by their gradients g = -rate * dloss/dz, and returns the loss.
 
-from typing import NamedTuple
+Scores have the shape (slice, input, column), and the first column is the centre's.
+"""
 
 import numpy as np
 
-from ntsg.arrays import LANES, Floats
-from ntsg.backends.numba_kernels.jit import inner
-from ntsg.backends.numba_kernels.rows import address, row
-from ntsg.backends.numba_kernels.simd import Vec, clamp, load, splat, store
-
-ZERO, ONE = np.float32(0), np.float32(1)
+from ntsg.arrays import Floats
+from ntsg.backends.numba_kernels.jit import inline
+from ntsg.backends.numba_kernels.rows import ONE, ZERO, add_scaled, dot
 
 
-class Block(NamedTuple):
-    z: Floats  # (slice, input, column), of which the corner below is in use
-    slices: int
-    inputs: int
-    columns: int  # the first is the centre's
+@inline
+def apply_sigmoid(z: Floats) -> None:
+    """As in csrc/simd.h, exp(-z) is a short series at z / 32, squared five times: it vectorises."""
+    flat, limit = z.ravel(), np.float32(15)
+    for k in range(len(flat)):
+        x, e = min(max(flat[k], -limit), limit) * np.float32(-1 / 32), ONE
+        for power in range(5, 0, -1):
+            e = ONE + e * x * np.float32(1 / power)
+        for _ in range(5):
+            e *= e
+        flat[k] = ONE / (ONE + e)
 
 
-@inner
-def sigmoid(z: Vec) -> Vec:
-    """As in csrc/simd.h: exp(-z) is a short series at z / 32, squared five times."""
-    x, one = clamp(z, splat(-15), splat(15)) * splat(-1 / 32), splat(1)
-    e = one
-    for power in range(5, 0, -1):
-        e = one + e * (x * splat(1 / power))
-    for _ in range(5):
-        e = e * e
-    return one / (one + e)
-
-
-@inner
-def squash(b: Block) -> None:
-    for s in range(b.slices):
-        for i in range(b.inputs):
-            z = row(b.z[s], i)
-            for j in range(0, b.columns, LANES):
-                store(z, j, sigmoid(load(z, j)))
-
-
-@inner
-def logistic_loss(b: Block, truth: Floats, repeats: Floats, rate: float, measure: bool) -> float:
-    """-log p for a true triplet and -log(1 - p) for a false one, where p is the slices' mean."""
-    loss = 0.0
-    for i in range(b.inputs):
-        if b.slices == 1 and not measure:  # it comes to rate * (truth - p)
-            p = row(b.z[0], i)
-            for j in range(0, b.columns, LANES):
-                store(p, j, splat(rate * repeats[i]) * (load(address(truth), j) - load(p, j)))
-            continue
-        for j in range(b.columns):
-            right = ZERO
-            for s in range(b.slices):
-                right += b.z[s, i, j] if truth[j] else ONE - b.z[s, i, j]
+@inline
+def logistic_loss(z: Floats, labels: Floats, rate: float, measure: bool) -> float:
+    """-log p for a true triplet and -log(1 - p) for a false one, where p = mean_s sigmoid(z[s])."""
+    (slices, inputs, columns), loss = z.shape, 0.0
+    apply_sigmoid(z)
+    for i in range(inputs):
+        for j in range(columns):
+            if slices == 1 and not measure:  # it comes to word2vec's rule
+                z[0, i, j] = rate * (labels[j] - z[0, i, j])
+                continue
+            likelihood = ZERO  # times the number of slices
+            for s in range(slices):
+                likelihood += z[s, i, j] if labels[j] else ONE - z[s, i, j]
             if measure:
-                loss -= np.log(right / b.slices)
-            push = (rate if truth[j] else -rate) * repeats[i] / right
-            for s in range(b.slices):
-                b.z[s, i, j] *= push * (ONE - b.z[s, i, j])
+                loss -= np.log(likelihood / slices)
+            g = (rate if labels[j] else -rate) / likelihood
+            for s in range(slices):
+                z[s, i, j] *= g * (ONE - z[s, i, j])
     return loss
 
 
-@inner
-def margin_loss(b: Block, rate: float, u: Floats, u_steps: Floats) -> np.float32:
-    """max(0, 1 - g(true) + g(corrupted)), where g = sum_s u[s] * p[s]. Adds to `u_steps`."""
-    loss = ZERO
-    for i in range(b.inputs):
-        true_push = ZERO
-        for j in range(b.columns - 1, -1, -1):
-            push = true_push
-            if j > 0:
-                shortfall = ONE
-                for s in range(b.slices):
-                    shortfall += u[s] * (b.z[s, i, j] - b.z[s, i, 0])
-                loss += max(shortfall, ZERO)
-                push = -rate * np.float32(shortfall > 0)
-                true_push -= push
-            for s in range(b.slices):
-                p = b.z[s, i, j]
-                u_steps[s] += push * p
-                b.z[s, i, j] = push * u[s] * p * (ONE - p)
-    return loss
+@inline
+def margin_loss(z: Floats, u: Floats, rate: float, u_rate: float, room: Floats) -> float:
+    """max(0, 1 - f(true) + f(false)), where f = sum_s u[s] * sigmoid(z[s]). Also trains u."""
+    (slices, inputs, columns), loss = z.shape, ZERO
+    apply_sigmoid(z)
+    f = g = room[: inputs * columns]  # each f gives way to its gradient
+    f[:] = 0
+    for s in range(slices):
+        add_scaled(f, u[s], z[s].ravel())
+    for true in range(0, len(f), columns):
+        true_g = ZERO
+        for false in range(true + 1, true + columns):
+            hinge = ONE - f[true] + f[false]
+            loss += max(hinge, ZERO)
+            g[false] = -rate * np.float32(hinge > 0)
+            true_g -= g[false]
+        g[true] = true_g
+    for s in range(slices):
+        p, weight = z[s].ravel(), u[s]
+        u[s] += u_rate * dot(g, p)
+        for k in range(len(p)):
+            p[k] *= g[k] * weight * (ONE - p[k])
+    return float(loss)

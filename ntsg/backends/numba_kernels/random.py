@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ntsg.backends.numba_kernels.jit import inner
+from ntsg.backends.numba_kernels.jit import inline
 
 U64 = np.uint64  # Numba makes a float of a signed and an unsigned operand
 
 
-@inner
+@inline
 def random_bits(stream: np.ndarray) -> np.uint64:
     stream[0] += U64(0x9E3779B97F4A7C15)
     z = stream[0]
@@ -16,13 +16,13 @@ def random_bits(stream: np.ndarray) -> np.uint64:
     return z ^ z >> U64(31)
 
 
-@inner
+@inline
 def below(bits: np.uint64, limit: int) -> np.int64:
     """An integer in [0, limit) from the high half of `bits`, which leaves the low half free."""
     return np.int64((bits >> U64(32)) * U64(limit) >> U64(32))
 
 
-@inner
+@inline
 def fraction(bits: np.uint64) -> np.float32:
     """A float in (0, 1)."""
     return np.float32((np.int64(bits >> U64(41)) + 0.5) / (1 << 23))

@@ -1,70 +1,54 @@
-"""Arithmetic on rows that lie anywhere in memory. Rows have `stride` floats."""
+"""Arithmetic on rows, as loops: NumPy's expressions would allocate."""
 
 import numpy as np
 
-from ntsg.arrays import LANES, Floats, Offsets
-from ntsg.backends.numba_kernels.jit import inner
-from ntsg.backends.numba_kernels.simd import Row, load, prefetch, splat, store, total
+from ntsg.arrays import Floats, Offsets
+from ntsg.backends.numba_kernels.jit import inline
+from ntsg.backends.numba_kernels.memory import floats_at
 
-FLOAT = 4  # bytes
-
-
-@inner
-def address(array: np.ndarray) -> np.intp:
-    return np.intp(array.ctypes.data)
+ZERO, ONE = np.float32(0), np.float32(1)  # a plain number would widen the arithmetic to 64 bits
 
 
-@inner
-def row(table: np.ndarray, number: int) -> Row:
-    return address(table) + number * table.strides[0]
+@inline
+def dot(x: np.ndarray, y: Floats) -> np.float32:
+    total = ZERO
+    for d in range(len(x)):
+        total += np.float32(x[d]) * y[d]
+    return total
 
 
-@inner
-def prefetch_row(x: Row, stride: int) -> None:
-    for d in range(0, stride, LANES):
-        prefetch(x, d)
-
-
-@inner
-def dot(x: Row, y: Row, stride: int) -> np.float32:
-    sums = splat(0)
-    for d in range(0, stride, LANES):
-        sums = sums + load(x, d) * load(y, d)
-    return total(sums)
-
-
-@inner
-def clear(x: Row, stride: int) -> None:
-    for d in range(0, stride, LANES):
-        store(x, d, splat(0))
-
-
-@inner
-def set_scaled(x: Row, factor: float, y: Row, stride: int) -> None:
+@inline
+def set_scaled(x: Floats, factor: float, y: Floats) -> None:
     """x = factor * y"""
-    for d in range(0, stride, LANES):
-        store(x, d, splat(factor) * load(y, d))
+    for d in range(len(x)):
+        x[d] = np.float32(factor) * y[d]
 
 
-@inner
-def add_scaled(x: Row, factor: float, y: Row, stride: int) -> None:
+@inline
+def scale(x: Floats, factor: float) -> None:
+    for d in range(len(x)):
+        x[d] *= np.float32(factor)
+
+
+@inline
+def add_scaled(x: Floats, factor: float, y: Floats) -> None:
     """x += factor * y"""
-    for d in range(0, stride, LANES):
-        store(x, d, load(x, d) + splat(factor) * load(y, d))
+    for d in range(len(x)):
+        x[d] += np.float32(factor) * y[d]
 
 
-@inner
-def add_mix(x: Row, rate: float, weights: Floats, rows: Offsets, offset: int, stride: int) -> None:
-    """x += rate * sum_i weights[i] * rows[i], reading each row from `offset` on."""
-    for d in range(0, stride, LANES):
-        mix = splat(0)
-        for i in range(len(rows)):
-            mix = mix + splat(weights[i]) * load(rows[i], offset + d)
-        store(x, d, load(x, d) + splat(rate) * mix)
+@inline
+def add_rows(x: Floats, rate: float, weights: Floats, rows: Offsets, offset: int) -> None:
+    """x += rate * sum_i weights[i] * rows[i], reading each row from `offset` bytes on."""
 
+    def row(i: int) -> Floats:
+        return floats_at(rows[i] + offset, len(x))
 
-@inner
-def dots(results: Floats, x: Row, rows: Offsets, offset: int, stride: int) -> None:
-    """results[i] = x . rows[i], reading each row from `offset` on."""
-    for i, y in enumerate(rows):
-        results[i] = dot(x, y + FLOAT * offset, stride)
+    whole = len(rows) - len(rows) % 3
+    for i in range(0, whole, 3):  # three at a time, since storing x is the slow part
+        a, b, c = weights[i], weights[i + 1], weights[i + 2]
+        p, q, r = row(i), row(i + 1), row(i + 2)
+        for d in range(len(x)):
+            x[d] += np.float32(rate) * (a * p[d] + b * q[d] + c * r[d])
+    for i in range(whole, len(rows)):
+        add_scaled(x, rate * weights[i], row(i))

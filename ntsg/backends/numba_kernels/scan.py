@@ -1,15 +1,22 @@
 """One query against a table of bytes."""
 
-from ntsg.arrays import LANES, Codes, Floats
-from ntsg.backends.numba_kernels.jit import entry
-from ntsg.backends.numba_kernels.rows import address, row
-from ntsg.backends.numba_kernels.simd import load, load_bytes, splat, total
+import numpy as np
+
+from ntsg.arrays import Codes, Floats
+from ntsg.backends.numba_kernels.jit import kernel
+from ntsg.backends.numba_kernels.rows import ZERO, dot
 
 
-@entry
+@kernel
 def scan(codes: Codes, query: Floats, dots: Floats) -> None:
-    for i in range(len(codes)):
-        sums = splat(0)
-        for d in range(0, len(query), LANES):
-            sums = sums + load_bytes(row(codes, i) + d) * load(address(query), d)
-        dots[i] = total(sums)
+    whole = len(codes) - len(codes) % 4
+    for i in range(0, whole, 4):  # four rows share each load of the query
+        a = b = c = e = ZERO
+        for d in range(len(query)):
+            a += np.float32(codes[i, d]) * query[d]
+            b += np.float32(codes[i + 1, d]) * query[d]
+            c += np.float32(codes[i + 2, d]) * query[d]
+            e += np.float32(codes[i + 3, d]) * query[d]
+        dots[i], dots[i + 1], dots[i + 2], dots[i + 3] = a, b, c, e
+    for i in range(whole, len(codes)):
+        dots[i] = dot(codes[i], query)

@@ -3,195 +3,183 @@
 The random draws are those of csrc/sgd.h, in the same order; it gives the reasons for them.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets, aligned_zeros
-from ntsg.backends.jobs import MAX_PIECE, MAX_SUBWORDS, Loss, SgdJob
-from ntsg.backends.numba_kernels.jit import entry, inner
+from ntsg.arrays import Floats, Ids, Offsets
+from ntsg.backends.jobs import Loss, SgdJob, Tables, TopicRole
+from ntsg.backends.numba_kernels import step
+from ntsg.backends.numba_kernels.jit import inline, kernel
+from ntsg.backends.numba_kernels.memory import Address, address, prefetch
 from ntsg.backends.numba_kernels.random import U64, below, fraction, random_bits
-from ntsg.backends.numba_kernels.rows import (
-    add_mix,
-    add_scaled,
-    clear,
-    prefetch_row,
-    row,
-    set_scaled,
-)
-from ntsg.backends.numba_kernels.simd import Row
-from ntsg.backends.numba_kernels.step import Window, train_window
+from ntsg.backends.numba_kernels.rows import ONE, add_scaled, set_scaled
 
 REUSE = 4  # times that a drawn negative is used
 AHEAD, LOSS_EVERY = 2, 251  # in windows
 
 
-class SplitTable(NamedTuple):
-    shared: Floats
-    own: Floats  # the thread's copy of the first rows
-
-
-class Piece(NamedTuple):
-    """A range of tokens after subsampling."""
-
-    places: Offsets  # in the corpus
-    words: Offsets
-    rows: Offsets  # each token's input
-    negatives: Offsets
-    # Inputs that are means of rows, as pairs: the row being trained, and what it started as. One
-    # for CBOW's window, then a ring for the subword means of the tokens in reach.
-    means: Floats
-    listed: Offsets  # room for a list of rows
-
-    @classmethod
-    def allocate(cls, job: SgdJob, stride: int) -> "Piece":
-        return cls(
-            places=np.empty(MAX_PIECE, np.int64),
-            words=np.empty(MAX_PIECE, np.int64),
-            rows=np.empty(MAX_PIECE, np.int64),
-            negatives=np.empty(MAX_PIECE * job.negative, np.int64),
-            means=aligned_zeros(2 * job.window + 2, 2, stride),
-            listed=np.empty(MAX_SUBWORDS, np.int64),
-        )
-
-
-@entry
+@kernel
 def train(
     job: SgdJob,
-    inputs: SplitTable,
-    outputs: SplitTable,
-    piece: Piece,
-    w: Window,
+    input_table: Floats,
+    output_table: Floats,
+    own: Tables,
     ranges: Offsets,
+    rate: float,
     stream: np.ndarray,
+    w: step.Window,
+    scratch: Floats,  # (3 * ring + 2, stride)
 ) -> tuple[float, int]:
-    stride, margin = inputs.shared.shape[1], job.window if len(job.subword_starts) else 0
+    # An input that is a mean of rows takes two rows: itself, and what it started as. There is a
+    # ring of these for the subword means of the tokens in reach, then one for CBOW's window.
+    ring, margin = 2 * job.window + 1, job.window if len(job.subword_starts) else 0
+    cbow_mean, row_bytes = address(scratch, 2 * ring), scratch.strides[0]
+    step.prepare(w, job, own, scratch[2 * ring + 2 :], rate)
+    context = np.empty(ring, np.int64)
     loss, terms, windows = 0.0, 0, 0
-    for number in range(len(ranges)):
-        length = draw_piece(job, inputs, piece, ranges[number, 0], ranges[number, 1], stream)
+
+    for sentence in range(len(ranges)):
+        positions = subsample(job, ranges[sentence, 0], ranges[sentence, 1], stream)
+        words, length = job.tokens[positions], len(positions)
+        negatives = draw_negatives(job, length, stream)
         if length < 2:
             continue
-        reach = below(random_bits(stream), job.window)
+        # The rows that each token needs, as ragged lists of addresses.
+        inputs = addresses(input_table, own.inputs, words)
+        if job.loss == Loss.HIERARCHICAL:
+            starts, edges = gather(job.path_starts, job.paths, words)
+            ids, labels = edges >> np.int32(1), edges & np.int32(1)
+        else:
+            starts, ids, labels = sampled_outputs(words, negatives)
+        outputs = addresses(output_table, own.outputs, ids)
+        part_starts, ids = gather(job.subword_starts, job.subwords, words if margin else words[:0])
+        parts = addresses(input_table, own.inputs, ids)
+
+        radius = below(random_bits(stream), job.window)
         for centre in range(-margin, length + margin + 1):
-            if margin:
-                slide_subwords(job, inputs, piece, w.ones, centre + margin, length)
+            if margin:  # a token's mean is made as it comes in reach, and handed back as it leaves
+                new, old = centre + margin, centre + margin - ring
+                mean = address(scratch, 2 * (new % ring))
+                if old >= 0:
+                    end_mean(w, mean, parts[part_starts[old] : part_starts[old + 1]])
+                if new < length:
+                    begin_mean(w, mean, parts[part_starts[new] : part_starts[new + 1]])
+                    inputs[new] = mean
             if not 0 <= centre < length:
                 continue
             ahead = min(centre + AHEAD, length - 1)
-            prefetch_row(piece.rows[min(ahead + job.window, length - 1)], stride)
-            for j in range(list_outputs(job, outputs, piece, ahead, w)):
-                prefetch_row(w.outputs[j], stride)
-            targets = w.outputs[: list_outputs(job, outputs, piece, centre, w)]
+            prefetch(inputs[min(ahead + job.window, length - 1)], row_bytes)
+            for j in range(starts[ahead], starts[ahead + 1]):
+                prefetch(outputs[j], row_bytes)
 
-            role, wrong = 0, 0
-            if job.topic_role and not job.cbow:
+            radius = radius + 1 if radius < job.window else 1
+            first = max(centre - radius, 0)
+            count = min(centre + radius, length - 1) - first
+            for i in range(count):
+                token = first + i + (first + i >= centre)
+                w.inputs[i] = context[i] = inputs[token]
+                w.tags[i] = job.tags[positions[token]] if job.topic_role else 0
+            w.input_count, w.output_count = count, starts[centre + 1] - starts[centre]
+            for j in range(w.output_count):
+                w.outputs[j], w.labels[j] = outputs[starts[centre] + j], labels[starts[centre] + j]
+            w.labels[w.output_count], w.topic_count = 0, 0
+            w.measure = windows % LOSS_EVERY == 0
+            windows += 1
+
+            role, corrupted = 0, 0
+            if job.cbow:
+                begin_mean(w, cbow_mean, context[:count])
+                w.inputs[0], w.input_count = cbow_mean, 1
+            elif job.topic_role:
                 bits = random_bits(stream)
                 if fraction(bits << U64(32)) < np.float32(job.topic_share):
-                    role, wrong = job.topic_role, below(bits, len(w.own.topics))
-            reach = reach + 1 if reach < job.window else 1
-            first = max(centre - reach, 0)
-            sources = context = w.inputs[: min(centre + reach, length - 1) - first]
-            for i in range(len(context)):
-                token = first + i + (first + i >= centre)
-                context[i] = piece.rows[token]
-                if role:
-                    w.tags[i] = job.tags[piece.places[token]]
-
+                    role, corrupted = job.topic_role, below(bits, len(own.topics))
+            if role == TopicRole.JOINT:
+                window_loss = step.ntsg_step(w, corrupted)
+            else:
+                window_loss = step.twe_step(w) if role else step.skipgram_step(w)
+            if w.l2 > 0:
+                step.weight_decay(w)
             if job.cbow:
-                sources = piece.listed[:1]
-                sources[0] = begin_mean(piece.means[0], context, w.ones)
-            measure = windows % LOSS_EVERY == 0
-            window_loss = train_window(job, w, sources, targets, role, wrong, measure)
-            if job.cbow:
-                end_mean(piece.means[0], context)
-            if measure:
-                loss, terms = loss + window_loss, terms + len(sources)
-            windows += 1
+                end_mean(w, cbow_mean, context[:count])
+            if w.measure:
+                loss, terms = loss + window_loss, terms + w.input_count
     return loss, terms
 
 
-@inner
-def split_row(table: SplitTable, number: int) -> Row:
-    return row(table.own, number) if number < len(table.own) else row(table.shared, number)
+@inline
+def subsample(job: SgdJob, begin: int, end: int, stream: np.ndarray) -> Offsets:
+    positions, length = np.empty(end - begin, np.int64), 0
+    for position in range(begin, end):
+        positions[length] = position
+        length += np.uint32(random_bits(stream)) <= job.keep[job.tokens[position]]
+    return positions[:length]
 
 
-@inner
-def draw_piece(
-    job: SgdJob, inputs: SplitTable, piece: Piece, begin: int, end: int, stream: np.ndarray
-) -> int:
-    """Subsample a range, and draw its negatives. Returns how many tokens are left."""
-    length = 0
-    for place in range(begin, end):
-        piece.places[length] = place
-        length += np.uint32(random_bits(stream)) <= job.keep[job.tokens[place]]
-    for i in range(length):
-        piece.words[i] = job.tokens[piece.places[i]]
-        piece.rows[i] = split_row(inputs, piece.words[i])
-
+@inline
+def draw_negatives(job: SgdJob, length: int, stream: np.ndarray) -> Ids:
+    negatives = np.empty(length * job.negative, np.int32)
     lag = REUSE * (2 + job.window // 2) * job.negative + 1
-    for i in range(length * job.negative):
+    for i in range(len(negatives)):
         if i >= lag and i % REUSE:
-            piece.negatives[i] = piece.negatives[i - lag]
+            negatives[i] = negatives[i - lag]
         else:
             bits = random_bits(stream)
             word = below(bits, len(job.noise))
             is_aliased = np.uint32(bits) > job.noise[word, 0]
-            piece.negatives[i] = word + is_aliased * (job.noise[word, 1] - word)  # no branch
-    return length
+            negatives[i] = word + is_aliased * (job.noise[word, 1] - word)  # no branch
+    return negatives
 
 
-@inner
-def list_outputs(job: SgdJob, table: SplitTable, piece: Piece, centre: int, w: Window) -> int:
-    """The centre's Huffman path, or the centre and those negatives that are not the centre."""
-    word, rows = piece.words[centre], w.outputs
-    if job.loss == Loss.HIERARCHICAL:
-        path = job.paths[job.path_starts[word] : job.path_starts[word + 1]]
-        for j, turn in enumerate(path):
-            rows[j], w.truth[j] = split_row(table, turn >> 1), turn & 1
-        return len(path)
-    rows[0], count = split_row(table, word), 1
-    for j in range(centre * job.negative, (centre + 1) * job.negative):
-        rows[count] = split_row(table, piece.negatives[j])
-        count += piece.negatives[j] != word
-    return count
+@inline
+def sampled_outputs(words: Ids, negatives: Ids) -> tuple[Offsets, Ids, Ids]:
+    """Each word and those of its negatives that differ from it: starts, ids and labels."""
+    each, size = len(negatives) // len(words), len(words) + len(negatives)
+    starts = np.zeros(len(words) + 1, np.int64)
+    ids, labels = np.empty(size, np.int32), np.zeros(size, np.int32)
+    for i, word in enumerate(words):
+        ids[starts[i]], labels[starts[i]], end = word, 1, starts[i] + 1
+        for j in range(i * each, (i + 1) * each):
+            ids[end] = negatives[j]
+            end += negatives[j] != word
+        starts[i + 1] = end
+    return starts, ids[: starts[-1]], labels
 
 
-@inner
-def begin_mean(pair: Floats, rows: Offsets, ones: Floats) -> Row:
-    mean, first, stride = row(pair, 0), row(pair, 1), pair.shape[1]
-    clear(mean, stride)
-    add_mix(mean, 1 / len(rows), ones, rows, 0, stride)
-    set_scaled(first, 1.0, mean, stride)
-    return mean
+@inline
+def gather(starts: Offsets, values: Ids, words: Ids) -> tuple[Offsets, Ids]:
+    """The words' rows of a ragged table, as another such table."""
+    new_starts = np.zeros(len(words) + 1, np.int64)
+    for i, word in enumerate(words):
+        new_starts[i + 1] = new_starts[i] + starts[word + 1] - starts[word]
+    gathered = np.empty(new_starts[-1], np.int32)
+    for i, word in enumerate(words):
+        for j in range(starts[word + 1] - starts[word]):
+            gathered[new_starts[i] + j] = values[starts[word] + j]
+    return new_starts, gathered
 
 
-@inner
-def end_mean(pair: Floats, rows: Offsets) -> None:
+@inline
+def addresses(shared: Floats, own: Floats, ids: Ids) -> Offsets:
+    """A table's first rows are in the thread's own copy."""
+    rows, local, common = np.empty(len(ids), np.int64), address(own, 0), address(shared, 0)
+    for i, row in enumerate(ids):
+        rows[i] = (local if row < len(own) else common) + row * shared.strides[0]
+    return rows
+
+
+@inline
+def begin_mean(w: step.Window, pair: Address, rows: Offsets) -> None:
+    mean, initial = step.vector(w, pair, 0), step.vector(w, pair, 1)
+    initial[:] = 0
+    for row in rows:
+        add_scaled(initial, 1 / len(rows), step.vector(w, row, 0))
+    set_scaled(mean, ONE, initial)
+
+
+@inline
+def end_mean(w: step.Window, pair: Address, rows: Offsets) -> None:
     """Every row takes the mean's whole change, as in word2vec and fastText."""
-    mean, first, stride = row(pair, 0), row(pair, 1), pair.shape[1]
-    add_scaled(mean, -1.0, first, stride)
-    for x in rows:
-        add_scaled(x, 1.0, mean, stride)
-
-
-@inner
-def list_subwords(job: SgdJob, inputs: SplitTable, piece: Piece, token: int) -> int:
-    word = piece.words[token]
-    subwords = job.subwords[job.subword_starts[word] : job.subword_starts[word + 1]]
-    for i, subword in enumerate(subwords):
-        piece.listed[i] = split_row(inputs, subword)
-    return len(subwords)
-
-
-@inner
-def slide_subwords(
-    job: SgdJob, inputs: SplitTable, piece: Piece, ones: Floats, entering: int, length: int
-) -> None:
-    """Make a token's mean as it comes in reach of the window, and hand it back as it leaves."""
-    ring = 2 * job.window + 1
-    pair = piece.means[1 + entering % ring]
-    if entering >= ring:
-        end_mean(pair, piece.listed[: list_subwords(job, inputs, piece, entering - ring)])
-    if entering < length:
-        rows = piece.listed[: list_subwords(job, inputs, piece, entering)]
-        piece.rows[entering] = begin_mean(pair, rows, ones)
+    change = step.vector(w, pair, 0)
+    add_scaled(change, -ONE, step.vector(w, pair, 1))
+    for row in rows:
+        add_scaled(step.vector(w, row, 0), ONE, change)

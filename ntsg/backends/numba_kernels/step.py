@@ -1,229 +1,209 @@
-"""The training step of every model: a few input rows against a few output rows.
+"""The training step of each model, on one window: score, take the loss, update.
 
-    z[s] = w . (M[s] t) + V[c][s] . (w (+) t) + b[c][s]
-
-An output's row holds V's word half for each slice, then its topic half unless the two are tied,
-then the biases. Rows are stepped in the order of csrc/step.h.
+It follows csrc/step.h. An output's row holds V's word half for each slice, then its topic half
+unless the two are tied, then the biases.
 """
 
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ntsg.arrays import LANES, Floats, Offsets, aligned_zeros, padded
-from ntsg.backends.jobs import MAX_OUTPUTS, MAX_SUBWORDS, Loss, SgdJob, Tables, TopicRole
-from ntsg.backends.numba_kernels.jit import inner
-from ntsg.backends.numba_kernels.loss import ONE, ZERO, Block, logistic_loss, margin_loss, squash
-from ntsg.backends.numba_kernels.rows import (
-    FLOAT,
-    add_mix,
-    add_scaled,
-    address,
-    clear,
-    dot,
-    dots,
-    row,
-    set_scaled,
+from ntsg.arrays import LANES, Floats, Offsets
+from ntsg.backends.jobs import MAX_OUTPUTS, MAX_SLICES, MAX_WINDOW, Loss, SgdJob, Tables
+from ntsg.backends.numba_kernels.jit import inline
+from ntsg.backends.numba_kernels.loss import logistic_loss, margin_loss
+from ntsg.backends.numba_kernels.memory import Address, address, floats_at
+from ntsg.backends.numba_kernels.rows import ONE, ZERO, add_rows, add_scaled, dot, scale, set_scaled
+
+FLOAT = 4  # bytes
+_INPUTS, _COLUMNS = 2 * MAX_WINDOW + 1, MAX_OUTPUTS + 1  # each with a corrupted topic
+
+# A record, because Numba passes it as one pointer. It would count references to a tuple's arrays.
+Window = Any
+WINDOW = np.dtype(
+    [
+        ("word_scores", "f4", MAX_SLICES * _INPUTS * _COLUMNS),
+        ("topic_scores", "f4", MAX_SLICES * _INPUTS * _COLUMNS),
+        ("margin_scores", "f4", _INPUTS * _COLUMNS),
+        ("labels", "f4", _COLUMNS),  # 1 for a true triplet
+        ("uses", "f4", _INPUTS),  # how many inputs have each of `topics`
+        ("inputs", "i8", _INPUTS),  # addresses, as are the next three
+        ("outputs", "i8", _COLUMNS),
+        ("topics", "i8", _INPUTS),  # distinct, since neighbours often share a topic
+        ("copies", "i8", _INPUTS),  # room for the inputs as they were before their update
+        ("tags", "i8", _INPUTS),  # each input's topic
+        ("slots", "i8", _INPUTS),  # and that topic's index in `topics`
+        *((name, "i8") for name in ("topic_table", "mt_table", "u")),  # addresses
+        *((name, "i8") for name in ("input_count", "output_count", "topic_count", "measure")),
+        *((name, "i8") for name in ("stride", "pitch", "slices", "loss", "tied", "biased")),
+        *((name, "f4") for name in ("rate", "topic_rate", "tensor_rate", "u_rate", "l2")),
+    ],
+    align=True,
 )
-from ntsg.backends.numba_kernels.simd import Row, lane, load
 
 
-class Window(NamedTuple):
-    """A thread's rate, its own small tables, and room for one window."""
-
-    rate: np.float32
-    own: Tables
-    scores: Floats  # (slice, input, column); a column for each output, then a corrupted topic's
-    topic_scores: Floats
-    truth: Floats  # for each column, 1 if its triplets are true
-    inputs: Offsets  # rows, as are the next two
-    outputs: Offsets
-    topics: Offsets  # distinct, since neighbours often share a topic
-    topic_ids: Offsets
-    repeats: Floats  # how many inputs have each of `topics`
-    tags: Offsets  # each input's topic
-    slots: Offsets  # and that topic's place in `topics`
-    seen: Floats  # the inputs as they were before their step
-    seen_rows: Offsets
-    ones: Floats
-    slice_steps: Floats  # of u or of one row of biases; zero between uses
-
-    @classmethod
-    def allocate(cls, job: SgdJob, own: Tables, rate: float) -> "Window":
-        inputs, columns = 2 * job.window + 1, padded(MAX_OUTPUTS + 1)
-        seen = aligned_zeros(inputs, own.inputs.shape[1])
-        return cls(
-            rate=np.float32(rate),
-            own=own,
-            scores=aligned_zeros(job.slices, inputs, columns),
-            topic_scores=aligned_zeros(job.slices, inputs, columns),
-            truth=np.eye(1, columns, dtype=np.float32)[0],
-            inputs=np.empty(inputs, np.int64),
-            outputs=np.empty(columns, np.int64),
-            topics=np.empty(inputs, np.int64),
-            topic_ids=np.empty(inputs, np.int64),
-            repeats=np.empty(inputs, np.float32),
-            tags=np.empty(inputs, np.int64),
-            slots=np.empty(inputs, np.int64),
-            seen=seen,
-            seen_rows=seen.ctypes.data + seen.strides[0] * np.arange(inputs),
-            ones=np.ones(max(inputs, MAX_SUBWORDS), np.float32),
-            slice_steps=aligned_zeros(LANES),
-        )
+@inline
+def prepare(w: Window, job: SgdJob, own: Tables, copies: Floats, rate: float) -> None:
+    w.stride, w.pitch = own.inputs.shape[1], own.outputs.shape[1]
+    w.slices, w.loss, w.tied, w.biased = job.slices, job.loss, job.tied, job.biased
+    w.rate, w.topic_rate, w.tensor_rate = rate, job.topic_rate, job.tensor_rate
+    w.u_rate, w.l2 = job.weight_rate, job.l2
+    w.topic_table, w.u = address(own.topics, 0), address(own.weights, 0)
+    w.mt_table = address(own.fits, 0) if len(own.fits) else 0
+    for i in range(len(copies)):
+        w.copies[i] = address(copies, i)
 
 
-@inner
-def train_window(
-    job: SgdJob, w: Window, inputs: Offsets, outputs: Offsets, role: int, wrong: int, measure: bool
-) -> float:
-    """Set each triplet against the negatives and, in NTSG, against itself under topic `wrong`.
-
-    `role` is the topics' part in this window. The loss is only right if `measure` is set.
-    """
-    stride, joint = w.seen.shape[1], role == TopicRole.JOINT
-    slices = job.slices if joint else 1
-    topic_half = slices * stride if joint and not job.tied else 0
-    topics = w.topics[: find_topics(w, len(inputs), wrong if joint else -1) if role else 0]
-    b = Block(w.scores, slices, len(inputs), len(outputs) + joint)
-    t = Block(w.topic_scores, slices, len(topics), len(outputs))
-
-    score(b, inputs, outputs, 0, stride)
-    score(t, topics, outputs, topic_half, stride)
-    if joint:
-        add_terms(job, w, b, t, inputs, outputs, wrong)
-    loss = apply_loss(job, w, b, w.ones, measure)
-    if joint:
-        share_steps(job, w, b, t, inputs, outputs, wrong)
-    elif role:  # TWE-1: each token's topic predicts the outputs on its own, as its word does
-        apply_loss(job, w, t, w.repeats, measure)
-    update(b, inputs, 1.0, outputs, 0, w.seen_rows, stride)
-    if role:
-        update(t, topics, job.topic_rate, outputs, topic_half, w.seen_rows, stride)
-
-    if job.l2 > 0:  # on the rows that the step touched, each at its own rate
-        shrink = 2 * job.l2 * w.rate
-        for x in inputs:
-            set_scaled(x, 1 - shrink, x, stride)
-        for x in outputs:
-            set_scaled(x, 1 - shrink, x, w.own.outputs.shape[1])
-        for k, x in enumerate(topics):
-            set_scaled(x, 1 - shrink * job.topic_rate, x, stride)
-            if joint:
-                fits = row(w.own.fits, w.topic_ids[k])
-                set_scaled(fits, 1 - shrink * job.tensor_rate, fits, slices * stride)
+@inline
+def skipgram_step(w: Window) -> float:
+    """Skip-gram, and CBOW with the window's mean as its one w:  z = V[c] . w"""
+    words = w.inputs[: w.input_count]
+    z = linear_forward(w, w.word_scores, words, 1, w.output_count, 0)
+    loss = apply_loss(w, z)
+    linear_backward(w, z, words, ONE, 0)
     return loss
 
 
-@inner
-def find_topics(w: Window, inputs: int, wrong: int) -> int:
-    """List the inputs' distinct topics, then `wrong` unless it is negative. Returns how many."""
+@inline
+def twe_step(w: Window) -> float:
+    """TWE-1, where a token's topic predicts the outputs as its word does:  z = V[c] . t"""
+    topics = w.topics[: list_topics(w)]
+    z = linear_forward(w, w.topic_scores, topics, 1, w.output_count, 0)
+    apply_loss(w, z)
+    for k in range(len(topics)):
+        scale(z[0, k], w.uses[k])
+    loss = skipgram_step(w)
+    linear_backward(w, z, topics, w.topic_rate, 0)
+    return loss
+
+
+@inline
+def ntsg_step(w: Window, corrupted: int) -> float:
+    """NTSG, for each slice s:  z[s] = w . (M[s] t) + V[c][s] . (w (+) t) + b[c][s]
+
+    The last column sets each triplet against itself with the corrupted topic.
+    """
+    w.topics[list_topics(w)] = topic_row(w, corrupted)
+    w.topic_count += 1
+    words, topics = w.inputs[: w.input_count], w.topics[: w.topic_count]
+    half, last, outputs = 0 if w.tied else w.slices, len(topics) - 1, w.output_count
+
+    z = linear_forward(w, w.word_scores, words, w.slices, outputs + 1, 0)  # V[c][s] . w
+    topic_z = linear_forward(w, w.topic_scores, topics, w.slices, outputs, half)  # V[c][s] . t
+    for s in range(w.slices):
+        for j in range(outputs if w.biased else 0):
+            for k in range(len(topics)):
+                topic_z[s, k, j] += biases(w, j)[s]  # b[c][s]
+        for i in range(len(words)):
+            word = vector(w, words[i], 0)
+            z[s, i, outputs] = z[s, i, 0] + topic_z[s, last, 0] + dot(word, mt(w, topics[last], s))
+            tensor_z = dot(word, mt(w, topics[w.slots[i]], s))  # w . (M[s] t)
+            for j in range(outputs):
+                z[s, i, j] += topic_z[s, w.slots[i], j] + tensor_z
+
+    loss = apply_loss(w, z)
+
+    # A term's gradient is the sum of those of the scores that it is part of.
+    g, topic_g, before = z, topic_z, vector(w, w.copies[0], 0)
+    topic_g.ravel()[:] = 0
+    for s in range(w.slices):
+        for i in range(len(words)):
+            word, tensor_g, corrupted_g = vector(w, words[i], 0), ZERO, g[s, i, outputs]
+            for j in range(outputs):
+                topic_g[s, w.slots[i], j] += g[s, i, j]
+                tensor_g += g[s, i, j]
+            g[s, i, 0] += corrupted_g
+            topic_g[s, last, 0] += corrupted_g
+            set_scaled(before, w.tensor_rate, word)
+            for k, gradient in ((w.slots[i], tensor_g), (last, corrupted_g)):
+                add_scaled(word, gradient, mt(w, topics[k], s))
+                add_scaled(mt(w, topics[k], s), gradient, before)
+        for j in range(outputs if w.biased else 0):
+            for k in range(len(topics)):
+                biases(w, j)[s] += topic_g[s, k, j]
+    linear_backward(w, g, words, ONE, 0)
+    linear_backward(w, topic_g, topics, w.topic_rate, half)
+    return loss
+
+
+@inline
+def weight_decay(w: Window) -> None:
+    """L2 on the rows that the step touched, each at its own rate."""
+    shrink = 2 * w.l2 * w.rate
+    for word in w.inputs[: w.input_count]:
+        scale(vector(w, word, 0), 1 - shrink)
+    for output in w.outputs[: w.output_count]:
+        scale(floats_at(output, w.pitch), 1 - shrink)
+    for topic in w.topics[: w.topic_count]:
+        scale(vector(w, topic, 0), 1 - shrink * w.topic_rate)
+        for s in range(w.slices if w.mt_table else 0):
+            scale(mt(w, topic, s), 1 - shrink * w.tensor_rate)
+
+
+@inline
+def linear_forward(
+    w: Window, room: Floats, rows: Offsets, slices: int, columns: int, half: int
+) -> Floats:
+    """z[s, i, c] = V[c][half + s] . rows[i]"""
+    z = floats_at(address(room, 0), (slices, len(rows), columns))
+    for s in range(slices):
+        for i in range(len(rows)):
+            for j in range(w.output_count):
+                z[s, i, j] = dot(vector(w, rows[i], 0), vector(w, w.outputs[j], half + s))
+    return z
+
+
+@inline
+def linear_backward(w: Window, g: Floats, rows: Offsets, rate: float, half: int) -> None:
+    """rows += rate * g V, and V += g.T rows"""
+    outputs, copies = w.outputs[: w.output_count], w.copies[: len(rows)]
+    for s in range(len(g)):
+        for i in range(len(rows)):
+            x = vector(w, rows[i], 0)
+            set_scaled(vector(w, copies[i], 0), ONE, x)
+            add_rows(x, rate, g[s, i], outputs, FLOAT * w.stride * (half + s))
+        for j in range(len(outputs)):
+            add_rows(vector(w, outputs[j], half + s), ONE, g[s, :, j], copies, 0)
+
+
+@inline
+def apply_loss(w: Window, z: Floats) -> float:
+    if w.loss == Loss.MARGIN:
+        return margin_loss(z, floats_at(w.u, w.slices), w.rate, w.u_rate, w.margin_scores)
+    return logistic_loss(z, w.labels, w.rate, w.measure)
+
+
+@inline
+def list_topics(w: Window) -> int:
     count = 0
-    for i in range(inputs):
-        slot = count
+    for i in range(w.input_count):
+        topic, slot = topic_row(w, w.tags[i]), count
         for k in range(count):
-            slot = k if w.topic_ids[k] == w.tags[i] else slot
-        w.repeats[count] = 0
-        w.repeats[slot] += ONE
-        w.slots[i], w.topic_ids[slot] = slot, w.tags[i]
+            slot = k if w.topics[k] == topic else slot
+        w.uses[count] = 0
+        w.uses[slot] += ONE
+        w.slots[i], w.topics[slot] = slot, topic
         count += slot == count
-    w.topic_ids[count] = wrong
-    count += wrong >= 0
-    for k in range(count):
-        w.topics[k] = row(w.own.topics, w.topic_ids[k])
+    w.topic_count = count
     return count
 
 
-@inner
-def score(b: Block, inputs: Offsets, outputs: Offsets, offset: int, stride: int) -> None:
-    for s in range(b.slices):
-        for i, x in enumerate(inputs):
-            dots(b.z[s, i], x, outputs, offset + s * stride, stride)
+@inline
+def vector(w: Window, row: Address, index: int) -> Floats:
+    return floats_at(row + FLOAT * w.stride * index, w.stride)
 
 
-@inner
-def apply_loss(job: SgdJob, w: Window, b: Block, repeats: Floats, measure: bool) -> float:
-    squash(b)
-    if job.loss != Loss.MARGIN:
-        return logistic_loss(b, w.truth, repeats, w.rate, measure)
-    u = w.own.weights[0]
-    loss = margin_loss(b, w.rate, u, w.slice_steps)
-    for s in range(b.slices):
-        u[s] += job.weight_rate * w.slice_steps[s]
-        w.slice_steps[s] = 0
-    return loss
+@inline
+def topic_row(w: Window, topic: int) -> Address:
+    return w.topic_table + FLOAT * w.stride * topic
 
 
-@inner
-def update(
-    b: Block,
-    inputs: Offsets,
-    rate: float,
-    outputs: Offsets,
-    offset: int,
-    seen: Offsets,
-    stride: int,
-) -> None:
-    for s in range(b.slices):
-        part = offset + s * stride
-        for i, x in enumerate(inputs):
-            set_scaled(seen[i], 1.0, x, stride)
-            add_mix(x, rate, b.z[s, i], outputs, part, stride)
-        for j, y in enumerate(outputs):
-            add_mix(y + FLOAT * part, 1.0, b.z[s, :, j], seen[: b.inputs], 0, stride)
+@inline
+def mt(w: Window, topic: Address, s: int) -> Floats:
+    """M[s] t. Its table has the topics' order, and a vector for each slice."""
+    return vector(w, w.mt_table + (topic - w.topic_table) * w.slices, s)
 
 
-@inner
-def fit_row(w: Window, topic: int, s: int) -> Row:
-    return row(w.own.fits, topic) + FLOAT * s * w.seen.shape[1]
-
-
-@inner
-def biases(w: Window, output: Row) -> Row:
-    return output + FLOAT * (w.own.outputs.shape[1] - LANES)
-
-
-@inner
-def add_terms(
-    job: SgdJob, w: Window, b: Block, t: Block, inputs: Offsets, outputs: Offsets, wrong: int
-) -> None:
-    """Add the topic's and the tensor's terms to the words' scores, and score (w, wrong, centre)."""
-    stride = w.seen.shape[1]
-    for s in range(b.slices):
-        if job.biased:
-            for j, y in enumerate(outputs):
-                for k in range(t.inputs):
-                    t.z[s, k, j] += lane(load(biases(w, y), 0), s)
-        for i, x in enumerate(inputs):
-            z, fit = b.z[s, i], dot(x, fit_row(w, w.tags[i], s), stride)
-            z[t.columns] = z[0] + t.z[s, t.inputs - 1, 0] + dot(x, fit_row(w, wrong, s), stride)
-            for j in range(t.columns):
-                z[j] += t.z[s, w.slots[i], j] + fit
-
-
-@inner
-def share_steps(
-    job: SgdJob, w: Window, b: Block, t: Block, inputs: Offsets, outputs: Offsets, wrong: int
-) -> None:
-    """The reverse: hand each step to the terms that its score was the sum of."""
-    stride, seen = w.seen.shape[1], w.seen_rows[0]
-    for s in range(b.slices):
-        for k in range(t.inputs):
-            clear(row(t.z[s], k), t.columns)
-        for i, x in enumerate(inputs):
-            steps, fit_step, corrupted = b.z[s, i], ZERO, b.z[s, i, t.columns]
-            for j in range(t.columns):
-                t.z[s, w.slots[i], j] += steps[j]
-                fit_step += steps[j]
-            steps[0] += corrupted
-            t.z[s, t.inputs - 1, 0] += corrupted
-            set_scaled(seen, job.tensor_rate, x, stride)
-            for topic, step in ((w.tags[i], fit_step), (wrong, corrupted)):
-                add_scaled(x, step, fit_row(w, topic, s), stride)
-                add_scaled(fit_row(w, topic, s), step, seen, stride)
-    if job.biased:
-        for j, y in enumerate(outputs):
-            for s in range(b.slices):
-                for k in range(t.inputs):
-                    w.slice_steps[s] += t.z[s, k, j]
-            add_scaled(biases(w, y), 1.0, address(w.slice_steps), LANES)
-            clear(address(w.slice_steps), LANES)
+@inline
+def biases(w: Window, output: int) -> Floats:
+    return floats_at(w.outputs[output] + FLOAT * (w.pitch - LANES), LANES)
