@@ -532,7 +532,7 @@ class Model:
             words,
             contexts,
             spans,
-            skip_unknown,
+            skip_unknown=skip_unknown,
         )
         return _stacked(rows, topical.topics.count + 1)
 

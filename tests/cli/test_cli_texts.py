@@ -43,7 +43,7 @@ def test_no_texts_give_no_rows(cli, model_file, name, load):
 def test_a_late_error_leaves_the_earlier_output(cli, model_file, texts):
     Path("in.txt").write_bytes("\n".join([*texts, "café"]).encode("latin-1"))
     Path("v.npy").write_text("earlier")
-    command = "embed", model_file, "in.txt", "-o", "v.npy"
+    command = "embed", model_file, "in.txt", "-o", "v.npy", "--force"
     assert f"in.txt:{len(texts) + 1}" in cli(*command).refusal
     assert Path("v.npy").read_text() == "earlier" and len(list(Path().iterdir())) == 2
     assert cli(*command, "--encoding", "latin-1").status == 0
