@@ -1,5 +1,6 @@
 """Builds the C extensions. Everything else about the package is in pyproject.toml."""
 
+import copy
 import os
 import sysconfig
 from pathlib import Path
@@ -14,6 +15,9 @@ FLAGS = {
     "unix": ["-O3", "-std=c11", "-ffp-contract=fast", "-fno-wrapv", "-fvisibility=hidden"],
     "msvc": ["/O2", "/std:c11", "/fp:contract"],
 }
+# GCC and Clang take a file's instruction set from a pragma in it. MSVC needs a flag, which no
+# other file may get: the portable kernels have to run on any CPU.
+MSVC_ARCH = {"csrc/isa_avx512.c": "/arch:AVX512", "csrc/isa_avx2.c": "/arch:AVX2"}
 SOURCES = {
     "_kernels": ["dispatch.c", "isa_avx512.c", "isa_avx2.c", "isa_portable.c"],
     "_interner": ["interner.c"],
@@ -27,6 +31,8 @@ class BuildKernels(build_ext):
     def build_extension(self, ext):
         ext.extra_compile_args = FLAGS.get(self.compiler.compiler_type, FLAGS["unix"])
         try:
+            if self.compiler.compiler_type == "msvc" and self.plat_name == "win-amd64":
+                ext = self.with_vector_objects(ext)
             super().build_extension(ext)
         except (CCompilerError, ExecError, PlatformError) as error:
             raise SystemExit(
@@ -34,6 +40,21 @@ class BuildKernels(build_ext):
                 "Install a C compiler, or use the Numba back end:\n"
                 '    NTSG_NO_EXTENSION=1 pip install ".[numba]"'
             ) from error
+
+    def with_vector_objects(self, original):
+        """The extension, with each source that needs a flag of its own already compiled."""
+        ext = copy.deepcopy(original)
+        for source in sorted(MSVC_ARCH.keys() & original.sources):
+            ext.sources.remove(source)
+            ext.depends.append(source)
+            ext.extra_objects += self.compiler.compile(
+                [source],
+                output_dir=self.build_temp,
+                include_dirs=ext.include_dirs,
+                debug=self.debug,
+                extra_postargs=[*ext.extra_compile_args, MSVC_ARCH[source]],
+            )
+        return ext
 
 
 def extensions():

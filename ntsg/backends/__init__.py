@@ -10,14 +10,18 @@ __all__ = ["Backend", "available_backends", "consecutive_bags", "get_backend"]
 
 def available_backends() -> list[str]:
     """The names that `get_backend` takes on this machine, fastest first."""
-    names = []
-    if find_spec("ntsg.backends._kernels"):
-        from ntsg.backends._kernels import builds
+    return _c_builds()[0] + (["numba"] if find_spec("numba") else [])
 
-        names += builds()
-    if find_spec("numba"):
-        names.append("numba")
-    return names
+
+def _c_builds() -> tuple[list[str], str]:
+    """The builds of the C that run here, or else why there are none."""
+    try:
+        from ntsg.backends._kernels import builds
+    except ModuleNotFoundError:
+        return [], ""
+    except ImportError as error:  # such as a copy that was built for another system
+        return [], f" (the C kernels cannot load: {error})"
+    return builds(), ""
 
 
 @cache
@@ -28,7 +32,7 @@ def get_backend(name: str = "auto") -> Backend:
     if not matches:
         cure = "install ntsg with a C compiler, or with its `numba` extra"
         raise ValueError(
-            f"the back end {name!r} is not available here: "
+            f"the back end {name!r} is not available here{_c_builds()[1]}: "
             + (f"choose from {', '.join(names)}, or {cure}" if names else cure)
         )
     if matches[0] == "numba":
