@@ -7,6 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import ntsg
+from ntsg.cli.sample import wikipedia_articles
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
@@ -23,6 +24,7 @@ def main(backend: str) -> None:
     assert Path(ntsg.__file__).resolve().parent != CHECKOUT / "ntsg", "this is the checkout"
     for name in ("py.typed", "backends/_kernels.pyi", "backends/_interner.pyi"):
         assert files("ntsg").joinpath(name).is_file(), f"{name} was not installed"
+    assert len(list(wikipedia_articles())) > 100
 
     texts = planted.documents()
     model = ntsg.train(texts, dim=24, topics=4, epochs=5, threads=1, progress=False)
