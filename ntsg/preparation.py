@@ -15,6 +15,7 @@ from ntsg.topics import Tagging
 
 # A run may resume with other values of these.
 FREE_ON_RESUME = ("threads", "backend")
+MOSTLY_ALONE = 0.9  # documents a token
 
 
 class Prepared(NamedTuple):
@@ -51,15 +52,33 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
 def _read(source: Any, settings: Settings, runtime: Runtime) -> tuple[Corpus, Corpus | None]:
     tokenizer = Tokenizer(settings.lowercase, settings.tokenized)
     reading = Reading.of(settings)
+    other = replace(reading, metadata=None, fields=None)
     if settings.topic_corpus is not None:
-        list_files(settings.topic_corpus, reading)  # a missing file is an error before the work
+        list_files(settings.topic_corpus, other)  # a missing file is an error before the work
     with runtime.progress.stage("read", None) as meter:
-        common: dict[str, Any] = {"threads": runtime.threads, "advance": meter.advance}
+        common: dict[str, Any] = {
+            "threads": runtime.threads,
+            "advance": meter.advance,
+            "catalog": False,
+        }
         corpus = read_corpus(source, tokenizer, reading, min_count=settings.min_count, **common)
+        _check_contexts(corpus, settings.min_count)
         if settings.topic_corpus is None:
             return corpus, None
         return corpus, read_corpus(
-            settings.topic_corpus, corpus.tokenizer, reading, vocabulary=corpus.vocabulary, **common
+            settings.topic_corpus, corpus.tokenizer, other, vocabulary=corpus.vocabulary, **common
+        )
+
+
+def _check_contexts(corpus: Corpus, min_count: int) -> None:
+    """A word is learnt from its neighbours, so words that stand alone teach nothing."""
+    tokens, documents = len(corpus.tokens), len(corpus.starts) - 1
+    if documents > max(MOSTLY_ALONE * tokens, 1):
+        raise ValueError(
+            f"{'no' if documents == tokens else 'almost no'} document has two words to learn "
+            f"from ({tokens:,} tokens in {documents:,} documents, at min_count={min_count}); give "
+            "whole texts or lists of their tokens. For a file with a word a line, use "
+            "format='text' (--format text)"
         )
 
 

@@ -1,6 +1,7 @@
 """Document vectors as a scikit-learn transformer."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
+from copy import copy
 from pathlib import Path
 from typing import Any, Self
 
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
+from ntsg.corpus import read_texts
 from ntsg.io.replacement import PathLike
 from ntsg.model import Model, load
 from ntsg.pipeline import train
@@ -75,7 +77,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         return self.model_.document_vectors(_texts(X), self.method)
 
     def fit_transform(self, X: Iterable[Text], y: Any = None) -> Any:
-        texts = list(_texts(X))  # they are read twice
+        # They are read twice. A frame stays one, since pandas output takes its index.
+        texts = X if isinstance(X, Sized) else list(_texts(X))
         return self.fit(texts).transform(texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -88,7 +91,9 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         return np.array([f"{prefix}{i}" for prefix in prefixes for i in range(dim)], object)
 
     def __sklearn_clone__(self) -> Self:
-        return type(self)(**self.get_params())  # a pretrained model never changes, so it is shared
+        bare = copy(self)
+        bare.pretrained = None  # a model never changes, so it is shared rather than copied
+        return BaseEstimator.__sklearn_clone__(bare).set_params(pretrained=self.pretrained)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -98,11 +103,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
 
 
 def _texts(X: Any) -> Iterable[Text]:
-    """The texts of a sequence, or of a table with one column. What pandas lacks is blank."""
     if isinstance(X, str | bytes | Path):
         raise ValueError("X must hold one text a row; put a single text in a list")
-    if getattr(X, "ndim", 1) == 2:
-        if X.shape[1] != 1:
-            raise ValueError(f"X has {X.shape[1]} columns; select the one that holds the texts")
-        X = X.iloc[:, 0] if hasattr(X, "iloc") else np.asarray(X)[:, 0]
-    return X.astype(object).fillna("") if hasattr(X, "fillna") else X
+    if isinstance(X, np.ndarray) and X.ndim == 2:
+        X = X.astype(object)  # to scikit-learn these are columns, never tokens
+    return read_texts(X)

@@ -8,7 +8,7 @@ from interface_helpers import SHORT, output_of, train
 from ntsg import footprint, pipeline
 from ntsg.corpus import read_corpus
 from ntsg.embedding.state import table_shapes
-from ntsg.runtime import budget
+from ntsg.runtime import budget, cgroups
 from ntsg.settings import Resolved, Settings
 
 MANY_WORDS = [" ".join(f"w{i}" for i in range(100_000))]
@@ -39,14 +39,14 @@ def test_a_run_past_the_containers_memory_names_the_setting(
 ):
     (tmp_path / "memory").mkdir()
     (tmp_path / file).write_text("1000000000\n")
-    monkeypatch.setattr(budget, "CGROUPS", tmp_path)
+    monkeypatch.setattr(cgroups, "MOUNT", tmp_path)
     with pytest.raises(ValueError, match=rf"about [\d.]+ GB .* allows 1.0 GB; lower {setting},"):
         train(MANY_WORDS, min_count=1, **{setting: 4096})
 
 
 def test_a_container_without_a_limit_sets_none(monkeypatch, tmp_path):
     (tmp_path / "memory.max").write_text("max\n")
-    monkeypatch.setattr(budget, "CGROUPS", tmp_path)
+    monkeypatch.setattr(cgroups, "MOUNT", tmp_path)
     assert all("machine" in holder for _, holder in budget.memory_limits())
 
 

@@ -80,3 +80,13 @@ def test_mistakes(model, texts):
     ]:
         with pytest.raises(ValueError, match=cause):
             vectorizer.fit(X)
+
+
+def test_pandas_output_keeps_the_index_through_a_clone(model):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"text": ["bank", "money1", "river1"]}, index=[7, 5, 3])
+    vectorizer = DocumentVectorizer(model, settings={"threads": 1}).set_output(transform="pandas")
+    cloned = clone(vectorizer)
+    assert cloned.settings == vectorizer.settings and cloned.settings is not vectorizer.settings
+    for X in (frame, frame["text"]):
+        assert list(cloned.fit_transform(X).index) == list(cloned.transform(X).index) == [7, 5, 3]

@@ -1,8 +1,10 @@
 """The list of commands, and how any of them ends."""
 
+import errno
 import gc
 import io
 import logging
+import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -12,6 +14,7 @@ import typer
 
 import ntsg
 from ntsg.cli import (
+    INTERRUPTED,
     demo,
     describing,
     evaluating,
@@ -25,7 +28,7 @@ from ntsg.cli import (
 from ntsg.cli.output import note
 from ntsg.queries.lookup import UnknownWordError
 
-FAILED, MISUSED, INTERRUPTED = 1, 2, 130
+FAILED, MISUSED = 1, 2
 # Click's class, which moves between typer's versions and has no public name in any.
 UsageError: Any = typer.BadParameter.__base__
 
@@ -75,8 +78,10 @@ def main() -> None:
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Only a fault of ours gets a traceback."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # only a terminal has a reason for its encoding
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     logger, warnings = logging.getLogger("ntsg"), _Warnings(logging.WARNING)
     logger.addHandler(warnings)
     try:
@@ -101,4 +106,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def _explained(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:  # the system's own, not one of ours
         return f"{error.filename}: {error.strerror}; check the path"
+    if isinstance(error, OSError) and error.strerror:
+        is_bare = error.strerror == os.strerror(errno.ENOSPC)
+        return f"cannot print: {error.strerror}; free some space" if is_bare else error.strerror
     return str(error) or "out of memory; close other programs, or use a smaller --dim"

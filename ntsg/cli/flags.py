@@ -56,7 +56,7 @@ def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
     """Only what the user set, so that a tagging or the corpus can decide the rest."""
     given = {name: value for name, value in flags.items() if value not in (None, [])}
     if (stopwords := given.get("stopwords", "auto")) != "auto":
-        reading = Reading(given.get("encoding", Reading.encoding))
+        reading = Reading(given.get("encoding", Reading.encoding), format="lines")
         given["stopwords"] = None if stopwords == "none" else _listed_words(stopwords, reading)
     return given
 

@@ -1,10 +1,11 @@
 """From what the user passes as a corpus to token ids, for training and for queries."""
 
 from ntsg.backends.runs import Mark
-from ntsg.corpus.documents import Document, read_documents, read_texts
+from ntsg.corpus.documents import read_documents, read_texts
 from ntsg.corpus.encoder import Encoded, Encoder
 from ntsg.corpus.reader import read_corpus
 from ntsg.corpus.reading import Reading
+from ntsg.corpus.records import Document
 from ntsg.corpus.scratch import scratch_array
 from ntsg.corpus.sources import list_files
 from ntsg.corpus.stopwords import find_stopwords

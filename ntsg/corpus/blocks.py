@@ -6,17 +6,23 @@ token lists. Plain files never become Python strings on the way.
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from typing import TYPE_CHECKING
 
-from ntsg.corpus import decoding
-from ntsg.corpus.documents import documents_in
-from ntsg.corpus.given import given_records
+from ntsg.corpus import streams
+from ntsg.corpus.decoding import count_lines
+from ntsg.corpus.documents import read_contents
 from ntsg.corpus.limits import check_word_size
 from ntsg.corpus.reading import Reading
-from ntsg.corpus.sources import File, Source, resolve
+from ntsg.corpus.records import Document
+from ntsg.corpus.sources import Source
 from ntsg.corpus.tokenizer import Tokenizer, as_line
 
+if TYPE_CHECKING:
+    from ntsg.corpus.contents import Plain
+
+Note = Callable[[Document, int], None]  # hears of a document, and of how many it stands for
 Block = bytes | list[list[str]]
 Part = bytes | list[str]
 
@@ -26,42 +32,52 @@ _OBJECT_BYTES = 48  # what a small Python object takes, roughly
 _TO_LAST_GAP = re.compile(rb"(?s).*(?:\n|[0-9A-Za-z\x80-\xff]{2} (?=[0-9A-Za-z\x80-\xff]))")
 
 
-def read_blocks(source: Source, tokenizer: Tokenizer, reading: Reading) -> Iterator[Block]:
-    files, given = resolve(source, reading.text_field)
-    parts = chain(
-        chain.from_iterable(_file_parts(file, tokenizer, reading) for file in files),
-        _document_parts((text for text, _ in given_records(given, reading.text_field)), tokenizer),
+def read_blocks(
+    source: Source, tokenizer: Tokenizer, reading: Reading, note: Note | None = None
+) -> Iterator[Block]:
+    parts = (
+        _document_parts(content, tokenizer, note)
+        if isinstance(content, Iterator)
+        else _plain_parts(content, tokenizer, note)
+        for content in read_contents(source, reading)
     )
-    return _gather(parts)
+    return _gather(chain.from_iterable(parts))
 
 
-def _file_parts(file: File, tokenizer: Tokenizer, reading: Reading) -> Iterator[Part]:
-    layout = file.layout(reading)
-    if layout in ("json", "table"):
-        texts = (document.text for document in documents_in(file, reading))
-        return _document_parts(texts, tokenizer)
-    parts = decoding.read_utf8(file.path, reading.encoding)
-    if layout == "whole":
-        parts = (part.replace(b"\n", b"\r") for part in parts)
-    return _between_words(parts, tokenizer, decoding.name_of(file.path))
+def _plain_parts(content: "Plain", tokenizer: Tokenizer, note: Note | None) -> Iterator[Part]:
+    file, fields, parts, is_whole = content
+    if is_whole:
+        parts = chain((part.replace(b"\n", b"\r") for part in parts), [b"\n"])
+    lines = 0
+    for part in _between_words(parts, tokenizer, file.label):
+        lines += count_lines(part) if note else 0
+        yield part
+    if note and lines:
+        note(Document("", fields, file.name, 1, is_whole), lines)
 
 
-def _document_parts(texts: Iterable[str | list[str]], tokenizer: Tokenizer) -> Iterator[Part]:
-    size = decoding.READ_BYTES
-    for text in texts:
+def _document_parts(
+    documents: Iterable[Document], tokenizer: Tokenizer, note: Note | None
+) -> Iterator[Part]:
+    size = streams.READ_BYTES
+    for document in documents:
+        text = document.text
+        if note:
+            note(document, 1)
         if not isinstance(text, str):
             yield text
         elif len(text) <= size:
             yield as_line(text)
         else:
             slices = (as_line(text[at : at + size])[:-1] for at in range(0, len(text), size))
-            yield from _between_words(slices, tokenizer, "the corpus")
+            yield from _between_words(chain(slices, [b"\n"]), tokenizer, document.origin)
 
 
-def _between_words(parts: Iterable[bytes], tokenizer: Tokenizer, name: str) -> Iterator[Part]:
-    """Cut the same text so that no cut is inside a word, and end it with a line feed."""
-    rest = b""
+def _between_words(parts: Iterable[bytes], tokenizer: Tokenizer, name: str) -> Iterator[bytes]:
+    """Cut the same text so that no cut is inside a word, and end its last line."""
+    rest, is_ended = b"", True
     for part in parts:
+        is_ended = part.endswith(b"\n")
         if found := _TO_LAST_GAP.match(part):
             yield rest + memoryview(part)[: found.end()]
             rest = part[found.end() :]
@@ -74,7 +90,8 @@ def _between_words(parts: Iterable[bytes], tokenizer: Tokenizer, name: str) -> I
         yield part[:cut]
         rest = part[cut:]
         check_word_size(len(rest) - 3, text[unfinished:], name)  # 3: an incomplete character
-    yield rest + b"\n"
+    if not is_ended:
+        yield rest + b"\n"
 
 
 def _gather(parts: Iterable[Part]) -> Iterator[Block]:

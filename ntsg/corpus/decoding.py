@@ -1,18 +1,14 @@
-"""From a file, in any compression and encoding, to UTF-8 with line feeds."""
+"""From bytes in any encoding to UTF-8 with line feeds."""
 
 import codecs
-import logging
-import sys
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
-from ntsg.corpus.sources import STDIN
+from ntsg.corpus.limits import check_record_size
+from ntsg.corpus.streams import Stream
 
-READ_BYTES = 1 << 17  # small, so that decoding stays within the cache
 _SNIFFED_BYTES = 8192
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _BOMS = {
@@ -23,74 +19,92 @@ _BOMS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
 
-logger = logging.getLogger("ntsg")
+
+def opening(stream: Stream, encoding: str) -> str | None:
+    """The beginning of a text, good enough to tell its format by; None for binary data."""
+    head, encoding = _encoding_of(stream.head[:_SNIFFED_BYTES], encoding)
+    text = head.decode(encoding, "replace")
+    return None if "\0" in text and not stream.head.startswith(tuple(_BOMS)) else text
 
 
-def name_of(path: Path) -> str:
-    return "<stdin>" if path == STDIN else str(path)
-
-
-def read_utf8(path: Path, encoding: str) -> Iterator[bytes]:
-    """A file's text in parts, which may end anywhere. A binary file gives none."""
-    parts = _read_bytes(path)
-    head = next(parts, b"")
-    encoding = codecs.lookup(encoding).name
-    if bom := next(filter(head.startswith, _BOMS), None):
-        head, encoding = head.removeprefix(bom), _BOMS[bom]
-    elif b"\0" in head[:_SNIFFED_BYTES] and not encoding.startswith(("utf-16", "utf-32")):
-        logger.warning("skipped %s: it is binary, or UTF-16 that needs --encoding", name_of(path))
-        return
-
+def read_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
+    """A file's text in parts, which may end anywhere. `encoding` is for what is not UTF-8."""
+    parts = stream.parts()
+    head, encoding = _encoding_of(next(parts, b""), encoding)
     decoder = codecs.getincrementaldecoder(encoding)()
-    line, after_return = 1, False
+    is_settled = encoding.startswith("utf")
+    line, returns = 1, b""
     for raw in chain([head], parts, [None]):
+        if not is_settled and raw and not raw.isascii():  # until here, the two have agreed
+            is_settled = True
+            following = stream.peek(3)  # to finish a character that is cut
+            if _is_utf8(raw + following, final=not following):
+                encoding, decoder = "utf-8", codecs.getincrementaldecoder("utf-8")()
         try:
             text = decoder.decode(raw or b"", final=raw is None)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 before = error.object[: error.start].decode(encoding, "replace").encode()
-                line += _with_line_feeds(before, after_return).count(b"\n")
+                line += _with_line_feeds(returns + before).count(b"\n")
             raise ValueError(
-                f"{name_of(path)}:{line}: the text is not valid {encoding}; name its encoding "
+                f"{stream.label}:{line}: the text is not valid {encoding}; name its encoding "
                 "with encoding= (--encoding), for example cp1252 or latin-1"
             ) from error
-        if part := raw if encoding == "utf-8" else text.encode("utf-8", "surrogatepass"):
-            part, after_return = _with_line_feeds(part, after_return), part.endswith(b"\r")
-            line += int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")))
+        part = returns + (raw or b"" if encoding == "utf-8" else text.encode("utf-8", "replace"))
+        # A line feed may yet follow the last two carriage returns.
+        held = 0 if raw is None else part.endswith(b"\r") + part.endswith(b"\r\r")
+        part, returns = _with_line_feeds(part[: len(part) - held]), b"\r" * held
+        if part:
+            line += count_lines(part)
             yield part
 
 
-def read_lines(path: Path, encoding: str) -> Iterator[str]:
-    """A file's lines, without their ends."""
-    unfinished: list[bytes] = []
-    for part in read_utf8(path, encoding):
+def count_lines(part: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")))
+
+
+def read_lines(parts: Iterable[bytes], label: str) -> Iterator[str]:
+    """The lines of UTF-8, without their ends."""
+    unfinished = bytearray()
+    for part in parts:
         finished, line_feed, rest = part.rpartition(b"\n")
         if line_feed:
-            yield from b"".join([*unfinished, finished]).decode().split("\n")
+            unfinished += finished
+            yield from unfinished.decode().split("\n")
             unfinished.clear()
-        unfinished.append(rest)
-    if last := b"".join(unfinished):
-        yield last.decode()
+        unfinished += rest
+        check_record_size(len(unfinished), label)
+    if unfinished:
+        yield unfinished.decode()
 
 
-def _with_line_feeds(part: bytes, after_return: bool) -> bytes:
-    if after_return:
-        part = part.removeprefix(b"\n")
-    return part.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in part else part
+def read_whole(parts: Iterable[bytes], label: str) -> str:
+    whole = bytearray()
+    for part in parts:
+        whole += part
+        check_record_size(len(whole), label)
+    return whole.decode()
 
 
-def _read_bytes(path: Path) -> Iterator[bytes]:
-    """Decompressed parts. The first is long enough to tell text from binary data."""
-    from xopen import xopen
+def _encoding_of(head: bytes, named: str) -> tuple[bytes, str]:
+    """The head without its byte-order mark, and the encoding to begin with."""
+    if bom := next(filter(head.startswith, _BOMS), None):
+        return head.removeprefix(bom), _BOMS[bom]
+    named = codecs.lookup(named).name
+    is_wide = named.startswith(("utf-16", "utf-32"))
+    return head, "utf-8" if is_wide and b"\0" not in head and _is_utf8(head, final=False) else named
 
+
+def _is_utf8(part: bytes, final: bool) -> bool:
     try:
-        opened = nullcontext(sys.stdin.buffer) if path == STDIN else xopen(path, "rb", threads=0)
-        with opened as stream:
-            part = stream.read(_SNIFFED_BYTES)
-            while part:
-                yield part
-                part = stream.read(READ_BYTES)
-    except Exception as error:  # each decompressor has its own classes, with no common base
-        raise OSError(
-            f"cannot read {name_of(path)}: {error}; if it is damaged or cut short, copy it again"
-        ) from error
+        codecs.utf_8_decode(part, "strict", final)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _with_line_feeds(part: bytes) -> bytes:
+    if b"\r" not in part:
+        return part
+    # Python's csv module writes the first of these on Windows, unless it is told not to.
+    return part.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -3,44 +3,31 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING
 
-from ntsg.corpus.decoding import name_of, read_lines, read_utf8
-from ntsg.corpus.given import checked_text, given_records, rows_of
+from ntsg.corpus.decoding import read_lines, read_whole
+from ntsg.corpus.given import checked_text, given_documents, rows_of
 from ntsg.corpus.reading import DEFAULT_READING, Reading
-from ntsg.corpus.records import NO_FIELDS, read_json_lines, read_table
-from ntsg.corpus.sources import File, Source, resolve
+from ntsg.corpus.records import Document
+from ntsg.corpus.sources import Source, resolve
+
+if TYPE_CHECKING:
+    from ntsg.corpus.contents import Content
 
 
-class Document(NamedTuple):
-    text: str | list[str]
-    fields: Mapping[str, Any]  # the rest of its record, and its file's metadata
-    file: str  # relative to the corpus
-    line: int  # on which it begins, or its number among the file's records; 0 if it has neither
-    spans_lines: bool = False  # whether its line feeds are those of the file
+def read_contents(source: Source, reading: Reading) -> Iterator["Content"]:
+    """The one way in: what each of a source's files holds, or else the documents that it gives."""
+    from ntsg.corpus.contents import read_files
 
-    @property
-    def origin(self) -> str:
-        return self.origin_after(0)
-
-    def origin_after(self, line_feeds: int) -> str:
-        """The file and line of the place that follows so many of the text's line feeds."""
-        line = self.line + line_feeds * self.spans_lines
-        return f"{self.file}:{line}" if line else self.file
+    files, given = resolve(source, reading)
+    return chain(read_files(files, reading), [given_documents(given, reading.text_field)])
 
 
 def read_documents(
     source: Source, reading: Reading = DEFAULT_READING, *, keep_blank: bool = False
 ) -> Iterator[Document]:
     """Stream a source's documents. With `keep_blank`, output can line up with input."""
-    files, given = resolve(source, reading.text_field)
-    if files:
-        documents = (document for file in files for document in documents_in(file, reading))
-    else:
-        documents = (
-            Document(text, fields, "<documents>", number)
-            for number, (text, fields) in enumerate(given_records(given, reading.text_field), 1)
-        )
+    documents = chain.from_iterable(map(_documents_in, read_contents(source, reading)))
     return (document for document in documents if keep_blank or not _is_blank(document.text))
 
 
@@ -56,24 +43,19 @@ def read_texts(source: Source, reading: Reading = DEFAULT_READING) -> Iterator[s
     head = list(islice(rest, 1))
     if head and isinstance(head[0], os.PathLike):
         return (found.text for found in read_documents([*head, *rest], reading, keep_blank=True))
-    return (checked_text(text) for text, _ in given_records(chain(head, rest), reading.text_field))
+    return (
+        checked_text(found.text) for found in given_documents(chain(head, rest), reading.text_field)
+    )
 
 
-def documents_in(file: File, reading: Reading) -> Iterator[Document]:
-    name, layout = name_of(file.path), file.layout(reading)
-    if layout == "whole":
-        parts = list(read_utf8(file.path, reading.encoding))
-        if parts or file.path.stat().st_size == 0:  # not a binary file
-            yield Document(b"".join(parts).decode(), NO_FIELDS, file.name, 1, True)
-        return
-    lines = read_lines(file.path, reading.encoding)
-    if layout == "lines":
-        for number, line in enumerate(lines, 1):
-            yield Document(line, NO_FIELDS, file.name, number)
-    else:
-        read_records = read_json_lines if layout == "json" else read_table
-        for text, fields, number in read_records(lines, name, reading.text_field or "text"):
-            yield Document(text, fields, file.name, number)
+def _documents_in(content: "Content") -> Iterator[Document]:
+    if isinstance(content, Iterator):
+        return content
+    file, fields, parts, is_whole = content
+    if is_whole:
+        return iter([Document(read_whole(parts, file.label), fields, file.name, 1, True)])
+    lines = enumerate(read_lines(parts, file.label), 1)
+    return (Document(line, fields, file.name, number) for number, line in lines)
 
 
 def _is_blank(text: str | list[str]) -> bool:

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from ntsg.corpus.records import NO_FIELDS, Fields, is_missing, split_record, text_column
+from ntsg.corpus.records import NO_FIELDS, Document, is_missing, split_record, text_column
 
 
 def checked_text(text: object, place: str = "a text") -> str | list[str]:
@@ -15,19 +15,19 @@ def checked_text(text: object, place: str = "a text") -> str | list[str]:
     return found
 
 
-def given_records(
-    given: Iterable[object], text_field: str | None
-) -> Iterator[tuple[str | list[str], Mapping[str, Any]]]:
-    """Each item's text and other fields. Tokens are copied, as a generator may reuse its list."""
+def given_documents(given: Iterable[object], text_field: str | None) -> Iterator[Document]:
+    """Token lists are copied, since a generator may reuse its list."""
     for number, item in enumerate(given, 1):
-        if type(item) is str:
-            yield item, NO_FIELDS
-        elif type(item) is list:
-            yield item.copy(), NO_FIELDS
+        fields = NO_FIELDS
+        if isinstance(item, str):
+            text: str | list[str] = item
+        elif isinstance(item, list):
+            text = list(item)
         elif isinstance(item, Mapping):
-            yield split_record(dict(item), text_field, f"record {number:,}")
+            text, fields = split_record(dict(item), text_field, f"record {number:,}")
         else:
-            yield _as_text(item, f"document {number:,}"), NO_FIELDS
+            text = _as_text(item, f"document {number:,}")
+        yield tuple.__new__(Document, (text, fields, "<documents>", number, False))  # in C
 
 
 def rows_of(source: Any, text_field: str | None = None) -> Iterable[Any]:
@@ -60,7 +60,7 @@ def _frame_rows(frame: Any, text_field: str | None) -> Iterable[Any]:
         return frame.get_column(frame.columns[0]).to_list()
     names = list(map(str, frame.columns))
     text_column(names, text_field, "the frame")
-    return (Fields(dict(zip(names, row, strict=True))) for row in frame.iter_rows())
+    return (dict(zip(names, row, strict=True)) for row in frame.iter_rows())
 
 
 def _as_text(item: object, place: str) -> str | list[Any]:

@@ -9,8 +9,10 @@ from ntsg.arrays import Ids, Marks, Offsets, offsets_of
 from ntsg.backends.interner import Interner
 from ntsg.corpus import limits
 from ntsg.corpus.blocks import Block
+from ntsg.corpus.matching import match_runs, tokens_within
 from ntsg.corpus.spellings import hides_letters, join_capitals, join_variants
 from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
+from ntsg.corpus.vocabulary import Vocabulary
 
 _NORMALIZED_AT_ONCE = 20_000  # runs; Ctrl-C is noticed between steps
 # Unsegmented text is nearly all distinct runs, so it is caught here, before it fills the memory.
@@ -28,7 +30,7 @@ class Lexicon:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._classes = tokenizer.classes()
-        self._runs, self._given = Interner(), Interner()
+        self._runs, self.given = Interner(), Interner()
         self._lock = threading.Lock()
 
     @property
@@ -47,17 +49,17 @@ class Lexicon:
             token = next(t for t in chain.from_iterable(block) if not isinstance(t, str))
             raise ValueError(
                 f"the token {token!r:.40} is of type {type(token).__name__}; "
-                "tokens must be strings, so convert them with str()"
+                "tokens must be strings, and of (text, label) pairs pass the texts alone"
             ) from None
         ends = offsets_of([len(tokens) for tokens in block])[1:]
-        return (~self._merge(table, self._given)).take(ids), np.zeros(len(ids), np.uint8), ends
+        return (~self._merge(table, self.given)).take(ids), np.zeros(len(ids), np.uint8), ends
 
     def finish(self) -> tuple[Interner, Offsets, Ids]:
         """A table that holds every word, the words' counts, and each provisional id's word."""
         self._check_segmented()
         words, tokenizer = self._runs, self._tokenizer
         doubtful: list[int] = []
-        counts = np.concatenate([words.counts(), self._given.counts()[::-1]])
+        counts = np.concatenate([words.counts(), self.given.counts()[::-1]])
         run_words = np.arange(len(words), dtype=np.int32)
         raw = words.holding(IRREGULAR)
         for begin in range(0, len(raw), _NORMALIZED_AT_ONCE):
@@ -70,10 +72,21 @@ class Lexicon:
             if tokenizer.lowercase:
                 join_capitals(words, run_counts, run_words, np.array(doubtful, np.int64))
             run_words = join_variants(words, run_counts, run_words)
-        word_of = np.concatenate([run_words, words.merge(self._given)[::-1]])
+        word_of = np.concatenate([run_words, words.merge(self.given)[::-1]])
         word_counts = np.zeros(len(words), np.int64)
         np.add.at(word_counts, word_of, counts)
         return words, word_counts, word_of
+
+    def labels_in(self, vocabulary: Vocabulary) -> Ids:
+        """In place of `finish`: each provisional id's word in a vocabulary, as for a query."""
+        self._check_segmented()
+        labels = match_runs(self._runs, self._tokenizer, vocabulary)
+        if self._tokenizer.takes_raw_text:
+            unknown = np.flatnonzero(labels < 0)
+            found = (tokens_within(run, vocabulary) for run in self._runs.keys(unknown))
+            labels[unknown] = [max(within)[0] for within in found]  # the rarest, of several
+        given = vocabulary.ids(self.given.keys(np.arange(len(self.given))))
+        return np.concatenate([labels, np.array(given[::-1], np.int32)])
 
     def _merge(self, table: Interner, shared: Interner) -> Ids:
         limits.check_word_sizes(table)

@@ -1,9 +1,12 @@
 """Text that is refused, because a model of it would be useless or would not fit."""
 
+import numpy as np
+
 from ntsg.backends.interner import BEYOND_ASCII, Interner
 from ntsg.corpus.characters import pattern
 
 LONGEST_WORD = 100_000  # bytes
+LONGEST_RECORD = 1 << 28  # bytes; also of any other text that must be held whole
 MOST_DISTINCT_WORDS = 100_000_000
 _BYTES_PER_DISTINCT_WORD = 70
 
@@ -14,6 +17,7 @@ _CLAUSE = (
 )
 _SHORTEST_CLAUSE = 15  # bytes
 _TOLERATED_CLAUSES = 1 / 3  # of all the bytes in words
+_TOLERATED_SENTENCES = 0.3  # of all given tokens
 
 
 def check_word_size(size: int, excerpt: str, place: str) -> None:
@@ -21,6 +25,33 @@ def check_word_size(size: int, excerpt: str, place: str) -> None:
         raise ValueError(
             f"{place} has a word of more than {LONGEST_WORD:,} bytes, the limit "
             f"(it holds {excerpt[:20]!r}); remove it, or put spaces between the words"
+        )
+
+
+def check_record_size(size: int, label: str) -> None:
+    if size > LONGEST_RECORD:
+        raise ValueError(
+            f"{label} has a line, record or document of more than {LONGEST_RECORD >> 20} MiB, "
+            "the limit; cut it into smaller ones"
+        )
+
+
+def check_tokens(given: Interner, documents: int) -> None:
+    """Refuse lists of sentences, and (text, label) pairs, that were passed as lists of tokens."""
+    spaced, counts = given.holding(b" "), given.counts()
+    least = _TOLERATED_SENTENCES * counts.sum()
+    if counts[spaced].sum() <= least:
+        return
+    tokens, repeats = given.keys(spaced), counts[spaced]
+    lengths = np.array([len(token.split()) for token in tokens])
+    # Products and names have several words too, but they recur, and end in no full stop.
+    is_sentence = (lengths > 7) | (lengths > 2) & (repeats == 1)
+    is_sentence |= (lengths > 2) & [token.endswith((".", "!", "?")) for token in tokens]
+    are_pairs = counts.sum() == 2 * documents == 2 * repeats.sum() and lengths.max() > 2
+    if are_pairs or repeats[is_sentence].sum() > least:
+        raise ValueError(
+            f"no document has two words: a list is taken as tokens, and these are whole texts, "
+            f"such as {tokens[lengths.argmax()][:40]!r}; pass each as a string, without its label"
         )
 
 

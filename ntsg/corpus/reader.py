@@ -1,13 +1,16 @@
 """One pass over a source, to a vocabulary and a store of token ids."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.corpus.blocks import read_blocks
+from ntsg.corpus.catalog import CatalogWriter
 from ntsg.corpus.lexicon import Lexicon
+from ntsg.corpus.limits import check_tokens
 from ntsg.corpus.reading import DEFAULT_READING, Reading
 from ntsg.corpus.scratch import ScratchFile
 from ntsg.corpus.sources import Source
@@ -29,20 +32,23 @@ def read_corpus(
     min_count: int = 5,
     threads: int = 1,
     vocabulary: Vocabulary | None = None,
+    catalog: bool = True,
     advance: Callable[[int], object] = lambda tokens: None,
 ) -> Corpus:
     """Read a source once. `advance` hears of each further number of tokens read.
 
-    Words rarer than `min_count` are dropped or, given a `vocabulary`, those that it lacks.
+    Words rarer than `min_count` are dropped or, given a `vocabulary`, those that it lacks. With
+    `catalog`, the corpus can give each document's fields and origin.
     """
     threads = min(threads, _USEFUL_THREADS)
-    blocks = read_blocks(source, tokenizer, reading)
     lexicon = Lexicon(tokenizer)
     with (
         ScratchFile(np.int32) as tokens,
         ScratchFile(np.uint8) as marks,
         ScratchFile(np.int64) as ends,
+        CatalogWriter() as writer,
     ):
+        blocks = read_blocks(source, tokenizer, reading, writer.add if catalog else None)
         for ids, block_marks, block_ends in ordered_map(lexicon.count, blocks, threads):
             ends.append(tokens.length + block_ends)
             tokens.append(ids)
@@ -53,16 +59,22 @@ def read_corpus(
                 "the corpus has no words (0 tokens); "
                 "check that it is text, and that an iterator was not already used up"
             )
+        check_tokens(lexicon.given, ends.length)
         if lexicon.only_given_tokens:
-            tokenizer = Tokenizer(lowercase=False, tokenized=True)
+            tokenizer = replace(tokenizer, lowercase=False, tokenized=True)
 
-        words, counts, word_of = lexicon.finish()
         if vocabulary is None:
+            words, counts, word_of = lexicon.finish()
             vocabulary, labels = _choose_vocabulary(words, counts, min_count)
-        else:
-            labels = _label_with(vocabulary, words, counts)
-        starts = _relabel(tokens, marks, ends.mapped(), labels[word_of], threads)
-        return Corpus(vocabulary, tokenizer, tokens.mapped(), marks.mapped(), starts)
+            labels = labels[word_of]
+        elif (labels := lexicon.labels_in(vocabulary)).max() < 0:
+            raise ValueError(
+                f"none of the {tokens.length:,} tokens of the other text, such as topic_corpus= "
+                "(--topic-corpus), is in the vocabulary; give text in the same language"
+            )
+        starts, numbers = _relabel(tokens, marks, ends.mapped(), labels, threads)
+        listed = writer.finished(numbers) if catalog else None
+        return Corpus(vocabulary, tokenizer, tokens.mapped(), marks.mapped(), starts, listed)
 
 
 def _choose_vocabulary(words: Interner, counts: Offsets, min_count: int) -> tuple[Vocabulary, Ids]:
@@ -79,46 +91,36 @@ def _choose_vocabulary(words: Interner, counts: Offsets, min_count: int) -> tupl
     return vocabulary, labels
 
 
-def _label_with(vocabulary: Vocabulary, words: Interner, counts: Offsets) -> Ids:
-    """Each word's id in a given vocabulary, or -1."""
-    places = words.add(vocabulary.words)
-    labels = np.full(len(words), -1, np.int32)
-    labels[places] = np.arange(len(places))
-    if not counts[places[places < len(counts)]].any():
-        raise ValueError(
-            f"none of the {counts.sum():,} tokens of topic_corpus= (--topic-corpus) is in the "
-            "vocabulary; give text in the corpus's language, tokenised the same way"
-        )
-    return labels
-
-
 def _relabel(
     tokens: ScratchFile, marks: ScratchFile, ends: Offsets, labels: Ids, threads: int
-) -> Offsets:
-    """Replace ids by their labels, drop those labelled -1, and return the documents' starts.
+) -> tuple[Offsets, Offsets]:
+    """Replace ids by their labels, drop those labelled -1, and the documents left empty.
 
+    Returns the starts of the others, and their numbers among all.
     This happens in place: a range is written only after it was read, and never further on.
     """
     provisional, all_marks = tokens.mapped(), marks.mapped()
 
-    def relabel_range(begin: int) -> tuple[Ids, Marks, Offsets]:
+    def relabel_range(begin: int) -> tuple[Ids, Marks, Offsets, int]:
         ids = labels.take(provisional[begin : begin + RELABELLED_AT_ONCE])
         first, last = np.searchsorted(ends, [begin, begin + len(ids)], side="right")
         range_ends = ends[first:last] - begin
         kept = ids >= 0
         range_ends -= np.searchsorted(np.flatnonzero(~kept), range_ends)
-        return ids[kept], all_marks[begin : begin + len(ids)][kept], range_ends
+        return ids[kept], all_marks[begin : begin + len(ids)][kept], range_ends, int(first)
 
     tokens.rewind()
     marks.rewind()
     ranges = range(0, len(provisional), RELABELLED_AT_ONCE)
-    with ScratchFile(np.int64) as starts:
+    with ScratchFile(np.int64) as starts, ScratchFile(np.int64) as numbers:
         starts.append(np.zeros(1, np.int64))
         latest = 0
-        for ids, range_marks, range_ends in ordered_map(relabel_range, ranges, threads):
+        for ids, range_marks, range_ends, first in ordered_map(relabel_range, ranges, threads):
             range_ends += tokens.length
-            starts.append(range_ends[np.diff(range_ends, prepend=latest) > 0])  # none is empty
+            filled = np.flatnonzero(np.diff(range_ends, prepend=latest))
+            starts.append(range_ends[filled])
+            numbers.append(first + filled)
             latest = range_ends.max(initial=latest)
             tokens.append(ids)
             marks.append(range_marks)
-        return starts.mapped()
+        return starts.mapped(), numbers.mapped()

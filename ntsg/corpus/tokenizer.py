@@ -79,8 +79,10 @@ class Tokenizer:
 
     def unfinished_from(self, text: str) -> int:
         """Where the characters begin whose words could change, if more text followed."""
-        ends = [0, 0, *(end for _, end in self._bounds(text))]
-        return ends[-2] if len(text) - ends[-1] <= _LONGEST_GAP else len(text) - len("'s")
+        (_, previous_end), (start, end) = [[0, 0], [0, 0], *self._bounds(text)][-2:]
+        if len(text) - end > _LONGEST_GAP:
+            return len(text) - len("'s")
+        return max(previous_end, start - _LONGEST_GAP)
 
     @property
     def settings(self) -> dict[str, Any]:

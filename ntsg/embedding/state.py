@@ -11,6 +11,7 @@ from ntsg.embedding.subwords import bucket_count
 from ntsg.embedding.tensor import Tensor
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
+from ntsg.settings.resolved import DEFAULT_RATES
 
 BLOCK = 1 << 12  # rows initialised at a time
 # Under the margin loss, a true triplet must outscore a false one by 1, and scores lie in (0, u).
@@ -95,7 +96,8 @@ class TrainingState:
 def check_sane(tables: Tables, lr: float) -> None:
     for table in tables:
         if table.size and not max(table.max(), -table.min()) < LARGEST_SANE_VALUE:
-            raise ValueError(f"training diverged at lr={lr:g}; try a lower lr, such as {lr / 5:g}")
+            safe = min(lr / 5, *DEFAULT_RATES.values())
+            raise ValueError(f"training diverged at lr={lr:g}; try a lower lr, such as {safe:g}")
 
 
 def _randomise(table: Floats, purpose: str, runtime: Runtime) -> None:

@@ -45,10 +45,14 @@ def score_analogies(
 
     gensim leaves such questions out; its figure is the one named "analogies covered".
     """
-    rows = _candidate_rows(model, analogies.questions)
+    # As in gensim, case does not matter, and a word's commonest form stands for it.
+    folded = [word.lower() for word in model.words[:CANDIDATES]]
+    index = {word: row for row, word in reversed(list(enumerate(folded)))}
+    rows = _candidate_rows(model, index, analogies.questions)
     known = rows.min(axis=1) >= 0
-    right = np.zeros_like(known)
-    right[known] = _answers(unit(model.vectors[:CANDIDATES]), rows[known, :3]) == rows[known, 3]
+    right, commonest = np.zeros_like(known), np.array([index[word] for word in folded])
+    answers = _answers(unit(model.vectors[:CANDIDATES]), commonest, rows[known, :3])
+    right[known] = commonest[answers] == rows[known, 3]
     subsets = {
         "analogies": np.ones_like(known),
         "analogies semantic": ~analogies.syntactic,
@@ -62,23 +66,27 @@ def score_analogies(
     ]
 
 
-def _candidate_rows(model: WordVectors, questions: list[list[str]]) -> np.ndarray:
+def _candidate_rows(
+    model: WordVectors, index: dict[str, int], questions: list[list[str]]
+) -> np.ndarray:
     """Each word's row among the candidates, or -1: (questions, 4)."""
-    index = {word: row for row, word in enumerate(model.words[:CANDIDATES])}
     rows = {
-        word: index.get(" ".join(model.tokenizer.words(word)), -1)
+        word: index.get(" ".join(model.tokenizer.words(word)).lower(), -1)
         for word in set().union(*questions)
     }
     return np.array([[rows[word] for word in question] for question in questions])
 
 
-def _answers(candidates: np.ndarray, given: np.ndarray) -> np.ndarray:
-    """The row nearest to b - a + c for each (a, b, c), other than those three."""
+def _answers(candidates: np.ndarray, commonest: np.ndarray, given: np.ndarray) -> np.ndarray:
+    """The row nearest to b - a + c for each (a, b, c), other than those three in any case."""
     answers = np.empty(len(given), np.int64)
+    variants = np.flatnonzero(commonest != np.arange(len(commonest)))
     for start in range(0, len(given), QUESTIONS_AT_ONCE):
         batch = slice(start, start + QUESTIONS_AT_ONCE)
         a, b, c = candidates[given[batch].T]
         similarities = (b - a + c) @ candidates.T
         np.put_along_axis(similarities, given[batch], -np.inf, axis=1)
+        is_given = np.isinf(similarities[:, commonest[variants]])
+        similarities[:, variants] = np.where(is_given, -np.inf, similarities[:, variants])
         answers[batch] = similarities.argmax(axis=1)
     return answers

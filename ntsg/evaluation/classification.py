@@ -1,16 +1,14 @@
 """Text classification from document vectors, as on 20 Newsgroups."""
 
-import tarfile
-import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
 
+from ntsg.corpus import Reading, read_documents
 from ntsg.evaluation.measures import macro_f1, macro_precision, macro_recall, mean
-from ntsg.evaluation.parsing import Location, decode
+from ntsg.evaluation.parsing import Location
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, Statistic, estimate
 
@@ -37,9 +35,10 @@ class Classification:
 
 
 def read_classification(path: Location, *, encoding: str = "utf-8") -> Classification:
-    """Read a folder or tar archive of *train/CLASS/FILE and *test/CLASS/FILE."""
+    """Read a folder or an archive of *train/CLASS/FILE and *test/CLASS/FILE."""
     path = Path(path)
-    found = _folder_files(path) if path.is_dir() else _archive_files(path)
+    documents = read_documents(path, Reading(encoding, format="text"), keep_blank=True)
+    found = ((PurePath(document.file), str(document.text)) for document in documents)
     files = sorted((name, content) for name, content in found if _is_document(name))
     classes = sorted({name.parent.name for name, _ in files})
 
@@ -48,32 +47,15 @@ def read_classification(path: Location, *, encoding: str = "utf-8") -> Classific
         if not chosen:
             raise ValueError(f"{path}: expected a folder *{suffix} that holds one folder a class")
         return LabelledTexts(
-            [decode(content, path / name, encoding) for name, content in chosen],
+            [content for _, content in chosen],
             np.array([classes.index(name.parent.name) for name, _ in chosen]),
         )
 
     return Classification(path.name.partition(".")[0], classes, split("train"), split("test"))
 
 
-def _folder_files(folder: Path) -> Iterator[tuple[PurePath, bytes]]:
-    for file in folder.glob("*/*/*"):
-        if file.is_file():
-            yield file.relative_to(folder), file.read_bytes()
-
-
-def _archive_files(path: Path) -> Iterator[tuple[PurePath, bytes]]:
-    try:
-        with tarfile.open(path) as archive:
-            for member in archive:
-                if member.isfile() and (file := archive.extractfile(member)):
-                    yield PurePath(member.name), file.read()
-    except (tarfile.TarError, EOFError, zlib.error):
-        raise ValueError(f"{path}: neither a folder nor a whole tar archive") from None
-
-
 def _is_document(name: PurePath) -> bool:
-    hidden = any(part.startswith(".") for part in name.parts)
-    return len(name.parts) >= 3 and name.parts[-3].endswith(("train", "test")) and not hidden
+    return len(name.parts) >= 3 and name.parts[-3].endswith(("train", "test"))
 
 
 def score_classification(

@@ -36,6 +36,13 @@ def between(left: str, word: str, right: str) -> Occurrence:
     return word, left + word + right, (len(left), len(left) + len(word))
 
 
+def as_spelt(model: WordVectors, *lists: list[str]) -> list[list[str]]:
+    """The words, each in the case that the model has it: its own, or else the commonest."""
+    exact = set(model.words)
+    commonest = {word.lower(): word for word in reversed(model.words)}
+    return [[w if w in exact else commonest.get(w.lower(), w) for w in words] for words in lists]
+
+
 def known_pairs(model: WordVectors, first: list[str], second: list[str]) -> np.ndarray:
     return np.array([model.knows(a) and model.knows(b) for a, b in zip(first, second, strict=True)])
 
@@ -54,7 +61,9 @@ def compare(
     unknown: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's similarity, and whether both its words are known. Other pairs get `unknown`."""
-    known = known_pairs(model, first.words, second.words)
+    firsts, seconds = as_spelt(model, first.words, second.words)
+    first, second = first._replace(words=firsts), second._replace(words=seconds)
+    known = known_pairs(model, firsts, seconds)
     similarities = np.full(len(known), unknown)
     if known.any():
         similarities[known] = similarity(model, first.where(known), second.where(known))

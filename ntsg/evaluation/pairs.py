@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ntsg.evaluation.measures import cosines, spearman
-from ntsg.evaluation.occurrences import known_pairs
+from ntsg.evaluation.occurrences import as_spelt, known_pairs
 from ntsg.evaluation.parsing import Location, blame, is_number, numbered_lines, rating
 from ntsg.evaluation.protocol import WordVectors
 from ntsg.evaluation.scores import Score, estimate
@@ -51,10 +51,11 @@ def read_pairs(path: Location) -> WordPairs:
 
 def score_pairs(model: WordVectors, pairs: WordPairs, *, intervals: bool = True) -> list[Score]:
     """Spearman's correlation of cosines with ratings. A pair with an unknown word has cosine 0."""
-    known = known_pairs(model, pairs.first, pairs.second)
+    firsts, seconds = as_spelt(model, pairs.first, pairs.second)
+    known = known_pairs(model, firsts, seconds)
     similarities = np.zeros(len(known))
     if known.any():
-        first, second = compress(pairs.first, known), compress(pairs.second, known)
+        first, second = compress(firsts, known), compress(seconds, known)
         similarities[known] = static_cosines(model, first, second)
     columns = similarities, pairs.ratings
     return [estimate(pairs.name, "Spearman", spearman, *columns, known=known, intervals=intervals)]

@@ -11,16 +11,14 @@ Location = str | PathLike[str]
 Row = TypeVar("Row")
 
 
-def decode(content: bytes, name: Location, encoding: str = "utf-8-sig") -> str:
+def decode(content: bytes, name: Location) -> str:
     try:
-        return content.decode(encoding)
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise ValueError(
             f"{name}, line {line}: not text in the encoding {error.encoding}"
         ) from None
-    except LookupError:
-        raise ValueError(f"unknown encoding {encoding!r}") from None
 
 
 def numbered_lines(path: Location) -> list[tuple[int, str]]:

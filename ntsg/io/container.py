@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import re
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -115,7 +116,8 @@ def write(
             # One key, because safetensors writes several in an order that changes from run to run.
             save_file(contiguous, partial, {"ntsg": json.dumps(entry)})
         except SafetensorError as error:
-            raise OSError(f"cannot write {path}: {error}") from error
+            code = re.search(r"os error (\d+)", str(error))  # it keeps only the system's words
+            raise OSError(code and int(code[1]), f"cannot write {path}: {error}") from error
         _seal(partial, approve)
 
 

@@ -26,29 +26,34 @@ _BEGINNINGS = {
     + rb"|(?:(?=[^\n]*\.\d{6})%b(?:\t%b)*\n){2}" % (_NUMBER, _NUMBER),
     "matrix": rb"(?s)\x93NUMPY.{4}\{'descr': '<f4', 'fortran_order': False, 'shape': \(\d+, \d+\)"
     rb"|PK\x03\x04.{26}format\.npy",
-    "report": rb'(?s)\s*<!doctype html>.{,500}(?:"generator" content="ntsg"|<title>Word senses: )',
+    "report": rb'(?s)\s*+<!doctype html>.{,500}(?:"generator" content="ntsg"|<title>Word senses: )',
     "table": rb"%b(?:%b)\r\n" % (BOM_UTF8, _HEADERS),
     "picture": rb"(?s)\x89PNG.{,100}Software\0ntsg|<\?xml.{,1500}<dc:title>ntsg<"
     rb"|%PDF.*/Creator \(ntsg\)",
-    "tagged text": rb"\s*(?![^\n]*(?<!\S)\d+/\d+/\d{2,}\s)(?:%b(?: |\r?\n)){2}"
+    "tagged text": rb"\s*+(?![^\n]*(?<!\S)\d+/\d+/\d{2,}\s)(?:%b(?: |\r?\n)){2}"
     % _TAGGED
-    + rb'|(?:\[\]\s+)*(?:\{.*"tokens": )?\[\{"text": "[^\n]{,200}?", "start": \d+, "end": \d+, '
+    + rb'|(?:\[\]\s++)*+(?:\{.*"tokens": )?\[\{"text": "[^\n]{,200}?", "start": \d+, "end": \d+, '
     rb'"topic": \w+, "sense"',
 }
 _BINARY_VECTORS = rb"\d+ (\d{1,4})\n\S+ "
 
 
-def own_format(path: Path) -> str | None:
-    """Which of ntsg's outputs a file is, if any."""
-    if not path.is_file():
-        return None
-    with path.open("rb") as file:
-        head = file.read(HEAD_BYTES)
-        if head.startswith(b"%PDF"):  # its metadata comes last, before a table of its objects
-            file.seek(max(path.stat().st_size - HEAD_BYTES, 0))
-            head += file.read()
+def own_format(path: Path, head: bytes | None = None) -> str | None:
+    """Which of ntsg's outputs a file is, if any. `head` is its beginning, if that has been read."""
+    if head is None or head.startswith(b"%PDF"):
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            head = file.read(HEAD_BYTES)
+            if head.startswith(b"%PDF"):  # its metadata may come last
+                file.seek(max(path.stat().st_size - HEAD_BYTES, 0))
+                head += file.read()
     if head[8:9] == b"{" and (kind := kind_of(path)):
         return kind
+    return format_by_head(head) or ("word list" if _lists_words(path) else None)
+
+
+def format_by_head(head: bytes) -> str | None:
     for name, beginning in _BEGINNINGS.items():
         if re.match(beginning, head):
             return name
@@ -56,7 +61,7 @@ def own_format(path: Path) -> str | None:
         row = head[found.end() :][: 4 * int(found[1]) + 1]
         if len(row) > 4 * int(found[1]) and row.endswith(b"\n") and not row.isascii():
             return "export"
-    return "word list" if _lists_words(path) else None
+    return None
 
 
 def _lists_words(path: Path) -> bool:

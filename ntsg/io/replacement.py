@@ -1,5 +1,6 @@
 """Writing a file so that a crash leaves either the old one or the new one."""
 
+import errno
 import glob
 import os
 import shutil
@@ -11,6 +12,7 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _PARTIAL = ".partial"
 
 
@@ -27,9 +29,15 @@ def replacing(path: PathLike) -> Iterator[Path]:
         partial = folder / "partial"
         partial.touch()
         mode = (target if target.exists() else partial).stat().st_mode
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
+        try:
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            cause = f"cannot write {path}: {os.strerror(error.errno or 0)}"
+            raise OSError(error.errno, f"{cause}; free some space, or use another disk") from error
         partial.chmod(mode)
         try:
             partial.replace(target)

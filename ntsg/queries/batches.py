@@ -17,6 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Query = tuple[str, Text | None, Span | None]
 
+ROUND = 6  # batches for each thread
 MOST_ITEMS = 256
 MOST_CHARACTERS = 1 << 18
 
@@ -30,10 +31,13 @@ def in_batches(
     """Yield `work(batch)` in order. A single batch is done on the spot."""
     batches = _batches(items, size)
     first = list(islice(batches, 2))
-    many = len(first) > 1
-    with blas_within(1 if many else threads):
-        workers = (threads or available_cores()) if many else 1
-        yield from ordered_map(work, chain(first, batches), workers)
+    workers = (threads or available_cores()) if len(first) > 1 else 1
+    batches = chain(first, batches)
+    # In rounds, so that no thread and no limit is left while a stream's reader has its turn.
+    while this_round := list(islice(batches, 1 if workers == 1 else ROUND * workers)):
+        with blas_within(threads if workers == 1 else 1):
+            results = list(ordered_map(work, this_round, workers))
+        yield from results
 
 
 def blas_within(threads: int | None) -> AbstractContextManager[None]:

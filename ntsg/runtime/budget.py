@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ntsg.runtime import cgroups
 from ntsg.runtime.resources import Runtime
 
 A_THREADS_ADDRESSES = 110e6  # bytes: its stack, its heap and BLAS's buffer, mostly untouched
-CGROUPS = Path("/sys/fs/cgroup")
 
 
 class Estimate(NamedTuple):
@@ -50,15 +50,7 @@ def memory_limits() -> list[tuple[float, str]]:
     limits: list[tuple[float, str]] = []
     with suppress(AttributeError, ValueError):
         limits.append((os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE, "this machine has"))
-    groups = {Path()}
-    with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
-            group = Path(line.split(":", 2)[-1].lstrip("/"))
-            groups |= {group, *group.parents}
-    for group in groups:
-        for file in (group / "memory.max", "memory" / group / "memory.limit_in_bytes"):
-            with suppress(OSError, ValueError):  # no such version of cgroups, or no limit
-                limits.append((int((CGROUPS / file).read_text()), "its container allows"))
+    limits += [(limit, "its container allows") for limit in cgroups.memory_limits()]
     return sorted(limits)
 
 

@@ -9,6 +9,7 @@ from datetime import timedelta
 
 logger = logging.getLogger("ntsg")
 
+SECONDS_BETWEEN_FRAMES = 0.1
 SECONDS_BETWEEN_LINES = 15
 
 
@@ -92,10 +93,21 @@ def _bar(name: str, meter: Meter) -> Iterator[Callable[[], None]]:
 
     columns = f"{name:6}", progress.BarColumn(24), "{task.description}"
     with progress.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+        *columns,
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+        auto_refresh=False,  # which would take a thread
     ) as bar:
-        task = bar.add_task("", total=meter.total)
-        yield lambda: bar.update(task, completed=meter.done, description=meter.status())
+        task, drawn = bar.add_task("", total=meter.total), 0.0
+
+        def draw() -> None:
+            nonlocal drawn
+            if time.perf_counter() - drawn > SECONDS_BETWEEN_FRAMES:
+                drawn = time.perf_counter()
+                bar.update(task, completed=meter.done, description=meter.status(), refresh=True)
+
+        yield draw
 
 
 def _short(number: float) -> str:

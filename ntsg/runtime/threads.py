@@ -1,5 +1,6 @@
 """The one place where threads are made. Kernels release the GIL, so threads are enough."""
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -7,6 +8,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from typing import Any, TypeVar
+
+from ntsg.runtime import cgroups
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -17,36 +20,46 @@ def available_cores() -> int:
     """The cores that this process may use, given its affinity and its container's quota."""
     from joblib import cpu_count
 
-    return int(cpu_count())
+    return min([int(cpu_count()), *cgroups.cpu_quotas()])  # joblib sees only the topmost group
 
 
 @cache
-def _blas() -> Any:
-    """NumPy's BLAS. Finding it takes longer than a query does."""
+def _libraries(kind: str) -> Any:
+    """NumPy's "blas", or its "openmp" if it has one. Finding them takes longer than a query."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api="blas")
+    return ThreadpoolController().select(user_api=kind)
 
 
 class _BlasLimit:
-    """BLAS's thread count belongs to the process, so overlapping users must share one limit."""
+    """BLAS's thread count belongs to the process, and only the thread that has set it can restore
+    it, so the first to come holds it for all. OpenMP's belongs to each thread."""
 
     def __init__(self) -> None:
-        self._lock, self._users, self._limit = threading.Lock(), 0, ExitStack()
+        self._holding, self._limit = threading.Lock(), ExitStack()
+        self._holder = 0
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(after_in_child=self._forget_other_threads)
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
-        with self._lock:
-            if not self._users:
-                self._limit.enter_context(_blas().limit(limits=1))
-            self._users += 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._users -= 1
-                if not self._users:
-                    self._limit.close()
+        with _libraries("openmp").limit(limits=1):
+            if not self._holding.acquire(blocking=False):
+                yield
+                return
+            try:
+                self._holder = threading.get_ident()
+                with self._limit:
+                    self._limit.enter_context(_libraries("blas").limit(limits=1))
+                    yield
+            finally:
+                self._holder = 0
+                self._holding.release()
+
+    def _forget_other_threads(self) -> None:
+        if self._holder != threading.get_ident():
+            self._limit.close()
+            self._holding = threading.Lock()
 
 
 single_threaded_blas = _BlasLimit()
@@ -58,7 +71,7 @@ def ordered_map(
     """Yield `work(task)` for each task in order, with a bounded number in flight.
 
     No thread outlives the iteration, so the process can fork afterwards, and Ctrl-C waits only
-    for the tasks that have begun.
+    for the tasks that have begun. Workers limit their own OpenMP; the caller should hold BLAS.
     """
     if threads == 1:
         yield from map(work, tasks)
@@ -67,10 +80,20 @@ def ordered_map(
     pending: deque[Future[Result]] = deque()
     try:
         for task in tasks:
-            pending.append(pool.submit(work, task))
+            pending.append(_submitted(pool, single_threaded_blas()(work), task))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _submitted(pool: ThreadPoolExecutor, work: Callable[[Task], Result], task: Task) -> Future:
+    try:
+        return pool.submit(work, task)
+    except RuntimeError as error:
+        raise OSError(
+            f"the system allows no more threads ({error}); use threads=1 (--threads 1), "
+            "or raise the limit on processes or memory"
+        ) from error

@@ -12,8 +12,9 @@ import numpy as np
 from ntsg.arrays import Ids, Tags
 from ntsg.backends.jobs import MAX_TOPICS
 from ntsg.corpus import Corpus, Tokenizer, Vocabulary, find_stopwords
-from ntsg.corpus.decoding import read_lines
+from ntsg.corpus.decoding import read_lines, read_utf8
 from ntsg.corpus.scratch import ScratchFile, scratch_array
+from ntsg.corpus.streams import Stream
 from ntsg.io.replacement import PathLike
 from ntsg.runtime import Runtime
 from ntsg.settings import Keywords, Resolved, Settings
@@ -67,9 +68,14 @@ def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Unpack[Keywo
     return Tagging.of(corpus, tags, Resolved.of(used, len(tags)), runtime)
 
 
+def _lines(path: Path, encoding: str) -> Iterator[str]:
+    with path.open("rb") as file, Stream(file, str(path)).decompressed() as stream:
+        yield from read_lines(read_utf8(stream, encoding), str(path))
+
+
 def _read_wordmap(path: Path, encoding: str) -> list[str]:
     """The words by id. The file has their number, then a word and its id on each line."""
-    lines = enumerate(read_lines(path, encoding), 1)
+    lines = enumerate(_lines(path, encoding), 1)
     header = next(lines, (1, ""))[1].strip()
     if not header.isdecimal():
         raise ValueError(f"{path}:1: expected the number of words; give GibbsLDA++'s wordmap.txt")
@@ -94,7 +100,7 @@ def _read_wordmap(path: Path, encoding: str) -> list[str]:
 def _read_tassign(path: Path, words: int, settings: Settings) -> Iterator[Ids]:
     """Each document, a line of word:topic pairs, as (tokens, 2)."""
     topics = settings.topics or MAX_TOPICS
-    for number, line in enumerate(read_lines(path, settings.encoding), 1):
+    for number, line in enumerate(_lines(path, settings.encoding), 1):
         if not _PAIRS.fullmatch(line):
             raise ValueError(
                 f"{path}:{number}: expected word:topic pairs of numbers, as in a .tassign file"

@@ -1,6 +1,6 @@
 """Fitted topics, and what they say about new text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +31,19 @@ class TopicModel:
         word_given_topic[~topical] = 0
         word_scales = topical / np.maximum(word_given_topic.sum(axis=1), np.float32(1e-30))
         return cls(word_given_topic, topical.view(np.uint8), word_scales, sizes, np.array([alpha]))
+
+    def with_words(self, words: np.ndarray, counts: np.ndarray) -> "TopicModel":
+        """These topics with more words, whose `counts` by topic come from another text.
+
+        Each is made as likely as a word that was seen once, so the topics stay what they were.
+        """
+        shares = (counts[:, : self.count] + 0.01) / (self.sizes + 1)
+        rows = np.zeros((len(words), self.word_given_topic.shape[1]), np.float32)
+        rows[:, : self.count] = shares / (shares @ (self.sizes + 1))[:, None]
+        table, topical = self.word_given_topic.copy(), self.topical.copy()
+        scales = self.word_scales.copy()
+        table[words], topical[words], scales[words] = rows, 1, 1 / rows.sum(axis=1)
+        return replace(self, word_given_topic=table, topical=topical, word_scales=scales)
 
     @property
     def count(self) -> int:

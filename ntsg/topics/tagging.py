@@ -97,14 +97,17 @@ def tag_corpus(
 ) -> Tagging:
     """Fit LDA on the corpus, or on a `topic_corpus` with the same vocabulary, and tag it."""
     fitted_on = topic_corpus or corpus
-    tags = sample_tags(fitted_on, find_stopwords(corpus, settings.stopwords), settings, runtime)
+    stopwords = find_stopwords(corpus, settings.stopwords)
+    tags = sample_tags(fitted_on, stopwords, settings, runtime)
     tagging = Tagging.of(fitted_on, tags, settings, runtime)
     if not topic_corpus:
         return tagging
-    tags = _infer_tags(
-        corpus.tokens, corpus.segments(CURRENT.topic_segment), tagging.topics, runtime
-    )
-    return replace(tagging, corpus=corpus, tags=tags)
+    # A word that the topic corpus lacks fits every topic at first, and so takes its contexts'.
+    lacking = np.flatnonzero(~stopwords & (tagging.topics.topical == 0))
+    topics = tagging.topics.with_words(lacking, np.tile(tagging.topics.sizes, (len(lacking), 1)))
+    tags = _infer_tags(corpus.tokens, corpus.segments(CURRENT.topic_segment), topics, runtime)
+    counts = count_tags(corpus.tokens, tags, len(stopwords), topics.count, runtime.threads)
+    return Tagging(corpus, tags, topics.with_words(lacking, counts[lacking]), tagging.settings)
 
 
 def _infer_tags(tokens: Ids, segments: Offsets, topics: TopicModel, runtime: Runtime) -> Tags:

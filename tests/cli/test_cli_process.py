@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 from pathlib import Path
-from subprocess import PIPE, Popen
+from subprocess import PIPE, Popen, run
 
 import pytest
 
@@ -20,10 +20,10 @@ def start(*arguments, **variables):
     return Popen(command, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=environment, cwd=home)
 
 
-def test_standard_input_to_an_ascii_terminal(model_file):
-    process = start("tag", model_file, "-", PYTHONIOENCODING="ascii")
+def test_a_pipe_gets_utf8_in_any_locale(model_file):
+    process = start("tag", model_file, "-", PYTHONIOENCODING="cp1252")
     out, err = process.communicate("\n銀\n".encode())
-    assert (process.returncode, out.splitlines(), err) == (0, [b"", rb"\u9280/-/-"], b"")
+    assert (process.returncode, out.splitlines(), err) == (0, [b"", "銀/-/-".encode()], b"")
 
 
 @posix_only
@@ -57,3 +57,32 @@ def test_a_query_loads_no_large_library(model, model_file):
     loaded = {line.rpartition("|")[2].strip() for line in err.decode().splitlines()}
     assert process.returncode == 0 and "numpy" in loaded
     assert not loaded & {"scipy", "sklearn", "matplotlib", "jinja2", "gensim", "numba", "joblib"}
+
+
+def test_tag_does_not_read_the_file_that_it_prints_to(model_file, tmp_path):
+    (tmp_path / "a.txt").write_text("bank\n")
+    (tmp_path / "out.txt").write_text("earlier\n")
+    with (tmp_path / "out.txt").open("a") as out:
+        run([sys.executable, "-m", "ntsg", "tag", model_file, tmp_path], stdout=out, check=True)
+    assert len((tmp_path / "out.txt").read_text().splitlines()) == 2
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "command", ["export MODEL -o v.npy", "train CORPUS -o m --epochs 1 --dim 1024"]
+)
+def test_a_full_disk_is_one_line_with_a_cure(command, model_file, corpus_file, tmp_path):
+    import resource
+
+    size = 2000 if "export" in command else 400_000
+    names = {"MODEL": model_file, "CORPUS": corpus_file}
+    paths = [names.get(word, word) for word in command.split()]
+    paths[3] = tmp_path / paths[3]
+    done = run(
+        [sys.executable, "-m", "ntsg", *paths],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert done.stderr.splitlines()[-1].endswith("free some space, or use another disk")

@@ -80,3 +80,22 @@ def test_a_skipped_file_is_named(cli, model_file):
     Path("scans/b.png").write_bytes(b"\0\0")
     outcome = cli("tag", model_file, "scans")
     assert len(outcome.rows) == 1 and "b.png" in outcome.err
+
+
+def test_json_keeps_a_records_fields(cli, model_file):
+    Path("in.jsonl").write_text('{"id": 7, "text": "bank"}')
+    tagged = cli("tag", model_file, "in.jsonl", "--json").json
+    assert tagged["id"] == 7 and tagged["tokens"][0]["text"] == "bank"
+
+
+def test_a_folders_reader_passes_over_our_own_outputs(cli, model_file):
+    Path("a.txt").write_text("the river1 bank " * 5)
+    expected = cli("tag", model_file, ".").out
+    Path("out.txt").write_text(expected)
+    Path("out.json").write_text(cli("tag", model_file, ".", "--json").out)
+    for name in ("v.vec", "v.tsv", "w.npy"):
+        assert cli("export", model_file, "-o", name).status == 0
+    assert cli("report", model_file, "the", "-o", "r.html", "--csv", "tables").status == 0
+    for _ in range(2):
+        assert cli("train", ".", "-o", "m", "--model", "skipgram", "--epochs", 1).status == 0
+    assert cli("tag", model_file, ".") == (0, expected, "")

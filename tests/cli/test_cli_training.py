@@ -101,3 +101,8 @@ def test_demo_names_its_extra(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim.corpora.wikicorpus", None)
     status, _, err = cli("demo")
     assert status == 1 and "[demo]" in err
+
+
+def test_the_rate_that_a_diverged_run_advises_works(cli, corpus_file):
+    command = "train", corpus_file, "-o", "m", "--dim", 16, "--epochs", 1, "--no-progress", "--lr"
+    assert cli(*command, cli(*command, 10).refusal.split()[-1]).status == 0

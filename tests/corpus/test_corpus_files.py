@@ -7,7 +7,7 @@ import pytest
 from corpus_helpers import read_back
 from xopen import xopen
 
-from ntsg.corpus import Reading, decoding, list_files, read_documents
+from ntsg.corpus import Reading, list_files, read_documents, streams
 
 TEXT = "The café\nopens at ten\n"
 WORDS = [["the", "café"], ["opens", "at", "ten"]]
@@ -53,7 +53,7 @@ def test_a_bom_outranks_the_named_encoding(tmp_path):
 @pytest.mark.parametrize("line_end", [b"\n", b"\r\n", b"\r"])
 @pytest.mark.parametrize("last", [b"caf\xe9 au lait", b"caf\xc3"])
 def test_a_wrong_encoding_is_named_by_file_and_line(tmp_path, monkeypatch, line_end, last):
-    monkeypatch.setattr(decoding, "READ_BYTES", 1001)
+    monkeypatch.setattr(streams, "READ_BYTES", 1001)
     path = write(tmp_path / "a.txt", (b"fine" + line_end) * 5000 + last)
     with pytest.raises(ValueError, match=r"a\.txt:5001: .*--encoding"):
         read_back(path)

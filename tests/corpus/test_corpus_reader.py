@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ntsg.backends.interner import DictInterner
-from ntsg.corpus import Tokenizer, blocks, decoding, lexicon, limits, read_corpus, reader
+from ntsg.corpus import Encoder, Tokenizer, blocks, lexicon, limits, read_corpus, reader, streams
 
 CHINESE = "河岸边有很多人在钓鱼，他们每天早上都来。银行今天不开门。"
 
@@ -35,15 +35,17 @@ def test_any_split_into_blocks_and_threads_follows_the_rule(
         source.write_bytes("\r\n".join(documents).encode(encoding))
         documents = source.read_text(encoding).split("\n")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(decoding, "_SNIFFED_BYTES", 4)
-        patch.setattr(decoding, "READ_BYTES", sizes[0])
+        patch.setattr(streams, "HEAD_BYTES", 8)
+        patch.setattr(streams, "READ_BYTES", sizes[0])
         patch.setattr(blocks, "BLOCK_BYTES", sizes[1])
         patch.setattr(reader, "RELABELLED_AT_ONCE", sizes[2])
         patch.setattr(lexicon, "Interner", interner)
         patch.setattr(limits, "check_segmented", lambda runs: None)
         corpus = read_corpus(source, tokenizer, min_count=min_count, threads=threads)
+        vocabulary = read_corpus(documents, tokenizer, min_count=1).vocabulary
 
-    words = [tokenizer.words(document) for document in documents]
+    ids, _, starts = Encoder(tokenizer, vocabulary).encode(documents)
+    words = [[vocabulary.words[i] for i in part] for part in np.split(ids, starts[1:-1])]
     counts = Counter(word for document in words for word in document)
     kept = [[word for word in document if counts[word] >= min_count] for document in words]
     assert decoded(corpus) == [document for document in kept if document]

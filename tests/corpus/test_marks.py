@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ntsg
-from ntsg.corpus import Encoder, Mark, Tokenizer, Vocabulary, blocks, decoding, read_corpus
+from ntsg.corpus import Encoder, Mark, Tokenizer, Vocabulary, blocks, read_corpus, streams
 from ntsg.queries.lookup import Lookup
 
 SENTENCE = "He said: “the bank's (old) rate, 5%, is well-known.”"
@@ -60,7 +60,7 @@ def test_a_corpus_has_the_marks_of_the_words_that_it_keeps(batch):
 
 
 def test_marks_survive_the_cuts_between_blocks(monkeypatch):
-    monkeypatch.setattr(decoding, "READ_BYTES", 150)
+    monkeypatch.setattr(streams, "READ_BYTES", 150)
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 1)
     text = "the bank 's rate , they say ( not we ) ; " * 40
     assert read_corpus([text]).marks.tolist() == marks_of(text)

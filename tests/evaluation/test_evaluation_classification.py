@@ -68,13 +68,13 @@ def test_a_truncated_archive_is_refused(folder):
     archive = folder.with_suffix(".tar.gz")
     shutil.make_archive(folder, "gztar", folder)
     archive.write_bytes(archive.read_bytes()[:-100])
-    with pytest.raises(ValueError, match="whole tar archive"):
+    with pytest.raises(OSError, match="cut short"):
         classify(archive)
 
 
 @pytest.mark.parametrize(
     ("encoding", "message"),
-    [("utf-8", "dogs.2, line 1: not text in the encoding utf-8"), ("morse", "unknown encoding")],
+    [("utf-8", "dogs.2:1: the text is not valid utf-8"), ("morse", "unknown encoding")],
 )
 def test_a_wrong_encoding_is_refused(folder, encoding, message):
     with pytest.raises(ValueError, match=message):

@@ -82,7 +82,7 @@ def test_analogies_match_gensim(tmp_path, monkeypatch):
         ("scws", b"1\ta\tn\tb\tn\t<b> a </b>\tb\t5\n", "bad.txt, line 1: the context of 'b'"),
         ("pseudowords", b"ab\ta\tleft\n", "bad.txt, line 1: expected 4"),
         ("pseudowords", b"ab\ta\tleft\tright\n", "bad.txt: 'ab' needs two or more"),
-        ("classification", b"plain text", "bad.txt: neither a folder nor a whole tar archive"),
+        ("classification", b"plain text", "bad.txt: expected a folder"),
         ("sts", b"", "unknown set 'sts'; choose from scws, wic"),
     ],
 )
