@@ -5,8 +5,15 @@
 
 #if defined(__GNUC__)
 #define PREFETCH(address) __builtin_prefetch(address)
+#define LOWEST_BIT(bits) (size_t) __builtin_ctzll(bits)
 #else
+#include <intrin.h>
 #define PREFETCH(address) ((void)(address))
+static inline size_t LOWEST_BIT(uint64_t bits) {
+    unsigned long place;
+    _BitScanForward64(&place, bits);
+    return place;
+}
 #endif
 
 enum {
@@ -163,7 +170,8 @@ typedef struct {
 
 typedef struct {
     size_t at;
-    size_t inside;             /* ALPHANUMERIC within a piece, else 0 */
+    bool usual;                /* whether `alphanumeric_bits` agrees with the kinds */
+    size_t inside;             /* 1 within a piece, else 0 */
     size_t edges[WINDOW + 16]; /* begin, end, begin, ... of the pieces not yet joined */
     size_t edge_count;
 } Scanner;
@@ -231,27 +239,53 @@ static size_t end_of_emoji(const Text *text, Character last) {
     return last.end;
 }
 
-/* Notes where pieces begin and end in the next window. Every position is stored and only the
- * cursor moves conditionally: a branch at the end of a word is mispredicted nearly every time. */
+#define EACH_BYTE(value) ((uint64_t)(value) * 0x0101010101010101u)
+
+/* A bit for each of eight ASCII bytes that is a letter or a digit. */
+static inline uint64_t alphanumeric_bits(uint64_t bytes) {
+    uint64_t lower = bytes | EACH_BYTE(0x20);
+    uint64_t letters = (lower + EACH_BYTE(0x80 - 'a')) & ~(lower + EACH_BYTE(0x7F - 'z'));
+    uint64_t digits = (bytes + EACH_BYTE(0x80 - '0')) & ~(bytes + EACH_BYTE(0x7F - '9'));
+    return ((letters | digits) & EACH_BYTE(0x80)) * 0x0002040810204081u >> 56;
+}
+
+static bool has_usual_ascii(const uint8_t *kinds) {
+    for (uint8_t c = 0; c < 0x80; c++)
+        if (alphanumeric_bits(load((uint8_t[8]){c})) != ((kinds[c] & ALPHANUMERIC) != 0))
+            return false;
+    return true;
+}
+
+/* Notes where pieces begin and end in the next window, with no branch at the end of each: it would
+ * be mispredicted nearly every time. */
 static void scan_window(Scanner *scanner, const Text *source) {
     const uint8_t *text = source->text, *kinds = source->kinds;
     size_t at = scanner->at, inside = scanner->inside, *edge = scanner->edges + scanner->edge_count;
     size_t stop = source->size - at < WINDOW ? source->size : at + WINDOW;
     while (at < stop) {
-        if (stop - at >= 8 && !(load(text + at) & 0x8080808080808080u)) {
-            for (int i = 0; i < 8; i++, at++) {
-                size_t now = kinds[text[at]] & ALPHANUMERIC;
-                *edge = at;
-                edge += now != inside;
-                inside = now;
-            }
+        uint64_t bits = 0;
+        size_t length = 0; /* of the ASCII ahead, in whole words */
+        for (; length < 64 && stop - at - length >= 8; length += 8) {
+            uint64_t bytes = load(text + at + length), found = 0;
+            if (bytes & EACH_BYTE(0x80)) break;
+            if (scanner->usual) found = alphanumeric_bits(bytes);
+            else
+                for (size_t i = 0; i < 8; i++)
+                    found |= (uint64_t)((kinds[text[at + length + i]] & ALPHANUMERIC) != 0) << i;
+            bits |= found << length;
+        }
+        if (length) {
+            uint64_t changes = (bits ^ (bits << 1 | inside)) & (UINT64_MAX >> (64 - length));
+            for (; changes; changes &= changes - 1) *edge++ = at + LOWEST_BIT(changes);
+            inside = bits >> (length - 1);
+            at += length;
         } else {
             uint32_t code_point;
             size_t width = decode(text + at, &code_point);
             uint8_t kind = kinds[code_point];
-            size_t now = extends(kind) ? inside : kind & ALPHANUMERIC;
+            size_t now = extends(kind) ? inside : (kind & ALPHANUMERIC) != 0;
             *edge = at;
-            edge += now != inside;
+            edge += now ^ inside;
             inside = now;
             if (is_emoji(kind) && width > 2) { /* any shorter is malformed, and would overfill */
                 *edge++ = at;
@@ -357,14 +391,29 @@ static bool cross_gap(Joiner *joiner, const Text *text, size_t begin, size_t end
     return !possessive;
 }
 
+/* Takes pieces as runs while each follows the last after one space, as most do. Returns how many.
+ * Emoji, which begin with a byte of 0xE2 or more, are left to `cross_gap`. */
+static inline size_t take_plain(Joiner *joiner, const uint8_t *text, const size_t *edges,
+                                size_t count) {
+    size_t *runs = joiner->edges + 2 * joiner->count, at = joiner->at, i = 0;
+    for (; i < count; i++) {
+        size_t begin = edges[2 * i];
+        if ((begin != at + 1) | (text[at] != ' ') | (text[begin] >= 0xE2)) break;
+        runs[2 * i] = begin;
+        runs[2 * i + 1] = at = edges[2 * i + 1];
+    }
+    joiner->at = at;
+    joiner->count += i;
+    return i;
+}
+
 static void join_pieces(Joiner *joiner, const Text *text, const size_t *edges, size_t count) {
-    const uint8_t *bytes = text->text;
+    memset(joiner->marks + joiner->count, 0, count);
     for (size_t i = 0; i < count; i++) {
-        size_t begin = edges[2 * i], end = edges[2 * i + 1], at = joiner->at;
-        /* Most gaps are one space between words. Emoji begin with a byte of 0xE2 or more. */
-        bool plain = (begin == at + 1) & (bytes[at] == ' ') & (bytes[begin] < 0xE2) &
-                     joiner->can_grow;
-        if (plain || cross_gap(joiner, text, begin, end)) {
+        if (joiner->can_grow) i += take_plain(joiner, text->text, edges + 2 * i, count - i);
+        if (i == count) break;
+        size_t begin = edges[2 * i], end = edges[2 * i + 1];
+        if (cross_gap(joiner, text, begin, end)) {
             size_t run = joiner->count++;
             joiner->edges[2 * run] = begin;
             joiner->edges[2 * run + 1] = end;
@@ -426,7 +475,7 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
     uint8_t *copy = has_slots(table) ? padded_copy(original, size, lowercase) : NULL;
     if (!copy) return -1;
     Text text = {copy, original, size, classes, classes + CODE_POINTS};
-    Scanner scanner = {0};
+    Scanner scanner = {.usual = has_usual_ascii(classes)};
     Joiner joiner = {.marks = runs.marks};
     Cursor cursor = {copy, size, next_line_feed(copy, size, 0), .line_ends = runs.line_ends};
     size_t *edges = joiner.edges, total = 0;

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Note = Callable[[Document, int], None]  # hears of a document, and of how many it stands for
 Block = bytes | list[list[str]]
-Part = bytes | list[str]
+Part = bytes | memoryview | list[str]
 
 BLOCK_BYTES = 1 << 22
 _OBJECT_BYTES = 48  # what a small Python object takes, roughly
@@ -73,13 +73,17 @@ def _document_parts(
             yield from _between_words(chain(slices, [b"\n"]), tokenizer, document.origin)
 
 
-def _between_words(parts: Iterable[bytes], tokenizer: Tokenizer, name: str) -> Iterator[bytes]:
+def _between_words(
+    parts: Iterable[bytes], tokenizer: Tokenizer, name: str
+) -> Iterator[bytes | memoryview]:
     """Cut the same text so that no cut is inside a word, and end its last line."""
     rest, is_ended = b"", True
     for part in parts:
         is_ended = part.endswith(b"\n")
         if found := _TO_LAST_GAP.match(part):
-            yield rest + memoryview(part)[: found.end()]
+            first = (_TO_LAST_GAP.match(part, 0, 200) or found).end()
+            yield rest + part[:first]
+            yield memoryview(part)[first : found.end()]  # the bulk is copied only into its block
             rest = part[found.end() :]
             continue
         # Only the rule can tell where the last word begins.
@@ -96,7 +100,7 @@ def _between_words(parts: Iterable[bytes], tokenizer: Tokenizer, name: str) -> I
 
 def _gather(parts: Iterable[Part]) -> Iterator[Block]:
     """Join parts of the same kind, until a block is worth handing to a thread."""
-    lines: list[bytes] = []
+    lines: list[bytes | memoryview] = []
     token_lists: list[list[str]] = []
     size = 0
     for part in parts:

@@ -1,6 +1,7 @@
 """From bytes in any encoding to UTF-8 with line feeds."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -10,6 +11,8 @@ from ntsg.corpus.limits import check_record_size
 from ntsg.corpus.streams import Stream
 
 _SNIFFED_BYTES = 8192
+_CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
+_TOLERATED_CONTROLS = 0.04  # of the characters
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _BOMS = {
     codecs.BOM_UTF8: "utf-8",
@@ -24,7 +27,9 @@ def opening(stream: Stream, encoding: str) -> str | None:
     """The beginning of a text, good enough to tell its format by; None for binary data."""
     head, encoding = _encoding_of(stream.head[:_SNIFFED_BYTES], encoding)
     text = head.decode(encoding, "replace")
-    return None if "\0" in text and not stream.head.startswith(tuple(_BOMS)) else text
+    # A stray NUL is no proof, but binary data has other control characters too.
+    is_binary = "\0" in text and len(_CONTROL.findall(text)) > _TOLERATED_CONTROLS * len(text)
+    return None if is_binary else text
 
 
 def read_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
@@ -59,7 +64,7 @@ def read_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
             yield part
 
 
-def count_lines(part: bytes) -> int:
+def count_lines(part: bytes | memoryview) -> int:
     return int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")))
 
 

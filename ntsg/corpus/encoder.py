@@ -54,9 +54,7 @@ class Encoder:
 
     def _split(self, texts: list[Any], locate: bool) -> tuple[Encoded, Offsets]:
         tokenizer, runs = self.tokenizer, Interner()
-        lines = b"".join(map(as_line, texts))
-        classes = tokenizer.classes(lines.isascii())
-        ids, marks, ends, spans = runs.split(lines, classes, tokenizer.lowers_ascii, locate)
+        ids, marks, ends, spans = tokenizer.split(runs, b"".join(map(as_line, texts)), locate)
         labels = match_runs(runs, tokenizer, self.vocabulary)
         encoded = Encoded(labels.take(ids), marks, np.concatenate([[0], ends]))
         if not tokenizer.takes_raw_text or not len(unknown := np.flatnonzero(labels < 0)):

@@ -29,7 +29,6 @@ class Lexicon:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._classes = tokenizer.classes()
         self._runs, self.given = Interner(), Interner()
         self._lock = threading.Lock()
 
@@ -41,7 +40,7 @@ class Lexicon:
         """A block's provisional ids, their marks, and how many precede each end of a document."""
         table = Interner()
         if isinstance(block, bytes):
-            ids, marks, ends, _ = table.split(block, self._classes, self._tokenizer.lowers_ascii)
+            ids, marks, ends, _ = self._tokenizer.split(table, block)
             return self._merge(table, self._runs).take(ids), marks, ends
         try:
             ids = table.add(list(chain.from_iterable(block)))

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from ntsg.arrays import Ids, Offsets
-from ntsg.backends.interner import BEYOND_ASCII, Interner
+from ntsg.backends.interner import Interner
 
 # Typed in more than one way: joiners, the emoji selector, subscripts, and Thai's and Lao's AM.
 _OPTIONAL = {"\u200c": "", "\u200d": "", "\ufe0f": "", "ำ": "\u0e4d\u0e32", "ຳ": "\u0ecd\u0eb2"}
@@ -67,7 +67,7 @@ def _totals(words: Interner, word_of: Ids, counts: Offsets) -> Offsets:
 
 def _ranked(words: Interner, counts: Offsets, having: re.Pattern) -> list[tuple[int, str, int]]:
     """(count, word, id), commonest last. Ids depend on threads' timing, so they settle no tie."""
-    ids = words.holding(BEYOND_ASCII)
+    ids = words.holding(bytes({character.encode()[-1] for character in having.pattern[1:-1]}))
     ids = ids[counts[ids] > 0]
     entries = zip(counts[ids].tolist(), words.keys(ids), ids.tolist(), strict=True)
     return sorted(entry for entry in entries if having.search(entry[1]))

@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import BEYOND_ASCII, Interner
 from ntsg.corpus import characters
 from ntsg.corpus.characters import INVISIBLE, SUPERSCRIPTS, WITHIN_WORD, pattern
+from ntsg.corpus.leftovers import without_markup
 
 VERSION = 2  # a saved model keeps its own, so any change to the words found needs a new one
 IRREGULAR = BEYOND_ASCII + b"IS'\r"  # a run with none of these bytes is a word as it stands
@@ -60,9 +62,19 @@ class Tokenizer:
         """Each word with its start and end in `text`, which count tokens in a list of them."""
         if not isinstance(text, str):
             return [(token, place, place + 1) for place, token in enumerate(text)]
-        bounds, text = self._bounds(text), text.replace("\n", "\r")
+        bounds, text = (
+            self._bounds(text),
+            self._cleaned(as_line(text)).decode(errors="surrogatepass"),
+        )
         words = self.normalize([text[start:end] for start, end in bounds])
         return [(word, start, end) for word, (start, end) in zip(words, bounds, strict=True)]
+
+    def split(
+        self, table: Interner, lines: bytes, locate: bool = False
+    ) -> tuple[Ids, Marks, Offsets, Offsets]:
+        """Count the runs of some UTF-8 in a table. The result is that of `Interner.split`."""
+        lines = self._cleaned(lines)
+        return table.split(lines, self.classes(lines.isascii()), self.lowers_ascii, locate)
 
     def normalize(self, runs: list[str]) -> list[str]:
         """The word that each run stands for."""
@@ -109,8 +121,10 @@ class Tokenizer:
         return characters.word_classes(self.version, only_ascii)
 
     def _bounds(self, text: str) -> list[list[int]]:
-        *_, spans = Interner().split(as_line(text), self.classes(text.isascii()), False, True)
-        return spans.tolist()
+        return self.split(Interner(), as_line(text), locate=True)[-1].tolist()
+
+    def _cleaned(self, lines: bytes) -> bytes:
+        return without_markup(lines) if self.segments else lines
 
     def _respelt(self, text: str) -> str:
         if self.version == 1:
@@ -136,13 +150,14 @@ def _lowered(text: str) -> str:
 
 def _in_form(form: Literal["NFC", "NFKC"], lines: str) -> str:
     """A line at a time, since one that is already in the form then costs next to nothing."""
-    return "\n".join([in_form(form, line) for line in lines.split("\n")])
+    normalized = [
+        unicodedata.normalize(form, line) if len(line) < 1000 else _in_stretches(form, line)
+        for line in lines.split("\n")
+    ]
+    return "\n".join(normalized)
 
 
-def in_form(form: Literal["NFC", "NFKC"], word: str) -> str:
-    """`unicodedata.normalize`, in linear time."""
-    if len(word) < 1000:
-        return unicodedata.normalize(form, word)
+def _in_stretches(form: Literal["NFC", "NFKC"], word: str) -> str:
     stretches = pattern(_MANY_MARKS).sub("\\g<0>\0", word).split("\0")
     return "".join([unicodedata.normalize(form, stretch) for stretch in stretches])
 

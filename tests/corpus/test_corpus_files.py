@@ -33,6 +33,7 @@ def write(path, data):
         TEXT.replace("\n", "\n\ufeff"),
         TEXT.replace(" ", "\x0c"),
         TEXT.rstrip(),
+        TEXT + " " * 20 + "\0",
     ],
 )
 def test_the_same_text_saved_otherwise(tmp_path, data):

@@ -42,6 +42,8 @@ def test_the_first_rule(text, words):
         ('col·lecció coŀlecció new_york צה"ל', 'col·lecció col·lecció new_york צה"ל'),
         ("C++, C#. F♯ C++11 Na+ a+b page#top 18+", "c++ c# f# c++11 na+ a b page top 18"),
         ("CO₂ H₂O km² 10² bank¹ Bank™", "co₂ h₂o km² 10² bank bank"),
+        ('<p class="é">a<br />b</p> \x1b[32mc\x1b[0m x<b and y>z', "a b c x b and y z"),
+        ("caf&eacute;&nbsp;don&#39;t R&amp;D &nosuch;", "café don't r d nosuch"),
         ("self-made non\u2011stop war—peace", "self made non stop war peace"),
         ("govern-\nment govern- \r\n  ment GOVERN-\nMENT govern\xad\nment", "government " * 4),
         ("Anglo-\nSaxon 1914-\n18 pre- and a -\nb", "anglo saxon 1914 18 pre and a b"),
