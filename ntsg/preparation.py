@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Collection
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ntsg.corpus import Corpus, Reading, Tokenizer, list_files, read_corpus
@@ -31,7 +31,7 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
         asked = _inherited(tagging, asked, given)
     else:
         corpus, topic_corpus = _read(source, asked, runtime)
-    settings = Resolved.of(replace(asked, **asdict(corpus.tokenizer)), len(corpus.tokens))
+    settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), len(corpus.tokens))
     words = len(corpus.vocabulary)
     runtime.progress.log(
         f"{len(corpus.tokens):,} tokens, {words:,} words; "
@@ -50,9 +50,9 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
 
 def _read(source: Any, settings: Settings, runtime: Runtime) -> tuple[Corpus, Corpus | None]:
     tokenizer = Tokenizer(settings.lowercase, settings.tokenized)
-    reading = Reading(settings.encoding, settings.text_field, settings.shards)
+    reading = Reading.of(settings)
     if settings.topic_corpus is not None:
-        list_files(settings.topic_corpus)  # a missing file is an error now, not after the reading
+        list_files(settings.topic_corpus, reading)  # a missing file is an error before the work
     with runtime.progress.stage("read", None) as meter:
         common: dict[str, Any] = {"threads": runtime.threads, "advance": meter.advance}
         corpus = read_corpus(source, tokenizer, reading, min_count=settings.min_count, **common)
@@ -72,9 +72,10 @@ def _as_tagging(source: Any) -> Tagging | None:
 
 
 def _inherited(tagging: Tagging, asked: Settings, given: Collection[str]) -> Settings:
-    fixed = tagging.settings | asdict(tagging.corpus.tokenizer)
+    fixed = tagging.settings | tagging.corpus.tokenizer.settings
     if not asked.preset.topic_role:
-        fixed = {name: value for name, value in fixed.items() if name not in TOPIC_SETTINGS}
+        unused = (*TOPIC_SETTINGS, "stopwords")
+        fixed = {name: value for name, value in fixed.items() if name not in unused}
     inherited = replace(asked, **fixed, topic_corpus=None)
     for name in given:
         if getattr(asked, name) not in (None, getattr(inherited, name)):
