@@ -96,16 +96,19 @@ def test_other_faults_still_kill(fault):
 
 
 @needs_c
-@pytest.mark.skipif(sys.platform != "linux", reason="counts on an address being used again")
+@pytest.mark.skipif(sys.platform != "linux", reason="counts on getting the address it asks for")
 @pytest.mark.parametrize("release", ["del ours", "ours.close()", "with ours: pass"])
 def test_a_released_range_is_forgotten(release):
     script = f"""
-        ours = ones(64)
+        from ctypes import CDLL, c_int, c_size_t, c_void_p, string_at
+
+        map_at = CDLL(None).mmap
+        map_at.restype, map_at.argtypes = c_void_p, [c_void_p, c_size_t, *[c_int] * 3, c_size_t]
+        empty, ours = tempfile.TemporaryFile(), ones()
         address = view(ours).ctypes.data
         {release}
-        theirs = view(ones(64, keep=0, map_file=plain_map))
-        assert theirs.ctypes.data == address
-        theirs[0]
+        assert map_at(address, PAGE, mmap.PROT_READ, mmap.MAP_SHARED, empty.fileno(), 0) == address
+        string_at(address, 1)
     """
     run(script, -signal.SIGBUS)
 
