@@ -73,15 +73,16 @@ typedef struct {
 } ntsg_bag;
 
 typedef struct {
-    const float *table;   /* (rows, stride) */
+    const void *table;    /* (rows, stride): floats, or signed bytes if `quantized` */
     const float *scales;  /* (rows,), or NULL */
     const int32_t *ids;   /* one that names no row adds nothing */
     const float *weights; /* or NULL */
     const ntsg_bag *bags;
+    const int32_t *skipped; /* (count,): an id that each bag leaves out; or NULL */
     float *sums; /* (count, stride) */
     int64_t count;
     uint32_t rows;
-    int32_t stride;
+    int32_t stride, quantized;
 } ntsg_pool_job;
 
 typedef struct {
@@ -94,8 +95,8 @@ typedef struct {
                               uint64_t seed, void *scratch);
     void (*infer)(const ntsg_infer_job *);
     void (*pool)(const ntsg_pool_job *);
-    void (*scan)(const int8_t *codes, int64_t rows, int32_t stride, const float *query,
-                 float *dots);
+    void (*scan)(const int8_t *codes, int32_t stride, const int64_t *ranges, int64_t count,
+                 const float *queries, float *dots);
 } ntsg_kernels;
 
 /* The builds that this CPU can run, fastest first, then NULL. */

@@ -1,42 +1,61 @@
 /* Weighted sums of table rows: bags of context, document means and subword vectors. */
 #include "rows.h"
 
-enum { POOLED = 64, POOL_COLUMNS = 4, BAGS_AHEAD = 8 };
+enum { POOLED = 64, POOL_COLUMNS = 4, BAGS_AHEAD = 8, CACHE_LINE = 64 };
 
 /* Add to `columns` vectors of the sum, which stay in registers meanwhile. */
-INLINE void add_columns(float *sum, const float *const *rows, const float *weights, int count,
-                        int first, const int columns) {
+INLINE void add_columns(float *sum, const void *const *rows, const float *weights, int count,
+                        int first, const int columns, const int quantized) {
     vec total[POOL_COLUMNS];
     UNROLL for (int c = 0; c < columns; c++)
         total[c] = load(sum + first + c * WIDTH);
     for (int i = 0; i < count; i++) {
-        UNROLL for (int c = 0; c < columns; c++)
-            total[c] = muladd(load(rows[i] + first + c * WIDTH), splat(weights[i]), total[c]);
+        UNROLL for (int c = 0; c < columns; c++) {
+            int d = first + c * WIDTH;
+            vec row = quantized ? load_bytes((const int8_t *)rows[i] + d)
+                                : load((const float *)rows[i] + d);
+            total[c] = muladd(row, splat(weights[i]), total[c]);
+        }
     }
     UNROLL for (int c = 0; c < columns; c++)
         store(sum + first + c * WIDTH, total[c]);
 }
 
+INLINE void add_rows_to(float *sum, const void *const *rows, const float *weights, int count,
+                        int stride, const int quantized) {
+    int d = 0;
+    for (; d + POOL_COLUMNS * WIDTH <= stride; d += POOL_COLUMNS * WIDTH)
+        add_columns(sum, rows, weights, count, d, POOL_COLUMNS, quantized);
+    switch ((stride - d) / WIDTH) {
+    case 1: add_columns(sum, rows, weights, count, d, 1, quantized); break;
+    case 2: add_columns(sum, rows, weights, count, d, 2, quantized); break;
+    case 3: add_columns(sum, rows, weights, count, d, 3, quantized); break;
+    }
+}
+
 /* The rows of up to POOLED ids that add anything, and their weights. Returns how many. */
 INLINE int find_rows(const ntsg_pool_job *job, const int32_t *ids, const float *given, int length,
-                     const float **rows, float *weights) {
+                     int32_t skipped, const void **rows, float *weights) {
+    int64_t bytes = job->stride * (int64_t)(job->quantized ? sizeof(int8_t) : sizeof(float));
     float found[POOLED];
     int count = 0;
     for (int i = 0; i < length; i++) { /* a pass of its own, so that the cache misses overlap */
         uint32_t id = (uint32_t)ids[i];
-        found[i] =
-            id < job->rows ? (given ? given[i] : 1) * (job->scales ? job->scales[id] : 1) : 0;
+        found[i] = id < job->rows && ids[i] != skipped
+                       ? (given ? given[i] : 1) * (job->scales ? job->scales[id] : 1)
+                       : 0;
     }
     for (int i = 0; i < length; i++) {
         uint32_t bits;
         memcpy(&bits, found + i, sizeof bits);
-        rows[count] =
-            job->table + (int64_t)((uint32_t)ids[i] < job->rows ? ids[i] : 0) * job->stride;
+        rows[count] = (const char *)job->table + ((uint32_t)ids[i] < job->rows ? ids[i] : 0) * bytes;
         weights[count] = found[i];
         count += bits << 1 != 0;
     }
-    for (int i = 0; i < count; i++)
-        for (int d = 0; d < job->stride; d += LINE) prefetch(rows[i] + d);
+    for (int i = 0; i < count; i++) {
+        for (int64_t d = 0; d < bytes; d += CACHE_LINE) prefetch((const char *)rows[i] + d);
+        if (job->quantized) prefetch((const char *)rows[i] + bytes - 1); /* it may begin mid-line */
+    }
     return count;
 }
 
@@ -46,26 +65,20 @@ static void pool(const ntsg_pool_job *shared_job) {
     for (int64_t b = 0; b < job->count; b++) {
         const ntsg_bag bag = job->bags[b],
                        next = job->bags[b + BAGS_AHEAD < job->count ? b + BAGS_AHEAD : b];
+        int32_t skipped = job->skipped ? job->skipped[b] : -1;
         float *sum = job->sums + b * stride;
         for (int d = 0; d < stride; d += WIDTH) store(sum + d, splat(0));
         /* Bags may lie anywhere in a corpus. */
         for (int64_t i = next.begin; i < next.end && i < next.begin + POOLED; i += LINE / 2)
             prefetch(job->ids + i);
         for (int64_t i = bag.begin; i < bag.end; i += POOLED) {
-            const float *rows[POOLED],
-                *given = job->weights ? job->weights + bag.weights + (i - bag.begin) : NULL;
+            const float *given = job->weights ? job->weights + bag.weights + (i - bag.begin) : NULL;
+            const void *rows[POOLED];
             float weights[POOLED];
-            int count =
-                    find_rows(job, job->ids + i, given,
-                              (int)(bag.end - i < POOLED ? bag.end - i : POOLED), rows, weights),
-                d = 0;
-            for (; d + POOL_COLUMNS * WIDTH <= stride; d += POOL_COLUMNS * WIDTH)
-                add_columns(sum, rows, weights, count, d, POOL_COLUMNS);
-            switch ((stride - d) / WIDTH) {
-            case 1: add_columns(sum, rows, weights, count, d, 1); break;
-            case 2: add_columns(sum, rows, weights, count, d, 2); break;
-            case 3: add_columns(sum, rows, weights, count, d, 3); break;
-            }
+            int length = (int)(bag.end - i < POOLED ? bag.end - i : POOLED);
+            int count = find_rows(job, job->ids + i, given, length, skipped, rows, weights);
+            if (job->quantized) add_rows_to(sum, rows, weights, count, stride, 1);
+            else add_rows_to(sum, rows, weights, count, stride, 0);
         }
     }
 }

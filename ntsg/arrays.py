@@ -62,3 +62,14 @@ def ragged_places(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
     """For each element of consecutive ranges of these lengths, its range and its place there."""
     owner = np.repeat(np.arange(len(lengths)), lengths)
     return owner, np.arange(len(owner)) - offsets_of(lengths)[owner]
+
+
+def quantized(rows: Floats) -> tuple[Codes, Floats]:
+    """Padded rows of bytes, and for each the scale that brings it back."""
+    codes = np.zeros((len(rows), padded(rows.shape[1])), np.int8)
+    scales = np.empty(len(rows), np.float32)
+    for begin in range(0, len(rows), 256):  # which stay in cache
+        block = slice(begin, begin + 256)
+        scales[block] = np.abs(rows[block]).max(axis=1, initial=1e-12) / 127
+        codes[block, : rows.shape[1]] = np.rint(rows[block] / scales[block, None])
+    return codes, scales

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from itertools import accumulate, repeat
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -12,7 +13,8 @@ from ntsg.arrays import Floats
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import PathLike, replacing
 from ntsg.model import Model
-from ntsg.queries.senses import sense_vectors
+from ntsg.queries.examples import key_of
+from ntsg.queries.senses import list_senses
 
 ROWS_AT_ONCE = 1024
 
@@ -44,7 +46,7 @@ def export(
     """Write the static vectors, or with `senses` one vector a sense, and return the files' paths.
 
     `format` is one of `FORMATS`, by default the one that the path's suffix names. A sense's key is
-    "bank#0"; if any word ends like that, the mark grows until none does. A file that is not such
+    "bank#0" or "bank#river"; the mark grows until no key is also a word. A file that is not such
     an export is replaced only with `force`.
     """
     chosen = _format_of(path, format)
@@ -84,14 +86,19 @@ def _check_words(words: list[str], format: Format) -> None:
 
 
 def _sense_table(model: Model) -> Table:
-    words, mark = model.words, "#"
-    all_words = "\n".join(words)
-    while re.search(rf"(?m){mark}\d+$", all_words):
-        mark += "#"
+    words, names = model.words, model.parts.inventory.names
     ids = np.arange(len(words), dtype=np.int32)
-    vectors, _, starts = sense_vectors(model.parts, ids, model.parts.words.table)
-    pairs = zip(words, np.diff(starts).tolist(), strict=True)
-    keys = [f"{word}{mark}{sense}" for word, count in pairs for sense in range(count)]
+    starts, *_, vectors = list_senses(model.parts, model.backend, ids, model.parts.words.table)
+    labels = [
+        list(map(key_of, names[word])) if word in names else range(count)
+        for word, count in enumerate(np.diff(starts).tolist())
+    ]
+    for mark in accumulate(repeat("#")):
+        keys = [
+            f"{word}{mark}{label}" for word, own in zip(words, labels, strict=True) for label in own
+        ]
+        if len({*keys, *words}) == len(keys) + len(words):
+            break
     return Table(keys, vectors[:, : model.settings.dim])
 
 

@@ -1,6 +1,7 @@
 """A trained model and its queries. The work is done in queries/."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial, wraps
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
@@ -10,17 +11,21 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, unit
 from ntsg.backends import Backend, get_backend
 from ntsg.context.places import Places
-from ntsg.corpus import Tokenizer, read_texts
+from ntsg.context.space import bag_window
+from ntsg.corpus import Reading, Tokenizer, read_documents, read_texts
 from ntsg.corpus.given import checked_text
+from ntsg.corpus.reading import DEFAULT_READING
 from ntsg.corpus.sources import Source
 from ntsg.io.replacement import PathLike
 from ntsg.lazy import cached_property
 from ntsg.parts import Parts
 from ntsg.queries import batches, documents
-from ntsg.queries.contextual import InContext, vector_size
+from ntsg.queries.contextual import InContext
+from ntsg.queries.definitions import define_words, with_defined
+from ntsg.queries.examples import Definitions
 from ntsg.queries.lookup import Lookup, Span, Text
 from ntsg.queries.neighbors import nearest, search_limits
-from ntsg.queries.senses import Sense, describe_senses, sense_vectors
+from ntsg.queries.senses import Sense, describe_senses, list_senses
 from ntsg.queries.tokens import Token, tag_texts
 from ntsg.queries.topical import TopicalWords
 from ntsg.queries.wordlist import WordList
@@ -112,6 +117,11 @@ class Model:
     @property
     def has_topics(self) -> bool:
         return self.parts.topics is not None
+
+    @property
+    def granularity(self) -> str:
+        """How finely the words' trees are cut into senses: "coarse", "normal" or "fine"."""
+        return self.parts.inventory.granularity
 
     @cached_property
     def backend(self) -> Backend:
@@ -270,25 +280,24 @@ class Model:
         """
 
         def search(batch: Batch) -> list[Neighbors]:
+            parts, places = self.parts, batch.places
             in_context = self._in_context(batch).search_vectors(batch.static)
             queries = np.where(np.c_[batch.has_context], in_context, batch.static)
-            ids = batch.places.words
-            among = np.where(
-                batch.has_context,
-                search_limits(ids, self.parts.constants.searched_words),
-                len(self),
+            limits = search_limits(places.words, parts.constants.searched_words)
+            among = np.where(batch.has_context, limits, len(self))
+            # What the query already says is no news.
+            ranges = zip(
+                places.words.tolist(),
+                bag_window(parts.constants).bags(places).tolist(),
+                strict=True,
             )
-            found = nearest(
-                self.parts.words, self.backend, queries, topn, ids[:, None].tolist(), among
+            said = [{word, *places.ids[begin:end].tolist()} for word, (begin, end, _) in ranges]
+            return list(
+                map(self._named, nearest(parts.words, self.backend, queries, topn, said, among))
             )
-            return list(map(self._named, found))
 
         _checked(topn)
-        return list(
-            chain.from_iterable(
-                self._answers(search, words, contexts, spans, skip_unknown=skip_unknown)
-            )
-        )
+        return _chained(self._answers(search, words, contexts, spans, skip_unknown))
 
     # Words in context
 
@@ -342,10 +351,10 @@ class Model:
             spans,
             skip_unknown=skip_unknown,
         )
-        return _stacked(rows, vector_size(self.settings.dim))
+        return _stacked(rows, self.settings.dim + self.parts.space.size)
 
     def senses(self, word: str, topn: int = 10) -> list[Sense]:
-        """A word's senses, commonest first.
+        """A word's senses, commonest first; or, if you defined them, in your order.
 
         Args:
             word: Any word that the model knows.
@@ -374,7 +383,7 @@ class Model:
             return describe_senses(self.parts, self.backend, batch.places.words, batch.static, topn)
 
         _checked(topn)
-        return list(chain.from_iterable(self._answers(describe, words, skip_unknown=skip_unknown)))
+        return _chained(self._answers(describe, words, skip_unknown=skip_unknown))
 
     @_reads_file
     def sense_vectors(self, word: str) -> Floats:
@@ -386,10 +395,12 @@ class Model:
         Example:
             >>> model.sense_vectors("bank") @ model["water"]
         """
-        return sense_vectors(self.parts, *self._static([word]))[0][:, : self.settings.dim]
+        return list_senses(self.parts, self.backend, *self._static([word])).vectors[
+            :, : self.settings.dim
+        ]
 
     def disambiguate(self, word: str, context: Text, span: Span | None = None) -> Floats:
-        """The probability of each of `senses(word)`.
+        """The probability of each of `senses(word)`. What they lack of one is "none of these".
 
         Args:
             word: Any word that the model knows.
@@ -420,15 +431,44 @@ class Model:
         """
 
         def weigh(batch: Batch) -> list[Floats]:
-            counts = self.parts.inventory.rows(batch.places.words)[1].clip(min=1)
-            rows = self._in_context(batch).probabilities
-            return [row[:count] for row, count in zip(rows, counts.tolist(), strict=True)]
+            return self._in_context(batch).probabilities()
 
-        return list(
-            chain.from_iterable(
-                self._answers(weigh, words, contexts, spans, skip_unknown=skip_unknown)
-            )
-        )
+        return _chained(self._answers(weigh, words, contexts, spans, skip_unknown))
+
+    @_reads_file
+    def with_senses(
+        self,
+        senses: Definitions | None = None,
+        corpus: Source | None = None,
+        *,
+        granularity: str | None = None,
+        reading: Reading = DEFAULT_READING,
+    ) -> "Model":
+        """A new model with your own senses for some words, or with the found ones cut another way.
+
+        Args:
+            senses: For each word, its senses by name, each with a list of examples. An example is a
+                text, or a text and the word's span in it; a text that lacks the word is a few cue
+                words. One of `senses(word)`, or a found sense's number, takes that sense over.
+                Uses that fit no sense are "none of these". Other words keep their senses.
+            corpus: Text in which each sense grows from its examples, and gets its share.
+            granularity: "coarse", "normal" or "fine", for the words that nobody has defined.
+            reading: How the corpus's files are read.
+
+        Example:
+            >>> river, money = "They fished from the bank", "The bank lent the money"
+            >>> mine = model.with_senses({"bank": {"river": [river], "money": [money]}})
+            >>> model.with_senses(granularity="fine").senses("war")
+        """
+        if corpus is not None and not senses:
+            raise ValueError("a corpus serves the senses that you define; give some")
+        inventory = self.parts.inventory
+        recut = inventory if granularity is None else inventory.cut(granularity)
+        if senses is not None:
+            documents = None if corpus is None else read_documents(corpus, reading)
+            defined = define_words(self.parts, self.backend, senses, documents, self.threads)
+            recut = with_defined(recut, defined)
+        return Model(replace(self.parts, inventory=recut), self.threads, self._backend_name)
 
     # Texts
 
@@ -576,7 +616,7 @@ class Model:
 
         width = 2 * self.parts.words.table.shape[1]
         sides = [
-            _stacked(self._answers(units, *_side(side), skip_unknown=skip_unknown), width)
+            _stacked(self._answers(units, *_side(side), skip_unknown), width)
             for side in (first, second)
         ]
         if len(sides[0]) != len(sides[1]):
@@ -619,7 +659,6 @@ class Model:
         words: Iterable[str],
         contexts: Contexts = None,
         spans: Spans = None,
-        *,
         skip_unknown: bool = False,
     ) -> Iterator[Result]:
         def work(queries: list[batches.Query]) -> Result:
@@ -667,16 +706,20 @@ def _listed(words: str | Sequence[str] | None) -> list[str]:
     return list(batches.several("words", words))
 
 
-def _side(side: tuple) -> tuple:
+def _side(side: tuple) -> tuple[Any, Any, Any]:
     if not isinstance(side, tuple | list) or len(side) not in (2, 3):
         raise ValueError(f"give (word, context) or (word, context, span), not {side!r:.60}")
-    return side
+    return side[0], side[1], side[2] if len(side) == 3 else None
 
 
 def _checked(topn: int) -> int:
     if not isinstance(topn, int | np.integer) or topn < 0:
         raise ValueError(f"topn must be a whole number of at least 0, not {topn!r}")
     return topn
+
+
+def _chained(batches: Iterable[list[Result]]) -> list[Result]:
+    return list(chain.from_iterable(batches))
 
 
 def _stacked(rows: Iterable[Floats], width: int) -> Floats:

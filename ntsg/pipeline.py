@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Unpack
 
-from ntsg.context.space import ContextSpace
+from ntsg.context.fitting import fit_space
 from ntsg.corpus.sources import Source
 from ntsg.embedding import embed
 from ntsg.model import Model
@@ -45,8 +45,8 @@ def train(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Model:
         words, outputs, topics = embed(text, tagging.tags if tagging else None, resolved, runtime)
         stopwatch.lap("embed")
 
-        space = ContextSpace.build(words, outputs, text.vocabulary.counts, resolved.dim)
-        inventory = find_senses(tagging, words, space, runtime)
+        space = fit_space(text, words, outputs, CURRENT, runtime)
+        inventory = find_senses(tagging, space, runtime)
         stopwatch.lap("senses")
 
     parts = Parts(

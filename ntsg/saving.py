@@ -15,6 +15,7 @@ from ntsg.io.replacement import PathLike
 from ntsg.io.schema import MODEL, check_shapes
 from ntsg.parts import Parts
 from ntsg.senses.inventory import Inventory
+from ntsg.senses.prototypes import Prototypes
 from ntsg.settings import Constants, Settings
 from ntsg.topics import TopicModel
 
@@ -37,6 +38,8 @@ def packed(parts: Parts) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "settings": parts.settings.stored(),
         "constants": asdict(parts.constants),
         "tokenizer": asdict(parts.tokenizer),
+        "granularity": parts.inventory.granularity,
+        "sense_names": {str(word): names for word, names in parts.inventory.names.items()},
         "timings": parts.timings,
         "trained_with": parts.trained_with,
     }
@@ -63,8 +66,15 @@ def _assembled(contents: stored.Stored) -> Parts:
         contents.part(TopicModel, "topics", constants=constants) if topics else None,
         contents.part(WordVectors, "words"),
         contents.part(TopicVectors, "topic_vectors"),
-        contents.part(ContextSpace, "space"),
-        contents.part(Inventory, "inventory"),
+        contents.part(ContextSpace, "space", constants=constants),
+        contents.part(
+            Inventory,
+            "inventory",
+            prototypes=contents.part(Prototypes, "inventory.prototypes"),
+            names={int(word): names for word, names in description["sense_names"].items()},
+            granularity=description["granularity"],
+            constants=constants,
+        ),
         dict(description["timings"]),
         description["trained_with"],
         contents.unchanged,

@@ -46,6 +46,19 @@ def test_a_resumed_run_equals_an_unbroken_one(kind, interrupted, tmp_path):
     assert_same_parameters(train(callback=pytest.fail, **settings), unbroken)
 
 
+def test_the_senses_stage_resumes(interrupted, texts, tmp_path, monkeypatch):
+    def count_uses(meter, amount, *_):
+        uses.append(amount * (meter.unit == "uses"))
+
+    uses = []
+    monkeypatch.setattr(Meter, "advance", count_uses)
+    unbroken, in_all = train(texts), sum(uses)
+    monkeypatch.setattr(Checkpoints, "is_due", lambda self: self.folder and uses[-1])
+    interrupted("senses", 2, corpus=texts, checkpoint=tmp_path)
+    assert_same_parameters(train(texts, checkpoint=tmp_path), unbroken)
+    assert sum(uses) == 2 * in_all
+
+
 def test_a_run_with_a_topic_corpus_resumes(interrupted, tmp_path):
     interrupted("topics", 4, topic_corpus=SHORT[:99], checkpoint=tmp_path)
     resumed = train(topic_corpus=SHORT[:99], checkpoint=tmp_path)

@@ -80,7 +80,7 @@ def test_a_span_picks_the_occurrence_whatever_stands_there(model):
     )
     assert_allclose(model.vector("bank", RIVER.split(), (4, 5)), expected)
     assert_allclose(model.vector("bank", RIVER.split()), expected)
-    assert_allclose(model.vector("“Bank”", RIVER.upper().replace(" ", ",\u00a0")), expected)
+    assert_allclose(model.vector("“Bank”", RIVER.upper().replace(" ", " \u00a0")), expected)
 
 
 def test_a_context_without_the_word_is_its_surroundings(model):

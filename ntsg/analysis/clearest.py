@@ -8,9 +8,10 @@ from zlib import crc32
 
 import numpy as np
 
-from ntsg.analysis.excerpts import Excerpt
 from ntsg.arrays import unit
 from ntsg.model import Model
+from ntsg.queries.excerpts import Excerpt
+from ntsg.senses.inventory import with_none
 
 SHORTLIST = 300  # passages that are compared for one sense
 SURE = 0.9  # a probability beyond this says little about how clear a passage is
@@ -43,7 +44,7 @@ class Shortlist:
         wording = crc32(excerpt.text(*excerpt.wording).lower().encode(errors="replace"))
         held = self._passages.get(wording)
         if not held or probability > held.probability:
-            passage = self._passages[wording] = _passage(excerpt, probability)
+            passage = self._passages[wording] = passage_of(excerpt, probability)
             self._documents[passage] = excerpt.document.origin
         if len(self._passages) >= 2 * self._size:
             self._shorten()
@@ -72,7 +73,7 @@ class Shortlist:
         self._documents = {passage: self._documents[passage] for passage in kept}
 
 
-def _passage(excerpt: Excerpt, probability: float) -> Passage:
+def passage_of(excerpt: Excerpt, probability: float) -> Passage:
     (first, last), (start, end) = excerpt.shown, excerpt.span
     before, after = excerpt.text(first, start), excerpt.text(end, last)
     if not isinstance(excerpt.context, str):
@@ -90,7 +91,9 @@ def _clarity(model: Model, word: str, sense: int, passages: list[Passage]) -> np
     """How well each passage shows the sense to a reader, who sees no more than its words."""
     words, texts = [word] * len(passages), [passage.text for passage in passages]
     spans = [(len(p.before), len(p.before) + len(p.word)) for p in passages]
-    sure = np.array([row[sense] for row in model.disambiguate_batch(words, texts, spans)])
+    sure = np.array(
+        [with_none(row)[sense] for row in model.disambiguate_batch(words, texts, spans)]
+    )
     sure = np.minimum(sure, [min(passage.probability, SURE) for passage in passages])
     vectors = model.vector_batch(words, texts, spans)
     typical = (vectors @ unit(sure @ vectors)).argsort().argsort() + 1  # a rank, free of scale

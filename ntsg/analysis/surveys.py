@@ -6,15 +6,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from ntsg.analysis.clearest import Passage, Shortlist
-from ntsg.analysis.excerpts import Excerpt, find_excerpts
 from ntsg.analysis.groups import By, Grouping, group_order, keys_of
 from ntsg.corpus import Document, Reading, read_documents
 from ntsg.corpus.reading import DEFAULT_READING
 from ntsg.corpus.sources import Source, corpus_name
 from ntsg.model import Model
 from ntsg.queries.batches import several
+from ntsg.queries.excerpts import Excerpt, find_excerpts
 from ntsg.queries.lookup import Lookup
 from ntsg.queries.senses import Sense
+from ntsg.senses.inventory import with_none
 
 __all__ = ["Group", "Passage", "SenseSurvey", "WordSurvey", "survey"]
 
@@ -31,10 +32,15 @@ class SenseSurvey(NamedTuple):
 class Group(NamedTuple):
     label: str
     counts: list[int]  # one for each sense
+    unfit: int = 0  # occurrences that are "none of these"
 
     @property
     def occurrences(self) -> int:
-        return sum(self.counts)
+        return sum(self.counts) + self.unfit
+
+    @property
+    def unfit_share(self) -> float:
+        return self.unfit / max(self.occurrences, 1)
 
     @property
     def shares(self) -> list[float]:
@@ -46,6 +52,8 @@ class WordSurvey(NamedTuple):
     occurrences: int
     senses: list[SenseSurvey]  # in the order of `model.senses(word)`
     groups: list[Group]  # those in which the word occurs, sorted; none without `by`
+    unfit: int  # occurrences that are "none of these"
+    unfit_passages: list[Passage]
 
 
 def survey(
@@ -91,16 +99,16 @@ def _with_senses(
             [words[e.word] for e in batch], [e.context for e in batch], [e.span for e in batch]
         )
         for excerpt, row in zip(batch, rows, strict=True):
-            sense = int(row.argmax())
-            yield excerpt, sense, float(row[sense])
+            row = with_none(row)
+            yield excerpt, int(row.argmax()), float(row.max())
 
 
 class _Tally:
     def __init__(self, word: str, senses: list[Sense], passages: int) -> None:
         self.word, self._senses = word, senses
-        self._counts = [0] * len(senses)
-        self._groups: dict[str, list[int]] = defaultdict(lambda: [0] * len(senses))
-        self._shortlists = [Shortlist(passages) for _ in senses]
+        self._counts = [0] * (len(senses) + 1)  # the last is "none of these", here and below
+        self._groups: dict[str, list[int]] = defaultdict(lambda: [0] * len(self._counts))
+        self._shortlists = [Shortlist(passages) for _ in self._counts]
 
     def add(
         self, excerpt: Excerpt, sense: int, probability: float, grouping: Grouping | None
@@ -111,13 +119,12 @@ class _Tally:
             self._groups[grouping.label(excerpt.document)][sense] += 1
 
     def finished(self, model: Model) -> WordSurvey:
-        whole = Group("", self._counts)
-        senses = [
-            SenseSurvey(sense, count, share, shortlist.clearest(model, self.word, sense.id))
-            for sense, count, share, shortlist in zip(
-                self._senses, whole.counts, whole.shares, self._shortlists, strict=True
-            )
-        ]
-        labels = sorted(self._groups, key=group_order)
-        groups = [Group(label, self._groups[label]) for label in labels]
-        return WordSurvey(self.word, whole.occurrences, senses, groups)
+        whole = _group("", self._counts)
+        *passages, unfit = (s.clearest(model, self.word, i) for i, s in enumerate(self._shortlists))
+        senses = list(map(SenseSurvey, self._senses, whole.counts, whole.shares, passages))
+        groups = [_group(key, self._groups[key]) for key in sorted(self._groups, key=group_order)]
+        return WordSurvey(self.word, whole.occurrences, senses, groups, whole.unfit, unfit)
+
+
+def _group(label: str, counts: list[int]) -> Group:
+    return Group(label, counts[:-1], counts[-1])

@@ -59,15 +59,16 @@ cdef extern from "kernels.h" nogil:
         pass
 
     ctypedef struct ntsg_pool_job:
-        const float *table
+        const void *table
         const float *scales
         const int32_t *ids
         const float *weights
         const ntsg_bag *bags
+        const int32_t *skipped
         float *sums
         int64_t count
         uint32_t rows
-        int32_t stride
+        int32_t stride, quantized
 
     ctypedef struct ntsg_kernels:
         const char *name
@@ -81,7 +82,9 @@ cdef extern from "kernels.h" nogil:
         ) noexcept nogil
         void (*infer)(const ntsg_infer_job *) noexcept nogil
         void (*pool)(const ntsg_pool_job *) noexcept nogil
-        void (*scan)(const int8_t *, int64_t, int32_t, const float *, float *) noexcept nogil
+        void (*scan)(
+            const int8_t *, int32_t, const int64_t *, int64_t, const float *, float *
+        ) noexcept nogil
 
     const ntsg_kernels *ntsg_supported(int index)
 
@@ -197,13 +200,15 @@ cdef class CKernels:
         with nogil:
             self.build.infer(&c)
 
-    def pool(self, table, scales, ids, weights, bags, sums):
+    def pool(self, table, scales, ids, weights, bags, skipped, sums):
         cdef ntsg_pool_job c = ntsg_pool_job(
-            table=<float *>data(table),
+            table=data(table),
+            quantized=table.itemsize == 1,
             scales=<float *>data(scales),
             ids=<int32_t *>data(ids),
             weights=<float *>data(weights),
             bags=<ntsg_bag *>data(bags),
+            skipped=<int32_t *>data(skipped),
             sums=<float *>data(sums),
             count=len(bags),
             rows=len(table),
@@ -212,6 +217,11 @@ cdef class CKernels:
         with nogil:
             self.build.pool(&c)
 
-    def scan(self, const int8_t[:, ::1] codes, const float[::1] query, float[::1] dots):
+    def scan(
+        self, const int8_t[:, ::1] codes, const int64_t[:, ::1] ranges,
+        const float[:, ::1] queries, float[::1] dots,
+    ):
         with nogil:
-            self.build.scan(&codes[0, 0], codes.shape[0], codes.shape[1], &query[0], &dots[0])
+            self.build.scan(
+                &codes[0, 0], codes.shape[1], &ranges[0, 0], len(ranges), &queries[0, 0], &dots[0]
+            )

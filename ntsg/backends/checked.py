@@ -13,6 +13,7 @@ from ntsg.backends.jobs import Loss, LossSample, SgdJob, Tables, TopicRole
 Flags = NDArray[np.uint8]
 Trainer = Callable[[Tables, Offsets, float, int], LossSample]
 ALL_ONES = np.empty(0, np.float32)  # as weights or scales
+NO_IDS = np.empty(0, np.int32)
 
 
 class Kernels(Protocol):
@@ -50,10 +51,17 @@ class Kernels(Protocol):
     ) -> None: ...
 
     def pool(
-        self, table: Floats, scales: Floats, ids: Ids, weights: Floats, bags: Offsets, sums: Floats
+        self,
+        table: Floats | Codes,
+        scales: Floats,
+        ids: Ids,
+        weights: Floats,
+        bags: Offsets,
+        skipped: Ids,
+        sums: Floats,
     ) -> None: ...
 
-    def scan(self, codes: Codes, query: Floats, dots: Floats) -> None: ...
+    def scan(self, codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None: ...
 
 
 class Backend:
@@ -136,23 +144,25 @@ class Backend:
 
     def pool(
         self,
-        table: Floats,
+        table: Floats | Codes,
         ids: Ids,
         bags: Offsets,
         weights: Floats = ALL_ONES,
         scales: Floats = ALL_ONES,
+        skipped: Ids = NO_IDS,
     ) -> Floats:
         """For each (begin, end, first) of `bags`, the sum over i in that range of
 
             weights[first + i - begin] * scales[ids[i]] * table[ids[i]]
 
-        An id that names no row, such as -1, adds nothing.
+        An id that names no row, such as -1, adds nothing. Nor does a bag's own of `skipped`.
         """
-        _check_table("table", table, np.float32)
+        _check_table("table", table, np.int8 if table.dtype == np.int8 else np.float32)
         _check_array("scales", scales, np.float32, len(table) if len(scales) else 0)
         _check_array("ids", ids, np.int32, None)
         _check_array("weights", weights, np.float32, None)
         _check_array("bags", bags, np.int64, None, 3)
+        _check_array("skipped", skipped, np.int32, len(bags) if len(skipped) else 0)
         if len(bags):
             largest = bags.view(np.uint64).max(axis=0).tolist()  # a negative number shows as huge
             _require(max(largest[:2]) <= len(ids), "bags out of range")
@@ -160,15 +170,19 @@ class Backend:
                 last = (bags[:, 2] + bags[:, 1] - bags[:, 0]).max()
                 _require(max(largest[2], last) <= len(weights), "weights out of range")
         sums = np.empty((len(bags), table.shape[1]), np.float32)
-        self.kernels.pool(table, scales, ids, weights, bags, sums)
+        self.kernels.pool(table, scales, ids, weights, bags, skipped, sums)
         return sums
 
-    def scan(self, codes: Codes, query: Floats) -> Floats:
-        """`codes @ query`."""
+    def scan(self, codes: Codes, ranges: Offsets, queries: Floats) -> Floats:
+        """`codes[begin:end] @ query` for each (begin, end) and its query, end to end."""
         _check_table("codes", codes, np.int8)
-        _check_array("query", query, np.float32, codes.shape[1])
-        dots = np.empty(len(codes), np.float32)
-        self.kernels.scan(codes, query, dots)
+        _check_array("ranges", ranges, np.int64, None, 2)
+        _check_array("queries", queries, np.float32, len(ranges), codes.shape[1])
+        _check_range("ranges", ranges.view(np.uint64), 0, len(codes))
+        lengths = ranges[:, 1] - ranges[:, 0]
+        _check_range("range lengths", lengths.view(np.uint64), 0, len(codes))
+        dots = np.empty(lengths.sum(), np.float32)
+        self.kernels.scan(codes, ranges, queries, dots)
         return dots
 
 

@@ -15,6 +15,7 @@ import typer
 import ntsg
 from ntsg.cli import (
     INTERRUPTED,
+    defining,
     demo,
     describing,
     evaluating,
@@ -35,7 +36,7 @@ UsageError: Any = typer.BadParameter.__base__
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train": (demo.demo, training.train, training.lda),
     "Look at a model": (describing.info, describing.topics, pictures.plot, pictures.report),
-    "Ask about words": (senses.senses, similar.similar, similar.similarity),
+    "Ask about words": (senses.senses, defining.define, similar.similar, similar.similarity),
     "Apply to texts": (texts.tag, texts.embed),
     "Score and export": (evaluating.eval, exporting.export),
 }

@@ -11,7 +11,7 @@ from ntsg.cli.options import Json, ModelPath, Threads
 from ntsg.cli.output import print_json, print_table
 
 # Spelt out, since importing `ntsg.evaluation` would slow every command.
-SET_HELP = "One of: scws, wic, pairs, analogies, semeval, pseudowords, classification."
+SET_HELP = "One of: scws, wic, pairs, analogies, semeval, senses, pseudowords, classification."
 
 
 def eval(

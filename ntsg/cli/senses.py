@@ -1,15 +1,30 @@
 """`ntsg senses`."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
 
 import ntsg
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
-from ntsg.cli.output import print_json, print_line, print_table
+from ntsg.cli.output import note, print_json, print_line, print_table
+from ntsg.corpus import list_files
+from ntsg.io.outputs import check_output
+from ntsg.io.replacement import replacing
+from ntsg.report.style import percent
+from ntsg.senses.inventory import NONE_NAME
 
 if TYPE_CHECKING:
     from ntsg.analysis.surveys import WordSurvey
+
+Granularity = Annotated[
+    str | None, Option(metavar="coarse|normal|fine", help="How finely to cut the found senses.")
+]
+DraftPath = Annotated[
+    Path | None, Option(metavar="FILE", help="Also write the senses as TOML, for `ntsg define`.")
+]
 
 
 @with_reading
@@ -20,20 +35,32 @@ def senses(
     corpus: options.CorpusOption = None,
     by: options.By = None,
     passages: options.Passages = 3,
+    granularity: Granularity = None,
+    draft: DraftPath = None,
+    force: options.Force = False,
     json: options.Json = False,
     **flags: Any,
 ) -> None:
     """List each word's senses and, given a corpus, their clearest passages and shares by group."""
     if by and not corpus:
         raise ValueError("--by groups the records of a corpus; add --corpus")
-    model = ntsg.load(path)
+    reading = given_reading(flags)
+    if draft:  # an earlier draft holds its user's work, so it is no output of ours to replace
+        if draft.is_file() and not force:
+            raise FileExistsError(
+                f"{draft} exists; choose another path, or replace it with --force"
+            )
+        check_output(draft, "draft", force, [path, *list_files(corpus or [], reading)])
+    model = ntsg.load(path).with_senses(granularity=granularity)
     inventories = model.senses_batch(words, topn)
     surveys: Sequence[WordSurvey | None] = [None] * len(words)
-    if corpus:
+    if corpus or draft:
         from ntsg.analysis.surveys import survey
 
-        reading = given_reading(flags)
-        surveys = survey(model, words, corpus, reading=reading, by=by, passages=passages)
+        found = survey(model, words, corpus or [], reading=reading, by=by, passages=passages)
+        surveys = found if corpus else surveys
+        if draft:
+            _write_draft(model, found, draft)
 
     results = list(zip(words, inventories, surveys, strict=True))
     if json:
@@ -47,29 +74,41 @@ def senses(
             _print_groups(surveyed, " / ".join(by or ()))
 
 
+def _write_draft(model: ntsg.Model, surveys: "list[WordSurvey]", path: Path) -> None:
+    from ntsg.cli.drafts import draft_of
+
+    with replacing(path) as partial:
+        text = draft_of(model, list({found.word: found for found in surveys}.values()))
+        partial.write_text(text, "utf-8", "backslashreplace")
+    note(f"wrote {path}; edit it, then run `ntsg define`")
+
+
 def print_senses(word: str, count: int, inventory: list[ntsg.Sense]) -> None:
-    print_line(f"{word} (seen {count:,} times in training)")
-    rows = [(sense.id, f"{sense.share:.0%}", ", ".join(sense.neighbors)) for sense in inventory]
+    remark = "" if inventory[0].examined else "; not examined for senses"
+    print_line(f"{word} (seen {count:,} times in training{remark})")
+    rows = [(sense.label, percent(sense.share), ", ".join(sense.neighbors)) for sense in inventory]
     print_table(("sense", "share", "neighbours"), rows, ">><")
 
 
 def _print_passages(surveyed: "WordSurvey") -> None:
-    if not surveyed.occurrences:
+    if not (total := surveyed.occurrences):
         return print_line(f"{surveyed.word} does not occur in the corpus")
-    for use in surveyed.senses:
+    listed = [(use.sense.title, use.occurrences, use.passages) for use in surveyed.senses]
+    if surveyed.unfit:
+        listed.append((NONE_NAME, surveyed.unfit, surveyed.unfit_passages))
+    for title, count, passages in listed:
         print_line()
-        tally = f"{use.occurrences:,} of {surveyed.occurrences:,} in the corpus ({use.share:.0%})"
-        print_line(f"sense {use.sense.id}: {tally}")
-        for passage in use.passages:
+        print_line(f"{title}: {count:,} of {total:,} in the corpus ({percent(count / total)})")
+        for passage in passages:
             print_line(f"  {passage.before}[{passage.word}]{passage.after}  ({passage.origin})")
 
 
 def _print_groups(surveyed: "WordSurvey", by: str) -> None:
     if not surveyed.groups:
         return
-    header = [by, "count", *(f"sense {use.sense.id}" for use in surveyed.senses)]
+    header = [by, "count", *(use.sense.title for use in surveyed.senses), NONE_NAME]
     rows = [
-        [group.label, f"{group.occurrences:,}", *(f"{share:.0%}" for share in group.shares)]
+        [group.label, f"{group.occurrences:,}", *map(percent, [*group.shares, group.unfit_share])]
         for group in surveyed.groups
     ]
     print_line()
@@ -84,4 +123,11 @@ def _record(word: str, inventory: list[ntsg.Sense], surveyed: "WordSurvey | None
         sense["occurrences"] = use.occurrences
         sense["passages"] = [passage._asdict() for passage in use.passages]
     groups = [group._asdict() | {"shares": group.shares} for group in surveyed.groups]
-    return {"word": word, "senses": listed, "occurrences": surveyed.occurrences, "groups": groups}
+    return {
+        "word": word,
+        "senses": listed,
+        "occurrences": surveyed.occurrences,
+        "groups": groups,
+        "unfit": surveyed.unfit,
+        "unfit_passages": [passage._asdict() for passage in surveyed.unfit_passages],
+    }

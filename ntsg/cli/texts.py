@@ -16,6 +16,7 @@ from ntsg.corpus.records import NO_FIELDS
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
 from ntsg.queries.batches import in_batches
+from ntsg.queries.examples import key_of
 from ntsg.runtime.progress import Meter, Progress
 
 
@@ -32,17 +33,17 @@ def tag(
     threads: options.Threads = None,
     **flags: Any,
 ) -> None:
-    """Print each text as a line of token/topic/sense."""
+    """Print each text as a line of token/topic/sense, with ? where no sense fits."""
     model = ntsg.load(path, threads=threads)
     documents, again = tee(read_documents(files, given_reading(flags), keep_blank=True))
     tagged = model.tag_batch(document.text for document in documents)
     for tokens, document in zip(tagged, again, strict=True):
         if json:
-            listed = [token._asdict() for token in tokens]
+            listed = list(map(_record, tokens))
             is_record = document.fields is not NO_FIELDS
             print_json({**document.fields, "tokens": listed} if is_record else listed)
         else:
-            print_line(" ".join(map(_marked, tokens)))
+            print_line(" ".join([_marked(model, token) for token in tokens]))
 
 
 @with_reading
@@ -82,6 +83,14 @@ def _counted(batches: Iterator[Any], meter: Meter) -> Iterator[Any]:
         meter.advance(batch.shape[0])
 
 
-def _marked(token: ntsg.Token) -> str:
+def _marked(model: ntsg.Model, token: ntsg.Token) -> str:
     text, _, _, topic, sense = token
-    return f"{text}/{'-' if topic is None else topic}/{'-' if sense is None else sense}"
+    if sense is None:
+        label = "?" if topic is not None or text in model else "-"
+    else:
+        label = key_of(token.name) if token.name else str(sense)
+    return f"{text}/{'-' if topic is None else topic}/{label}"
+
+
+def _record(token: ntsg.Token) -> dict[str, Any]:
+    return token._asdict() | {"name": token.name} if token.name else token._asdict()

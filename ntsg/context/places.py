@@ -25,6 +25,12 @@ class Places(NamedTuple):
         bounds = self.begin[which], self.end[which]
         return Places(self.words[which], self.ids, self.marks, self.at[which], *bounds)
 
+    def around(self, values: np.ndarray, offsets: np.ndarray, outside: int) -> np.ndarray:
+        """`ids` or `marks` at each offset from each place, or `outside` beyond its text."""
+        at = self.at[:, None] + offsets
+        inside = (self.begin[:, None] <= at) & (at < self.end[:, None]) & (self.at[:, None] >= 0)
+        return np.where(inside, values.take(at, mode="clip"), outside)
+
 
 class Window:
     """Weights for the words around a place, by their distance from it."""

@@ -1,74 +1,93 @@
-"""A word's context as a vector: what the nearby words are about, and what stands on each side."""
+"""A context as a vector: what the text around a place is about, and what would fit in the gap.
+
+    context = level(level(sum of the nearby words' bag rows) + sum of four neighbours' slot rows)
+
+It is linear but for the levelling, so it needs only table look-ups. fitting.py makes the tables.
+"""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from ntsg.arrays import Floats, aligned_zeros, padded, unit
-from ntsg.backends import Backend
+from ntsg.arrays import Codes, Floats, Ids
+from ntsg.backends import Backend, consecutive_bags
 from ntsg.context.places import Places, Window
-from ntsg.embedding.vectors import WordVectors, centred_units
+from ntsg.settings import Constants
 
-RARITY = 5e-4  # a context word weighs RARITY / (RARITY + its frequency)
-NEGLIGIBLE = 0.15  # beside the rarest word's weight; leaving these out saves a third of the work
-NEARBY = Window(20, 20, falloff=0.5, unplaced=0.5)
-LEFT, RIGHT = Window(4, 0, falloff=1.5), Window(0, 4, falloff=1.5)
-SIDE_DIM = 48
-SIDE_LENGTH = 0.35  # beside the bag, which is nearly one
-FAINT = 0.3  # a bag shorter than this, such as one of stop words, stays short
-BASIS_WORDS = 20_000
+SLOTS = 4  # the first token on the left and on the right, then the second on each side
+MARKS = 16  # a slot's tokens are the classes of punctuation, and after them the words
+_OFFSETS, _MARK_SHIFTS = np.array([-1, 1, -2, 2]), np.array([0, 4], np.uint8)
 
 
 @dataclass(frozen=True)
 class ContextSpace:
-    rarity: Floats  # (words,)
-    bag_scales: Floats  # (words,): rarity over the length of the word's vector
-    common: Floats  # (stride,): the direction that all bags share
-    predictors: Floats  # (words, stride): output vectors, which point at the words they go with
-    sides: Floats  # (words, side stride): their main components, in which grammar shows most
+    """Bag rows fill a context's first entries and slot rows its last. The two may overlap."""
 
-    @classmethod
-    def build(
-        cls, words: WordVectors, outputs: Floats, counts: np.ndarray, dim: int
-    ) -> "ContextSpace":
-        frequency = (counts / counts.sum()).astype(np.float32)
-        rarity = RARITY / (RARITY + frequency)
-        rarity[rarity < NEGLIGIBLE * rarity[-1]] = 0
-        bag_scales = rarity / words.lengths
-        common = unit((frequency * bag_scales) @ words.table)
-        predictors = centred_units(outputs, counts)
+    bag_codes: Codes  # (words, bag width)
+    bag_scales: Floats  # (words,): common words weigh little, and the commonest nothing
+    slot_codes: Codes  # (tokens * SLOTS, slot width), for the marks and the commoner words
+    slot_scales: Floats
+    readout: Floats  # (size, stride): from a word's mean context to its unit vector
+    whitening: Floats  # (size, size): evens out the directions in which contexts vary
+    output_codes: Codes | Floats  # (words, stride): these point at the words that each goes with
+    output_scales: Floats
+    constants: Constants
 
-        centre = frequency @ predictors
-        frequent = predictors[:BASIS_WORDS] - centre
-        scatter = (frequent.T * frequency[:BASIS_WORDS] ** 0.75) @ frequent
-        basis = np.linalg.eigh(scatter).eigenvectors[:, ::-1][:, : side_dim(dim)]
-        sides = aligned_zeros(len(counts), padded(side_dim(dim)))
-        sides[:, : side_dim(dim)] = SIDE_LENGTH * unit(predictors @ basis - centre @ basis)
-        return cls(rarity, bag_scales, common, predictors, sides)
+    @property
+    def size(self) -> int:
+        return len(self.readout)
 
-    def describe(self, backend: Backend, words: WordVectors, places: Places) -> Floats:
-        """Each place's bag, left side and right side, end to end. No context gives zeros."""
-        bag = backend.pool(
-            words.table, places.ids, NEARBY.bags(places), NEARBY.weights, self.bag_scales
-        )
-        bag -= np.outer(bag @ self.common, self.common)
-        sides = [
-            backend.pool(self.sides, places.ids, s.bags(places), s.weights) for s in (LEFT, RIGHT)
-        ]
-        return np.concatenate([_levelled(bag), *sides], axis=1)
+    def encode(self, backend: Backend, places: Places) -> Floats:
+        """A vector for each place, nearly of length one. It is zero if the text says nothing."""
+        tokens = slot_tokens(places, self.constants.punctuation)
+        rows = np.add(tokens * SLOTS, np.arange(SLOTS), dtype=np.int32).ravel()
+        each = consecutive_bags(np.arange(0, len(rows) + 1, SLOTS))
+        slots = backend.pool(self.slot_codes, rows, each, scales=self.slot_scales)
+        contexts = self.bags(backend, places)
+        if contexts.shape[1] < self.size:
+            contexts = np.pad(contexts, ((0, 0), (0, self.size - contexts.shape[1])))
+        contexts[:, -slots.shape[1] :] += slots
+        return level(contexts, self.constants.faint_context)
 
-    def expected_word(self, backend: Backend, places: Places) -> Floats:
-        """The direction of the words that each context predicts."""
-        bags = NEARBY.bags(places)
-        return _levelled(
-            backend.pool(self.predictors, places.ids, bags, NEARBY.weights, self.rarity)
-        )
+    def bags(self, backend: Backend, places: Places) -> Floats:
+        return pool_bags(backend, self.bag_codes, self.bag_scales, places, self.constants)
+
+    def collocates(self, backend: Backend, places: Places) -> Floats:
+        """The direction of the word vectors that training has drawn toward each place's bag."""
+        return pool_bags(backend, self.output_codes, self.output_scales, places, self.constants)
 
 
-def side_dim(dim: int) -> int:
-    return min(SIDE_DIM, dim)
+@cache
+def bag_window(constants: Constants) -> Window:
+    return Window(constants.bag_reach, constants.bag_reach, constants.bag_falloff, unplaced=0.5)
 
 
-def _levelled(bags: Floats) -> Floats:
-    bags *= ((np.vecdot(bags, bags) + FAINT**2) ** -0.5)[:, None]
-    return bags
+def pool_bags(
+    backend: Backend, rows: Codes | Floats, scales: Floats, places: Places, constants: Constants
+) -> Floats:
+    """The word's own repeats are left out: they would be the same under every sense."""
+    window = bag_window(constants)
+    sums = backend.pool(rows, places.ids, window.bags(places), window.weights, scales, places.words)
+    return level(sums, constants.faint_bag)
+
+
+def slot_tokens(places: Places, punctuation: bool) -> Ids:
+    """The token in each slot of each place: a mark, MARKS plus a word, or -1. (places, SLOTS)"""
+    words = places.around(places.ids, _OFFSETS, -1)
+    words[words >= 0] += MARKS
+    if not punctuation:
+        return words
+    # The marks next to the place, and those beyond the first word on each side.
+    marks = places.around(places.marks, np.array([0, 0, -1, 1]), 0).reshape(-1, 2, 2)
+    near, far = (marks >> _MARK_SHIFTS & 15).transpose(1, 0, 2)
+    first, second = words[:, :2], words[:, 2:]
+    return np.hstack(
+        [np.where(near, near, first), np.where(near, first, np.where(far, far, second))]
+    )
+
+
+def level(vectors: Floats, faint: float) -> Floats:
+    """In place, bring long vectors to length one, and leave `faint` ones shorter."""
+    vectors *= ((np.vecdot(vectors, vectors) + faint**2) ** -0.5)[:, None]
+    return vectors

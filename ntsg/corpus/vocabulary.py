@@ -68,6 +68,12 @@ class Vocabulary:
             indexes[key] = {new: self.index[word] for new, word in keyed[::-1] if new != word}
         return indexes[key]
 
+    @cached_property
+    def numerals(self) -> Offsets:
+        """The ids of the words that begin with a digit, such as 160, 3rd and 1990s."""
+        initials = self.spellings[np.append(0, np.flatnonzero(self.spellings == _END[0])[:-1] + 1)]
+        return np.flatnonzero((ord("0") <= initials) & (initials <= ord("9")))
+
     def ids(self, words: Iterable[str]) -> list[int]:
         """The id of each word, or -1 for an unknown one."""
         return list(map(self.index.get, words, repeat(-1)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, aligned_zeros
+from ntsg.arrays import Codes, Floats
 
 BLOCK = 1 << 10  # rows rounded at a time
 
@@ -41,12 +41,6 @@ def centre(vectors: Floats, counts: np.ndarray) -> Floats:
     """The offset that all vectors share, and that makes every two of them look alike."""
     weights = np.sqrt(counts, dtype=np.float32)
     return weights @ vectors / weights.sum()
-
-
-def centred_units(vectors: Floats, counts: np.ndarray) -> Floats:
-    units = np.subtract(vectors, centre(vectors, counts), out=aligned_zeros(*vectors.shape))
-    units /= _lengths(units)[:, None]
-    return units
 
 
 def _lengths(vectors: Floats) -> Floats:

@@ -6,6 +6,7 @@ and its `score_*` function for each.
 
 from ntsg.evaluation.analogies import read_analogies, score_analogies
 from ntsg.evaluation.classification import read_classification, score_classification, score_features
+from ntsg.evaluation.labelled import read_labelled, score_labelled
 from ntsg.evaluation.pairs import read_pairs, score_pairs
 from ntsg.evaluation.protocol import ContextualVectors, TopicalVectors, WordVectors
 from ntsg.evaluation.pseudowords import read_pseudowords, score_pseudowords
@@ -24,6 +25,7 @@ __all__ = [
     "evaluate",
     "read_analogies",
     "read_classification",
+    "read_labelled",
     "read_pairs",
     "read_pseudowords",
     "read_scws",
@@ -32,6 +34,7 @@ __all__ = [
     "score_analogies",
     "score_classification",
     "score_features",
+    "score_labelled",
     "score_pairs",
     "score_pseudowords",
     "score_scws",

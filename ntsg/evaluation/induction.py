@@ -35,8 +35,11 @@ def group_targets(rows: Iterable[tuple[str, Occurrence, str]]) -> dict[str, Targ
     }
 
 
-def likeliest_senses(model: ContextualVectors, occurrences: Occurrences) -> np.ndarray:
-    return np.array([senses.argmax() for senses in model.disambiguate_batch(*occurrences)])
+def probabilities_of(model: ContextualVectors, target: Target) -> np.ndarray:
+    """(occurrences, senses). An unknown word has one sense, which scores as chance."""
+    if not model.knows(target.occurrences.words[0]):
+        return np.ones((len(target.gold), 1))
+    return np.array(model.disambiguate_batch(*target.occurrences))
 
 
 def adjusted_rand_index(gold: np.ndarray, induced: np.ndarray) -> float:
@@ -52,14 +55,15 @@ def score_targets(
     measures: Mapping[str, Agreement],
     intervals: bool,
 ) -> list[Score]:
-    """Each measure's mean over words. An unknown word has one sense, which scores as chance."""
+    """Each measure's mean over words, and then the mean number of senses."""
     known = np.array([model.knows(target.occurrences.words[0]) for target in targets.values()])
-    labels = [
-        (t.gold, likeliest_senses(model, t.occurrences) if is_known else np.zeros_like(t.gold))
-        for t, is_known in zip(targets.values(), known, strict=True)
+    found = [(target.gold, probabilities_of(model, target)) for target in targets.values()]
+    by_word = {
+        measure: [agreement(gold, rows.argmax(axis=1)) for gold, rows in found]
+        for measure, agreement in measures.items()
+    }
+    by_word["senses"] = [rows.shape[1] / 100 for _, rows in found]  # a score is shown times 100
+    return [
+        estimate(name, measure, mean, np.array(values), known=known, intervals=intervals)
+        for measure, values in by_word.items()
     ]
-    scores = []
-    for measure, agreement in measures.items():
-        by_word = np.array([agreement(gold, induced) for gold, induced in labels])
-        scores.append(estimate(name, measure, mean, by_word, known=known, intervals=intervals))
-    return scores

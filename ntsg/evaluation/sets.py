@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ntsg.evaluation.analogies import read_analogies, score_analogies
 from ntsg.evaluation.classification import read_classification, score_classification
+from ntsg.evaluation.labelled import read_labelled, score_labelled
 from ntsg.evaluation.pairs import read_pairs, score_pairs
 from ntsg.evaluation.parsing import Location
 from ntsg.evaluation.protocol import ContextualVectors
@@ -27,6 +28,7 @@ SETS = {
     "pairs": Task(read_pairs, score_pairs),
     "analogies": Task(read_analogies, score_analogies),
     "semeval": Task(read_semeval, score_semeval),
+    "senses": Task(read_labelled, score_labelled),
     "pseudowords": Task(read_pseudowords, score_pseudowords),
     "classification": Task(read_classification, score_classification),
 }

@@ -15,7 +15,7 @@ from ntsg.io.schema import CHECKPOINT
 
 SECONDS_BETWEEN_SAVES = 30.0
 GREATEST_SHARE_OF_TIME = 0.1  # that saving may take; large models are saved less often
-STAGES = ("topics", "embed")  # the others are quick, or bounded whatever the corpus
+STAGES = ("topics", "embed", "senses")
 
 
 class Checkpoints:

@@ -8,10 +8,11 @@ from ntsg.io.container import kind_of
 
 HEAD_BYTES = 1 << 17  # holds a row of the longest vectors
 MAKER = "ntsg"  # pages and pictures name it in their metadata
+DRAFT_HEADING = "# Word senses, drafted by ntsg."
 
 # The header of each CSV file that ntsg writes.
 TABLES = {
-    "senses.csv": "word,sense,occurrences,share,training_share,neighbors,topics",
+    "senses.csv": "word,sense,occurrences,share,training_share,neighbors,topics,examined",
     "passages.csv": "word,sense,before,form,after,origin,probability",
     "groups.csv": "word,group,sense,occurrences,share",
 }
@@ -19,14 +20,15 @@ TABLES = {
 WORD_LISTS = {".vocab.txt": ".npy", ".labels.tsv": ".tsv"}
 
 _NUMBER = rb"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
-_TAGGED = rb"\S+/(?:\d+/\d+|-/\d+|-/-)"
-_HEADERS = "|".join(TABLES.values()).encode()
+_TAGGED = rb"(?:\S+/(?:\d+|-)/(?:\d+|[-?])|[^\s/]+/(?:\d+|-)/[^\s/]+)"
+_HEADERS = "|".join(TABLES.values()).replace(",examined", "(?:,examined)?").encode()
 _BEGINNINGS = {
     "export": rb"\d+ \d+\n\S+(?: %b)+\n" % _NUMBER
     + rb"|(?:(?=[^\n]*\.\d{6})%b(?:\t%b)*\n){2}" % (_NUMBER, _NUMBER),
     "matrix": rb"(?s)\x93NUMPY.{4}\{'descr': '<f4', 'fortran_order': False, 'shape': \(\d+, \d+\)"
     rb"|PK\x03\x04.{26}format\.npy",
     "report": rb'(?s)\s*+<!doctype html>.{,500}(?:"generator" content="ntsg"|<title>Word senses: )',
+    "draft": rb"(?:%b)?%b" % (BOM_UTF8, re.escape(DRAFT_HEADING).encode()),
     "table": rb"%b(?:%b)\r\n" % (BOM_UTF8, _HEADERS),
     "picture": rb"(?s)\x89PNG.{,100}Software\0ntsg|<\?xml.{,1500}<dc:title>ntsg<"
     rb"|%PDF.*/Creator \(ntsg\)",

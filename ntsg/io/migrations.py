@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from ntsg.arrays import quantized
 from ntsg.io.container import BadFileError, MappedFile, crc32, damaged, layout_crc32
 
 Arrays = dict[str, np.ndarray]
@@ -26,17 +27,13 @@ RENAMED = {
     "words.ngrams": "subword.vectors",
     "topic_vectors": "topic.vectors",
     "topic_fits": "topic.projections",
-    "space.rarity": "context.rarity",
-    "space.bag_scales": "context.bag_weights",
-    "space.common": "context.common_direction",
-    "space.predictors": "context.output_vectors",
-    "space.sides": "context.side_vectors",
-    "inventory.starts": "sense.word_offsets",
-    "inventory.shares": "sense.shares",
-    "inventory.signatures": "sense.signatures",
-    "inventory.shifts": "sense.shifts",
-    "inventory.topics": "sense.topics",
 }
+# Its contexts were not levelled. With `faint_context` this large they are only divided by it.
+UNLEVELLED = 100.0
+SLOT_WORDS, MARKS = 1 << 14, 16
+# It weighed four words a side by their distance to the -1.5. The second slot stands in for three.
+SECOND_SLOT = 0.45
+
 # Version 1 left these to the code of its release.
 CONSTANTS = {
     "topic_segment": 512,
@@ -49,6 +46,26 @@ CONSTANTS = {
     "least_topic_share": 0.05,
     "least_block_share": 0.05,
     "block_power": 0.6,
+    "bag_reach": 20,
+    "bag_falloff": 0.5,
+    "punctuation": False,
+    "faint_bag": 0.3,
+    "faint_context": UNLEVELLED,
+    "coarse": 0.0,
+    "normal": 0.0,
+    "fine": 0.0,
+    "sharpness": 12.0 * UNLEVELLED,
+    "strictness": 0.0,
+    "unfit_prior": 0.0,
+    "numeral_neighbors": True,
+    "sense_length": 0.3,
+    "collocates_length": 0.36,
+    "substitutes_length": 0.42,
+    "context_length": 0.42,
+    "rare_count": 150,
+    "rare_discount": 1 / 3,
+    "substitutes": 10,
+    "search_length": 0.45 * UNLEVELLED,
 }
 
 
@@ -61,15 +78,82 @@ def upgraded(file: MappedFile) -> tuple[dict[str, Any], Arrays]:
         )
     _verify(file)
     description = dict(file.entry["description"])
-    arrays = {RENAMED[name]: array for name, array in file.unchecked.items()}
+    arrays = {RENAMED[name]: array for name, array in file.unchecked.items() if name in RENAMED}
     description["tokenizer"] = description["tokenizer"] | {"version": 1}
     if file.entry["kind"] == "model":
-        description["constants"] = CONSTANTS
+        description |= {"constants": CONSTANTS, "granularity": "normal", "sense_names": {}}
+        arrays |= _context_space(file.unchecked) | _trees(file.unchecked)
         if not description["settings"]["topics"]:  # stop words were taken, and had no effect
             description["settings"] = description["settings"] | {"stopwords": "auto"}
     else:
         arrays["text.punctuation"] = np.zeros(len(arrays["text.word_ids"]), np.uint8)
     return description, arrays
+
+
+def _context_space(old: Arrays) -> Arrays:
+    """Its context was a bag of the word vectors, a left side and a right side, end to end."""
+    codes, (sides, scales) = old["words.codes"], quantized(old["space.sides"][:SLOT_WORDS])
+    stride, width = codes.shape[1], sides.shape[1]
+    rows = np.zeros((MARKS + len(sides), 2, 2, 2, width), np.int8)  # token, distance, side, block
+    rows[MARKS:, :, 0, 0] = rows[MARKS:, :, 1, 1] = sides[:, None]
+    by_slot = np.outer(np.pad(scales, (MARKS, 0)), [1, 1, SECOND_SLOT, SECOND_SLOT])
+    code_length = max(np.linalg.norm(codes[:100].astype(np.float32), axis=1).mean(), 1)
+    return {
+        "context.bag_rows": codes,
+        "context.bag_scales": old["space.rarity"] / np.float32(code_length),
+        "context.slot_rows": rows.reshape(-1, 2 * width),
+        "context.slot_scales": by_slot.astype(np.float32).ravel(),
+        "context.readout": np.eye(stride + 2 * width, stride, dtype=np.float32),
+        "context.whitening": np.eye(stride + 2 * width, dtype=np.float32),
+        "context.output_rows": old["space.predictors"],
+        "context.output_scales": old["space.rarity"],
+    }
+
+
+def _trees(old: Arrays) -> Arrays:
+    """Each of its senses becomes one prototype, which no granularity joins to another. The
+    text's topics no longer weigh in, which changes about three tags in a hundred."""
+    starts = np.pad(
+        old["inventory.starts"], (0, len(old["counts"]) + 1 - len(old["inventory.starts"])), "edge"
+    )
+    words = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+    numbers, ones = (
+        (np.arange(len(words)) - starts[words]).astype(np.int8),
+        np.ones(len(words), "f4"),
+    )
+    shares = old["inventory.shares"]  # each sense had the whole word in it, whatever its share
+    topics, topic_shares = _main_topics(old["inventory.topics"])
+    codes, scales = quantized(old["inventory.signatures"])
+    return {
+        "prototype.word_ids": words,
+        "prototype.directions": codes,
+        "prototype.scales": scales,
+        "prototype.norms": 0 * ones,
+        "prototype.shares": shares,
+        "prototype.originality": 1 / shares,
+        "prototype.topic_ids": topics,
+        "prototype.topic_shares": topic_shares,
+        "tree.parents": numbers,
+        "tree.cosines": -ones,
+        "tree.word_offsets": starts,
+        "sense.ids": numbers,
+        "sense.priors": shares,
+        "sense.anchors": ones,
+        "definition.word_ids": words[:0],
+        "definition.offsets": starts[-1:],
+        "sense.shifts": old["inventory.shifts"],
+    }
+
+
+def _main_topics(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The five commonest of those that `Sense.topics` showed."""
+    least = np.minimum(shares.max(axis=1, keepdims=True, initial=0), 0.1)
+    row, topic = np.divmod(np.flatnonzero(shares >= least), max(shares.shape[1], 1))
+    topic = topic[np.lexsort((-shares[row, topic], row))]
+    rank = np.arange(len(row)) - np.searchsorted(row, row)
+    topics, found = np.zeros((len(shares), 10), np.uint16), np.zeros((len(shares), 10), np.float32)
+    topics[row, rank], found[row, rank] = topic, shares[row, topic]
+    return topics[:, :5], found[:, :5]
 
 
 def _verify(file: MappedFile) -> None:

@@ -1,6 +1,6 @@
 """What each kind of file holds. A change to a released kind needs a new version and a migration.
 
-An array's line has its name in the file, its type, its shape, and the field that it fills. A shape
+An array's line has its name in the file, its types, its shape, and the field that it fills. A shape
 names sizes: arrays that name the same one must agree, and the reader fixes some from the settings.
 """
 
@@ -44,18 +44,38 @@ EMBEDDING = (
     Array("topic.projections", "f4", "tags stride", "topic_vectors.projections"),
 )
 CONTEXT = (
-    Array("context.rarity", "f4", "words", "space.rarity"),
-    Array("context.bag_weights", "f4", "words", "space.bag_scales"),
-    Array("context.common_direction", "f4", "stride", "space.common"),
-    Array("context.output_vectors", "f4", "words stride", "space.predictors"),
-    Array("context.side_vectors", "f4", "words side", "space.sides"),
+    Array("context.bag_rows", "i1", "words bag_width", "space.bag_codes"),
+    Array("context.bag_scales", "f4", "words", "space.bag_scales"),
+    Array("context.slot_rows", "i1", "slot_rows slot_width", "space.slot_codes"),
+    Array("context.slot_scales", "f4", "slot_rows", "space.slot_scales"),
+    Array("context.readout", "f4", "context stride", "space.readout"),
+    Array("context.whitening", "f4", "context context", "space.whitening"),
+    Array("context.output_rows", "i1 f4", "words stride", "space.output_codes"),
+    Array("context.output_scales", "f4", "words", "space.output_scales"),
 )
 SENSES = (
-    Array("sense.word_offsets", "i8", "listed", "inventory.starts"),
-    Array("sense.shares", "f4", "senses", "inventory.shares"),
-    Array("sense.signatures", "f4", "senses features", "inventory.signatures"),
-    Array("sense.shifts", "f4", "senses stride", "inventory.shifts"),
-    Array("sense.topics", "f4", "senses padded_topics", "inventory.topics"),
+    Array("prototype.word_ids", "i4", "prototypes", "inventory.prototypes.words"),
+    Array("prototype.directions", "i1", "prototypes context", "inventory.prototypes.codes"),
+    Array("prototype.scales", "f4", "prototypes", "inventory.prototypes.scales"),
+    Array("prototype.norms", "f4", "prototypes", "inventory.prototypes.lengths"),
+    Array("prototype.shares", "f4", "prototypes", "inventory.prototypes.shares"),
+    Array("prototype.originality", "f4", "prototypes", "inventory.prototypes.originality"),
+    Array("prototype.topic_ids", "u2", "prototypes main_topics", "inventory.prototypes.topics"),
+    Array(
+        "prototype.topic_shares",
+        "f4",
+        "prototypes main_topics",
+        "inventory.prototypes.topic_shares",
+    ),
+    Array("tree.parents", "i1", "prototypes", "inventory.prototypes.parents"),
+    Array("tree.cosines", "f4", "prototypes", "inventory.prototypes.heights"),
+    Array("tree.word_offsets", "i8", "word_bounds", "inventory.starts"),
+    Array("sense.ids", "i1", "prototypes", "inventory.senses"),
+    Array("sense.priors", "f4", "prototypes", "inventory.priors"),
+    Array("sense.anchors", "f4", "prototypes", "inventory.anchors"),
+    Array("sense.shifts", "f4", "shifted stride", "inventory.shifts"),
+    Array("definition.word_ids", "i4", "defined", "inventory.defined"),
+    Array("definition.offsets", "i8", "defined_bounds", "inventory.defined_starts"),
 )
 TEXT = (
     Array("text.word_ids", "i4", "tokens", "corpus.tokens"),
@@ -79,5 +99,9 @@ def check_shapes(
             continue
         array, axes = arrays[name], shape.split()
         expected = [sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False)]
-        if array.dtype != dtype or array.ndim != len(axes) or list(array.shape) != expected:
+        if (
+            array.dtype not in dtype.split()
+            or array.ndim != len(axes)
+            or list(array.shape) != expected
+        ):
             raise ValueError(f"its array {name!r} has the wrong shape or type")

@@ -33,9 +33,9 @@ class Stored:
         """The dataclass whose fields the schema lists under `name`. Each array is checked when it
         is first used, so that a query pays only for those that it reads."""
         loaders = {
-            array.field.removeprefix(f"{name}."): partial(self.checked, array.name)
+            array.field.rpartition(".")[2]: partial(self.checked, array.name)
             for array in self.schema.arrays
-            if array.field.startswith(f"{name}.")
+            if array.field.rpartition(".")[0] == name
         }
         return deferred(cls, loaders, **given)
 

@@ -4,28 +4,11 @@ import numpy as np
 
 from ntsg.arrays import Floats, unit
 from ntsg.backends import Backend
-from ntsg.context.places import Places, Window
-from ntsg.context.space import SIDE_LENGTH, side_dim
+from ntsg.context.places import Places
 from ntsg.lazy import cached_property
 from ntsg.parts import Parts
 from ntsg.queries.neighbors import search
-
-TEXT = Window(64, 64, falloff=0, unplaced=1)  # whose topics count
-EVEN_TOPICS = 1.0  # words' worth of prior in them
-
-# The lengths of a contextual vector's parts, beside the word at length one.
-SENSE = 0.3
-EXPECTED = 0.36
-TOPIC = 0.12
-SUBSTITUTES = 0.42
-BAG = 0.37
-SIDES = 0.19
-# A rare word means much the same wherever it stands, so its context counts for less.
-RARE_COUNT, RARE_DISCOUNT = 150, 1 / 3
-SUBSTITUTE_COUNT, SUBSTITUTES_AMONG = 10, 20_000
-# A search for neighbours goes all the way to the likeliest sense, to leave the others' behind.
-SEARCH_SHARPNESS = 3.0
-SEARCH_BAG = 0.45
+from ntsg.senses.inventory import Mixture, with_none
 
 
 class InContext:
@@ -36,64 +19,62 @@ class InContext:
 
     @cached_property
     def contexts(self) -> Floats:
-        return self.parts.space.describe(self.backend, self.parts.words, self.places)
+        return self.parts.space.encode(self.backend, self.places)
 
     @cached_property
-    def text_topics(self) -> Floats:
-        """The topics of the surrounding words, each judged alone so that the word has no say."""
-        if not (topics := self.parts.topics):
-            return np.empty((len(self.places.words), 0), np.float32)
-        bags, table = TEXT.bags(self.places), topics.word_given_topic
-        sums = self.backend.pool(table, self.places.ids, bags, TEXT.weights, topics.word_scales)
-        sums += EVEN_TOPICS / topics.count
-        return sums
+    def mixture(self) -> Mixture:
+        return self.parts.inventory.weigh(self.backend, self.places.words, self.contexts)
 
     @cached_property
-    def probabilities(self) -> Floats:
-        words = self.places.words
-        return self.parts.inventory.probabilities(words, self.contexts, self.text_topics)
+    def predictions(self) -> Floats:
+        """The direction of the words that would fit each place, as long as its context."""
+        lengths = np.linalg.norm(self.contexts, axis=1, keepdims=True)
+        return unit(self.contexts @ self.parts.space.readout) * lengths
 
-    def _shifts(self, sharpness: float = 1.0) -> Floats:
-        weights = self.probabilities**sharpness
-        weights /= weights.sum(axis=1, keepdims=True)
-        return self.parts.inventory.expected_shifts(self.places.words, weights)
+    def probabilities(self) -> list[Floats]:
+        rows, counts = self.parts.inventory.by_sense(self.mixture)
+        return [row[:count] for row, count in zip(rows, counts.tolist(), strict=True)]
 
     def search_vectors(self, static: Floats) -> Floats:
-        bag = self.contexts[:, : static.shape[1]]
-        return unit(unit(static) + self._shifts(SEARCH_SHARPNESS)) + SEARCH_BAG * bag
+        """A search goes all the way to the likeliest sense, to leave the others' words behind."""
+        inventory, mixture = self.parts.inventory, self.mixture
+        probabilities = with_none(inventory.by_sense(mixture)[0])
+        boosts = probabilities**2 / (probabilities**3).sum(axis=1, keepdims=True)
+        weights = mixture.weights * boosts[mixture.owners, inventory.senses[mixture.rows]]
+        meanings = self._meanings(static, mixture._replace(weights=weights))
+        return unit(meanings) + self.parts.constants.search_length * self.predictions
 
     def vectors(self, static: Floats) -> Floats:
-        """The meaning, then the bag and the two sides as blocks of their own, at length one."""
-        parts, words, dim = self.parts, self.places.words, self.parts.settings.dim
-        meaning = unit(static) + SENSE * self._shifts()
-        if topics := parts.topics:  # toward the words that fit these topics more than its usual
-            here = topics.posteriors(words, self.text_topics[:, : topics.count])
-            meaning += TOPIC * (
-                (here - topics.posteriors(words, topics.shares)) @ parts.topic_vectors.projections
-            )
-        sides = self.contexts[:, static.shape[1] :].reshape(len(words), 2, -1)[..., : side_dim(dim)]
-        counts = np.where(words >= 0, parts.vocabulary.counts[words], 0)
-        say = (1 - RARE_DISCOUNT * RARE_COUNT / (RARE_COUNT + counts[:, None])).astype(np.float32)
-        expected = parts.space.expected_word(self.backend, self.places)
-        meaning = unit(meaning) + EXPECTED * say * expected
-        blocks = [
-            unit(meaning + SUBSTITUTES * self._substitutes(meaning))[:, :dim],
-            BAG * say * self.contexts[:, :dim],
-            SIDES / SIDE_LENGTH * say * sides.reshape(len(words), -1),
-        ]
+        """The meaning, then the context as a block of its own, at length one."""
+        parts, words, own = self.parts, self.places.words, unit(static)
+        constants, counts = parts.constants, parts.vocabulary.counts[words] * (words >= 0)
+        rareness = constants.rare_count / (
+            constants.rare_count + counts[:, None].astype(np.float32)
+        )
+        influence = 1 - constants.rare_discount * rareness
+        collocates = influence * parts.space.collocates(self.backend, self.places)
+        contexts = influence * unit(self.contexts @ parts.space.whitening)
+
+        meanings = own + constants.sense_length * (self._meanings(static, self.mixture) - own)
+        meanings = unit(meanings) + constants.collocates_length * collocates
+        meanings = unit(meanings + constants.substitutes_length * self._substitutes(meanings))
+        blocks = meanings[:, : parts.settings.dim], constants.context_length * contexts
         return unit(np.hstack(blocks))
+
+    def _meanings(self, static: Floats, mixture: Mixture) -> Floats:
+        """Where no sense fits, a word means what its context predicts."""
+        inventory, words = self.parts.inventory, self.places.words
+        known = inventory.meanings(self.backend, self.parts.space, words, unit(static), mixture)
+        unfit = (1 - mixture.total()) * (np.diff(mixture.starts) > 0)
+        return known + unfit[:, None] * self.predictions
 
     def _substitutes(self, meanings: Floats) -> Floats:
         """The mean of the few common words that could stand in the word's place. Their weights
         fade to nothing at the last, so that a small change of context has a small effect."""
-        vectors = self.parts.words
+        vectors, constants = self.parts.words, self.parts.constants
         found, cosines = search(
-            vectors, self.backend, meanings, SUBSTITUTE_COUNT, SUBSTITUTES_AMONG
+            vectors, self.backend, meanings, constants.substitutes, constants.searched_words
         )
         weights = (cosines - cosines[:, -1:]) * (found != self.places.words[:, None])
         weights /= (weights.sum(axis=1, keepdims=True) + 1e-3) * vectors.lengths[found]
         return np.vecmat(weights, vectors.table[found])
-
-
-def vector_size(dim: int) -> int:
-    return 2 * dim + 2 * side_dim(dim)

@@ -1,6 +1,6 @@
 """The exact search for the words nearest to a vector, by cosine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -11,20 +11,29 @@ from ntsg.embedding import WordVectors
 FEW_QUERIES = 4  # up to which scanning the bytes for each beats one matrix product
 WORDS_AT_ONCE = 1 << 12  # in that product, so that its scores stay in cache
 GROUP = 128  # scores whose greatest stands for them in the first round of a search
+NONE_BARRED = np.empty(0, np.int64)
+LOWEST = np.finfo(np.float32).min  # the floor that every score but a barred word's reaches
 
 Candidates = Iterator[tuple[Offsets, Offsets, Floats]]  # queries, words and their cosines
 
 
 def search(
-    words: WordVectors, backend: Backend, queries: Floats, count: int, among: int | None = None
+    words: WordVectors,
+    backend: Backend,
+    queries: Floats,
+    count: int,
+    among: int | None = None,
+    barred: Offsets = NONE_BARRED,
 ) -> tuple[Ids, Floats]:
-    """The ids and cosines of each query's `count` nearest words, `among` the commonest."""
-    among = len(words.table[:among])
-    count, queries = min(count, among), unit(queries)
+    """The ids and cosines of each query's `count` nearest words, `among` the commonest but for the
+    `barred` ones, which are sorted."""
+    among = len(words.lengths[:among])
+    barred = barred[: np.searchsorted(barred, among)]
+    count, queries = min(count, among - len(barred)), unit(queries)
     if 0 < len(queries) <= FEW_QUERIES:
-        candidates = _by_bytes(words, backend, queries, count, among)
+        candidates = _by_bytes(words, backend, queries, count, among, barred)
     else:
-        candidates = _by_product(words, queries, count, among)
+        candidates = _by_product(words, queries, count, among, barred)
     query, word, cosine = map(np.concatenate, zip(*candidates, strict=True))
     if np.bincount(query, minlength=len(queries)).min(initial=count) < count:
         raise ValueError("the model's vectors are damaged; restore or remake it")
@@ -39,16 +48,20 @@ def nearest(
     backend: Backend,
     queries: Floats,
     topn: int,
-    excluded: Sequence[Sequence[int]],
+    excluded: Sequence[Collection[int]],
     among: Offsets | None = None,
+    barred: Offsets = NONE_BARRED,
+    barring: np.ndarray | bool = True,
 ) -> list[list[tuple[int, float]]]:
-    """The same as lists of pairs, with each query's own `excluded` words and `among`."""
+    """The same as lists of pairs. Each query has its own `excluded` words and `among`, and
+    `barring` says whether it leaves out the `barred`."""
     count = topn + max(map(len, excluded), default=0)
-    among = np.full(len(queries), len(words.table)) if among is None else among
-    results = {}
-    for limit in set(among.tolist()):
-        chosen = np.flatnonzero(among == limit)
-        found, cosines = search(words, backend, queries[chosen], count, limit)
+    among = np.full(len(queries), len(words.lengths)) if among is None else among
+    scopes, results = 2 * among + barring, {}
+    for scope in set(scopes.tolist()):
+        chosen, (limit, bars) = np.flatnonzero(scopes == scope), divmod(scope, 2)
+        left_out = barred if bars else NONE_BARRED
+        found, cosines = search(words, backend, queries[chosen], count, limit, left_out)
         for place, *row in zip(chosen.tolist(), found.tolist(), cosines.tolist(), strict=True):
             pairs = zip(*row, strict=True)
             results[place] = [pair for pair in pairs if pair[0] not in excluded[place]][:topn]
@@ -63,21 +76,25 @@ def search_limits(words: Ids, least: int) -> Offsets:
 
 
 def _by_bytes(
-    words: WordVectors, backend: Backend, queries: Floats, count: int, among: int
+    words: WordVectors, backend: Backend, queries: Floats, count: int, among: int, barred: Offsets
 ) -> Candidates:
     for place, query in enumerate(queries):
-        rough = backend.scan(words.codes[:among], query)
+        rough = backend.scan(words.codes, np.array([[0, among]]), query[None])
+        rough[barred] = -np.inf
         # Rounding may have lowered a word's score and raised its rival's.
         near = np.flatnonzero(rough >= _floors(rough[None], count)[0] - 2 * words.code_error[0])
         yield np.full(len(near), place), near, words.table[near] @ query / words.lengths[near]
 
 
-def _by_product(words: WordVectors, queries: Floats, count: int, among: int) -> Candidates:
-    floors = np.full(len(queries), -np.inf, np.float32)
+def _by_product(
+    words: WordVectors, queries: Floats, count: int, among: int, barred: Offsets
+) -> Candidates:
+    floors = np.full(len(queries), LOWEST, np.float32)
     for begin in range(0, among, WORDS_AT_ONCE):
         block = slice(begin, min(begin + WORDS_AT_ONCE, among))
         scores = queries @ words.table[block].T
         scores /= words.lengths[block]
+        scores[:, barred[slice(*np.searchsorted(barred, [begin, block.stop]))] - begin] = -np.inf
         np.maximum(floors, _floors(scores, count), out=floors)
         query, word = np.divmod(np.flatnonzero(scores >= floors[:, None]), scores.shape[1])
         yield query, word + begin, scores[query, word]
@@ -87,8 +104,8 @@ def _floors(scores: Floats, count: int) -> Floats:
     """For each row, a high value that `count` of its scores reach, found without a sort."""
     size = min(GROUP, scores.shape[1] // (4 * max(count, 1)))
     if not size:
-        return np.full(len(scores), -np.inf, np.float32)
+        return np.full(len(scores), LOWEST, np.float32)
     # A group is every so-manyth word, which keeps the maximum a vector operation.
     groups = scores.shape[1] // size
     peaks = scores[:, : groups * size].reshape(len(scores), size, groups).max(axis=1)
-    return np.partition(peaks, -count, axis=1)[:, -count]
+    return np.partition(peaks, -count, axis=1)[:, -count].clip(min=LOWEST)

@@ -1,70 +1,165 @@
 """A word's senses, described for a reader."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.parts import Parts
-from ntsg.queries.neighbors import nearest, search_limits
+from ntsg.queries.neighbors import NONE_BARRED, nearest, search_limits
+from ntsg.senses.inventory import Mixture
+from ntsg.senses.prototypes import MOST_TOPICS
 
-MOST_TOPICS, LEAST_TOPIC_SHARE = 5, 0.1
+LEAST_TOPIC_SHARE = 0.1
+DESCRIBING = 4  # of a sense's prototypes, the commonest, give its neighbours
 
 
-class Sense(NamedTuple):
-    """One of a word's senses: its place in the word's list, its share, neighbours and topics.
+class _SenseTuple(NamedTuple):
+    id: int
+    share: float
+    neighbors: list[str]
+    topics: list[int]
+
+
+class Sense(_SenseTuple):
+    """One of a word's senses. It unpacks as (id, share, neighbors, topics).
+
+    Attributes:
+        id: Its place in the word's list.
+        share: Of the word's occurrences.
+        neighbors: Words like it, drawn from each of its kinds of context in turn.
+        topics: Those in which it mostly occurs, commonest first.
+        name: What a user has called it, or None.
+        examined: False if the word was too rare to examine, and so may have other senses.
 
     Example:
         >>> model.senses("bank")[0].neighbors
     """
 
-    id: int  # its place in the word's list
-    share: float  # of the word's occurrences
-    neighbors: list[str]  # nearest first
-    topics: list[int]  # those in which it mostly occurs, commonest first
+    name: str | None
+    examined: bool
+
+    def __new__(
+        cls,
+        id: int,
+        share: float,
+        neighbors: list[str],
+        topics: list[int],
+        name: str | None = None,
+        examined: bool = True,
+    ) -> Self:
+        sense = super().__new__(cls, id, share, neighbors, topics)
+        sense.name, sense.examined = name, examined
+        return sense
+
+    @property
+    def label(self) -> str:
+        """Its name if it has one, else its number."""
+        return str(self.id) if self.name is None else self.name
+
+    @property
+    def title(self) -> str:
+        """Its name if it has one, else "sense" and its number."""
+        return f"sense {self.id}" if self.name is None else self.name
+
+    def _asdict(self) -> dict[str, Any]:
+        return super()._asdict() | vars(self)
+
+    def _replace(self, **changes: Any) -> Self:
+        return type(self)(**self._asdict() | changes)
+
+    def __repr__(self) -> str:
+        return f"Sense({', '.join(f'{name}={value!r}' for name, value in self._asdict().items())})"
 
 
-def sense_vectors(parts: Parts, words: Ids, static: Floats) -> tuple[Floats, Offsets, Offsets]:
-    """The unit vectors of the words' senses, their rows in the inventory (-1 for a word's only
-    sense), and where each word's begin."""
-    first, count = parts.inventory.rows(words)
-    word, sense = ragged_places(count.clip(min=1))
-    rows = np.where(count[word], first[word] + sense, -1)
-    vectors = unit(static)[word]
-    vectors[rows >= 0] += parts.inventory.shifts[rows[rows >= 0]]
-    return unit(vectors), rows, offsets_of(count.clip(min=1))
+class Listing(NamedTuple):
+    """The senses of several words, end to end."""
+
+    starts: Offsets  # (words + 1,)
+    owners: Offsets  # (senses,)
+    shares: Floats
+    members: Mixture  # each sense's prototypes, commonest first, with their shares of it
+    vectors: Floats  # at length one
+
+
+def list_senses(parts: Parts, backend: Backend, words: Ids, static: Floats) -> Listing:
+    inventory = parts.inventory
+    usual = inventory.usual(words)
+    shares, counts = inventory.by_sense(usual)
+    starts, (owners, numbers) = offsets_of(counts), ragged_places(counts)
+    shares = shares[owners, numbers]
+
+    sense = starts[usual.owners] + inventory.senses[usual.rows]
+    order = np.lexsort((-usual.weights, sense))
+    sense, sizes = sense[order], np.bincount(sense, minlength=len(owners))
+    weights = usual.weights[order] / shares[sense]
+    members = Mixture(offsets_of(sizes), sense, usual.rows[order], weights)
+    units = unit(static)[owners]
+    vectors = unit(inventory.meanings(backend, parts.space, words[owners], units, members))
+    return Listing(starts, owners, shares.clip(max=1), members, vectors)
 
 
 def describe_senses(
     parts: Parts, backend: Backend, words: Ids, static: Floats, topn: int
 ) -> list[list[Sense]]:
-    vectors, rows, starts = sense_vectors(parts, words, static)
-    owners = np.repeat(words, np.diff(starts))
-    among = search_limits(owners, parts.constants.searched_words)
-    found = nearest(parts.words, backend, vectors, topn, owners[:, None].tolist(), among)
-    names = parts.vocabulary.words
-    return [
-        [
-            Sense(
-                i - begin,
-                float(parts.inventory.shares[rows[i]]) if rows[i] >= 0 else 1.0,
-                [names[neighbor] for neighbor, _ in found[i]],
-                _main_topics(parts, owners[i], rows[i]),
-            )
-            for i in range(begin, end)
-        ]
-        for begin, end in pairwise(starts.tolist())
-    ]
+    listing = list_senses(parts, backend, words, static)
+    neighbors = _neighbors(parts, backend, words, static, listing, topn)
+    members, names = listing.members, parts.vocabulary.words
+
+    def described(sense: int, first: int, last: int) -> Sense:
+        word, own = int(words[listing.owners[sense]]), slice(*members.starts[sense : sense + 2])
+        rows, weights = members.rows[own], members.weights[own]
+        return Sense(
+            sense - first,
+            float(listing.shares[sense]),
+            [names[neighbor] for neighbor in neighbors[sense]],
+            _main_topics(parts, word, rows, weights * (last - first > 1)),
+            parts.inventory.names[word][sense - first] if word in parts.inventory.names else None,
+            examined=len(rows) > 0,
+        )
+
+    bounds = pairwise(listing.starts.tolist())
+    return [[described(i, first, last) for i in range(first, last)] for first, last in bounds]
 
 
-def _main_topics(parts: Parts, word: int, row: int) -> list[int]:
+def _neighbors(
+    parts: Parts, backend: Backend, words: Ids, static: Floats, listing: Listing, topn: int
+) -> list[list[int]]:
+    """The nearest words to a sense's mean would all come from its tightest kind of context. So each
+    of its main prototypes names its own, and they take turns in proportion to their shares."""
+    members = listing.members
+    sizes = np.diff(members.starts)
+    senses, ranks = ragged_places(sizes.clip(1, DESCRIBING))
+    own, queries = words[listing.owners[senses]], listing.vectors[senses]
+    weights = np.ones(len(senses), np.float32)
+    if len(several := np.flatnonzero(sizes[senses] > 1)):
+        chosen, each = members.starts[senses[several]] + ranks[several], np.arange(len(several) + 1)
+        alone = Mixture(each, each[:-1], members.rows[chosen], weights[several])
+        units = unit(static)[listing.owners[senses[several]]]
+        meanings = parts.inventory.meanings(backend, parts.space, own[several], units, alone)
+        queries[several] += unit(meanings)
+        weights[several] = members.weights[chosen] + 1e-6
+
+    among = search_limits(own, parts.constants.searched_words)
+    numerals = NONE_BARRED if parts.constants.numeral_neighbors else parts.vocabulary.numerals
+    scope = own[:, None].tolist(), among, numerals, ~np.isin(own, numerals, kind="table")
+    found = nearest(parts.words, backend, queries, topn, *scope)
+    bids: list[list[tuple[float, int]]] = [[] for _ in sizes]
+    for sense, weight, pairs in zip(senses.tolist(), weights.tolist(), found, strict=True):
+        bids[sense] += [((rank + 0.5) / weight, word) for rank, (word, _) in enumerate(pairs)]
+    return [list(dict.fromkeys(word for _, word in sorted(offers)))[:topn] for offers in bids]
+
+
+def _main_topics(parts: Parts, word: int, rows: Ids, weights: Floats) -> list[int]:
+    """Those of the prototypes or, if they have none or weigh nothing, those of the whole word."""
     if not parts.topics or word < 0:
         return []
-    if row >= 0:
-        weights = parts.inventory.topics[row]
-    else:
-        weights = parts.topics.posteriors(np.array([word]), parts.topics.shares[None])[0]
-    best = np.argsort(-weights, kind="stable")[:MOST_TOPICS]
-    return best[weights[best] >= min(LEAST_TOPIC_SHARE, weights[best[0]])].tolist()
+    prototypes = parts.inventory.prototypes
+    by_prototype = prototypes.topic_shares[rows] * weights[:, None]
+    shares = np.bincount(prototypes.topics[rows].ravel(), by_prototype.ravel())
+    if not shares.any():
+        shares = parts.topics.posteriors(np.array([word]), parts.topics.shares[None])[0]
+    best = np.argsort(-shares, kind="stable")[:MOST_TOPICS]
+    return best[shares[best] >= min(LEAST_TOPIC_SHARE, shares[best[0]])].tolist()

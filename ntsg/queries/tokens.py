@@ -12,8 +12,9 @@ from ntsg.corpus import Encoded, Encoder
 from ntsg.parts import Parts
 from ntsg.queries.contextual import InContext
 from ntsg.queries.lookup import Text
+from ntsg.senses.inventory import NONE, with_none
 
-PLACES_AT_ONCE = 512  # so that their contexts stay in cache
+PLACES_AT_ONCE = 2048  # so that their contexts stay in cache
 
 
 class Token(NamedTuple):
@@ -27,32 +28,50 @@ class Token(NamedTuple):
     start: int  # character offsets, or places in a list of tokens
     end: int
     topic: int | None  # None for an unknown word, and in a model without topics
-    sense: int | None  # a place in `senses(word)`; None for an unknown word
+    sense: int | None  # a place in `senses(word)`; None for "none of these" and an unknown word
+
+    @property
+    def name(self) -> str | None:
+        """The name of its sense, if a user has given one."""
+        return None
+
+
+class _NamedToken(Token):
+    name: str | None = None
 
 
 def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[list[Token]]:
     encoded, spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
     ids, _, starts = encoded
-    senses = _likeliest_senses(parts, backend, encoded).astype(object)
+    numbers = _likeliest_senses(parts, backend, encoded)
+    senses = numbers.astype(object)
     topics = np.full(len(ids), None)
     if parts.topics:
         topics[:] = parts.topics.tags(backend, ids, starts)
-    topics[ids < 0] = senses[ids < 0] = None
+    topics[ids < 0] = senses[(ids < 0) | (numbers == NONE)] = None
     tagged = []
     for text, (first, last) in zip(texts, pairwise(starts.tolist()), strict=True):
         begins, ends = spans[first:last].T.tolist()
         forms = map(text.__getitem__, map(slice, begins, ends)) if isinstance(text, str) else text
         fields = zip(forms, begins, ends, topics[first:last], senses[first:last], strict=True)
         tagged.append(list(map(tuple.__new__, repeat(Token), fields)))  # Token(*f), but in C
+    if names := parts.inventory.names:
+        at = np.flatnonzero(np.isin(ids, parts.inventory.defined) & (numbers != NONE))
+        owners = np.searchsorted(starts, at, "right") - 1
+        for owner, place, word in zip(owners, at - starts[owners], ids[at].tolist(), strict=True):
+            tagged[owner][place] = token = _NamedToken(*tagged[owner][place])
+            token.name = names[word][token.sense or 0]
     return tagged
 
 
 def _likeliest_senses(parts: Parts, backend: Backend, encoded: Encoded) -> np.ndarray:
     ids, marks, starts = encoded
     senses = np.zeros(len(ids), np.int8)
-    ambiguous = np.flatnonzero(parts.inventory.rows(ids)[1])
-    for begin in range(0, len(ambiguous), PLACES_AT_ONCE):
-        at = ambiguous[begin : begin + PLACES_AT_ONCE]
-        places = Places.within(ids, marks, starts, at)
-        senses[at] = InContext(parts, backend, places).probabilities.argmax(axis=1)
+    examined = np.flatnonzero(np.diff(parts.inventory.ranges(ids)))
+    for begin in range(0, len(examined), PLACES_AT_ONCE):
+        at = examined[begin : begin + PLACES_AT_ONCE]
+        mixture = InContext(parts, backend, Places.within(ids, marks, starts, at)).mixture
+        probabilities, counts = parts.inventory.by_sense(mixture)
+        likeliest = with_none(probabilities).argmax(axis=1)
+        senses[at] = np.where(likeliest < counts, likeliest, NONE)
     return senses

@@ -14,7 +14,7 @@ _TICK_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500)  # years
 
 
 class Segment(NamedTuple):
-    sense: int
+    sense: int | None  # None is "none of these"
     start: float
     length: float
 
@@ -31,9 +31,9 @@ class Bar(NamedTuple):
 
     @property
     def segments(self) -> list[Segment]:
-        lengths = [100 * share for share in self.group.shares]
-        pairs = enumerate(zip(accumulate(lengths), lengths, strict=True))
-        return [Segment(sense, end - length, length) for sense, (end, length) in pairs if length]
+        lengths = [100 * share for share in [*self.group.shares, self.group.unfit_share]]
+        parts = zip([*range(len(lengths) - 1), None], accumulate(lengths), lengths, strict=True)
+        return [Segment(sense, end - length, length) for sense, end, length in parts if length]
 
 
 class Chart(NamedTuple):

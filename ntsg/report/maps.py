@@ -12,6 +12,7 @@ from ntsg.report.style import PALETTE, percent, shortened
 from ntsg.runtime.threads import single_threaded_blas
 
 MOST_WORDS = 200  # on one map; more could not be read
+DEFAULT_WORDS = 15  # for each sense or topic; a word with very many senses gets fewer
 _LONGEST_LABEL = 24  # characters
 _WIDEST_VOID = 0.3  # of an axis
 _NAMING_WORDS = 3  # in a line of the legend
@@ -30,12 +31,15 @@ class WordMap(NamedTuple):
     positions: np.ndarray  # (points, 2), from 0 to 1, spread most along the first axis
 
 
-def sense_map(model: Model, word: str, topn: int = 15) -> WordMap:
+def sense_map(model: Model, word: str, topn: int = DEFAULT_WORDS) -> WordMap:
     """Each sense among its `topn` neighbours. A shared one goes to the sense that ranks it best."""
     senses, name = model.senses(word, topn), shortened(word, _LONGEST_LABEL)
-    names = [f"{name} {sense.id}" for sense in senses] if len(senses) > 1 else [name]
+    each = min(topn, MOST_WORDS // len(senses)) if topn <= DEFAULT_WORDS else topn
+    names = [f"{name} {shortened(sense.label, _LONGEST_LABEL)}" for sense in senses]
+    if len(senses) == 1 and senses[0].name is None:
+        names = [name]
     owners: dict[str, int] = {}
-    for neighbor, sense in _in_turn([sense.neighbors for sense in senses]):
+    for neighbor, sense in _in_turn([sense.neighbors[:each] for sense in senses]):
         owners.setdefault(neighbor, sense)
     _check_size(len(owners), topn)
     points = [Point(name, sense, is_sense=True) for sense, name in enumerate(names)]
@@ -50,7 +54,7 @@ def sense_map(model: Model, word: str, topn: int = 15) -> WordMap:
     return WordMap(f"The senses of “{name}” among their neighbours", legend, points, _tsne(vectors))
 
 
-def topic_map(model: Model, topics: Sequence[int] = (), topn: int = 15) -> WordMap:
+def topic_map(model: Model, topics: Sequence[int] = (), topn: int = DEFAULT_WORDS) -> WordMap:
     """`topn` words for each topic, as w (+) t. By default the topics are the largest."""
     if not topics and not model.parts.topics:
         words = model.words[: min(topn * len(PALETTE), MOST_WORDS)]

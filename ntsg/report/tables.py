@@ -9,6 +9,7 @@ from ntsg.analysis.surveys import WordSurvey
 from ntsg.io.formats import TABLES
 from ntsg.io.replacement import PathLike, replacing
 from ntsg.report.style import printable
+from ntsg.senses.inventory import NONE_NAME
 
 Row = tuple[str | float, ...]
 
@@ -40,19 +41,35 @@ def _cell(value: str | float) -> str | float:
 def _sense_rows(survey: WordSurvey) -> Iterator[Row]:
     for sense, occurrences, share, _ in survey.senses:
         neighbors, topics = ", ".join(sense.neighbors), " ".join(map(str, sense.topics))
-        yield survey.word, sense.id, occurrences, share, sense.share, neighbors, topics
+        examined = "yes" if sense.examined else "no"
+        yield survey.word, sense.label, occurrences, share, sense.share, neighbors, topics, examined
+    if survey.unfit:
+        yield (
+            survey.word,
+            NONE_NAME,
+            survey.unfit,
+            survey.unfit / survey.occurrences,
+            "",
+            "",
+            "",
+            "",
+        )
 
 
 def _passage_rows(survey: WordSurvey) -> Iterator[Row]:
     for found in survey.senses:
         for passage in found.passages:
-            yield survey.word, found.sense.id, *passage
+            yield survey.word, found.sense.label, *passage
+    for passage in survey.unfit_passages:
+        yield survey.word, NONE_NAME, *passage
 
 
 def _group_rows(survey: WordSurvey) -> Iterator[Row]:
     for group in survey.groups:
-        for sense, (count, share) in enumerate(zip(group.counts, group.shares, strict=True)):
-            yield survey.word, group.label, sense, count, share
+        for found, count, share in zip(survey.senses, group.counts, group.shares, strict=True):
+            yield survey.word, group.label, found.sense.label, count, share
+        if survey.unfit:
+            yield survey.word, group.label, NONE_NAME, group.unfit, group.unfit_share
 
 
 _ROWS: dict[str, Callable[[WordSurvey], Iterator[Row]]] = {

@@ -1,8 +1,8 @@
-"""Finding each word's senses in the corpus.
+"""Finding each word's tree of senses in the corpus.
 
-A word's contexts are cut into more clusters than it can have senses. A linear map, learnt from all
-words, turns a cluster's mean context into the vector of a word that would be used there. Clusters
-with like vectors are merged, and those that remain are the senses.
+A word's uses are cut into small clusters, and the documents into two random halves. A cluster must
+occur in both. Clusters are joined by their likeness in whichever half finds them more alike, so a
+split stands only where each half shows it. The closest are merged, and the rest are the prototypes.
 """
 
 from collections.abc import Iterator
@@ -10,154 +10,134 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, offsets_of, padded, unit
+from ntsg.arrays import Floats, Ids, Offsets, offsets_of, quantized, unit
+from ntsg.context.fitting import BAG_DIM
 from ntsg.context.places import Places
 from ntsg.context.space import ContextSpace
-from ntsg.corpus.occurrences import Occurrences
-from ntsg.embedding import WordVectors
 from ntsg.runtime import Runtime
-from ntsg.senses import clustering
-from ntsg.senses.context_map import ContextMap
+from ntsg.senses import trees
+from ntsg.senses.clustering import Sample, cluster_count
 from ntsg.senses.inventory import Inventory
+from ntsg.senses.prototypes import Prototypes, main_topics
+from ntsg.senses.uses import Uses, documents_of, sample_uses
 from ntsg.topics import Tagging
 
-MOST_WORDS = 50_000  # the commonest, which are examined
-# Words with the same number of sampled contexts are clustered together, so few sizes are used.
-SAMPLE_SIZES = np.array([8, 16, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024])
-CONTEXTS_A_CLUSTER = 24
-MOST_CLUSTERS = 16
-MAP_WORDS, MAP_CONTEXTS = 5000, 128
-# What its contexts leave unexplained of a word belongs to all of its senses, with these weights.
-SHARED_IN_MERGING, SHARED_IN_SENSE = 0.5, 0.36
-TOPIC_PRIOR = 3.0  # contexts' worth of even topics in a sense's own
-TASK_CONTEXTS = 1 << 15
-CACHED_CONTEXTS = 1 << 11
+FEWEST_DOCUMENTS = 3  # of a cluster, in each half
+SAME_PROTOTYPE = 0.55  # clusters as alike as this are one sense at any granularity
+# A word whose mean bag is shorter than this goes with any subject, as "also" does.
+PARTICULAR = 0.115
+USES_A_TASK = 1 << 13
 
 
-class Found(NamedTuple):
-    """Senses, one a row."""
+class Batch(NamedTuple):
+    """Some words' uses, as (words, uses). A word that has fewer repeats its last."""
 
-    words: np.ndarray
-    shares: Floats
-    signatures: Floats
-    shifts: Floats
-    topics: Floats
-
-
-class Inducer:
-    def __init__(
-        self, tagging: Tagging, words: WordVectors, space: ContextSpace, runtime: Runtime
-    ) -> None:
-        self.tagging, self.words, self.space, self.runtime = tagging, words, space, runtime
-        corpus = tagging.corpus
-        counts = corpus.vocabulary.counts
-        examined = counts[:MOST_WORDS] * tagging.topics.topical[:MOST_WORDS]
-        # A common word has more senses, and rarer ones, so it gets a larger sample.
-        quotas = _sample_size(np.minimum(examined, 4 * examined**0.7))
-        chances = np.zeros(len(counts), np.float32)
-        chances[: len(quotas)] = (quotas + 4 * np.sqrt(quotas)) / counts[: len(quotas)]
-        self.occurrences = Occurrences.sample(corpus.tokens, chances, "occurrences", runtime)
-        self.sizes = _sample_size(np.minimum(self.occurrences.found[: len(quotas)], quotas))
-        self.features = words.table.shape[1] + 2 * space.sides.shape[1]
-
-    def inventory(self) -> Inventory:
-        sizes = self.sizes * (self.sizes >= 2 * CONTEXTS_A_CLUSTER)
-        stride, topics = self.words.table.shape[1], padded(self.tagging.topics.count)
-        found = [_no_senses(self.features, stride, topics)]
-        if sizes.any():
-            with self.runtime.progress.stage("senses", int(sizes.sum()), "contexts") as meter:
-                self.map = self._fit_map()
-                tasks = list(_batches(sizes, TASK_CONTEXTS))
-                for i, senses in enumerate(self.runtime.map(self._senses, tasks)):
-                    found.append(senses)
-                    meter.advance(len(tasks[i][0]) * tasks[i][1])
-        senses = Found(*map(np.concatenate, zip(*found, strict=True)))
-        order = np.lexsort((-senses.shares, senses.words))
-        return Inventory(offsets_of(np.bincount(senses.words)), *(a[order] for a in senses[1:]))
-
-    def _contexts(self, at: np.ndarray) -> Floats:
-        corpus = self.tagging.corpus
-        places = Places.within(corpus.tokens, corpus.marks, corpus.starts, at.ravel())
-        return self.space.describe(self.runtime.backend, self.words, places).reshape(*at.shape, -1)
-
-    def _fit_map(self) -> ContextMap:
-        sizes = np.minimum(self.sizes, MAP_CONTEXTS)
-        sizes[np.flatnonzero(sizes)[MAP_WORDS:]] = 0
-
-        def examples(task: tuple[np.ndarray, int]) -> tuple[Floats, Floats, Floats]:
-            contexts = self._contexts(self.occurrences.evenly(*task))
-            units = unit(self.words.table[task[0]])
-            return contexts.mean(axis=1), units, contexts[:, 0] - contexts[:, -1]
-
-        parts = self.runtime.map(examples, _batches(sizes, CACHED_CONTEXTS))
-        return ContextMap.fit(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def _clusters(self, words: np.ndarray, size: int) -> tuple[Floats, Floats, Floats]:
-        """Each cluster's size, summed contexts and topic counts."""
-        at = self.occurrences.evenly(words, size)
-        contexts, tags = self._contexts(at), self.tagging.tags[at]
-        clusters = min(size // CONTEXTS_A_CLUSTER, MOST_CLUSTERS)
-        members = clustering.split(contexts, tags, clusters)
-        topics = self.tagging.topics.count + 1
-        cluster = members.argmax(axis=1) + clusters * np.arange(len(words))[:, None]
-        tagged = np.bincount(
-            (cluster * topics + tags).ravel(), minlength=words.size * clusters * topics
-        )
-        topic_counts = tagged.astype(np.float32).reshape(len(words), clusters, topics)[..., :-1]
-        return members.sum(axis=2), members @ contexts, topic_counts
-
-    def _senses(self, task: tuple[np.ndarray, int]) -> Found:
-        words, size = task
-        step = max(CACHED_CONTEXTS // size, 1)
-        parts = [self._clusters(words[i : i + step], size) for i in range(0, len(words), step)]
-        sizes, sums, topic_counts = map(np.concatenate, zip(*parts, strict=True))
-        sums -= sizes[..., None] * self.map.centre
-        meanings = (sums.reshape(-1, self.features) @ self.map.weights).reshape(*sizes.shape, -1)
-        own, total = unit(self.words.table[words]), sizes.sum(axis=1, keepdims=True)
-        unexplained = self.map.balance * (own - meanings.sum(axis=1) / total)
-        clusters = clustering.Clusters(
-            sizes,
-            support=np.matvec(meanings, own) / self.map.support,
-            meanings=meanings + SHARED_IN_MERGING * sizes[..., None] * unexplained[:, None],
-            sides=sums[..., own.shape[1] :],
-        )
-        groups = clustering.merge(clusters, self.map.variances)
-
-        alive = np.matvec(groups, sizes) > 0
-        word, sense = np.nonzero(alive & (alive.sum(axis=1, keepdims=True) > 1))
-        count, signatures, vectors, topic_counts = (
-            (groups @ array)[word, sense]
-            for array in (sizes[..., None], sums, meanings, topic_counts)
-        )
-        topic_counts += TOPIC_PRIOR / topic_counts.shape[1]
-        topics = np.zeros((len(word), padded(topic_counts.shape[1])), np.float32)
-        topics[:, : topic_counts.shape[1]] = topic_counts / topic_counts.sum(axis=1, keepdims=True)
-        shifts = unit(vectors / count + SHARED_IN_SENSE * unexplained[word]) - own[word]
-        return Found(words[word], (count / total[word])[:, 0], unit(signatures), shifts, topics)
+    words: Ids
+    counts: Offsets
+    originality: Floats
+    at: Offsets
+    documents: Offsets
+    weights: Floats
 
 
-def find_senses(
-    tagging: Tagging | None, words: WordVectors, space: ContextSpace, runtime: Runtime
-) -> Inventory:
-    if tagging:
-        return Inducer(tagging, words, space, runtime).inventory()
-    stride = words.table.shape[1]
-    nothing = _no_senses(stride + 2 * space.sides.shape[1], stride, 0)
-    return Inventory(np.zeros(1, np.int64), *nothing[1:])
+def find_senses(tagging: Tagging | None, space: ContextSpace, runtime: Runtime) -> Inventory:
+    """The classic models, which have no tagging, are left with one sense a word."""
+    if not tagging:
+        return Inventory.of(Prototypes.none(space.size), space)
+    corpus, checkpoints = tagging.corpus, runtime.checkpoints
+    documents = documents_of(corpus)
+    half_of = runtime.random("halves").integers(2, size=len(documents), dtype=np.int8)
+
+    def work(batch: Batch) -> tuple[int, Prototypes]:
+        places = Places.within(corpus.tokens, corpus.marks, corpus.starts, batch.at.ravel())
+        contexts = space.encode(runtime.backend, places).reshape(*batch.at.shape, -1)
+        contexts[np.arange(batch.at.shape[1]) >= batch.counts[:, None]] = 0
+        sample = Sample(contexts, batch.counts, runtime.backend)
+        return int(batch.counts.sum()), _prototypes(sample, batch, half_of, tagging)
+
+    done, saved = checkpoints.load("senses")
+    found = [Prototypes.from_arrays(saved) if saved else Prototypes.none(space.size)]
+    position = 0
+    with runtime.progress.stage("senses", None, "uses") as meter:
+        for uses in sample_uses(corpus, documents, runtime):
+            chosen = list(_batches(uses))
+            skipped = min(max(done - position, 0), len(chosen))
+            position += skipped
+            for count, prototypes in runtime.map(work, (_batch(uses, c) for c in chosen[skipped:])):
+                found.append(prototypes)
+                position += 1
+                meter.advance(count)
+                if checkpoints.is_due():
+                    checkpoints.offer("senses", position, Prototypes.joined(found).arrays())
+    prototypes = Prototypes.joined(found)
+    checkpoints.offer("senses", position, prototypes.arrays(), final=True)
+    return Inventory.of(prototypes, space)
 
 
-def _no_senses(*widths: int) -> Found:
-    rows = (np.empty((0, width), np.float32) for width in widths)
-    return Found(np.empty(0, np.int64), np.empty(0, np.float32), *rows)
+def _batches(uses: Uses) -> Iterator[Offsets]:
+    """Words with about as many uses as each other, so that little is padding."""
+    order, begin = np.argsort(-uses.counts, kind="stable"), 0
+    while begin < len(order):
+        most = uses.counts[order[begin]]
+        words = order[begin : begin + max(USES_A_TASK // most, 1)]
+        alike = cluster_count(uses.counts[words]) == cluster_count(most)
+        yield words[alike]
+        begin += int(alike.sum())
 
 
-def _sample_size(available: np.ndarray) -> np.ndarray:
-    """The largest of the sample sizes that each word can fill, or 0."""
-    return np.append(0, SAMPLE_SIZES)[np.searchsorted(SAMPLE_SIZES, available, "right")]
+def _batch(uses: Uses, chosen: Offsets) -> Batch:
+    counts = uses.counts[chosen]
+    rows = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
+    rows += offsets_of(uses.counts)[chosen, None]
+    by_word = uses.words[chosen], counts, uses.originality[chosen]
+    return Batch(*by_word, uses.at[rows], uses.documents[rows], uses.weights[rows])
 
 
-def _batches(sizes: np.ndarray, contexts: int) -> Iterator[tuple[np.ndarray, int]]:
-    """Words of one sample size, with about `contexts` contexts in all."""
-    for size in SAMPLE_SIZES[::-1].tolist():
-        words, step = np.flatnonzero(sizes == size), max(contexts // size, 1)
-        yield from ((words[i : i + step], size) for i in range(0, len(words), step))
+def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagging) -> Prototypes:
+    words, count = len(batch.words), int(cluster_count(batch.counts.min()))
+    halves, scores = half_of[batch.documents], sample.cluster(count)
+    recurs = _recurring(sample, 2 * scores.argmax(axis=2) + halves, count, batch.documents)
+    labels = np.where(recurs[:, None], scores, -np.inf).argmax(axis=2)  # or 0, if none recurs
+
+    sums = sample.sums(2 * labels + halves, 2 * count).reshape(words, count, 2, -1)
+    sizes = sample.tally(2 * labels + halves, 2 * count).reshape(words, count, 2)
+    exists = sizes.sum(axis=2) > 0
+    means = np.moveaxis(sums / np.maximum(sizes, 1)[..., None], 2, 0).astype(np.float32)
+    parents, heights = trees.join(_likeness(means, sample), exists)
+
+    starts = count * np.arange(words + 1)
+    first = trees.branches(parents.ravel(), heights.ravel(), starts, SAME_PROTOTYPE)
+    merged = (first % count).reshape(words, count)
+    members = (merged[:, None] == np.arange(count)[:, None]).astype(np.float32)
+    kept = exists & (heights < SAME_PROTOTYPE)
+    means = (members @ sums.sum(axis=2))[kept] / np.matvec(members, sizes.sum(axis=2))[kept, None]
+    labels = np.take_along_axis(merged, labels, axis=1)
+    weights = sample.tally(labels, count, batch.weights)
+    tags = tagging.topics.count + 1
+    topics = sample.tally(labels * tags + tagging.tags[batch.at], count * tags, batch.weights)
+    word = np.nonzero(kept)[0]
+    return Prototypes(
+        batch.words[word],
+        *quantized(unit(means)),
+        np.linalg.norm(means, axis=1),
+        (weights / weights.sum(axis=1, keepdims=True))[kept],
+        batch.originality[word],
+        *main_topics(topics.reshape(words, count, tags)[kept]),
+        np.take_along_axis(kept.cumsum(axis=1) - 1, parents, axis=1)[kept].astype(np.int8),
+        heights[kept],
+    )
+
+
+def _likeness(halves: Floats, sample: Sample) -> Floats:
+    """Clusters count as more alike the more that they only mirror the corpus's subjects."""
+    mean_bag = np.linalg.norm(sample.mean[..., :BAG_DIM], axis=-1, keepdims=True)
+    return 1 - (1 - trees.recurring_likeness(halves)) * np.minimum(mean_bag / PARTICULAR, 1)
+
+
+def _recurring(sample: Sample, labels: Offsets, count: int, documents: Offsets) -> np.ndarray:
+    """Whether each cluster has enough documents in each half. A label is 2 * cluster + half."""
+    pairs = np.sort(documents * 2 * count + labels, axis=1)
+    is_new = np.diff(pairs, axis=1, prepend=-1) > 0
+    cells = (pairs % (2 * count) + 2 * count * np.arange(len(pairs))[:, None])[is_new]
+    found = np.bincount(cells, minlength=len(pairs) * 2 * count).reshape(-1, count, 2)
+    return found.min(axis=2) >= FEWEST_DOCUMENTS

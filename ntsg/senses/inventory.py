@@ -1,54 +1,222 @@
-"""The senses of the words that have more than one."""
+"""Every word's senses: which prototypes each consists of, and how well a context fits them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ntsg.arrays import Floats, Ids, Offsets
+from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places
+from ntsg.backends import Backend, consecutive_bags
+from ntsg.context.space import ContextSpace
+from ntsg.senses import trees
+from ntsg.senses.prototypes import Prototypes
+from ntsg.settings import Constants
 
-MOST_SENSES = 6
-CONTEXT_WEIGHT = 12.0  # log odds for each unit of agreement between a context and a signature
-TOPIC_WEIGHT = 2.0
+GRANULARITIES = ("coarse", "normal", "fine")
+NONE, NONE_NAME = -1, "none of these"  # as a sense
+
+
+class Mixture(NamedTuple):
+    """A weight for each prototype of each of several words, end to end."""
+
+    starts: Offsets  # (words + 1,)
+    owners: Offsets
+    rows: Ids
+    weights: Floats
+
+    def total(self, values: np.ndarray | float = 1.0) -> Floats:
+        """For each word, the weighted sum of its prototypes' `values`."""
+        totals = np.bincount(self.owners, self.weights * values, len(self.starts) - 1)
+        return totals.astype(np.float32)
+
+
+class Entry(NamedTuple):
+    """Some rows of an inventory, which describes the fields."""
+
+    prototypes: Prototypes
+    senses: NDArray[np.int8]
+    priors: Floats
+    anchors: Floats
+    shifts: Floats  # one for each row, with no columns if the inventory has none
+
+    @classmethod
+    def of(cls, prototypes: Prototypes) -> "Entry":
+        shares = prototypes.shares
+        return cls(
+            prototypes, np.zeros(len(shares), np.int8), shares, shares, shares[:, None][:, :0]
+        )
+
+    @classmethod
+    def joined(cls, entries: Iterable["Entry"]) -> "Entry":
+        prototypes, senses, priors, anchors, shifts = zip(*entries, strict=True)
+        width = max(rows.shape[1] for rows in shifts)
+        shifts = tuple(np.pad(rows, ((0, 0), (0, width - rows.shape[1]))) for rows in shifts)
+        return cls(
+            Prototypes.joined(prototypes), *map(np.concatenate, (senses, priors, anchors, shifts))
+        )
+
+    def take(self, rows: np.ndarray) -> "Entry":
+        return Entry(self.prototypes.take(rows), *(column[rows] for column in self[1:]))
+
+    def relabelled(self, sense: int) -> "Entry":
+        return self._replace(senses=np.full_like(self.senses, sense))
 
 
 @dataclass(frozen=True)
 class Inventory:
-    """A word's senses are consecutive rows, commonest first. A word with one sense has no row."""
+    """The words' trees, followed by the prototypes of the words that a user has defined.
 
-    starts: Offsets  # (n + 1,), for the n commonest words
-    shares: Floats  # (senses,)
-    signatures: Floats  # (senses, features): the direction of the sense's contexts
-    shifts: Floats  # (senses, stride): from the word's unit vector to the sense's
-    topics: Floats  # (senses, padded topics): Pr(topic | sense)
+    A word that was too rare to examine has no prototypes, and one sense that always fits.
+    """
 
-    def rows(self, words: Ids) -> tuple[Offsets, Offsets]:
-        """Each word's first row, and how many it has."""
-        listed = (words >= 0) & (words < len(self.starts) - 1)
-        first = self.starts[words * listed]
-        return first, self.starts[(words + 1) * listed] - first
+    starts: Offsets  # (words + 1,): the trees
+    defined: Ids  # (n,), rising
+    defined_starts: Offsets  # (n + 1,)
+    prototypes: Prototypes
+    senses: NDArray[np.int8]  # (prototypes,): a place in the word's list of senses, or NONE
+    priors: Floats  # (prototypes,): its odds before a context is weighed; usually its share
+    anchors: Floats  # (prototypes,): the share of the word's vector that its sense has shaped
+    shifts: Floats  # (prototypes, stride), added to their meanings; or no rows
+    names: Mapping[int, list[str]]  # of each defined word's senses
+    granularity: str
+    constants: Constants
 
-    def probabilities(self, words: Ids, contexts: Floats, text_topics: Floats) -> Floats:
-        """Pr(sense | context) as (words, MOST_SENSES), with zeros past a word's last sense.
-
-        A context of zeros and even `text_topics` leave the senses' shares.
-        """
-        first, count = self.rows(words)
-        logits = np.full((len(words), MOST_SENSES), -np.inf, np.float32)
-        logits[:, 0] = 0
-        place, sense = np.nonzero(np.arange(MOST_SENSES) < count[:, None])
-        rows = first[place] + sense
-        logits[place, sense] = (
-            np.log(self.shares[rows])
-            + CONTEXT_WEIGHT * np.vecdot(self.signatures[rows], contexts[place])
-            + TOPIC_WEIGHT * np.log(np.vecdot(self.topics[rows], text_topics[place]))
+    @classmethod
+    def of(cls, prototypes: Prototypes, space: ContextSpace) -> Self:
+        entry = Entry.of(prototypes.take(np.argsort(prototypes.words, kind="stable")))
+        starts = offsets_of(np.bincount(prototypes.words, minlength=len(space.bag_scales)))
+        return cls.of_entry(entry._replace(shifts=space.readout[:0]), starts, space.constants).cut(
+            "normal"
         )
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return odds / odds.sum(axis=1, keepdims=True)
 
-    def expected_shifts(self, words: Ids, probabilities: Floats) -> Floats:
-        first, count = self.rows(words)
-        shifts = np.zeros((len(words), self.shifts.shape[1]), np.float32)
-        if (split := np.flatnonzero(count)).size:
-            rows = np.minimum(first[split, None] + np.arange(MOST_SENSES), len(self.shifts) - 1)
-            shifts[split] = (probabilities[split, None] @ self.shifts[rows])[:, 0]
-        return shifts
+    @classmethod
+    def of_entry(cls, entry: Entry, starts: Offsets, constants: Constants) -> Self:
+        return cls(starts, entry.prototypes.words[:0], starts[-1:], *entry, {}, "", constants)
+
+    # Other inventories
+
+    def cut(self, granularity: str) -> Self:
+        """The same trees at another granularity. Defined words stay as they are."""
+        if granularity not in GRANULARITIES:
+            raise ValueError(
+                f"granularity must be one of {', '.join(GRANULARITIES)}, not {granularity!r}"
+            )
+        end, likeness = self.starts[-1], getattr(self.constants, granularity)
+        leaves, senses, anchors = (
+            self.prototypes.take(slice(end)),
+            self.senses.copy(),
+            self.anchors.copy(),
+        )
+        senses[:end] = trees.cut(
+            leaves.parents, leaves.heights, leaves.shares, self.starts, likeness
+        )
+        sense = self.starts[leaves.words] + senses[:end]
+        anchors[:end] = np.bincount(sense, leaves.shares)[sense] * leaves.originality
+        return replace(self, senses=senses, anchors=anchors, granularity=granularity)
+
+    def with_words(self, words: Mapping[int, tuple[list[str], Entry]]) -> Self:
+        """With these words' names and prototypes in place of any that they had."""
+        earlier = {word: (names, self.entry(word)) for word, names in self.names.items()}
+        defined = dict(sorted((earlier | dict(words)).items()))
+        entries = [entry for _, entry in defined.values()]
+        whole = Entry.joined([self._rows(0, self.starts[-1]), *entries])
+        return type(self)(
+            self.starts,
+            np.array(list(defined), np.int32),
+            self.starts[-1] + offsets_of([len(entry.senses) for entry in entries]),
+            *whole._replace(shifts=whole.shifts if whole.shifts.size else self.shifts),
+            {word: names for word, (names, _) in defined.items()},
+            self.granularity,
+            self.constants,
+        )
+
+    # A word's rows
+
+    def ranges(self, words: Ids, found: bool = False) -> Offsets:
+        """Where each word's prototypes begin and end, or its tree's if `found`. -1 has none."""
+        ranges = self.starts[(words[:, None] + np.arange(2)) * (words[:, None] >= 0)]
+        if self.names and not found:
+            places = np.searchsorted(self.defined, words)
+            chosen = np.flatnonzero(self.defined.take(places, mode="clip") == words)
+            ranges[chosen] = self.defined_starts[places[chosen, None] + np.arange(2)]
+        return ranges
+
+    def entry(self, word: int, found: bool = False) -> Entry:
+        return self._rows(*self.ranges(np.array([word]), found)[0])
+
+    def usual(self, words: Ids, found: bool = False) -> Mixture:
+        """The prototypes of the words' senses, weighted by their shares."""
+        owners, rows = _rows_of(self.ranges(words, found))
+        owners, rows = owners[self.senses[rows] != NONE], rows[self.senses[rows] != NONE]
+        starts = np.searchsorted(owners, np.arange(len(words) + 1))
+        return Mixture(starts, owners, rows, self.prototypes.shares[rows])
+
+    # Contexts
+
+    def weigh(self, backend: Backend, words: Ids, contexts: Floats) -> Mixture:
+        """Pr(prototype | context). What a word's weights lack of one is "none of these".
+
+            odds = prior * exp(sharpness * (agreement - strictness * usual agreement * evidence))
+
+        The evidence grows with the context's length, so one that says nothing leaves the priors.
+        """
+        constants, prototypes, ranges = self.constants, self.prototypes, self.ranges(words)
+        (owners, rows), evidence = _rows_of(ranges), np.vecdot(contexts, contexts) ** 2
+        agreement = backend.scan(prototypes.codes, ranges, contexts) * prototypes.scales[rows]
+        expected = constants.strictness * prototypes.lengths[rows] * evidence[owners]
+        odds = self.priors[rows] * np.exp(constants.sharpness * (agreement - expected))
+        totals = np.bincount(owners, odds, len(words)) + constants.unfit_prior * evidence
+        weights = odds / totals.astype(np.float32)[owners] * (self.senses[rows] != NONE)
+        return Mixture(offsets_of(ranges[:, 1] - ranges[:, 0]), owners, rows, weights)
+
+    def by_sense(self, mixture: Mixture) -> tuple[Floats, Offsets]:
+        """The weights summed, as (words, most senses); and how many senses each word has."""
+        senses, words = self.senses[mixture.rows].clip(min=0), len(mixture.starts) - 1
+        counts = np.ones(words, np.int64)
+        examined = mixture.starts[1:] > mixture.starts[:-1]
+        counts[examined] += np.maximum.reduceat(senses, mixture.starts[:-1][examined])
+        width = int(counts.max(initial=1))
+        cells = np.bincount(mixture.owners * width + senses, mixture.weights, words * width)
+        sums = cells.astype(np.float32).reshape(words, width)
+        sums[~examined, 0] = 1
+        return sums, counts
+
+    def meanings(
+        self, backend: Backend, space: ContextSpace, words: Ids, units: Floats, mixture: Mixture
+    ) -> Floats:
+        """Where in the space of words each mixture lies, given the words' own unit vectors.
+
+        A prototype means what its contexts predict. What all of a word's contexts leave unexplained
+        of its vector goes to each sense by its share, so an only sense is the word itself.
+        """
+        bags, usual = consecutive_bags(mixture.starts), self.usual(words, found=True)
+        predicted = self._mean_context(backend, mixture) @ space.readout
+        unexplained = units - self._mean_context(backend, usual) @ space.readout
+        anchored = mixture.total(self.anchors[mixture.rows]) + (bags[:, 0] == bags[:, 1])
+        shifts = backend.pool(self.shifts, mixture.rows, bags, mixture.weights)
+        return predicted + anchored[:, None] * unexplained + shifts
+
+    def _mean_context(self, backend: Backend, mixture: Mixture) -> Floats:
+        codes, scales = self.prototypes.codes, self.prototypes.scales
+        weights = mixture.weights * self.prototypes.lengths[mixture.rows]
+        return backend.pool(codes, mixture.rows, consecutive_bags(mixture.starts), weights, scales)
+
+    def _rows(self, begin: int, end: int) -> Entry:
+        rows = slice(begin, end)
+        shifts = self.shifts[rows] if len(self.shifts) else np.empty((end - begin, 0), np.float32)
+        columns = self.senses[rows], self.priors[rows], self.anchors[rows]
+        return Entry(self.prototypes.take(rows), *columns, shifts)
+
+
+def with_none(probabilities: Floats) -> Floats:
+    """Senses' probabilities along the last axis, followed by that of "none of these"."""
+    rest = 1 - probabilities.sum(axis=-1, keepdims=True)
+    return np.concatenate([probabilities, rest.clip(min=0)], axis=-1)
+
+
+def _rows_of(ranges: Offsets) -> tuple[Offsets, Ids]:
+    """Every row of the ranges, and which range each is of."""
+    owners, places = ragged_places(ranges[:, 1] - ranges[:, 0])
+    return owners, (ranges[:, 0][owners] + places).astype(np.int32)

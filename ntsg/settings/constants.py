@@ -17,6 +17,35 @@ class Constants:
     longest_ngram: int = 6
     ngram_characters: int = 30  # of a word; keeps its rows within the kernel's limit
 
+    # Contexts
+    bag_reach: int = 20  # words on each side
+    bag_falloff: float = 0.5  # a word weighs its distance to the minus this
+    punctuation: bool = True  # whether a mark can be a word's neighbour
+    # A vector of this length counts for half, and a much longer one in full. So a bag of stop words
+    # stays short, and so does a context that says little.
+    faint_bag: float = 0.3
+    faint_context: float = 0.6
+
+    # Senses. Branches of a word's tree are one sense from these cosines on.
+    coarse: float = 0.18
+    normal: float = 0.29
+    fine: float = 0.4
+    sharpness: float = 15.0  # log odds for each unit of a context's agreement with a prototype
+    strictness: float = 0.8  # how much of its own uses' agreement a prototype expects
+    unfit_prior: float = 0.12  # the odds of "none of these" before the context is weighed
+    numeral_neighbors: bool = False  # whether they may describe a word's sense
+
+    # Lengths of the parts of a vector in context, beside the word's unit vector
+    sense_length: float = 0.3
+    collocates_length: float = 0.4
+    substitutes_length: float = 0.4
+    context_length: float = 0.4
+    # A rare word means much the same wherever it stands, so its context counts for less.
+    rare_count: int = 150
+    rare_discount: float = 1 / 3
+    substitutes: int = 10
+    search_length: float = 0.3  # of the prediction, in a search for neighbours
+
     # Neighbours
     searched_words: int = 20_000  # the commonest; among all, a sense's nearest are obscure names
     # A word is used under a topic if it is this much of the topic, and the topic this much of it.

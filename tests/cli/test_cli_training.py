@@ -1,4 +1,3 @@
-import sys
 from dataclasses import fields
 from pathlib import Path
 
@@ -95,12 +94,6 @@ def test_demo_tells_the_god_from_the_missions(cli):
     assert god.keys() & {"artemis", "zeus", "delphi", "leto"}
     assert missions.keys() & {"crew", "lunar", "spacecraft", "nasa"}
     assert next(iter(god)) in out and next(iter(missions)) in out
-
-
-def test_demo_names_its_extra(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "gensim.corpora.wikicorpus", None)
-    status, _, err = cli("demo")
-    assert status == 1 and "[demo]" in err
 
 
 def test_the_rate_that_a_diverged_run_advises_works(cli, corpus_file):

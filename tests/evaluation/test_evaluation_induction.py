@@ -27,7 +27,7 @@ def write_semeval(folder, key="all.key", contexts="contexts"):
 @pytest.mark.parametrize("layout", [(), ("keys/gold/all.key", "contexts/xml-format")])
 def test_semeval_averages_over_words_with_an_unknown_one_at_zero(tmp_path, layout):
     write_semeval(tmp_path, *layout)
-    (score,) = evaluate(compass(), "semeval", tmp_path)
+    score, _ = evaluate(compass(), "semeval", tmp_path)
     assert (score.value, score.coverage, score.items) == (50, 0.5, 2)
 
 
@@ -52,7 +52,11 @@ def test_pseudowords_average_a_perfect_word_with_one_at_chance(tmp_path):
     rows = [("river", "east"), ("money", "west")] * 3
     lines = [f"{word}\t{source}\t\t{cue}" for word in ("bank", "gone") for source, cue in rows]
     scores = evaluate(compass(), "pseudowords", write(tmp_path / "report.tsv", *lines))
-    assert values(scores) == {("report", "balanced accuracy"): 75, ("report", "ARI"): 50}
+    assert values(scores) == {
+        ("report", "balanced accuracy"): 75,
+        ("report", "ARI"): 50,
+        ("report", "senses"): 3,
+    }
 
 
 def test_a_sense_maps_to_the_word_over_represented_in_it_not_to_its_majority():

@@ -46,12 +46,13 @@ def test_infer(backend, topics, iterations):
         np.testing.assert_allclose(chosen, weights.max(axis=1), rtol=1e-3)
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.int8])
 @pytest.mark.parametrize("scaled", [False, True])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("stride", [16, 32, 48, 64, 80, 112, 400])
-def test_pool(backend, stride, weighted, scaled):
+def test_pool(backend, stride, weighted, scaled, dtype):
     random, rows = np.random.default_rng(stride), 25
-    table = random.standard_normal((rows, stride), np.float32)
+    table = random.uniform(-9, 9, (rows, stride)).astype(dtype)
     ids = random.integers(-2, rows + 2, size=300, dtype=np.int32)
     weights, scales = (random.integers(-2, 3, n).astype(np.float32) / 3 for n in (310, rows))
     bags = np.array(
@@ -59,10 +60,13 @@ def test_pool(backend, stride, weighted, scaled):
     )
     options = ({"weights": weights} if weighted else {}) | ({"scales": scales} if scaled else {})
 
+    skipped = np.arange(len(bags), dtype=np.int32) if scaled else np.full(len(bags), -1)
+    options |= {"skipped": skipped} if scaled else {}
+
     expected = np.zeros((len(bags), stride))
-    for total, (begin, end, first) in zip(expected, bags, strict=True):
+    for total, (begin, end, first), own in zip(expected, bags, skipped, strict=True):
         for place, row in enumerate(ids[begin:end], first):
-            if 0 <= row < rows:
+            if 0 <= row < rows and row != own:
                 total += (
                     table[row]
                     * (weights[place] if weighted else 1)
@@ -82,13 +86,23 @@ def test_pool_of_nothing(backend):
 def test_scan(backend, rows, stride):
     random = np.random.default_rng(rows)
     codes = random.integers(-128, 128, (rows, stride), np.int8)
-    query = random.standard_normal(stride, np.float32)
-    np.testing.assert_allclose(backend.scan(codes, query), codes @ query.astype(float), atol=0.05)
+    ranges = np.vstack([[0, rows], np.sort(random.integers(rows + 1, size=(9, 2)))])
+    queries = random.standard_normal((len(ranges), stride), np.float32)
+    expected = [codes[slice(*r)] @ q.astype(float) for r, q in zip(ranges, queries, strict=True)]
+    np.testing.assert_allclose(backend.scan(codes, ranges, queries), np.hstack(expected), atol=0.05)
 
 
 @pytest.mark.parametrize(
-    ("shape", "dtype", "length"), [((3, 16), "u1", 16), ((3, 8), "i1", 8), ((3, 32), "i1", 16)]
+    ("shape", "dtype", "length", "bounds"),
+    [
+        ((3, 16), "u1", 16, (0, 3)),
+        ((3, 8), "i1", 8, (0, 3)),
+        ((3, 32), "i1", 16, (0, 3)),
+        ((3, 16), "i1", 16, (0, 4)),
+        ((3, 16), "i1", 16, (-1, 3)),
+        ((3, 16), "i1", 16, (2, 1)),
+    ],
 )
-def test_scan_refuses_bad_arguments(backend, shape, dtype, length):
+def test_scan_refuses_bad_arguments(backend, shape, dtype, length, bounds):
     with pytest.raises(ValueError, match="bad argument"):
-        backend.scan(np.zeros(shape, dtype), np.zeros(length, np.float32))
+        backend.scan(np.zeros(shape, dtype), np.array([bounds]), np.zeros((1, length), np.float32))

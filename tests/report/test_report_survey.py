@@ -7,7 +7,8 @@ import planted
 import pytest
 
 import ntsg
-from ntsg.analysis import clearest, excerpts
+from ntsg.analysis import clearest
+from ntsg.queries import excerpts
 from ntsg.report.passages import survey
 
 

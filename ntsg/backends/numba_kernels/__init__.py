@@ -78,12 +78,20 @@ class NumbaKernels:
         )
 
     def pool(
-        self, table: Floats, scales: Floats, ids: Ids, weights: Floats, bags: Offsets, sums: Floats
+        self,
+        table: Floats | Codes,
+        scales: Floats,
+        ids: Ids,
+        weights: Floats,
+        bags: Offsets,
+        skipped: Ids,
+        sums: Floats,
     ) -> None:
-        pool.pool(*map(_frozen, (table, scales, ids, weights, bags)), sums)
+        kernel = pool.pool_bytes if table.itemsize == 1 else pool.pool
+        kernel(*map(_frozen, (table, scales, ids, weights, bags, skipped)), sums)
 
-    def scan(self, codes: Codes, query: Floats, dots: Floats) -> None:
-        scan.scan(_frozen(codes), _frozen(query), dots)
+    def scan(self, codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None:
+        scan.scan(*map(_frozen, (codes, ranges, queries)), dots)
 
 
 def _frozen(array: object) -> np.ndarray:

@@ -2,17 +2,23 @@
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets
-from ntsg.backends.numba_kernels.jit import kernel
+from ntsg.arrays import Codes, Floats, Ids, Offsets
+from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import address
-from ntsg.backends.numba_kernels.rows import ONE, add_rows
+from ntsg.backends.numba_kernels.rows import ONE, ZERO, add_rows
 
 BATCH = 96  # ids
 
 
 @kernel
 def pool(
-    table: Floats, scales: Floats, ids: Ids, weights: Floats, bags: Offsets, sums: Floats
+    table: Floats,
+    scales: Floats,
+    ids: Ids,
+    weights: Floats,
+    bags: Offsets,
+    skipped: Ids,
+    sums: Floats,
 ) -> None:
     rows, factors = np.empty(BATCH, np.int64), np.empty(BATCH, np.float32)
     for bag in range(len(bags)):
@@ -21,9 +27,39 @@ def pool(
         for batch in range(begin, end, BATCH):
             count = 0
             for i in range(batch, min(batch + BATCH, end)):
-                if 0 <= ids[i] < len(table):
-                    weight = weights[first + i - begin] if len(weights) else ONE
-                    weight *= scales[ids[i]] if len(scales) else ONE
+                if weight := _weight(
+                    table, scales, ids[i], weights, first + i - begin, skipped, bag
+                ):
                     rows[count], factors[count] = address(table, ids[i]), weight
-                    count += weight != 0
+                    count += 1
             add_rows(sums[bag], ONE, factors, rows[:count], 0)
+
+
+@kernel
+def pool_bytes(
+    table: Codes,
+    scales: Floats,
+    ids: Ids,
+    weights: Floats,
+    bags: Offsets,
+    skipped: Ids,
+    sums: Floats,
+) -> None:
+    for bag in range(len(bags)):
+        begin, end, first = bags[bag, 0], bags[bag, 1], bags[bag, 2]
+        total = sums[bag]
+        total[:] = 0
+        for i in range(begin, end):
+            if weight := _weight(table, scales, ids[i], weights, first + i - begin, skipped, bag):
+                row = table[ids[i]]
+                for d in range(len(total)):
+                    total[d] += weight * np.float32(row[d])
+
+
+@inline
+def _weight(
+    table: np.ndarray, scales: Floats, id_: int, weights: Floats, place: int, skipped: Ids, bag: int
+) -> np.float32:
+    if not 0 <= id_ < len(table) or (len(skipped) and id_ == skipped[bag]):
+        return ZERO
+    return (weights[place] if len(weights) else ONE) * (scales[id_] if len(scales) else ONE)

@@ -1,14 +1,23 @@
-"""One query against a table of bytes."""
+"""Queries against rows of bytes."""
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats
-from ntsg.backends.numba_kernels.jit import kernel
+from ntsg.arrays import Codes, Floats, Offsets
+from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.rows import ZERO, dot
 
 
 @kernel
-def scan(codes: Codes, query: Floats, dots: Floats) -> None:
+def scan(codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None:
+    done = 0
+    for i in range(len(ranges)):
+        rows = codes[ranges[i, 0] : ranges[i, 1]]
+        _scan_range(rows, queries[i], dots[done:])
+        done += len(rows)
+
+
+@inline
+def _scan_range(codes: Codes, query: Floats, dots: Floats) -> None:
     whole = len(codes) - len(codes) % 4
     for i in range(0, whole, 4):  # four rows share each load of the query
         a = b = c = e = ZERO

@@ -12,10 +12,10 @@ from ntsg.corpus import Document, Encoder, Vocabulary
 from ntsg.queries.batches import MOST_CHARACTERS, in_batches
 from ntsg.queries.lookup import Span, Text
 
-CONTEXT_WORDS = 70  # on each side, for the model
+CONTEXT_WORDS = 24  # on each side, for the model
 SHOWN_WORDS = 14  # on each side, for a reader
 WORDING_WORDS = 3  # on each side; where these repeat, the text is a copy or a formula
-_OVERLAP = 30 * CONTEXT_WORDS  # characters that pieces of a long document share
+_OVERLAP = 90 * CONTEXT_WORDS  # characters that pieces of a long document share
 
 
 class Excerpt(NamedTuple):

@@ -1,0 +1,96 @@
+"""`ntsg define`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument
+
+import ntsg
+from ntsg.cli import options
+from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.output import note, print_line, print_table
+from ntsg.cli.senses import Granularity
+from ntsg.corpus import list_files
+from ntsg.io.outputs import check_output
+from ntsg.report.style import percent
+
+if TYPE_CHECKING:
+    from ntsg.analysis.review import WordReview
+
+SensesFile = Annotated[
+    Path | None,
+    Argument(
+        metavar="[SENSES]", help="A file from `ntsg senses --draft`.", exists=True, dir_okay=False
+    ),
+]
+MOST_CANDIDATES = 4
+
+
+@with_reading
+def define(
+    path: options.ModelPath,
+    output: options.Output,
+    senses: SensesFile = None,
+    corpus: options.CorpusOption = None,
+    granularity: Granularity = None,
+    force: options.Force = False,
+    **flags: Any,
+) -> None:
+    """Write a model with your own senses, or with the found ones cut another way.
+
+    With a corpus, each sense grows from its examples and gets its share there.
+    """
+    from ntsg.analysis.review import review
+    from ntsg.cli.drafts import Draft
+
+    if senses is None and (granularity is None or corpus):
+        raise ValueError("give a file of senses, from `ntsg senses --draft`; or only --granularity")
+    reading = given_reading(flags)
+    check_output(
+        output, "model", force, [*([senses] if senses else []), *list_files(corpus or [], reading)]
+    )
+    model = ntsg.load(path)
+    granularity = granularity or model.granularity
+    model.with_senses(granularity=granularity)  # a wrong one is refused before the work
+    reviews: list[WordReview] = []
+    if senses:
+        draft = Draft(senses)
+        model = model.with_senses(granularity=draft.granularity)
+        definitions = draft.definitions(model)
+        with draft.blamed():
+            model, reviews = review(model, definitions, corpus or None, reading=reading)
+    model = model.with_senses(granularity=granularity)
+    model.save(output, force=force)
+    for number, found in enumerate(reviews):
+        if number:
+            print_line()
+        _print_review(found, model.senses(found.word, 6), has_corpus=bool(corpus))
+    note(f"wrote {output}")
+
+
+def _print_review(found: "WordReview", senses: list[ntsg.Sense], has_corpus: bool) -> None:
+    from ntsg.cli.drafts import as_example
+
+    tested = {name: f"{right} of {count}" for name, (right, count) in found.accuracy.items()}
+    rows = [
+        (
+            sense.label,
+            percent(sense.share),
+            tested.get(sense.label, "-"),
+            ", ".join(sense.neighbors),
+        )
+        for sense in senses
+    ]
+    print_line(found.word)
+    share = "share" if has_corpus else "likely share"
+    print_table(("sense", share, "examples right", "neighbours"), rows, "<>><")
+    if found.doubtful:
+        print_line()
+        print_line("The most doubtful uses. Paste each under its sense's examples:")
+    for passage in found.doubtful:
+        print_line(f"  {as_example(passage)}")
+    for candidate in found.candidates[:MOST_CANDIDATES]:
+        print_line()
+        print_line(f"A missing sense? {percent(candidate.share)}: {', '.join(candidate.neighbors)}")
+        for passage in candidate.passages:
+            print_line(f"  {as_example(passage)}")

@@ -1,0 +1,228 @@
+"""The tables of a `ContextSpace`, fitted to a sample of the corpus in closed form.
+
+1. A word's grammar is the mean of the words at each offset from it. Word vectors blur that.
+2. Ridge regression predicts a hidden word's meaning and grammar from the grammar of the tokens in
+   its slots and from the meanings in its bag.
+3. A context is the bag's main components beside the prediction's, folded into one row a token.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ntsg.arrays import Codes, Floats, Offsets, padded, quantized, unit
+from ntsg.backends import consecutive_bags
+from ntsg.context.places import Places
+from ntsg.context.space import MARKS, SLOTS, ContextSpace, pool_bags, slot_tokens
+from ntsg.corpus import Corpus
+from ntsg.corpus.occurrences import Occurrences
+from ntsg.embedding import WordVectors
+from ntsg.embedding.sampling import keep_probabilities
+from ntsg.embedding.vectors import centre
+from ntsg.runtime import Runtime
+from ntsg.settings import Constants
+
+MEANING_DIM, GRAMMAR_DIM = 192, 64  # of a word, as the regression sees it
+BAG_DIM, PREDICTION_DIM = 64, 96  # of a context
+BAG_LENGTH, SLOT_LENGTH = 0.8, 1.15  # beside the prediction's, and beside their part in it
+RARITY = 5e-4  # a word in a bag weighs RARITY / (RARITY + its frequency)
+NEGLIGIBLE = 0.15  # beside the rarest word's weight; leaving these out saves a third of the work
+SLOT_WORDS = 1 << 15  # the commonest; the others have too few uses to show their grammar
+THINNING = 1e-4  # of frequent words in the sample, as in word2vec
+USES_A_ROOT = 200  # the sample's size, over the square root of the corpus's
+RIDGE = 0.02  # beside the features' mean variance
+TOKENS_A_TARGET, FEWEST_TARGETS, MOST_TARGETS = 200, 20_000, 150_000
+READOUT_WORDS, READOUT_USES = 5000, 48
+BLOCK = 1 << 12  # words or places at a time
+
+
+def fit_space(
+    corpus: Corpus, words: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
+) -> ContextSpace:
+    """`outputs` are the words' vectors as other words' contexts."""
+    counts = corpus.vocabulary.counts
+    rarity = (RARITY / (RARITY + counts / counts.sum())).astype(np.float32)
+    rarity[rarity < NEGLIGIBLE * rarity.max()] = 0
+    offset = centre(outputs, counts)
+    output_codes, output_scales = _quantized(
+        lambda rows: unit(outputs[rows] - offset), len(counts), runtime
+    )
+    meanings = _meanings(words.table, output_codes, counts * rarity, runtime)
+    thinned = keep_probabilities(counts, THINNING) * (np.arange(len(counts)) < SLOT_WORDS)
+    chances = (thinned * USES_A_ROOT * np.sqrt(counts.sum()) / (counts @ thinned)).astype(
+        np.float32
+    )
+    uses = Occurrences.sample(corpus.tokens, chances, "contexts", runtime)
+
+    codes, scales = _quantized(meanings.__getitem__, len(counts), runtime)
+    grammar = _grammar(corpus, uses, codes, scales, runtime)
+
+    def features(places: Places) -> list[Floats]:
+        tokens = slot_tokens(places, constants.punctuation)
+        slots = grammar.take(tokens, axis=0, mode="clip")
+        slots[(tokens < 0) | (tokens >= len(grammar))] = 0
+        bags = pool_bags(runtime.backend, codes, scales * rarity, places, constants)
+        return [bags, slots.reshape(len(tokens), -1)]
+
+    from_bag, from_slots = _regression(corpus, uses, features, meanings, grammar, runtime)
+    bag_codes, bag_scales = _quantized(lambda rows: meanings[rows] @ from_bag, len(counts), runtime)
+    unfitted = np.empty((from_bag.shape[1], 0), np.float32)
+    space = ContextSpace(
+        bag_codes,
+        bag_scales * rarity,
+        *quantized(from_slots),
+        unfitted,
+        unfitted,
+        output_codes,
+        output_scales * rarity,
+        constants,
+    )
+    return _with_readout(space, corpus, uses, words, runtime)
+
+
+def _meanings(inputs: Floats, outputs: Codes, weights: np.ndarray, runtime: Runtime) -> Floats:
+    """Unit vectors from both of a word's rows, such that a typical bag of them sums to nothing."""
+
+    def joined(rows: slice) -> Floats:
+        return unit(unit(inputs[rows]) + unit(outputs[rows].astype(np.float32)))
+
+    common, shares = joined(slice(4 * BLOCK)), weights[: 4 * BLOCK].astype(np.float32)
+    mean = shares @ common / shares.sum()
+    _, axes = _principal_axes((common - mean).T @ (common - mean), MEANING_DIM)
+    meanings = np.empty((len(inputs), axes.shape[1]), np.float32)
+
+    def project(rows: slice) -> None:
+        meanings[rows] = (joined(rows) - mean) @ axes
+
+    runtime.each(project, _blocks(len(inputs)))
+    return meanings
+
+
+def _grammar(
+    corpus: Corpus, uses: Occurrences, codes: Codes, scales: Floats, runtime: Runtime
+) -> Floats:
+    """A row for each token that a slot can hold: a mark's own column, or a word's unit vector."""
+    count = min(len(codes), SLOT_WORDS)
+
+    def neighbours(words: slice) -> Floats:
+        starts = uses.starts[words.start : words.stop + 1]
+        at, bags = uses.places[starts[0] : starts[-1]], consecutive_bags(starts - starts[0])
+        sums = [
+            runtime.backend.pool(
+                codes, corpus.tokens.take(at + k, mode="clip"), bags, scales=scales
+            )
+            / np.float32(abs(k) ** 0.5)
+            for k in (-2, -1, 1, 2)
+        ]
+        return np.hstack(sums)
+
+    sums = np.concatenate(list(runtime.map(neighbours, _blocks(count, BLOCK // 4))))
+    found = uses.found[:count, None].astype(np.float32)
+    sums -= found * (sums.sum(axis=0) / max(found.sum(), 1))
+    means = sums / (found + 1)
+    weighted = (means * found**0.25)[:BLOCK]
+    _, axes = _principal_axes(weighted.T @ weighted, GRAMMAR_DIM)
+    grammar = np.zeros((MARKS + count, MARKS + axes.shape[1]), np.float32)
+    grammar[:MARKS, :MARKS], grammar[MARKS:, MARKS:] = np.eye(MARKS), unit(means @ axes)
+    return grammar
+
+
+def _regression(
+    corpus: Corpus,
+    uses: Occurrences,
+    features_of: Callable[[Places], list[Floats]],
+    meanings: Floats,
+    grammar: Floats,
+    runtime: Runtime,
+) -> tuple[Floats, Floats]:
+    """The matrix that takes a meaning to its bag row, and the slot rows."""
+    wanted = np.clip(len(corpus.tokens) // TOKENS_A_TARGET, FEWEST_TARGETS, MOST_TARGETS)
+    at = np.sort(uses.places[:: max(len(uses.places) // wanted, 1)])
+
+    def moments(block: slice) -> Floats:
+        places = _places(corpus, at[block])
+        columns = [
+            *features_of(places),
+            meanings[places.words],
+            grammar[MARKS + places.words, MARKS:],
+            np.ones((len(places.at), 1), np.float32),
+        ]
+        rows = np.hstack(columns)
+        return rows.T @ rows
+
+    total = sum(part.astype(np.float64) for part in runtime.map(moments, _blocks(len(at))))
+    mean = np.asarray(total)[-1, :-1] / len(at)
+    covariance = np.asarray(total)[:-1, :-1] / len(at) - np.outer(mean, mean)
+    bag = meanings.shape[1]
+    features = bag + SLOTS * grammar.shape[1]
+    xx, xy = covariance[:features, :features], covariance[:features, features:]
+
+    # With the targets whitened, what a context can tell of a word counts, not how words vary.
+    weights = _ridge(xx, xy @ _whitening(covariance[features:, features:], 1), RIDGE)
+    weights = weights @ _whitening(weights.T @ xx @ weights, 0.2, PREDICTION_DIM)
+    from_bag = np.hstack(
+        [BAG_LENGTH * _whitening(xx[:bag, :bag], 0.8, BAG_DIM), weights[:bag]], dtype=np.float32
+    )
+    # A bag is levelled to length one, so the slots are scaled to keep their part beside it.
+    gain = np.sqrt(np.vdot(from_bag, xx[:bag, :bag] @ from_bag)) + 1e-9
+    centred = grammar - mean[bag:features].reshape(SLOTS, 1, -1).astype(np.float32)
+    by_slot = (
+        (SLOT_LENGTH * weights[bag:] / gain).astype(np.float32).reshape(SLOTS, grammar.shape[1], -1)
+    )
+    from_slots = (centred @ by_slot).transpose(1, 0, 2).reshape(SLOTS * len(grammar), -1)
+    return from_bag / np.float32(gain), from_slots
+
+
+def _with_readout(
+    space: ContextSpace, corpus: Corpus, uses: Occurrences, words: WordVectors, runtime: Runtime
+) -> ContextSpace:
+    chosen = np.flatnonzero(uses.found)[:READOUT_WORDS]
+
+    def contexts_of(block: slice) -> tuple[Floats, Floats]:
+        at = uses.evenly(chosen[block], READOUT_USES)
+        contexts = space.encode(runtime.backend, _places(corpus, at.ravel()))
+        return contexts.reshape(*at.shape, -1).mean(axis=1), contexts[:: READOUT_USES // 4].copy()
+
+    parts = runtime.map(contexts_of, _blocks(len(chosen), BLOCK // READOUT_USES))
+    means, singles = map(np.concatenate, zip(*parts, strict=True))
+    readout = _ridge(means.T @ means, means.T @ unit(words.table[chosen]), 0.1)
+    whitening = _whitening(singles.T @ singles / len(singles), 1)
+    return replace(
+        space, readout=readout.astype(np.float32), whitening=whitening.astype(np.float32)
+    )
+
+
+def _ridge(xx: np.ndarray, xy: np.ndarray, strength: float) -> np.ndarray:
+    return np.linalg.solve(xx + np.eye(len(xx)) * (strength * xx.diagonal().mean() + 1e-9), xy)
+
+
+def _principal_axes(scatter: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+    """The greatest variances and their axes, padded with zeros to whole vectors."""
+    variances, axes = np.linalg.eigh(scatter)
+    spare = padded(min(most, len(axes))) - min(most, len(axes))
+    variances, axes = variances[::-1][:most].clip(min=0), axes[:, ::-1][:, :most]
+    return np.pad(variances, (0, spare)), np.pad(axes, ((0, 0), (0, spare)))
+
+
+def _whitening(covariance: np.ndarray, power: float, most: int = 1 << 20) -> np.ndarray:
+    """Onto the principal axes, with variances evened out by `power`, and one in all."""
+    variances, axes = _principal_axes(covariance, most)
+    scales = (variances + 0.1 * variances.mean() + 1e-12) ** (-power / 2)
+    return axes * scales / np.sqrt(variances @ scales**2 + 1e-12)
+
+
+def _quantized(
+    rows_of: Callable[[slice], Floats], count: int, runtime: Runtime
+) -> tuple[Codes, Floats]:
+    parts = runtime.map(lambda block: quantized(rows_of(block)), _blocks(count))
+    codes, scales = map(np.concatenate, zip(*parts, strict=True))
+    return codes, scales
+
+
+def _places(corpus: Corpus, at: Offsets) -> Places:
+    return Places.within(corpus.tokens, corpus.marks, corpus.starts, at)
+
+
+def _blocks(length: int, size: int = BLOCK) -> list[slice]:
+    return [slice(begin, min(begin + size, length)) for begin in range(0, length, size)]

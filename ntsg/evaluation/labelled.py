@@ -1,0 +1,92 @@
+"""Uses of words that people have labelled with senses, such as CoarseWSD-20's and SemCor's."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ntsg.corpus import Document, read_documents
+from ntsg.evaluation.induction import (
+    Target,
+    adjusted_rand_index,
+    group_targets,
+    probabilities_of,
+    score_targets,
+)
+from ntsg.evaluation.measures import mean
+from ntsg.evaluation.occurrences import Occurrence
+from ntsg.evaluation.parsing import Location
+from ntsg.evaluation.protocol import ContextualVectors
+from ntsg.evaluation.scores import Score, Statistic, estimate
+
+BINS = 10  # of confidence, for the calibration error
+
+
+@dataclass(frozen=True)
+class LabelledUses:
+    name: str
+    targets: dict[str, Target]
+
+
+def read_labelled(path: Location) -> LabelledUses:
+    """Read records with a `word`, its `sense`, a `text`, and the word's `start` and `end` there."""
+    if not (targets := group_targets(map(_parse, read_documents(path)))):
+        raise ValueError(f"{path}: the file is empty")
+    return LabelledUses(Path(path).name.partition(".")[0], targets)
+
+
+def _parse(record: Document) -> tuple[str, Occurrence, str]:
+    try:
+        word, sense = str(record.fields["word"]), str(record.fields["sense"])
+        start, end = int(record.fields["start"]), int(record.fields["end"])
+    except (KeyError, TypeError, ValueError):
+        raise ValueError(
+            f"{record.origin}: expected the fields word, sense, text, start and end"
+        ) from None
+    if not isinstance(record.text, str) or not 0 <= start < end <= len(record.text):
+        raise ValueError(f"{record.origin}: start and end must be offsets within the text")
+    return word, (word, record.text, (start, end)), sense
+
+
+def score_labelled(
+    model: ContextualVectors, uses: LabelledUses, *, intervals: bool = True
+) -> list[Score]:
+    """The adjusted Rand index and the number of senses over words; calibration over uses."""
+    scores = score_targets(model, uses.name, uses.targets, {"ARI": adjusted_rand_index}, intervals)
+    found = [probabilities_of(model, target) for target in uses.targets.values()]
+    verdicts = map(_verdicts, found, (target.gold for target in uses.targets.values()))
+    confidence, right = map(np.concatenate, zip(*verdicts, strict=True))
+    unfit = np.concatenate([1 - rows.sum(axis=1) > rows.max(axis=1) for rows in found])
+    words = [word for target in uses.targets.values() for word in target.occurrences.words]
+    known = np.array(list(map(model.knows, words)))
+    measures: list[tuple[str, Statistic, list[np.ndarray]]] = [
+        ("accuracy", mean, [right]),
+        ("confidence", mean, [confidence]),
+        ("calibration error", calibration_error, [confidence, right]),
+        ("none of these", mean, [unfit]),
+    ]
+    return scores + [
+        estimate(uses.name, name, statistic, *columns, known=known, intervals=intervals)
+        for name, statistic, columns in measures
+    ]
+
+
+def _verdicts(probabilities: np.ndarray, gold: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each use, the probability of its likeliest label and whether that is right.
+
+    A sense stands for the label that it mostly has in the other half of the uses.
+    """
+    labels, half = np.eye(gold.max() + 1), np.arange(len(gold)) % 2
+    by_label = np.empty((len(gold), len(labels)))
+    for own in (half == 0, half == 1):
+        mapping = (labels[gold[~own]].T @ probabilities[~own]).argmax(axis=0)
+        by_label[own] = probabilities[own] @ labels[mapping]
+    return by_label.max(axis=1), by_label.argmax(axis=1) == gold
+
+
+def calibration_error(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The mean gap between confidence and accuracy, over bins of confidence."""
+    samples, items = confidence.shape
+    bins = np.minimum(confidence * BINS, BINS - 1).astype(int) + BINS * np.arange(samples)[:, None]
+    gaps = np.bincount(bins.ravel(), (confidence - right).ravel(), samples * BINS)
+    return np.abs(gaps).reshape(samples, BINS).sum(axis=1) / items

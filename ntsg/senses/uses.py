@@ -1,0 +1,94 @@
+"""The uses of each word that its senses are found from: spread over documents, and not repeated."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_places
+from ntsg.context.places import Places
+from ntsg.corpus import Corpus
+from ntsg.corpus.occurrences import Occurrences
+from ntsg.runtime import Runtime
+
+FEWEST_USES = 40  # to examine a word
+MOST_USES = 2048
+MOST_A_DOCUMENT = 4  # a document mostly keeps to one sense, so more would tell little
+REPEAT = 8  # words on one side; where all of them recur, the text is a copy
+# A corpus of a few long texts is cut into this many, so that a split can be sought in each half.
+FEWEST_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT = 2000, 200, 8192
+PLACES_A_PASS = 1 << 24  # sorted at once, at 8 bytes each
+PLACES_A_TASK = 1 << 15
+
+_AROUND = np.arange(-REPEAT, REPEAT + 1)
+
+
+class Uses(NamedTuple):
+    """Consecutive words' uses, each word's in corpus order."""
+
+    words: Ids  # (n,)
+    counts: Offsets  # (n,)
+    originality: Floats  # (n,): the share of a word's occurrences that are no copies
+    at: Offsets  # (uses,)
+    documents: Offsets
+    weights: Floats  # how many occurrences each stands for
+
+
+def documents_of(corpus: Corpus) -> Offsets:
+    longest = np.clip(len(corpus.tokens) // FEWEST_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT)
+    return corpus.segments(int(longest))
+
+
+def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterator[Uses]:
+    """All words that have enough uses, in as few passes over the corpus as memory allows."""
+    counts = corpus.vocabulary.counts
+    wanted = np.minimum(counts, 3 * MOST_USES // 2) * (counts >= FEWEST_USES)
+    for first, last in pairwise(group_bounds(offsets_of(wanted), PLACES_A_PASS)):
+        chances = np.zeros(len(counts), np.float32)
+        chances[first:last] = wanted[first:last] / counts[first:last]
+        drawn = Occurrences.sample(corpus.tokens, chances, "uses", runtime)
+        bounds = drawn.starts[group_bounds(drawn.starts, PLACES_A_TASK)]
+        tasks = [drawn.places[begin:end] for begin, end in pairwise(bounds)]
+        parts = runtime.map(lambda at: _choose(corpus, documents, at), tasks)
+        yield Uses(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _choose(corpus: Corpus, documents: Offsets, at: Offsets) -> Uses:
+    places = Places.within(corpus.tokens, corpus.marks, corpus.starts, at)
+    words, word, occurrences = np.unique(places.words, return_inverse=True, return_counts=True)
+    original = _originals(places)
+    at, word = at[original], word[original]
+    originality = np.bincount(word, minlength=len(words)) / occurrences
+
+    document = np.searchsorted(documents, at, "right") - 1
+    in_document = np.unique(word * len(documents) + document, return_counts=True)[1]
+    kept, weights = _thinned(in_document, np.minimum(in_document, MOST_A_DOCUMENT))
+    available = np.bincount(word[kept], minlength=len(words))
+    counts = np.minimum(available, MOST_USES) * (available >= FEWEST_USES)
+    chosen, _ = _thinned(available, counts)
+    kept, weights, enough = kept[chosen], weights[chosen], counts > 0
+    by_word = words[enough], counts[enough], originality[enough].astype(np.float32)
+    return Uses(*by_word, at[kept], document[kept], weights)
+
+
+def _thinned(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
+    """Evenly spaced elements of consecutive ranges, and how many each stands for."""
+    owner, place = ragged_places(wanted)
+    step = lengths[owner] / wanted[owner]
+    return offsets_of(lengths)[owner] + ((place + 0.5) * step).astype(np.int64), step.astype("f4")
+
+
+def _originals(places: Places) -> Offsets:
+    """The places but for those whose wording, on either side, an earlier one has."""
+    wording = places.around(places.ids, _AROUND, -1).astype(np.int64)
+    multipliers = np.random.default_rng(0).integers(1 << 62, size=REPEAT + 1) * 2 + 1
+    halves = wording[:, : REPEAT + 1] @ multipliers, wording[:, REPEAT:] @ multipliers
+    is_original = np.ones(len(wording), bool)
+    for half, is_whole in zip(halves, (wording[:, 0] >= 0, wording[:, -1] >= 0), strict=True):
+        # A side that a document's edge cuts short is too common to mark a copy by itself.
+        hashes = np.where(is_whole, half, halves[0] * 3 + halves[1])
+        is_first = np.zeros_like(is_original)
+        is_first[np.unique(hashes, return_index=True)[1]] = True
+        is_original &= is_first
+    return np.flatnonzero(is_original)
