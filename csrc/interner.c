@@ -5,15 +5,8 @@
 
 #if defined(__GNUC__)
 #define PREFETCH(address) __builtin_prefetch(address)
-#define LOWEST_BIT(bits) (size_t) __builtin_ctzll(bits)
 #else
-#include <intrin.h>
 #define PREFETCH(address) ((void)(address))
-static inline size_t LOWEST_BIT(uint64_t bits) {
-    unsigned long place;
-    _BitScanForward64(&place, bits);
-    return place;
-}
 #endif
 
 enum {
@@ -170,7 +163,6 @@ typedef struct {
 
 typedef struct {
     size_t at;
-    bool usual;                /* whether `alphanumeric_bits` agrees with the kinds */
     size_t inside;             /* 1 within a piece, else 0 */
     size_t edges[WINDOW + 16]; /* begin, end, begin, ... of the pieces not yet joined */
     size_t edge_count;
@@ -239,46 +231,20 @@ static size_t end_of_emoji(const Text *text, Character last) {
     return last.end;
 }
 
-#define EACH_BYTE(value) ((uint64_t)(value) * 0x0101010101010101u)
-
-/* A bit for each of eight ASCII bytes that is a letter or a digit. */
-static inline uint64_t alphanumeric_bits(uint64_t bytes) {
-    uint64_t lower = bytes | EACH_BYTE(0x20);
-    uint64_t letters = (lower + EACH_BYTE(0x80 - 'a')) & ~(lower + EACH_BYTE(0x7F - 'z'));
-    uint64_t digits = (bytes + EACH_BYTE(0x80 - '0')) & ~(bytes + EACH_BYTE(0x7F - '9'));
-    return ((letters | digits) & EACH_BYTE(0x80)) * 0x0002040810204081u >> 56;
-}
-
-static bool has_usual_ascii(const uint8_t *kinds) {
-    for (uint8_t c = 0; c < 0x80; c++)
-        if (alphanumeric_bits(load((uint8_t[8]){c})) != ((kinds[c] & ALPHANUMERIC) != 0))
-            return false;
-    return true;
-}
-
-/* Notes where pieces begin and end in the next window, with no branch at the end of each: it would
- * be mispredicted nearly every time. */
+/* Notes where pieces begin and end in the next window. Every position is stored and only the
+ * cursor moves conditionally: a branch at the end of a word is mispredicted nearly every time. */
 static void scan_window(Scanner *scanner, const Text *source) {
     const uint8_t *text = source->text, *kinds = source->kinds;
     size_t at = scanner->at, inside = scanner->inside, *edge = scanner->edges + scanner->edge_count;
     size_t stop = source->size - at < WINDOW ? source->size : at + WINDOW;
     while (at < stop) {
-        uint64_t bits = 0;
-        size_t length = 0; /* of the ASCII ahead, in whole words */
-        for (; length < 64 && stop - at - length >= 8; length += 8) {
-            uint64_t bytes = load(text + at + length), found = 0;
-            if (bytes & EACH_BYTE(0x80)) break;
-            if (scanner->usual) found = alphanumeric_bits(bytes);
-            else
-                for (size_t i = 0; i < 8; i++)
-                    found |= (uint64_t)((kinds[text[at + length + i]] & ALPHANUMERIC) != 0) << i;
-            bits |= found << length;
-        }
-        if (length) {
-            uint64_t changes = (bits ^ (bits << 1 | inside)) & (UINT64_MAX >> (64 - length));
-            for (; changes; changes &= changes - 1) *edge++ = at + LOWEST_BIT(changes);
-            inside = bits >> (length - 1);
-            at += length;
+        if (stop - at >= 8 && !(load(text + at) & 0x8080808080808080u)) {
+            for (int i = 0; i < 8; i++, at++) {
+                size_t now = kinds[text[at]] / ALPHANUMERIC & 1;
+                *edge = at;
+                edge += now ^ inside;
+                inside = now;
+            }
         } else {
             uint32_t code_point;
             size_t width = decode(text + at, &code_point);
@@ -356,7 +322,10 @@ typedef struct {
     bool can_grow;  /* whether that piece is the letters or digits that end the last run */
     bool awaits;    /* whether the last run is on this line and has no mark after it yet */
     uint8_t latest; /* the last mark since that run, on this line */
+    uint8_t hard[256]; /* by byte: the places in a gap at which it keeps that from being simple */
 } Joiner;
+
+enum { HARD_ALONE = 1, HARD_FIRST = 2, HARD_LAST = 4 };
 
 static inline void note_mark(Joiner *joiner, uint8_t mark) {
     if (joiner->awaits) joiner->marks[joiner->count - 1] |= (uint8_t)(mark << 4);
@@ -391,26 +360,47 @@ static bool cross_gap(Joiner *joiner, const Text *text, size_t begin, size_t end
     return !possessive;
 }
 
-/* Takes pieces as runs while each follows the last after one space, as most do. Returns how many.
- * Emoji, which begin with a byte of 0xE2 or more, are left to `cross_gap`. */
-static inline size_t take_plain(Joiner *joiner, const uint8_t *text, const size_t *edges,
-                                size_t count) {
+/* Takes pieces as runs for as long as the gaps are simple, as nearly all are, and returns how many.
+ * A simple gap is one or two ASCII characters that cannot join words or end a line. It takes no
+ * branch of its own. Emoji, which begin with a byte of 0xE2 or more, are left to `cross_gap`. */
+static inline size_t take_simple(Joiner *joiner, const Text *text, const size_t *edges,
+                                 size_t count) {
+    const uint8_t *bytes = text->text, *classes = text->marks, *hard = joiner->hard;
     size_t *runs = joiner->edges + 2 * joiner->count, at = joiner->at, i = 0;
+    uint8_t *marks = joiner->marks + joiner->count - 1, before = *marks;
     for (; i < count; i++) {
-        size_t begin = edges[2 * i];
-        if ((begin != at + 1) | (text[at] != ' ') | (text[begin] >= 0xE2)) break;
+        size_t begin = edges[2 * i], length = begin - at;
+        uint8_t first = bytes[at], last = bytes[begin - 1];
+        unsigned place = length == 1 ? HARD_ALONE : HARD_FIRST;
+        if ((length - 1 > 1) | (hard[first] & place) | (hard[last] & HARD_LAST) |
+            (bytes[begin] >= 0xE2))
+            break;
+        uint8_t a = classes[first], b = classes[last];
+        marks[i] = (uint8_t)(before | (a | (b & -(a == 0))) << 4);
+        before = (uint8_t)(b | (a & -(b == 0)));
         runs[2 * i] = begin;
         runs[2 * i + 1] = at = edges[2 * i + 1];
     }
+    marks[i] = before;
     joiner->at = at;
     joiner->count += i;
     return i;
 }
 
+static void find_hard_bytes(Joiner *joiner, const uint8_t *kinds) {
+    memset(joiner->hard, HARD_ALONE | HARD_FIRST | HARD_LAST, sizeof joiner->hard);
+    for (size_t c = 0; c < 0x80; c++) {
+        uint8_t kind = kinds[c];
+        if (kind == PERIOD || kind == MID_NUMBER || kind == MID_LETTER || kind == DOUBLE_QUOTE)
+            joiner->hard[c] = HARD_ALONE;
+        else if (kind == BLANK || kind == HYPHEN || (!kind && c != '\n'))
+            joiner->hard[c] = 0;
+    }
+}
+
 static void join_pieces(Joiner *joiner, const Text *text, const size_t *edges, size_t count) {
-    memset(joiner->marks + joiner->count, 0, count);
     for (size_t i = 0; i < count; i++) {
-        if (joiner->can_grow) i += take_plain(joiner, text->text, edges + 2 * i, count - i);
+        if (joiner->can_grow) i += take_simple(joiner, text, edges + 2 * i, count - i);
         if (i == count) break;
         size_t begin = edges[2 * i], end = edges[2 * i + 1];
         if (cross_gap(joiner, text, begin, end)) {
@@ -475,8 +465,9 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
     uint8_t *copy = has_slots(table) ? padded_copy(original, size, lowercase) : NULL;
     if (!copy) return -1;
     Text text = {copy, original, size, classes, classes + CODE_POINTS};
-    Scanner scanner = {.usual = has_usual_ascii(classes)};
+    Scanner scanner = {0};
     Joiner joiner = {.marks = runs.marks};
+    find_hard_bytes(&joiner, classes);
     Cursor cursor = {copy, size, next_line_feed(copy, size, 0), .line_ends = runs.line_ends};
     size_t *edges = joiner.edges, total = 0;
 

@@ -6,7 +6,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from ntsg.corpus.decoding import read_lines, read_whole
-from ntsg.corpus.given import checked_text, given_documents, rows_of
+from ntsg.corpus.given import given_documents, given_text, rows_of
 from ntsg.corpus.reading import DEFAULT_READING, Reading
 from ntsg.corpus.records import Document
 from ntsg.corpus.sources import Source, resolve
@@ -43,9 +43,7 @@ def read_texts(source: Source, reading: Reading = DEFAULT_READING) -> Iterator[s
     head = list(islice(rest, 1))
     if head and isinstance(head[0], os.PathLike):
         return (found.text for found in read_documents([*head, *rest], reading, keep_blank=True))
-    return (
-        checked_text(found.text) for found in given_documents(chain(head, rest), reading.text_field)
-    )
+    return (given_text(item, reading.text_field) for item in chain(head, rest))
 
 
 def _documents_in(content: "Content") -> Iterator[Document]:

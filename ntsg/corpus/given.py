@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
 from typing import Any
 
 from ntsg.corpus.records import NO_FIELDS, Document, is_missing, split_record, text_column
@@ -10,9 +11,18 @@ from ntsg.corpus.records import NO_FIELDS, Document, is_missing, split_record, t
 def checked_text(text: object, place: str = "a text") -> str | list[str]:
     """A string, or a copy of a list of tokens. What tables have for a missing value is blank."""
     found = _as_text(text, place)
-    if not isinstance(found, str) and not all(isinstance(token, str) for token in found):
+    if not isinstance(found, str) and not all(map(isinstance, found, repeat(str))):
         raise ValueError(f"{place} must be a string or a list of strings, not {text!r:.60}")
     return found
+
+
+def given_text(item: object, text_field: str | None) -> str | list[str]:
+    """`checked_text`, or a record's."""
+    if isinstance(item, str):
+        return item
+    if isinstance(item, Mapping):
+        return split_record(dict(item), text_field, "a record")[0]
+    return checked_text(item)
 
 
 def given_documents(given: Iterable[object], text_field: str | None) -> Iterator[Document]:

@@ -1,5 +1,7 @@
 """Which word of a vocabulary a run of text stands for."""
 
+from itertools import repeat
+
 import numpy as np
 
 from ntsg.arrays import Ids
@@ -17,17 +19,20 @@ _RAW_TEXT = Tokenizer(lowercase=False)
 
 def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> Ids:
     """The id of each run, or -1."""
-    forms = keys = runs.keys(np.arange(len(runs)))
-    if len(irregular := runs.holding(IRREGULAR).tolist()):
-        forms = keys.copy()
-        for place, form in zip(
-            irregular, tokenizer.normalize([keys[i] for i in irregular]), strict=True
-        ):
-            forms[place] = form
-    ids = np.array(vocabulary.ids(forms), np.int32)
-    if tokenizer.segments:
-        for place in (ids < 0).nonzero()[0].tolist():
-            ids[place] = other_spelling(keys[place], forms[place], tokenizer, vocabulary)
+    keys = runs.keys(np.arange(len(runs)))
+    ids = np.array(vocabulary.ids(keys), np.int32)
+    if tokenizer.segments and ids.min(initial=0) < 0 and (usual := vocabulary.index_by(plainest)):
+        unknown = (ids < 0).nonzero()[0]
+        ids[unknown] = list(map(usual.get, runs.keys(unknown), repeat(-1)))
+    if len(irregular := runs.holding(IRREGULAR)):
+        written = runs.keys(irregular)
+        forms = tokenizer.normalize(written)
+        ids[irregular] = [
+            id_
+            if id_ >= 0 or not tokenizer.segments
+            else other_spelling(run, form, tokenizer, vocabulary)
+            for id_, run, form in zip(vocabulary.ids(forms), written, forms, strict=True)
+        ]
     return ids
 
 

@@ -52,6 +52,8 @@ def join_variants(words: Interner, counts: Offsets, word_of: Ids) -> Ids:
     groups = defaultdict(list)
     for _, word, id_ in _ranked(words, _totals(words, word_of, counts), _HAS_OPTIONAL):
         groups[plainest(word)].append(id_)
+    if not groups:
+        return word_of
     plain = words.add(list(groups)).tolist()
     totals, usual = _totals(words, word_of, counts), np.arange(len(words), dtype=np.int32)
     for id_, variants in zip(plain, groups.values(), strict=True):

@@ -22,7 +22,7 @@ IRREGULAR = BEYOND_ASCII + b"IS'\r"  # a run with none of these bytes is a word 
 _LONGEST_GAP = 200  # characters after a word, beyond which nothing more is taken to belong to it
 _LINE_END = r"[-\u2010]?[ \t\f]*\r[ \t\f\r]*"
 # The articles and pronouns that French, Italian and Catalan write onto the next word.
-_ELIDED = r"(?im)^(?:[cdjlmnst]|un|(?:jus|lors|puis)?qu|(?:a|da|de|ne|su)ll)'(?=[aeiouyhà-æè-öœ])"
+_ELIDED = r"(?i)\A(?:[cdjlmnst]|un|(?:jus|lors|puis)?qu|(?:a|da|de|ne|su)ll)'(?=[aeiouyhà-æè-öœ])"
 # Joiners are part of the spelling in Persian, after an Indic virama and in emoji.
 _UNSEEN = (
     rf"{INVISIBLE}(?<![\p{{Arabic}}\p{{ccc=9}}][\u200c\u200d](?=\p{{L}})"
@@ -62,10 +62,8 @@ class Tokenizer:
         """Each word with its start and end in `text`, which count tokens in a list of them."""
         if not isinstance(text, str):
             return [(token, place, place + 1) for place, token in enumerate(text)]
-        bounds, text = (
-            self._bounds(text),
-            self._cleaned(as_line(text)).decode(errors="surrogatepass"),
-        )
+        line = self._cleaned(as_line(text))
+        bounds, text = self._bounds(line), line.decode(errors="surrogatepass")
         words = self.normalize([text[start:end] for start, end in bounds])
         return [(word, start, end) for word, (start, end) in zip(words, bounds, strict=True)]
 
@@ -87,11 +85,11 @@ class Tokenizer:
             text = self._respelt(text)
         elif self.lowercase:
             text = text.lower()
-        return (re.sub(_ELIDED, "", text) if "'" in text else text).split("\n")
+        return [re.sub(_ELIDED, "", word) if "'" in word else word for word in text.split("\n")]
 
     def unfinished_from(self, text: str) -> int:
         """Where the characters begin whose words could change, if more text followed."""
-        (_, previous_end), (start, end) = [[0, 0], [0, 0], *self._bounds(text)][-2:]
+        (_, previous_end), (start, end) = [[0, 0], [0, 0], *self._bounds(as_line(text))][-2:]
         if len(text) - end > _LONGEST_GAP:
             return len(text) - len("'s")
         return max(previous_end, start - _LONGEST_GAP)
@@ -120,8 +118,8 @@ class Tokenizer:
             return characters.token_classes()
         return characters.word_classes(self.version, only_ascii)
 
-    def _bounds(self, text: str) -> list[list[int]]:
-        return self.split(Interner(), as_line(text), locate=True)[-1].tolist()
+    def _bounds(self, line: bytes) -> list[list[int]]:
+        return self.split(Interner(), line, locate=True)[-1].tolist()
 
     def _cleaned(self, lines: bytes) -> bytes:
         return without_markup(lines) if self.segments else lines

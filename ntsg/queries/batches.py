@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ntsg.corpus.given import rows_of
-from ntsg.corpus.records import is_missing, split_record
+from ntsg.corpus.given import given_text, rows_of
+from ntsg.corpus.records import is_missing
 from ntsg.queries.lookup import Span, Text
 from ntsg.runtime.threads import available_cores, ordered_map, single_threaded_blas
 
@@ -66,7 +66,7 @@ def queries(words: Iterable[str], contexts: Any, spans: Any) -> Iterator[Query]:
         named = dict(zip(given, row, strict=True))
         context, span = named.get("contexts"), named.get("spans")
         if isinstance(context, Mapping):  # a frame's row
-            context = split_record(dict(context), None, "a context")[0]
+            context = given_text(context, None)
         yield (
             named["words"],
             None if is_missing(context) else context,
