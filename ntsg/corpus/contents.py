@@ -76,9 +76,12 @@ class _Reader:
     def _read(self, file: File, raw: IO[bytes], alone: bool, depth: int = 0) -> Iterator[Content]:
         packed = Stream(raw, file.label)
         with packed.decompressed() as stream:
-            if file.in_folder and (
-                format_by_head(stream.head) if depth else own_format(file.path, stream.head)
-            ):
+            own = format_by_head(stream.head) if depth else own_format(file.path, stream.head)
+            if alone and own in ("tagged text", "table", "word list"):  # text, and asked for
+                own = None
+            if own and not file.in_folder:  # named, perhaps by the shell as in `d/*`
+                self._skip(f"{file.label} is an ntsg {own}, not a corpus", warn=not alone)
+            if own:
                 return
             try:
                 format = format_of(stream, file.name, self.reading, file.in_folder)
@@ -88,8 +91,7 @@ class _Reader:
             except NotTextError as error:
                 if not file.in_folder:
                     raise NotTextError(f"{error}; convert it to plain text") from None
-                logger.warning("skipped: %s", error)
-                self.first_refusal = self.first_refusal or str(error)
+                self._skip(str(error), warn=True)
                 return
             if format == "plain":
                 is_whole = file.in_folder and not packed.compression and not self.reading.shards
@@ -117,8 +119,13 @@ class _Reader:
                 continue
             if is_chosen(name, self.reading, True, member.label):
                 yield from self._read(member, raw, False, depth)
-            elif not self.first_refusal:
-                self.first_refusal = f"--include or --exclude leaves out {member.label}"
+            else:
+                self._skip(f"--include or --exclude leaves out {member.label}", warn=False)
+
+    def _skip(self, reason: str, warn: bool) -> None:
+        self.first_refusal = self.first_refusal or reason
+        if warn:
+            logger.warning("skipped: %s", reason)
 
     def _content(self, file: File, stream: Stream, format: str) -> Content:
         fields, encoding = self._fields_of(file), self.reading.encoding

@@ -56,7 +56,7 @@ def xml_text(source: str, label: str) -> str:
     parser.CharacterDataHandler = add
     parser.StartElementHandler = parser.EndElementHandler = part_words
     try:
-        parser.Parse(source.encode(), True)
+        parser.Parse(source.encode() or b"<empty/>", True)
     except expat.ExpatError as error:
         raise ValueError(
             f"{label}:{error.lineno}: not valid XML ({expat.ErrorString(error.code)}); "

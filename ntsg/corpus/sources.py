@@ -33,8 +33,10 @@ def list_files(source: Source, reading: Reading = DEFAULT_READING) -> list[Path]
     """The files that a source names. An iterator is left unread, and so names none."""
     if not isinstance(source, str | os.PathLike | Sequence):
         return []
-    files = (file for file in resolve(source, reading)[0] if file.path != STDIN)
-    return [file.path for file in files if not (file.in_folder and own_format(file.path))]
+    files = [file for file in resolve(source, reading)[0] if file.path != STDIN]
+    if len(files) == 1 and not files[0].in_folder:
+        return [files[0].path]
+    return [file.path for file in files if not own_format(file.path)]
 
 
 def corpus_name(source: Source) -> str:
@@ -106,7 +108,8 @@ def _files(names: list[Any], reading: Reading) -> list[File]:
     seen = _not_text(reading)
     for named in paths:
         is_folder = named != STDIN and named.is_dir()
-        within = Path(os.path.relpath(named, root)).as_posix()
+        whole = Path(os.path.abspath(named))  # noqa: PTH100 - `resolve` would follow links
+        within = (whole.relative_to(root) if whole.is_relative_to(root) else whole).as_posix()
         prefix = "" if within == "." else f"{within}/"
         found = _walk(named, prefix, frozenset()) if is_folder else [(named, within)]
         for path, name in found:

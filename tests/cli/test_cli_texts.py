@@ -99,3 +99,5 @@ def test_a_folders_reader_passes_over_our_own_outputs(cli, model_file):
     for _ in range(2):
         assert cli("train", ".", "-o", "m", "--model", "skipgram", "--epochs", 1).status == 0
     assert cli("tag", model_file, ".") == (0, expected, "")
+    assert cli("tag", model_file, *Path().iterdir()).out == expected
+    assert "m is an ntsg model" in cli("tag", model_file, "m").refusal
