@@ -30,7 +30,7 @@ def demo(
 
     if output:
         check_output(output, "model", force)
-    note("Unpacking the hundred Wikipedia articles that come with gensim")
+    note("Unpacking the hundred Wikipedia articles that come with ntsg")
     model = ntsg.train(list(wikipedia_articles()), seed=seed)
     if output:
         model.save(output, force=force)

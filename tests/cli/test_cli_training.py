@@ -1,4 +1,3 @@
-import sys
 from dataclasses import fields
 from pathlib import Path
 
@@ -86,7 +85,6 @@ def test_mistakes_are_refused_before_the_work(cli, texts, arguments, cause):
 
 
 def test_demo_tells_the_god_from_the_missions(cli):
-    pytest.importorskip("gensim")
     status, out, _ = cli("demo", "-o", "demo.ntsg")
     assert status == 0 and "ntsg train" in out.splitlines()[-1]
     model = ntsg.load("demo.ntsg")
@@ -95,12 +93,6 @@ def test_demo_tells_the_god_from_the_missions(cli):
     assert god.keys() & {"artemis", "zeus", "delphi", "leto"}
     assert missions.keys() & {"crew", "lunar", "spacecraft", "nasa"}
     assert next(iter(god)) in out and next(iter(missions)) in out
-
-
-def test_demo_names_its_extra(cli, monkeypatch):
-    monkeypatch.setitem(sys.modules, "gensim.corpora.wikicorpus", None)
-    status, _, err = cli("demo")
-    assert status == 1 and "[demo]" in err
 
 
 def test_the_rate_that_a_diverged_run_advises_works(cli, corpus_file):
