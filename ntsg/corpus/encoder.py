@@ -8,7 +8,8 @@ import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_places
 from ntsg.backends.interner import Interner
-from ntsg.corpus.matching import match_runs, tokens_within
+from ntsg.corpus.compounds import Broken, with_seconds
+from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
 from ntsg.corpus.sources import Text
 from ntsg.corpus.tokenizer import Tokenizer, as_line
 from ntsg.corpus.vocabulary import Vocabulary
@@ -56,7 +57,12 @@ class Encoder:
         tokenizer, runs = self.tokenizer, Interner()
         ids, marks, ends, spans = tokenizer.split(runs, b"".join(map(as_line, texts)), locate)
         labels = match_runs(runs, tokenizer, self.vocabulary)
+        broken = Broken.among(runs)
+        seconds = match_compounds(broken, labels, tokenizer, self.vocabulary)
         encoded = Encoded(labels.take(ids), marks, np.concatenate([[0], ends]))
+        if seconds is not None:
+            spans = broken.spans(spans, ids, seconds) if locate else spans
+            return Encoded(*with_seconds(*encoded, seconds[ids])), spans
         if not tokenizer.takes_raw_text or not len(unknown := np.flatnonzero(labels < 0)):
             return encoded, spans
 

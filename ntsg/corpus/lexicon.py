@@ -9,8 +9,9 @@ from ntsg.arrays import Ids, Marks, Offsets, offsets_of
 from ntsg.backends.interner import Interner
 from ntsg.corpus import limits
 from ntsg.corpus.blocks import Block
-from ntsg.corpus.matching import match_runs, tokens_within
-from ntsg.corpus.spellings import hides_letters, join_capitals, join_variants
+from ntsg.corpus.compounds import Broken
+from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
+from ntsg.corpus.spellings import hides_letters, join_capitals, join_variants, totals
 from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
 
@@ -53,11 +54,13 @@ class Lexicon:
         ends = offsets_of([len(tokens) for tokens in block])[1:]
         return (~self._merge(table, self.given)).take(ids), np.zeros(len(ids), np.uint8), ends
 
-    def finish(self) -> tuple[Interner, Offsets, Ids]:
-        """A table that holds every word, the words' counts, and each provisional id's word."""
+    def finish(self) -> tuple[Interner, Offsets, Ids, Ids | None]:
+        """A table that holds every word, the words' counts, each provisional id's word, and its
+        second word or -1 if any has one."""
         self._check_segmented()
         words, tokenizer = self._runs, self._tokenizer
         doubtful: list[int] = []
+        broken = Broken.among(words)
         counts = np.concatenate([words.counts(), self.given.counts()[::-1]])
         run_words = np.arange(len(words), dtype=np.int32)
         raw = words.holding(IRREGULAR)
@@ -72,12 +75,20 @@ class Lexicon:
                 join_capitals(words, run_counts, run_words, np.array(doubtful, np.int64))
             run_words = join_variants(words, run_counts, run_words)
         word_of = np.concatenate([run_words, words.merge(self.given)[::-1]])
-        word_counts = np.zeros(len(words), np.int64)
-        np.add.at(word_counts, word_of, counts)
-        return words, word_counts, word_of
 
-    def labels_in(self, vocabulary: Vocabulary) -> Ids:
-        """In place of `finish`: each provisional id's word in a vocabulary, as for a query."""
+        halves = words.add(tokenizer.normalize(broken.halves))
+        unbroken = counts.copy()
+        unbroken[broken.runs] = 0
+        occurs = totals(words, word_of, unbroken) > 0
+        are_compounds = ~occurs[word_of[broken.runs]] & occurs[halves].reshape(-1, 2).all(axis=1)
+        seconds = broken.divide(word_of, halves, are_compounds)
+        word_counts = totals(words, word_of, counts)
+        if seconds is not None:
+            word_counts += totals(words, seconds[seconds >= 0], counts[seconds >= 0])
+        return words, word_counts, word_of, seconds
+
+    def labels_in(self, vocabulary: Vocabulary) -> tuple[Ids, Ids | None]:
+        """In place of `finish`: each provisional id's word and second word in a vocabulary."""
         self._check_segmented()
         labels = match_runs(self._runs, self._tokenizer, vocabulary)
         if self._tokenizer.takes_raw_text:
@@ -85,7 +96,9 @@ class Lexicon:
             found = (tokens_within(run, vocabulary) for run in self._runs.keys(unknown))
             labels[unknown] = [max(within)[0] for within in found]  # the rarest, of several
         given = vocabulary.ids(self.given.keys(np.arange(len(self.given))))
-        return np.concatenate([labels, np.array(given[::-1], np.int32)])
+        labels = np.concatenate([labels, np.array(given[::-1], np.int32)])
+        broken = Broken.among(self._runs)
+        return labels, match_compounds(broken, labels, self._tokenizer, vocabulary)
 
     def _merge(self, table: Interner, shared: Interner) -> Ids:
         limits.check_word_sizes(table)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ntsg.arrays import Ids
 from ntsg.backends.interner import Interner
+from ntsg.corpus.compounds import Broken
 from ntsg.corpus.spellings import from_capitals, hides_letters, plainest
 from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
@@ -34,6 +35,18 @@ def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> 
             for id_, run, form in zip(vocabulary.ids(forms), written, forms, strict=True)
         ]
     return ids
+
+
+def match_compounds(
+    broken: Broken, ids: Ids, tokenizer: Tokenizer, vocabulary: Vocabulary
+) -> Ids | None:
+    """`Broken.divide`, for the unknown runs whose halves are both known."""
+    if not len(broken.runs):
+        return None
+    table = Interner()
+    places = table.add(broken.halves)
+    halves = match_runs(table, tokenizer, vocabulary)[places]
+    return broken.divide(ids, halves, (ids[broken.runs] < 0) & (halves.reshape(-1, 2) >= 0).all(1))
 
 
 def other_spelling(run: str, form: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> int:

@@ -1,6 +1,7 @@
 """One pass over a source, to a vocabulary and a store of token ids."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -9,6 +10,7 @@ from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.corpus.blocks import read_blocks
 from ntsg.corpus.catalog import CatalogWriter
+from ntsg.corpus.compounds import with_seconds
 from ntsg.corpus.lexicon import Lexicon
 from ntsg.corpus.limits import check_tokens
 from ntsg.corpus.reading import DEFAULT_READING, Reading
@@ -64,17 +66,21 @@ def read_corpus(
             tokenizer = replace(tokenizer, lowercase=False, tokenized=True)
 
         if vocabulary is None:
-            words, counts, word_of = lexicon.finish()
-            vocabulary, labels = _choose_vocabulary(words, counts, min_count)
-            labels = labels[word_of]
-        elif (labels := lexicon.labels_in(vocabulary)).max() < 0:
+            words, counts, word_of, seconds = lexicon.finish()
+            vocabulary, kept = _choose_vocabulary(words, counts, min_count)
+            labels, seconds = kept[word_of], None if seconds is None else np.r_[kept, -1][seconds]
+        else:
+            labels, seconds = lexicon.labels_in(vocabulary)
+        if labels.max() < 0 and seconds is None:
             raise ValueError(
                 f"none of the {tokens.length:,} tokens of the other text, such as topic_corpus= "
                 "(--topic-corpus), is in the vocabulary; give text in the same language"
             )
-        starts, numbers = _relabel(tokens, marks, ends.mapped(), labels, threads)
+        ids, kept_marks, starts, numbers = _relabel(
+            tokens, marks, ends.mapped(), labels, seconds, threads
+        )
         listed = writer.finished(numbers) if catalog else None
-        return Corpus(vocabulary, tokenizer, tokens.mapped(), marks.mapped(), starts, listed)
+        return Corpus(vocabulary, tokenizer, ids, kept_marks, starts, listed)
 
 
 def _choose_vocabulary(words: Interner, counts: Offsets, min_count: int) -> tuple[Vocabulary, Ids]:
@@ -92,29 +98,40 @@ def _choose_vocabulary(words: Interner, counts: Offsets, min_count: int) -> tupl
 
 
 def _relabel(
-    tokens: ScratchFile, marks: ScratchFile, ends: Offsets, labels: Ids, threads: int
-) -> tuple[Offsets, Offsets]:
-    """Replace ids by their labels, drop those labelled -1, and the documents left empty.
+    tokens: ScratchFile,
+    marks: ScratchFile,
+    ends: Offsets,
+    labels: Ids,
+    seconds: Ids | None,
+    threads: int,
+) -> tuple[Ids, Marks, Offsets, Offsets]:
+    """Replace ids by their labels, and drop those labelled -1 and the documents left empty.
 
-    Returns the starts of the others, and their numbers among all.
-    This happens in place: a range is written only after it was read, and never further on.
+    Returns the tokens, their marks, the documents' starts, and their numbers among all.
     """
     provisional, all_marks = tokens.mapped(), marks.mapped()
 
     def relabel_range(begin: int) -> tuple[Ids, Marks, Offsets, int]:
-        ids = labels.take(provisional[begin : begin + RELABELLED_AT_ONCE])
+        span = slice(begin, begin + RELABELLED_AT_ONCE)
+        ids, own_marks = labels.take(provisional[span]), all_marks[span]
         first, last = np.searchsorted(ends, [begin, begin + len(ids)], side="right")
         range_ends = ends[first:last] - begin
+        if seconds is not None:
+            own_seconds = seconds.take(provisional[span])
+            ids, own_marks, range_ends = with_seconds(ids, own_marks, range_ends, own_seconds)
         kept = ids >= 0
         range_ends -= np.searchsorted(np.flatnonzero(~kept), range_ends)
-        return ids[kept], all_marks[begin : begin + len(ids)][kept], range_ends, int(first)
+        return ids[kept], own_marks[kept], range_ends, int(first)
 
-    tokens.rewind()
-    marks.rewind()
-    ranges = range(0, len(provisional), RELABELLED_AT_ONCE)
-    with ScratchFile(np.int64) as starts, ScratchFile(np.int64) as numbers:
+    with ExitStack() as stack:
+        starts, numbers = (stack.enter_context(ScratchFile(np.int64)) for _ in range(2))
+        if seconds is None:  # in place: a range is written after it was read, and no further on
+            tokens.rewind()
+            marks.rewind()
+        else:
+            tokens, marks = (stack.enter_context(ScratchFile(t)) for t in (np.int32, np.uint8))
         starts.append(np.zeros(1, np.int64))
-        latest = 0
+        latest, ranges = 0, range(0, len(provisional), RELABELLED_AT_ONCE)
         for ids, range_marks, range_ends, first in ordered_map(relabel_range, ranges, threads):
             range_ends += tokens.length
             filled = np.flatnonzero(np.diff(range_ends, prepend=latest))
@@ -123,4 +140,4 @@ def _relabel(
             latest = range_ends.max(initial=latest)
             tokens.append(ids)
             marks.append(range_marks)
-        return starts.mapped(), numbers.mapped()
+        return tokens.mapped(), marks.mapped(), starts.mapped(), numbers.mapped()

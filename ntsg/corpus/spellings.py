@@ -35,8 +35,8 @@ def join_capitals(words: Interner, counts: Offsets, word_of: Ids, doubtful: Offs
 
     `counts` and `word_of` are by run, and `word_of` is changed in place.
     """
-    in_capitals = _totals(words, word_of[doubtful], counts[doubtful])
-    attested = _totals(words, word_of, counts) - in_capitals
+    in_capitals = totals(words, word_of[doubtful], counts[doubtful])
+    attested = totals(words, word_of, counts) - in_capitals
     commonest = {from_capitals(word): id_ for _, word, id_ in _ranked(words, attested, _HAS_LOST)}
     if not commonest:
         return
@@ -50,21 +50,22 @@ def join_capitals(words: Interner, counts: Offsets, word_of: Ids, doubtful: Offs
 def join_variants(words: Interner, counts: Offsets, word_of: Ids) -> Ids:
     """`word_of`, with all ways of typing a word pointing at the commonest."""
     groups = defaultdict(list)
-    for _, word, id_ in _ranked(words, _totals(words, word_of, counts), _HAS_OPTIONAL):
+    for _, word, id_ in _ranked(words, totals(words, word_of, counts), _HAS_OPTIONAL):
         groups[plainest(word)].append(id_)
     if not groups:
         return word_of
     plain = words.add(list(groups)).tolist()
-    totals, usual = _totals(words, word_of, counts), np.arange(len(words), dtype=np.int32)
+    by_word, usual = totals(words, word_of, counts), np.arange(len(words), dtype=np.int32)
     for id_, variants in zip(plain, groups.values(), strict=True):
-        usual[[id_, *variants]] = max(variants[-1], id_, key=totals.__getitem__)
+        usual[[id_, *variants]] = max(variants[-1], id_, key=by_word.__getitem__)
     return usual[word_of]
 
 
-def _totals(words: Interner, word_of: Ids, counts: Offsets) -> Offsets:
-    totals = np.zeros(len(words), np.int64)
-    np.add.at(totals, word_of, counts)
-    return totals
+def totals(words: Interner, word_of: Ids, counts: Offsets) -> Offsets:
+    """Each word's count, from those of its runs."""
+    by_word = np.zeros(len(words), np.int64)
+    np.add.at(by_word, word_of, counts)
+    return by_word
 
 
 def _ranked(words: Interner, counts: Offsets, having: re.Pattern) -> list[tuple[int, str, int]]:

@@ -77,3 +77,19 @@ def test_a_span_has_the_marks_of_the_word_that_stood_there():
     places = Lookup(model.parts).places(["bank"] * len(spans), [SENTENCE] * len(spans), spans)
     assert places.marks.tolist() == marks_of(SENTENCE) * len(spans)
     assert np.array_equal(places.at - places.begin, np.arange(len(spans)))
+
+
+def test_a_compound_at_a_lines_end_is_as_it_is_within_a_line():
+    batch = [
+        "a well known govern ment",
+        "a (Well-\n known) govern-\nment",
+        "well-\nknown government",
+    ]
+    unbroken = [text.replace("n-\n", "n").replace("\n", "") for text in batch]
+    corpus, expected = read_corpus(batch, min_count=1), read_corpus(unbroken, min_count=1)
+    again = read_corpus(batch, vocabulary=corpus.vocabulary)
+    encoded, spans = Encoder(corpus.tokenizer, corpus.vocabulary).locate(batch)
+    assert corpus.vocabulary.counts.tolist() == expected.vocabulary.counts.tolist()
+    for found in (encoded, *((c.tokens, c.marks, c.starts) for c in (corpus, again))):
+        assert all(map(np.array_equal, found, (expected.tokens, expected.marks, expected.starts)))
+    assert [batch[1][start:end] for start, end in spans[6:8]] == ["Well", "known"]
