@@ -85,7 +85,6 @@ def test_mistakes_are_refused_before_the_work(cli, texts, arguments, cause):
 
 
 def test_demo_tells_the_god_from_the_missions(cli):
-    pytest.importorskip("gensim")
     status, out, _ = cli("demo", "-o", "demo.ntsg")
     assert status == 0 and "ntsg train" in out.splitlines()[-1]
     model = ntsg.load("demo.ntsg")
