@@ -1,23 +1,20 @@
 """Context-sensitive word vectors and word senses from raw text."""
 
-from ntsg.embedding import Epoch
-from ntsg.model import Model, load
-from ntsg.pipeline import fit_topics, train
-from ntsg.queries.senses import Sense
-from ntsg.queries.tokens import Token
-from ntsg.settings import Settings
-from ntsg.topics import Tagging, read_gibbslda
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = [
-    "Epoch",
-    "Model",
-    "Sense",
-    "Settings",
-    "Tagging",
-    "Token",
-    "fit_topics",
-    "load",
-    "read_gibbslda",
-    "train",
-]
+
+if TYPE_CHECKING:
+    from ntsg.public import *  # noqa: F403
+else:
+    # Nothing is imported before it is used, so that the command can take over Ctrl-C first.
+    def __getattr__(name: str) -> object:
+        public = import_module("ntsg.public")
+        globals().update({key: getattr(public, key) for key in ["__all__", *public.__all__]})
+        if name not in globals():
+            raise AttributeError(f"module 'ntsg' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

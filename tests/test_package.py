@@ -21,7 +21,7 @@ LAYERS = """
     preparation queries saving
     model
     analysis export pipeline
-    report
+    public report
     sklearn __init__
     cli
     __main__

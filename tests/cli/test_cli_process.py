@@ -86,3 +86,15 @@ def test_a_full_disk_is_one_line_with_a_cure(command, model_file, corpus_file, t
     )
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert done.stderr.splitlines()[-1].endswith("free some space, or use another disk")
+
+
+@posix_only
+def test_ctrl_c_at_start_up_is_quiet():
+    code = (
+        "import os, runpy, signal, sys;"
+        "sys.addaudithook(lambda event, about: event == 'import' and about[0] == 'numpy'"
+        " and os.kill(os.getpid(), signal.SIGINT));"
+        "runpy.run_module('ntsg', run_name='__main__')"
+    )
+    done = run([sys.executable, "-c", code], capture_output=True)
+    assert (done.returncode, done.stderr) == (130, b"")

@@ -1,0 +1,22 @@
+"""The names of the package itself."""
+
+from ntsg.embedding import Epoch
+from ntsg.model import Model, load
+from ntsg.pipeline import fit_topics, train
+from ntsg.queries.senses import Sense
+from ntsg.queries.tokens import Token
+from ntsg.settings import Settings
+from ntsg.topics import Tagging, read_gibbslda
+
+__all__ = [
+    "Epoch",
+    "Model",
+    "Sense",
+    "Settings",
+    "Tagging",
+    "Token",
+    "fit_topics",
+    "load",
+    "read_gibbslda",
+    "train",
+]
