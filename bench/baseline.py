@@ -1,18 +1,17 @@
-"""What a sceptic would build in an afternoon: gensim's skip-gram, a bag of context and k-means.
+"""What a sceptic would build in an afternoon: skip-gram, a bag of context and k-means.
 
 Also the paper's TF-IDF baseline for SCWS.
 """
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Self
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from sklearn.cluster import KMeans
+from sklearn.metrics import silhouette_score
 from sklearn.preprocessing import normalize
 
-from bench import data
 from ntsg.arrays import unit
 from ntsg.corpus import Corpus
 from ntsg.evaluation import Score, score_scws_similarities
@@ -21,9 +20,9 @@ from ntsg.evaluation.scws import Scws
 
 RARITY = 1e-3  # a context word weighs RARITY / (RARITY + its frequency)
 BAG_LENGTH = 0.5  # beside the word's unit vector
-SENSES = 3
+SENSES = range(2, 7)  # of which a word gets the number with the best silhouette
 SENSE_REACH = 25  # words a side in the contexts that are clustered
-MOST_CLUSTERED = 2000  # occurrences of one word
+MOST_CLUSTERED = 1000  # occurrences of one word
 TFIDF_REACH = 5  # words a side, for a window of ten
 UNKNOWN = -1  # as `Vocabulary.ids` gives it
 
@@ -44,29 +43,6 @@ class Baseline:
         self._weighted = rarity[:, None] * self._centered
         self._clusters: dict[int, KMeans] = {}
 
-    @classmethod
-    def train(cls, files: Sequence[Path], dim: int) -> Self:
-        """Train gensim's skip-gram on the files, unless its vectors are in the cache."""
-        corpus = data.load_corpus(files)
-
-        def write(path: Path) -> None:
-            from gensim.models import Word2Vec
-
-            model = Word2Vec(
-                corpus_file=str(data.peer_input(files)),
-                vector_size=dim,
-                sg=1,
-                window=5,
-                negative=5,
-                sample=1e-4,
-                epochs=5,
-                min_count=data.MIN_COUNT,
-                workers=data.THREADS,
-            )
-            np.save(path, model.wv[corpus.vocabulary.words])
-
-        return cls(corpus, np.load(data.cached(f"{data.corpus_name(files)}.d{dim}.npy", write)))
-
     def knows(self, word: str) -> bool:
         return word_id(self.corpus, word) != UNKNOWN
 
@@ -85,10 +61,12 @@ class Baseline:
         """All probability goes to the cluster that is nearest to the context's bag."""
         bags = self._context_bags(words, contexts, spans)
         ids = np.array([self._id(word) for word in words])
-        nearest = np.empty(len(ids), int)
+        found = {}
         for word in set(ids.tolist()):
-            nearest[ids == word] = self._senses(word).predict(bags[ids == word])
-        return list(np.eye(SENSES)[nearest])
+            places, clusters = np.flatnonzero(ids == word), self._senses(word)
+            rows = np.eye(clusters.n_clusters)[clusters.predict(bags[places])]
+            found |= dict(zip(places.tolist(), rows, strict=True))
+        return [found[place] for place in range(len(ids))]
 
     def document_vectors(self, texts: Sequence[str], method: str = "mean") -> np.ndarray:
         if method != "mean":
@@ -132,7 +110,11 @@ class Baseline:
             places = places[:MOST_CLUSTERED]
             bounds = zip(places, *windows(self.corpus, places, SENSE_REACH), strict=True)
             bags = [self._bag(tokens[start:at], tokens[at + 1 : end]) for at, start, end in bounds]
-            self._clusters[word] = KMeans(SENSES, n_init=3, random_state=0).fit(np.array(bags))
+            bags = np.array(bags)
+            tried = [KMeans(k, random_state=0).fit(bags) for k in SENSES if k < len(bags)]
+            distances = np.maximum(1 - bags @ bags.T, 0) * (1 - np.eye(len(bags)))
+            fit = partial(silhouette_score, distances, metric="precomputed")
+            self._clusters[word] = max(tried, key=lambda clusters: fit(clusters.labels_))
         return self._clusters[word]
 
 

@@ -1,20 +1,26 @@
-"""The default models that several benchmarks share, trained once."""
+"""The models that several benchmarks share, trained once."""
 
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import ntsg
 from bench import data, pseudowords
 
-
-def wikipedia_model(name: str = "ntsg") -> Path:
-    def write(path: Path) -> None:
-        ntsg.train(data.wikipedia(), model=name, dim=200, epochs=5).save(path)
-
-    return data.cached(f"wikipedia.{name}.ntsg", write)
+SEEDS = (0, 1, 2)
 
 
-def pseudoword_model() -> Path:
-    def write(path: Path) -> None:
-        ntsg.train(pseudowords.pseudoword_corpus(), dim=100, epochs=5).save(path)
+def wikipedia_model(name: str = "ntsg", seed: int = 0) -> Path:
+    return _trained(f"wikipedia.{name}.{seed}", data.wikipedia, model=name, dim=200, seed=seed)
 
-    return data.cached("pseudowords.ntsg", write)
+
+def pseudoword_model(name: str = "ntsg", seed: int = 0, variant: str = "") -> Path:
+    """`variant` names a model that the caller has patched."""
+    corpus = pseudowords.pseudoword_corpus
+    return _trained(f"pseudowords.{name}{variant}.{seed}", corpus, model=name, dim=100, seed=seed)
+
+
+def _trained(name: str, corpus: Callable[[], Any], **settings: Any) -> Path:
+    return data.cached(
+        f"{name}.ntsg", lambda path: ntsg.train(corpus(), epochs=5, **settings).save(path)
+    )

@@ -86,6 +86,8 @@ class _Key:
         if self.field in document.fields:
             value = document.fields[self.field]
             values = value if isinstance(value, list) else [value]
+            # A frame's column of years becomes floats once one is missing.
+            values = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
             return ", ".join(str(value).strip() for value in values if not is_missing(value))
         if self.field not in ("file", "folder"):
             return ""

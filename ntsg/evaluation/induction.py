@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ntsg.evaluation.measures import mean
-from ntsg.evaluation.occurrences import Occurrence, Occurrences
+from ntsg.evaluation.occurrences import Occurrence, Occurrences, as_spelt
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, estimate
 
@@ -48,6 +48,14 @@ def adjusted_rand_index(gold: np.ndarray, induced: np.ndarray) -> float:
     return float(adjusted_rand_score(gold, induced))
 
 
+def as_the_model_spells(model: ContextualVectors, targets: Mapping[str, Target]) -> list[Target]:
+    spelt = as_spelt(model, *(target.occurrences.words for target in targets.values()))
+    return [
+        Target(target.occurrences._replace(words=words), target.gold)
+        for target, words in zip(targets.values(), spelt, strict=True)
+    ]
+
+
 def score_targets(
     model: ContextualVectors,
     name: str,
@@ -56,8 +64,9 @@ def score_targets(
     intervals: bool,
 ) -> list[Score]:
     """Each measure's mean over words, and then the mean number of senses."""
-    known = np.array([model.knows(target.occurrences.words[0]) for target in targets.values()])
-    found = [(target.gold, probabilities_of(model, target)) for target in targets.values()]
+    spelt = as_the_model_spells(model, targets)
+    known = np.array([model.knows(target.occurrences.words[0]) for target in spelt])
+    found = [(target.gold, probabilities_of(model, target)) for target in spelt]
     by_word = {
         measure: [agreement(gold, rows.argmax(axis=1)) for gold, rows in found]
         for measure, agreement in measures.items()

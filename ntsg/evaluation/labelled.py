@@ -9,6 +9,7 @@ from ntsg.corpus import Document, read_documents
 from ntsg.evaluation.induction import (
     Target,
     adjusted_rand_index,
+    as_the_model_spells,
     group_targets,
     probabilities_of,
     score_targets,
@@ -53,11 +54,12 @@ def score_labelled(
 ) -> list[Score]:
     """The adjusted Rand index and the number of senses over words; calibration over uses."""
     scores = score_targets(model, uses.name, uses.targets, {"ARI": adjusted_rand_index}, intervals)
-    found = [probabilities_of(model, target) for target in uses.targets.values()]
-    verdicts = map(_verdicts, found, (target.gold for target in uses.targets.values()))
+    targets = as_the_model_spells(model, uses.targets)
+    found = [probabilities_of(model, target) for target in targets]
+    verdicts = map(_verdicts, found, (target.gold for target in targets))
     confidence, right = map(np.concatenate, zip(*verdicts, strict=True))
     unfit = np.concatenate([1 - rows.sum(axis=1) > rows.max(axis=1) for rows in found])
-    words = [word for target in uses.targets.values() for word in target.occurrences.words]
+    words = [word for target in targets for word in target.occurrences.words]
     known = np.array(list(map(model.knows, words)))
     measures: list[tuple[str, Statistic, list[np.ndarray]]] = [
         ("accuracy", mean, [right]),

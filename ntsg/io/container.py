@@ -3,7 +3,6 @@
 import json
 import math
 import os
-import re
 import weakref
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -106,19 +105,32 @@ def write(
 
     Other threads may go on changing the arrays, as they do in training.
     """
-    from safetensors import SafetensorError
-    from safetensors.numpy import save_file
-
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
     entry = entry | {"checksums": dict.fromkeys(sorted(arrays), PENDING), "checksum": PENDING}
     with replacing(path) as partial:
         try:
-            # One key, because safetensors writes several in an order that changes from run to run.
-            save_file(contiguous, partial, {"ntsg": json.dumps(entry)})
-        except SafetensorError as error:
-            code = re.search(r"os error (\d+)", str(error))  # it keeps only the system's words
-            raise OSError(code and int(code[1]), f"cannot write {path}: {error}") from error
+            _write_arrays(partial, json.dumps(entry), contiguous)
+        except OSError as error:
+            raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from error
         _seal(partial, approve)
+
+
+def _write_arrays(path: Path, entry: str, arrays: Mapping[str, np.ndarray]) -> None:
+    """Not by the safetensors library, which has no wheel for free-threaded Python."""
+    codes = {np.dtype(dtype): code for code, dtype in DTYPES.items()}
+    names = sorted(arrays, key=lambda name: (-arrays[name].itemsize, name))  # keeps each aligned
+    places: dict[str, Any] = {"__metadata__": {"ntsg": entry}}
+    end = 0
+    for name in names:
+        array = arrays[name]
+        span = [end, end := end + array.nbytes]
+        places[name] = {"dtype": codes[array.dtype], "shape": array.shape, "data_offsets": span}
+    header = json.dumps(places, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    with path.open("wb") as file:
+        file.write(len(header).to_bytes(8, "little") + header)
+        for name in names:
+            file.write(arrays[name].reshape(-1).view(np.uint8).data)
 
 
 def _seal(path: Path, approve: Callable[[MappedFile], object]) -> None:

@@ -57,6 +57,7 @@ CONSTANTS = {
     "sharpness": 12.0 * UNLEVELLED,
     "strictness": 0.0,
     "unfit_prior": 0.0,
+    "least_neighbor_count": 0,
     "numeral_neighbors": True,
     "sense_length": 0.3,
     "collocates_length": 0.36,

@@ -105,7 +105,7 @@ def describe_senses(
     parts: Parts, backend: Backend, words: Ids, static: Floats, topn: int
 ) -> list[list[Sense]]:
     listing = list_senses(parts, backend, words, static)
-    neighbors = _neighbors(parts, backend, words, static, listing, topn)
+    neighbors = _neighbors(parts, backend, words, listing, topn)
     members, names = listing.members, parts.vocabulary.words
 
     def described(sense: int, first: int, last: int) -> Sense:
@@ -125,7 +125,7 @@ def describe_senses(
 
 
 def _neighbors(
-    parts: Parts, backend: Backend, words: Ids, static: Floats, listing: Listing, topn: int
+    parts: Parts, backend: Backend, words: Ids, listing: Listing, topn: int
 ) -> list[list[int]]:
     """The nearest words to a sense's mean would all come from its tightest kind of context. So each
     of its main prototypes names its own, and they take turns in proportion to their shares."""
@@ -137,12 +137,16 @@ def _neighbors(
     if len(several := np.flatnonzero(sizes[senses] > 1)):
         chosen, each = members.starts[senses[several]] + ranks[several], np.arange(len(several) + 1)
         alone = Mixture(each, each[:-1], members.rows[chosen], weights[several])
-        units = unit(static)[listing.owners[senses[several]]]
-        meanings = parts.inventory.meanings(backend, parts.space, own[several], units, alone)
-        queries[several] += unit(meanings)
+        queries[several] += unit(
+            parts.inventory.mean_contexts(backend, alone) @ parts.space.readout
+        )
         weights[several] = members.weights[chosen] + 1e-6
 
-    among = search_limits(own, parts.constants.searched_words)
+    counts, searched = parts.vocabulary.counts, parts.constants.searched_words
+    common = np.count_nonzero(counts[:searched] >= parts.constants.least_neighbor_count)
+    among = search_limits(
+        own, searched if common == len(counts) else max(int(common), searched // 10)
+    )
     numerals = NONE_BARRED if parts.constants.numeral_neighbors else parts.vocabulary.numerals
     scope = own[:, None].tolist(), among, numerals, ~np.isin(own, numerals, kind="table")
     found = nearest(parts.words, backend, queries, topn, *scope)

@@ -24,6 +24,7 @@ from ntsg.topics import Tagging
 
 FEWEST_DOCUMENTS = 3  # of a cluster, in each half
 SAME_PROTOTYPE = 0.55  # clusters as alike as this are one sense at any granularity
+MOST_FROM_GRAMMAR = 0.17  # that a cosine may exceed that of the clusters' bags
 # A word whose mean bag is shorter than this goes with any subject, as "also" does.
 PARTICULAR = 0.115
 USES_A_TASK = 1 << 13
@@ -129,9 +130,12 @@ def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagg
 
 
 def _likeness(halves: Floats, sample: Sample) -> Floats:
-    """Clusters count as more alike the more that they only mirror the corpus's subjects."""
+    """Like grammar cannot make one sense of clusters that are about unlike things. But clusters
+    count as more alike the more that they only mirror the corpus's subjects."""
+    subjects = trees.recurring_likeness(halves[..., :BAG_DIM])
+    likeness = np.minimum(trees.recurring_likeness(halves), subjects + MOST_FROM_GRAMMAR)
     mean_bag = np.linalg.norm(sample.mean[..., :BAG_DIM], axis=-1, keepdims=True)
-    return 1 - (1 - trees.recurring_likeness(halves)) * np.minimum(mean_bag / PARTICULAR, 1)
+    return 1 - (1 - likeness) * np.minimum(mean_bag / PARTICULAR, 1)
 
 
 def _recurring(sample: Sample, labels: Offsets, count: int, documents: Offsets) -> np.ndarray:

@@ -192,13 +192,13 @@ class Inventory:
         of its vector goes to each sense by its share, so an only sense is the word itself.
         """
         bags, usual = consecutive_bags(mixture.starts), self.usual(words, found=True)
-        predicted = self._mean_context(backend, mixture) @ space.readout
-        unexplained = units - self._mean_context(backend, usual) @ space.readout
+        predicted = self.mean_contexts(backend, mixture) @ space.readout
+        unexplained = units - self.mean_contexts(backend, usual) @ space.readout
         anchored = mixture.total(self.anchors[mixture.rows]) + (bags[:, 0] == bags[:, 1])
         shifts = backend.pool(self.shifts, mixture.rows, bags, mixture.weights)
         return predicted + anchored[:, None] * unexplained + shifts
 
-    def _mean_context(self, backend: Backend, mixture: Mixture) -> Floats:
+    def mean_contexts(self, backend: Backend, mixture: Mixture) -> Floats:
         codes, scales = self.prototypes.codes, self.prototypes.scales
         weights = mixture.weights * self.prototypes.lengths[mixture.rows]
         return backend.pool(codes, mixture.rows, consecutive_bags(mixture.starts), weights, scales)

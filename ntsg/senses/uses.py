@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_places
 from ntsg.context.places import Places
@@ -13,7 +14,7 @@ from ntsg.corpus.occurrences import Occurrences
 from ntsg.runtime import Runtime
 
 FEWEST_USES = 40  # to examine a word
-MOST_USES = 2048
+MOST_USES, USES_A_ROOT = 2048, 22
 MOST_A_DOCUMENT = 4  # a document mostly keeps to one sense, so more would tell little
 REPEAT = 8  # words on one side; where all of them recur, the text is a copy
 # A corpus of a few long texts is cut into this many, so that a split can be sought in each half.
@@ -43,15 +44,20 @@ def documents_of(corpus: Corpus) -> Offsets:
 def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterator[Uses]:
     """All words that have enough uses, in as few passes over the corpus as memory allows."""
     counts = corpus.vocabulary.counts
-    wanted = np.minimum(counts, 3 * MOST_USES // 2) * (counts >= FEWEST_USES)
+    wanted = np.minimum(counts, 4 * _quotas(counts) // 3) * (counts >= FEWEST_USES)
     for first, last in pairwise(group_bounds(offsets_of(wanted), PLACES_A_PASS)):
         chances = np.zeros(len(counts), np.float32)
         chances[first:last] = wanted[first:last] / counts[first:last]
         drawn = Occurrences.sample(corpus.tokens, chances, "uses", runtime)
         bounds = drawn.starts[group_bounds(drawn.starts, PLACES_A_TASK)]
-        tasks = [drawn.places[begin:end] for begin, end in pairwise(bounds)]
-        parts = runtime.map(lambda at: _choose(corpus, documents, at), tasks)
-        yield Uses(*map(np.concatenate, zip(*parts, strict=True)))
+        tasks = [drawn.places[begin:end] for begin, end in pairwise(bounds) if begin < end]
+        if parts := list(runtime.map(lambda at: _choose(corpus, documents, at), tasks)):
+            yield Uses(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _quotas(counts: Offsets) -> Offsets:
+    """A common word has more senses, and rarer ones, so it gets a larger sample."""
+    return np.minimum(USES_A_ROOT * np.sqrt(counts), MOST_USES).astype(np.int64)
 
 
 def _choose(corpus: Corpus, documents: Offsets, at: Offsets) -> Uses:
@@ -65,7 +71,8 @@ def _choose(corpus: Corpus, documents: Offsets, at: Offsets) -> Uses:
     in_document = np.unique(word * len(documents) + document, return_counts=True)[1]
     kept, weights = _thinned(in_document, np.minimum(in_document, MOST_A_DOCUMENT))
     available = np.bincount(word[kept], minlength=len(words))
-    counts = np.minimum(available, MOST_USES) * (available >= FEWEST_USES)
+    quotas = _quotas(corpus.vocabulary.counts[words])
+    counts = np.minimum(available, quotas) * (available >= FEWEST_USES)
     chosen, _ = _thinned(available, counts)
     kept, weights, enough = kept[chosen], weights[chosen], counts > 0
     by_word = words[enough], counts[enough], originality[enough].astype(np.float32)
@@ -81,14 +88,20 @@ def _thinned(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
 
 def _originals(places: Places) -> Offsets:
     """The places but for those whose wording, on either side, an earlier one has."""
-    wording = places.around(places.ids, _AROUND, -1).astype(np.int64)
-    multipliers = np.random.default_rng(0).integers(1 << 62, size=REPEAT + 1) * 2 + 1
-    halves = wording[:, : REPEAT + 1] @ multipliers, wording[:, REPEAT:] @ multipliers
-    is_original = np.ones(len(wording), bool)
-    for half, is_whole in zip(halves, (wording[:, 0] >= 0, wording[:, -1] >= 0), strict=True):
-        # A side that a document's edge cuts short is too common to mark a copy by itself.
-        hashes = np.where(is_whole, half, halves[0] * 3 + halves[1])
-        is_first = np.zeros_like(is_original)
-        is_first[np.unique(hashes, return_index=True)[1]] = True
-        is_original &= is_first
+    windows = sliding_window_view(places.ids, len(_AROUND))
+    wording = windows[(places.at - REPEAT).clip(0, len(windows) - 1)]
+    is_whole = np.stack(
+        [places.begin + REPEAT <= places.at, places.at + REPEAT < places.end], axis=1
+    )
+    if len(edge := np.flatnonzero(~is_whole.all(axis=1))):
+        wording[edge] = places.take(edge).around(places.ids, _AROUND, -1)
+    # Whole numbers below 2^53, so that BLAS sums them exactly.
+    multipliers = np.random.default_rng(0).integers(1 << 24, size=(len(_AROUND), 1))
+    sides = wording.astype(np.float64) @ (multipliers * np.c_[_AROUND <= 0, _AROUND >= 0])
+    # A side that a document's edge cuts short is too common to mark a copy by itself.
+    hashes = np.where(is_whole, sides, sides.sum(axis=1, keepdims=True)).astype(np.int64)
+    is_original, bits = np.ones(len(hashes), bool), len(hashes).bit_length()
+    for side in hashes.T:
+        keys = np.sort(side << bits | np.arange(len(side)))  # the low bits keep the place
+        is_original[keys[1:][keys[1:] >> bits == keys[:-1] >> bits] & (1 << bits) - 1] = False
     return np.flatnonzero(is_original)

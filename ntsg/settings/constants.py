@@ -28,11 +28,12 @@ class Constants:
 
     # Senses. Branches of a word's tree are one sense from these cosines on.
     coarse: float = 0.18
-    normal: float = 0.29
+    normal: float = 0.28
     fine: float = 0.4
     sharpness: float = 15.0  # log odds for each unit of a context's agreement with a prototype
     strictness: float = 0.8  # how much of its own uses' agreement a prototype expects
     unfit_prior: float = 0.12  # the odds of "none of these" before the context is weighed
+    least_neighbor_count: int = 60  # a rarer word's vector is too noisy to describe a sense by
     numeral_neighbors: bool = False  # whether they may describe a word's sense
 
     # Lengths of the parts of a vector in context, beside the word's unit vector
