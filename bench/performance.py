@@ -1,22 +1,23 @@
 """`python -m bench.performance` runs the benchmarks and rebuilds docs/performance.md.
 
-Further arguments go to pytest: `-k queries` measures those again and keeps the other results.
+Further arguments go to pytest: `-k queries` measures those again and keeps the other tables.
 """
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 from bench.data import cache_folder
 from bench.tables import DOCS, publish
-from bench.timings import Timing, comparison, speedup
+from bench.timings import Timing, comparison
+from ntsg.backends import get_backend
 
 CHARTED = {
     "embedding stage, d=100\nagainst gensim's skip-gram": ("embedding", "English, d=100", "`ntsg`"),
     "embedding stage, d=400\nagainst gensim's skip-gram": ("embedding", "English, d=400", "`ntsg`"),
     "whole run with senses, d=100\nagainst gensim without": ("whole", "English, d=100", "`ntsg`"),
-    "whole run with senses, d=400\nagainst gensim without": ("whole", "English, d=400", "`ntsg`"),
     "plain skip-gram, d=100\nagainst gensim's": ("embedding", "English, d=100", "`skipgram`"),
     "LDA, 80 topics\nagainst tomotopy": ("lda", "80 topics", "ntsg"),
     "LDA, 400 topics\nagainst tomotopy": ("lda", "400 topics", "ntsg"),
@@ -24,29 +25,27 @@ CHARTED = {
 }
 
 
-def measure(arguments: list[str]) -> list[Timing]:
-    latest, kept = cache_folder() / "benchmark.json", cache_folder() / "timings.json"
-    folder = Path(__file__).parent
+def measure(arguments: list[str]) -> tuple[list[Timing], str]:
+    latest, folder = cache_folder() / "benchmark.json", Path(__file__).parent
     command = [sys.executable, "-m", "pytest", folder, f"--benchmark-json={latest}", *arguments]
-    status = subprocess.run(command).returncode
-    results = json.loads(kept.read_text()) if arguments and kept.exists() else {}
-    for benchmark in json.loads(latest.read_text())["benchmarks"]:
-        results[benchmark["fullname"]] = benchmark["extra_info"].get("timings", [])
-    kept.write_text(json.dumps(results))
-    if status:
-        raise SystemExit(status)
-    return [Timing(**timing) for timings in results.values() for timing in timings]
+    subprocess.run(command, check=True)
+    results = json.loads(latest.read_text())
+    found = (benchmark["extra_info"].get("timings", []) for benchmark in results["benchmarks"])
+    processor = f"{results['machine_info']['cpu']['brand_raw']}, {get_backend().name}"
+    return [Timing(**timing) for timings in found for timing in timings], processor
 
 
-def draw(timings: list[Timing], path: Path) -> None:
+def published_ratio(name: str, job: str, who: str) -> float:
+    """From the page, whose tables may be of different runs."""
+    page = (DOCS / "performance.md").read_text(encoding="utf-8")
+    rows = page.partition(f"<!-- {name} -->")[2].partition(f"| {job}")[2]
+    return float(re.search(rf"\| {re.escape(who)} \|.*?\*\*([\d.]+)×", rows)[1])
+
+
+def draw(path: Path) -> None:
     from matplotlib.figure import Figure
 
-    ratios = {
-        label: speedup(timing, timings) or 0
-        for label, (table, job, who) in CHARTED.items()
-        for timing in timings
-        if (timing.table, timing.who) == (table, who) and timing.job.startswith(job)
-    }
+    ratios = {label: published_ratio(*row) for label, row in CHARTED.items()}
     figure = Figure(figsize=(8, 4.8), layout="constrained")
     axes = figure.subplots()
     axes.bar_label(axes.barh(list(ratios), list(ratios.values()), color="#2a6f97"), fmt=" %.1f×")
@@ -59,10 +58,10 @@ def draw(timings: list[Timing], path: Path) -> None:
 
 
 def main() -> None:
-    timings = measure(sys.argv[1:])
+    timings, processor = measure(sys.argv[1:])
     for name in dict.fromkeys(timing.table for timing in timings):
-        publish("performance.md", name, comparison(timings, name))
-    draw(timings, DOCS / "images" / "speed.png")
+        publish("performance.md", name, f"{comparison(timings, name)}\n\nOn {processor}.")
+    draw(DOCS / "images" / "speed.png")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """Senses beside the baseline's, and what each part earns: `python -m bench.senses`."""
 
 from collections import defaultdict
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -51,6 +50,7 @@ ABLATIONS = {
     "topics and tensor": patch.dict(PRESETS, ntsg=replace(DEFAULT, topic_share=0.0)),
     "punctuation": patch.object(pipeline, "CURRENT", Constants(punctuation=False)),
 }
+SMALL_HEADER = ["", "homonyms", "SemCor", "pseudo-words", "SCWS", "WiC train AUC", "MEN"]
 SHARED_ARTICLES, SHARED_USES = 400, 5
 
 Figures = dict[str, float]
@@ -109,8 +109,7 @@ def measure_baseline() -> Figures:
 
 
 def measure_ablation(name: str) -> Figures:
-    with ExitStack() as patches:
-        patches.enter_context(ABLATIONS[name])
+    with ABLATIONS[name]:
         return measure_small(ntsg.load(models.pseudoword_model(variant=f"-without-{name}")))
 
 
@@ -189,8 +188,7 @@ def main() -> None:
     for name in ABLATIONS:
         found = remembered(f"senses-without-{name}", partial(measure_ablation, name))
         rows.append(small_row(f"without {name}", found))
-    header = ["", "homonyms", "SemCor", "pseudo-words", "SCWS", "WiC train AUC", "MEN"]
-    publish("results.md", "ablations", table(header, rows))
+    publish("results.md", "ablations", table(SMALL_HEADER, rows))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def corpus():
     return data.load_corpus([data.wikipedia_part(1)])
 
 
-@pytest.mark.parametrize("build", available_backends())
+@pytest.mark.parametrize("build", [name for name in available_backends() if name in FLAGS])
 @pytest.mark.parametrize("dim", [100, 400])
 def test_skipgram_kernel(often, record, corpus, dim, build, tmp_path):
     settings = Settings(model="skipgram", dim=dim, sample=1e-4, threads=1, backend=build)
@@ -52,7 +52,6 @@ def test_skipgram_kernel(often, record, corpus, dim, build, tmp_path):
     windows = tokens * np.average(job.keep / 2**32, weights=corpus.vocabulary.counts)
     # A score and two updates for each pair. The padding of rows is not counted as work.
     multiply_adds = windows * (job.window + 1) * (job.negative + 1) * 3 * dim
-    note = f"{tokens / seconds / 1e6:.1f}M words/s"
-    if build in FLAGS:
-        note += f", {multiply_adds / seconds / measured_peak(build, tmp_path):.0%} of its peak"
+    share = multiply_adds / seconds / measured_peak(build, tmp_path)
+    note = f"{tokens / seconds / 1e6:.1f}M words/s, {share:.0%} of its peak"
     record("kernel", f"d={dim}, a million words", build, seconds * 1e6 / tokens, note)

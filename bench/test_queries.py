@@ -31,11 +31,16 @@ def texts():
     return {f"{ARTICLES} articles": articles, "5,000 sentences": sentences[:5000]}
 
 
-@pytest.mark.parametrize("who", ["gensim", "in context", "plain", "batch"])
+@pytest.mark.parametrize("who", ["gensim", "plain", "gensim, few", "in context", "batch"])
 def test_neighbors(often, record, model, keyed, who):
-    words = model.words[1000 : 1000 + BATCH]
+    words, searched = model.words[1000 : 1000 + BATCH], model.parts.constants.searched_words
     name, count, query = {
         "gensim": ("gensim's `most_similar`", 1, lambda: keyed.most_similar("bank")),
+        "gensim, few": (
+            "gensim's, with no context",
+            1,
+            lambda: keyed.most_similar("bank", restrict_vocab=searched),
+        ),
         "plain": ("`most_similar`", 1, lambda: model.most_similar("bank")),
         "in context": (
             "`most_similar` in context",
@@ -49,7 +54,8 @@ def test_neighbors(often, record, model, keyed, who):
         ),
     }[who]
     seconds = often(query, rounds=100 if count == 1 else 3) / count
-    record("queries", "neighbours, a query", name, seconds, peer=who == "gensim")
+    among = "all" if who in ("gensim", "plain") else f"{searched:,}"
+    record("queries", f"a query among {among} words", name, seconds, peer="gensim" in who)
 
 
 @pytest.mark.parametrize("who", ["gensim", "mean", "tag", "blocks"])
@@ -92,6 +98,7 @@ def test_load(often, record, make):
     [
         "similar MODEL bank --context river",
         "senses MODEL bank",
+        "define MODEL --granularity fine -o out.ntsg",
         "topics MODEL",
         "info MODEL",
         "tag MODEL ARTICLES",

@@ -13,7 +13,7 @@ import ntsg.pipeline
 from bench import data
 
 
-class CpuClock(ntsg.pipeline.Clock):
+class CpuClock(ntsg.pipeline.Stopwatch):
     """Also notes what share of each stage's CPU time was the main thread's."""
 
     serial: dict[str, float] = {}  # noqa: RUF012 - read after `train` has dropped the instance
@@ -30,7 +30,7 @@ class CpuClock(ntsg.pipeline.Clock):
 
 def train_and_watch(files, **settings):
     """In a process of its own: the timings, the serial shares and the peak of unmapped memory."""
-    ntsg.pipeline.Clock, peak = CpuClock, [0]
+    ntsg.pipeline.Stopwatch, peak = CpuClock, [0]
 
     def watch():
         while True:

@@ -1,6 +1,5 @@
 """LDA beside tomotopy: the same tokens, priors, sweeps and threads, scored by the same code."""
 
-from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 
@@ -55,7 +54,7 @@ def quality(tags):
     return f"log-likelihood {likelihood / len(tags):.3f}, NPMI {np.mean(npmi):.3f}"
 
 
-@pytest.mark.parametrize("who", ["tomotopy", "c", "numba"])
+@pytest.mark.parametrize("who", ["tomotopy", "ntsg"])
 @pytest.mark.parametrize("topics", [80, 400])
 def test_lda(once, record, topics, who):
     corpus, stopwords, documents = newsgroups()
@@ -67,11 +66,9 @@ def test_lda(once, record, topics, who):
         _, seconds = once(model.train, SWEEPS, workers=data.THREADS)
         tags = np.concatenate([document.topics for document in model.docs])
     else:
-        fixed = {"topics": topics, "alpha": ALPHA, "beta": BETA, "backend": who, "progress": False}
+        fixed = {"topics": topics, "alpha": ALPHA, "beta": BETA, "progress": False}
         settings = Settings(lda_iterations=SWEEPS, threads=data.THREADS, **fixed)
         resolved, runtime = Resolved.of(settings, len(corpus.tokens)), Runtime.of(settings)
-        sample_tags(corpus, stopwords, replace(resolved, lda_iterations=1), runtime)  # compiles
         tags, seconds = once(sample_tags, corpus, stopwords, resolved, runtime)
         tags = tags[tags < topics]
-    name = {"c": "ntsg", "numba": "ntsg, Numba"}.get(who, who)
-    record("lda", f"{topics} topics", name, seconds, quality(tags), peer=who == "tomotopy")
+    record("lda", f"{topics} topics", who, seconds, quality(tags), peer=who == "tomotopy")

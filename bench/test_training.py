@@ -81,15 +81,32 @@ def job_name(corpus, dim, epochs):
 def test_beside_skipgram(once, record, corpus, dim, epochs, who):
     job = job_name(corpus, dim, epochs)
     if who == "gensim":
-        (vectors, counting, training), _ = once(train_gensim, corpus, dim, epochs, sg=1)
+        (vectors, _, training), _ = once(train_gensim, corpus, dim, epochs, sg=1)
         men = quality(corpus, vectors.get_vector, vectors.has_index_for)
         record("embedding", job, "gensim skip-gram", training, men, peer=True)
-        record("whole", job, "gensim skip-gram", counting + training, peer=True)
         return
-    model, seconds = once(train_ntsg, corpus, dim, epochs, model=who)
+    model, _ = once(train_ntsg, corpus, dim, epochs, model=who)
     record("embedding", job, f"`{who}`", model.timings["embed"], quality_of(corpus, model))
+
+
+@pytest.mark.parametrize("who", ["ntsg", "gensim", "skipgram", "numba"])
+@pytest.mark.parametrize(("corpus", "dim", "epochs"), [j for j in SKIPGRAM_JOBS if j[1] == 100])
+def test_whole_run(once, record, corpus, dim, epochs, who):
+    job = job_name(corpus, dim, epochs)
+    if who == "gensim":
+        (vectors, *stages), _ = once(train_gensim, corpus, dim, epochs, sg=1)
+        men = quality(corpus, vectors.get_vector, vectors.has_index_for)
+        record("whole", job, "gensim skip-gram", sum(stages), men, peer=True)
+        return
+    name, settings = f"`{who}`", {"model": who}
+    if who == "numba":
+        name, settings = "`ntsg`, Numba", {"backend": who}
+        ntsg.train([["a", "b"] * 50], min_count=1, dim=8, progress=False, **settings)  # compiles
+    model, seconds = once(train_ntsg, corpus, dim, epochs, **settings)
     stages = ", ".join(f"{stage} {took:.1f} s" for stage, took in model.timings.items())
-    record("whole", job, f"`{who}`", seconds, stages)
+    record(
+        "whole", job, name, seconds, "; ".join(filter(None, [quality_of(corpus, model), stages]))
+    )
 
 
 def quality_of(corpus, model, sets=("MEN",)):
@@ -99,7 +116,6 @@ def quality_of(corpus, model, sets=("MEN",)):
 @pytest.mark.parametrize(
     ("job", "who", "settings"),
     [
-        (0, "`ntsg`, Numba", {"backend": "numba"}),
         (0, "`ntsg`, 32 threads on these cores", {"threads": 32}),
         (0, "`ppmi-svd`", {"model": "ppmi-svd"}),
         *((2, f"`{name}`", {"model": name}) for name in PRESETS if name[-1].isdigit()),
@@ -107,7 +123,6 @@ def quality_of(corpus, model, sets=("MEN",)):
 )
 def test_variants(once, record, job, who, settings):
     corpus, dim, epochs = SKIPGRAM_JOBS[job]
-    ntsg.train([["a", "b"] * 50], min_count=1, dim=8, progress=False, **settings)  # compiles Numba
     model, _ = once(train_ntsg, corpus, dim, epochs, **settings)
     seconds = model.timings["embed"]
     record("embedding", job_name(corpus, dim, epochs), who, seconds, quality_of(corpus, model))
@@ -128,7 +143,7 @@ def test_classic_models(once, record, name, who):
         record("classic", job, "ntsg", model.timings["embed"], quality_of("English", model, sets))
 
 
-def test_fasttext(once, record):
+def test_whole_run_of_fasttext(once, record):
     """fastText cannot time its vocabulary pass apart, so it is set beside the whole run."""
     fasttext = pytest.importorskip("fasttext")
     corpus, dim, epochs = SKIPGRAM_JOBS[2]

@@ -8,18 +8,20 @@ from ntsg.embedding import cooccurrence, ppmi
 from ntsg.embedding.sampling import keep_probabilities
 from ntsg.embedding.state import table_shapes
 from ntsg.runtime.budget import Estimate
+from ntsg.senses import uses
 from ntsg.settings import Resolved
 
 # Bytes.
 FLOAT, TAG = 4, 2
-A_WORD = 900  # its spelling, sampling tables and side vectors
+A_WORD = 1500  # its spelling, its sampling tables and its rows for contexts
+A_USE = 40  # of those that senses are found from: its place, document and weight, and their copies
 A_THREAD = 40e6  # a task's temporary arrays
 
 
 def estimate(
     corpus: Corpus, topic_corpus: Corpus | None, settings: Resolved, threads: int
 ) -> Estimate:
-    words, topics = len(corpus.vocabulary), settings.topics
+    counts, words, topics = corpus.vocabulary.counts, len(corpus.vocabulary), settings.topics
     vectors, word_topic = FLOAT * words * padded(settings.dim), FLOAT * words * padded(topics)
     tags = TAG * sum(len(text.tokens) for text in (corpus, topic_corpus) if text and topics)
     if settings.preset.trained:
@@ -31,11 +33,12 @@ def estimate(
         # Vectors are finished while the parameters still live, and tasks copy the topics' rows.
         embedding = state + 2 * vectors + ngrams + 2 * tensor + (4 + 2 * threads) * per_topic
     else:
-        counts = corpus.vocabulary.counts
         kept = counts * keep_probabilities(counts, settings.sample)
         state, scratch = 0, _counts_on_disk(kept, len(corpus.starts), settings.window)
         sorting = 16 * min(kept.sum(), cooccurrence.PLACES_A_PASS)
         embedding = max(sorting, 2 * FLOAT * words * ppmi.basis_width(settings.dim) + vectors)
+    sampled = min(np.minimum(counts, uses.quotas(counts)).sum(), uses.PLACES_A_PASS) * bool(topics)
+    embedding = max(embedding, 2 * vectors + A_USE * sampled)
     memory = {
         "dim": embedding + A_WORD * words,
         # Counts and probabilities coexist as LDA ends, before the embedding needs its share.

@@ -67,15 +67,21 @@ def script(example_files, tmp_path, monkeypatch):
     return vars(module)
 
 
+def run(source, page, script):
+    if re.search(r"from gensim|import gensim|to_gensim", source):
+        pytest.importorskip("gensim")  # which Python 3.14 lacks
+    exec(compile(source, page, "exec"), script)
+
+
 @each([page for page in PAGES if examples(page)])
 def test_examples_run(page, script):
     for example in examples(page):
-        exec(compile(example, page, "exec"), script)
+        run(example, page, script)
 
 
 @each(sorted(ROOT.glob("tests/released/*/docs/*")))
 def test_the_examples_of_released_docs_still_run(page, script):
-    exec(compile(page.read_text(encoding="utf-8"), page, "exec"), script)
+    run(page.read_text(encoding="utf-8"), page, script)
 
 
 def test_help_gives_the_parameters_and_an_example_that_runs(script):

@@ -15,6 +15,7 @@ from interface_helpers import SHORT, arrays, ask_everything, assert_same_paramet
 from safetensors.numpy import load_file, save_file
 
 import ntsg
+from ntsg.backends import mapping
 from ntsg.export import export
 from ntsg.io import stored
 from ntsg.io.replacement import check_writable, replacing
@@ -233,6 +234,7 @@ def test_damaged_vectors_are_not_exported(model_file, tmp_path):
 
 
 @posix_only
+@pytest.mark.skipif(mapping.Guard is None, reason="without the C, the old answers stay")
 @pytest.mark.parametrize("dim", [8, 16, 64])
 def test_a_file_overwritten_in_place_gives_no_more_answers(dim, tmp_path):
     path, other = tmp_path / "model", tmp_path / "other"

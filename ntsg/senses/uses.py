@@ -44,7 +44,7 @@ def documents_of(corpus: Corpus) -> Offsets:
 def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterator[Uses]:
     """All words that have enough uses, in as few passes over the corpus as memory allows."""
     counts = corpus.vocabulary.counts
-    wanted = np.minimum(counts, 4 * _quotas(counts) // 3) * (counts >= FEWEST_USES)
+    wanted = np.minimum(counts, 4 * quotas(counts) // 3) * (counts >= FEWEST_USES)
     for first, last in pairwise(group_bounds(offsets_of(wanted), PLACES_A_PASS)):
         chances = np.zeros(len(counts), np.float32)
         chances[first:last] = wanted[first:last] / counts[first:last]
@@ -55,7 +55,7 @@ def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterato
             yield Uses(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _quotas(counts: Offsets) -> Offsets:
+def quotas(counts: Offsets) -> Offsets:
     """A common word has more senses, and rarer ones, so it gets a larger sample."""
     return np.minimum(USES_A_ROOT * np.sqrt(counts), MOST_USES).astype(np.int64)
 
@@ -71,8 +71,8 @@ def _choose(corpus: Corpus, documents: Offsets, at: Offsets) -> Uses:
     in_document = np.unique(word * len(documents) + document, return_counts=True)[1]
     kept, weights = _thinned(in_document, np.minimum(in_document, MOST_A_DOCUMENT))
     available = np.bincount(word[kept], minlength=len(words))
-    quotas = _quotas(corpus.vocabulary.counts[words])
-    counts = np.minimum(available, quotas) * (available >= FEWEST_USES)
+    most = quotas(corpus.vocabulary.counts[words])
+    counts = np.minimum(available, most) * (available >= FEWEST_USES)
     chosen, _ = _thinned(available, counts)
     kept, weights, enough = kept[chosen], weights[chosen], counts > 0
     by_word = words[enough], counts[enough], originality[enough].astype(np.float32)
