@@ -8,7 +8,7 @@ import pytest
 
 from bench import data
 from ntsg.backends import available_backends
-from ntsg.backends.jobs import MAX_PIECE
+from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.embedding.sgd import make_job
 from ntsg.embedding.state import TrainingState
 from ntsg.runtime import Runtime
@@ -19,7 +19,7 @@ FLAGS = {
     "c-avx2": ["-DNTSG_AVX2", "-mavx2", "-mfma"],
     "c-portable": [],
 }
-PIECES = 1000
+SEGMENTS = 1000
 
 
 def measured_peak(build, folder):
@@ -42,10 +42,10 @@ def test_skipgram_kernel(often, record, corpus, dim, build, tmp_path):
     tables = TrainingState.initial(len(corpus.vocabulary), resolved, runtime).tables
     tables.outputs[:] = 0  # touches every page before the clock starts
     job = make_job(corpus, None, tables, resolved)
-    train, starts = runtime.backend.trainer(job, tables), corpus.segments(MAX_PIECE)
+    train, starts = runtime.backend.trainer(job, tables), corpus.segments(MAX_SEGMENT)
     own = tables._replace(inputs=tables.inputs[:0], outputs=tables.outputs[:0])
     ranges = np.stack([starts[:-1], starts[1:]], axis=1)
-    ranges = np.random.default_rng(0).permutation(ranges)[:PIECES]
+    ranges = np.random.default_rng(0).permutation(ranges)[:SEGMENTS]
     seconds = often(lambda: train(own, ranges, 0.025, 0), rounds=3)
 
     tokens = np.diff(ranges).sum()

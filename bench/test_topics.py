@@ -19,11 +19,11 @@ ALPHA, BETA, SWEEPS, TOP_WORDS = 0.1, 0.01, 50, 10
 
 @cache
 def newsgroups():
-    """The corpus, its stop words, and the other words of each piece that has any."""
+    """The corpus, its stop words, and the other words of each segment that has any."""
     corpus = data.load_corpus([data.newsgroups_file()])
     stopwords = find_stopwords(corpus, "auto")
-    pieces = (corpus.tokens[a:b] for a, b in pairwise(corpus.segments(PIECE)))
-    documents = [piece[~stopwords[piece]] for piece in pieces]
+    segments = (corpus.tokens[a:b] for a, b in pairwise(corpus.segments(PIECE)))
+    documents = [segment[~stopwords[segment]] for segment in segments]
     return corpus, stopwords, [document for document in documents if len(document)]
 
 

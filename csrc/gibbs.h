@@ -18,8 +18,8 @@ typedef struct {
     float cumulative[NTSG_MAX_TOPICS]; /* each lane's running sum down the vectors of a row */
     float lanes[2 * LINE];             /* [LINE - 1] is zero; then the running sum across lanes */
     /* The tokens that are not stop words: their words' counts, and where they stand. */
-    int32_t *rows[NTSG_MAX_PIECE + WORDS_AHEAD + 1];
-    uint16_t positions[NTSG_MAX_PIECE];
+    int32_t *rows[NTSG_MAX_SEGMENT + WORDS_AHEAD + 1];
+    uint16_t positions[NTSG_MAX_SEGMENT];
     uint16_t *tags;
     int next, length;
 } cursor;

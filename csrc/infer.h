@@ -47,7 +47,7 @@ static uint16_t likeliest_topic(const float *row, const float *mixture, int stri
 static void infer(const ntsg_infer_job *job) {
     for (int64_t document = 0; document < job->documents; document++) {
         int64_t begin = job->starts[document], end = job->starts[document + 1];
-        float *rows[NTSG_MAX_PIECE + TILE], *mixture = job->mixtures + document * job->stride;
+        float *rows[NTSG_MAX_SEGMENT + TILE], *mixture = job->mixtures + document * job->stride;
         int count = 0;
         for (int64_t i = begin; i < end; i++) {
             rows[count] = topic_row(job, job->tokens[i]);

@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-    NTSG_MAX_PIECE = 1024, /* tokens that a kernel sees as one sentence or document */
+    NTSG_MAX_SEGMENT = 1024, /* tokens that a kernel sees as one sentence or document */
     NTSG_MAX_WINDOW = 128,
     NTSG_MAX_OUTPUTS = 66, /* the centre and its negatives, or a Huffman path */
     NTSG_MAX_SLICES = 8,

@@ -48,7 +48,8 @@ INLINE int find_rows(const ntsg_pool_job *job, const int32_t *ids, const float *
     for (int i = 0; i < length; i++) {
         uint32_t bits;
         memcpy(&bits, found + i, sizeof bits);
-        rows[count] = (const char *)job->table + ((uint32_t)ids[i] < job->rows ? ids[i] : 0) * bytes;
+        rows[count] =
+            (const char *)job->table + ((uint32_t)ids[i] < job->rows ? ids[i] : 0) * bytes;
         weights[count] = found[i];
         count += bits << 1 != 0;
     }

@@ -14,11 +14,11 @@ typedef struct {
     /* The sentence after subsampling. Its draws are made together, so that their cache misses
      * overlap, and so that rows can be fetched before they are needed. */
     int length;
-    uint32_t limits[NTSG_MAX_PIECE]; /* `keep` for each token before subsampling */
-    int32_t words[NTSG_MAX_PIECE];
-    uint16_t tags[NTSG_MAX_PIECE];
-    int32_t negatives[NTSG_MAX_PIECE * NTSG_MAX_OUTPUTS];
-    float *rows[NTSG_MAX_PIECE]; /* each token's input */
+    uint32_t limits[NTSG_MAX_SEGMENT]; /* `keep` for each token before subsampling */
+    int32_t words[NTSG_MAX_SEGMENT];
+    uint16_t tags[NTSG_MAX_SEGMENT];
+    int32_t negatives[NTSG_MAX_SEGMENT * NTSG_MAX_OUTPUTS];
+    float *rows[NTSG_MAX_SEGMENT]; /* each token's input */
     /* Inputs that are means of rows, as pairs: the row being trained, and what it started as.
      * One for CBOW's window, then a ring for the subword means of the tokens in reach. */
     _Alignas(64) float means[];

@@ -449,7 +449,7 @@ class Model:
         Args:
             senses: For each word, its senses by name, each with a list of examples. An example is a
                 text, or a text and the word's span in it; a text that lacks the word is a few cue
-                words. One of `senses(word)`, or a found sense's number, takes that sense over.
+                words. One of `senses(word)`, or a found sense's number here, keeps that sense.
                 Uses that fit no sense are "none of these". Other words keep their senses.
             corpus: Text in which each sense grows from its examples, and gets its share.
             granularity: "coarse", "normal" or "fine", for the words that nobody has defined.

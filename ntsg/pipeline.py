@@ -35,25 +35,27 @@ def train(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Model:
     stopwatch, asked = Stopwatch(), Settings.from_keywords(settings)
     runtime = Runtime.of(asked)
     with runtime.running():
-        text, topic_text, tagging, resolved = prepare(corpus, asked, settings.keys(), runtime)
+        encoded, topic_corpus, tagging, resolved = prepare(corpus, asked, settings.keys(), runtime)
         stopwatch.lap("read")
 
         if resolved.topics and not tagging:
-            tagging = tag_corpus(text, topic_text, resolved, runtime)
+            tagging = tag_corpus(encoded, topic_corpus, resolved, runtime)
         stopwatch.lap("topics")
 
-        words, outputs, topics = embed(text, tagging.tags if tagging else None, resolved, runtime)
+        words, outputs, topics = embed(
+            encoded, tagging.tags if tagging else None, resolved, runtime
+        )
         stopwatch.lap("embed")
 
-        space = fit_space(text, words, outputs, CURRENT, runtime)
-        inventory = find_senses(tagging, space, runtime)
+        space = fit_space(encoded, words, outputs, CURRENT, runtime)
+        inventory = find_senses(encoded, tagging, space, runtime)
         stopwatch.lap("senses")
 
     parts = Parts(
         settings=replace(resolved.record, topic_corpus=None, callback=None),
         constants=CURRENT,
-        tokenizer=text.tokenizer,
-        vocabulary=text.vocabulary,
+        tokenizer=encoded.tokenizer,
+        vocabulary=encoded.vocabulary,
         topics=tagging.topics if tagging else None,
         words=words,
         topic_vectors=topics,
@@ -82,5 +84,5 @@ def fit_topics(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Taggin
         raise ValueError(f"model {asked.model!r} has no topics to fit; leave it out")
     runtime = Runtime.of(asked)
     with runtime.running():
-        text, topic_text, tagging, resolved = prepare(corpus, asked, settings.keys(), runtime)
-        return tagging or tag_corpus(text, topic_text, resolved, runtime)
+        encoded, topic_corpus, tagging, resolved = prepare(corpus, asked, settings.keys(), runtime)
+        return tagging or tag_corpus(encoded, topic_corpus, resolved, runtime)

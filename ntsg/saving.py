@@ -1,6 +1,6 @@
 """A model's parts to and from the file that io/schema.py declares."""
 
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from typing import Any
 
 import numpy as np
@@ -54,7 +54,7 @@ def unpacked(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Part
 def _assembled(contents: stored.Stored) -> Parts:
     description = contents.description
     settings = Settings(**description["settings"])
-    constants = Constants(**description["constants"])
+    constants = Constants(*(description["constants"][field.name] for field in fields(Constants)))
     topics = settings.topics or 0
     sizes = {"topics": topics, "padded_topics": padded(topics), "tags": topics and topics + 1}
     check_shapes(MODEL, contents.arrays, sizes | {"stride": padded(settings.dim)})

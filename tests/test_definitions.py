@@ -71,6 +71,7 @@ def test_every_form_of_an_example_is_the_same_example(model):
         [text.split()],
         text,
         [text.replace("bank", "Banks")],
+        [(text.split(), (6, 7))],
         [(text.replace("bank", "xyzzy"), (start, start + 5))],
     ]
     expected = model.with_senses({"bank": {"a": [text]}}).disambiguate("bank", use("river", 1))
@@ -91,6 +92,31 @@ def test_found_senses_are_renamed_merged_dropped_and_joined_by_cues(model):
         {"bank": {"kept": [renamed.senses("bank")[1]], "band": ["music1 music2"]}}
     )
     assert names_in(mixed, ["money", "music", "river"]) == ["kept", "band", None]
+
+
+def test_adding_a_sense_leaves_the_shares_of_those_that_are_kept(model):
+    mine = model.with_senses(
+        {"bank": {"a": [0], "b": [1], "c": [(use("music").split(), (6, 7))] * 2}}
+    )
+    shares = [sense.share for sense in model.senses("bank")]
+    assert [sense.share for sense in mine.senses("bank")] == pytest.approx([*shares, 0], abs=0.01)
+
+
+def test_a_dropped_sense_can_be_restored_but_none_kept_twice(model):
+    first = model.with_senses({"bank": {"money": [0]}})
+    (money,) = first.senses("bank")
+    restored = first.with_senses({"bank": {"money": [money], "river": [1]}})
+    assert names_in(restored, ["money", "river"]) == ["money", "river"]
+    with pytest.raises(ValueError, match="kept already"):
+        first.with_senses({"bank": {"money": [money], "again": [0]}})
+    with pytest.raises(ValueError, match="another word, model or granularity"):
+        model.with_senses({"bank": {"x": model.senses("river1")}})
+
+
+def test_senses_defined_on_a_released_model_get_their_own_neighbors():
+    model = ntsg.load(Path(__file__).parent / "released/v1/default.model")
+    senses = model.with_senses(BANK).senses("bank", 5)
+    assert [{planted.theme_of(w) for w in s.neighbors} for s in senses] == [{"river"}, {"money"}]
 
 
 def test_an_example_corrects_a_kept_sense_and_takes_nothing_else(model):
@@ -115,8 +141,8 @@ def test_a_corpus_gives_the_shares_and_a_review_finds_the_missing_sense(model):
 def test_names_and_none_of_these_reach_surveys_reports_and_exports(defined, tmp_path):
     corpus = [{"text": use(theme), "theme": theme} for theme in ("river", "money", "music")]
     (found,) = survey(defined, ["bank"], corpus, by="theme")
-    assert (found.occurrences, found.unfit, len(found.unfit_passages)) == (3, 1, 1)
-    assert {group.label: group.unfit_share for group in found.groups} == {
+    assert (found.occurrences, found.unmatched, len(found.unmatched_passages)) == (3, 1, 1)
+    assert {group.label: group.unmatched_share for group in found.groups} == {
         "river": 0,
         "money": 0,
         "music": 1,

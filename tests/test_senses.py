@@ -36,18 +36,18 @@ def subjects_of(model, word):
 
 
 @given(st.integers(0, 2**32), st.integers(2, 12), st.floats(-0.3, 0.6))
-def test_trees_are_scipys_average_linkage(seed, leaves, likeness):
+def test_trees_are_scipys_average_linkage(seed, leaves, similarity):
     random = np.random.default_rng(seed)
     points = random.standard_normal((3, leaves, 4))
     points /= np.linalg.norm(points, axis=2, keepdims=True)
-    parents, heights = trees.join(points @ points.mT, np.ones((3, leaves), bool))
+    parents, cosines = trees.join(points @ points.mT, np.ones((3, leaves), bool))
     shares = random.random(3 * leaves)
-    senses = trees.cut(parents.ravel(), heights.ravel(), shares, leaves * np.arange(4), likeness)
+    senses = trees.cut(parents.ravel(), cosines.ravel(), shares, leaves * np.arange(4), similarity)
     for own, ours, weights in zip(
         points, senses.reshape(3, -1), shares.reshape(3, -1), strict=True
     ):
         theirs = hierarchy.fcluster(
-            hierarchy.average(hierarchy.distance.pdist(own, "cosine")), 1 - likeness, "distance"
+            hierarchy.average(hierarchy.distance.pdist(own, "cosine")), 1 - similarity, "distance"
         )
         for i, j in combinations(range(leaves), 2):
             assert (ours[i] == ours[j]) == (theirs[i] == theirs[j])
@@ -56,8 +56,8 @@ def test_trees_are_scipys_average_linkage(seed, leaves, likeness):
 
 def test_a_split_that_only_one_half_shows_does_not_count():
     a, b = np.eye(16, dtype=np.float32)[:2]
-    assert trees.recurring_likeness(np.array([[[a, b]], [[a, b]]]))[0, 0, 1] == 0
-    assert trees.recurring_likeness(np.array([[[a, b]], [[a, a]]]))[0, 0, 1] >= 1
+    assert trees.recurring_similarity(np.array([[[a, b]], [[a, b]]]))[0, 0, 1] == 0
+    assert trees.recurring_similarity(np.array([[[a, b]], [[a, a]]]))[0, 0, 1] >= 1
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from ntsg.senses.definition import clusters_of, define
 
 FEWEST_EXAMPLES = 3  # of a sense, to test it with one left out
 MOST_TESTED = 100
-FEWEST_UNFIT = 5  # uses, to suggest a missing sense
+FEWEST_UNMATCHED = 5  # uses, to suggest a missing sense
 NEIGHBORS = 6
 
 
@@ -90,10 +90,10 @@ def _accuracy(model: Model, word: DefinedWord) -> dict[str, Accuracy]:
 
 
 def _candidates(model: Model, word: DefinedWord, found: np.ndarray) -> list[Candidate]:
-    unfit = np.flatnonzero(found.argmax(axis=1) == found.shape[1] - 1)
-    if len(unfit) < FEWEST_UNFIT:
+    unmatched = np.flatnonzero(found.argmax(axis=1) == found.shape[1] - 1)
+    if len(unmatched) < FEWEST_UNMATCHED:
         return []
-    parts, contexts = model.parts, word.contexts[unfit]
+    parts, contexts = model.parts, word.contexts[unmatched]
     centres = clusters_of(word.given.id, contexts, model.backend).directions()
     centres = (
         _merged(centres, parts.constants.normal) if len(centres) else contexts.mean(axis=0)[None]
@@ -115,17 +115,17 @@ def _candidates(model: Model, word: DefinedWord, found: np.ndarray) -> list[Cand
             [parts.vocabulary.words[neighbor] for neighbor, _ in neighbors[label]],
             [
                 passage_of(word.excerpts[i], float(found[i, -1]))
-                for i in unfit[np.argsort(-agreement[:, label] * (labels == label))[:2]]
+                for i in unmatched[np.argsort(-agreement[:, label] * (labels == label))[:2]]
             ],
         )
         for label in np.argsort(-sizes, kind="stable")
-        if sizes[label] >= FEWEST_UNFIT
+        if sizes[label] >= FEWEST_UNMATCHED
     ]
 
 
-def _merged(directions: np.ndarray, likeness: float) -> np.ndarray:
+def _merged(directions: np.ndarray, similarity: float) -> np.ndarray:
     """The sums of the directions that would be one sense."""
     exists = np.ones((1, len(directions)), bool)
-    (parents,), (heights,) = trees.join((directions @ directions.T)[None], exists)
-    first = trees.branches(parents, heights, np.array([0, len(parents)]), likeness)
+    (parents,), (cosines,) = trees.join((directions @ directions.T)[None], exists)
+    first = trees.branches(parents, cosines, np.array([0, len(parents)]), similarity)
     return (first == np.unique(first)[:, None]).astype(np.float32) @ directions

@@ -32,15 +32,15 @@ class SenseSurvey(NamedTuple):
 class Group(NamedTuple):
     label: str
     counts: list[int]  # one for each sense
-    unfit: int = 0  # occurrences that are "none of these"
+    unmatched: int = 0  # occurrences that are "none of these"
 
     @property
     def occurrences(self) -> int:
-        return sum(self.counts) + self.unfit
+        return sum(self.counts) + self.unmatched
 
     @property
-    def unfit_share(self) -> float:
-        return self.unfit / max(self.occurrences, 1)
+    def unmatched_share(self) -> float:
+        return self.unmatched / max(self.occurrences, 1)
 
     @property
     def shares(self) -> list[float]:
@@ -52,8 +52,8 @@ class WordSurvey(NamedTuple):
     occurrences: int
     senses: list[SenseSurvey]  # in the order of `model.senses(word)`
     groups: list[Group]  # those in which the word occurs, sorted; none without `by`
-    unfit: int  # occurrences that are "none of these"
-    unfit_passages: list[Passage]
+    unmatched: int  # occurrences that are "none of these"
+    unmatched_passages: list[Passage]
 
 
 def survey(
@@ -120,10 +120,12 @@ class _Tally:
 
     def finished(self, model: Model) -> WordSurvey:
         whole = _group("", self._counts)
-        *passages, unfit = (s.clearest(model, self.word, i) for i, s in enumerate(self._shortlists))
+        *passages, unmatched = (
+            s.clearest(model, self.word, i) for i, s in enumerate(self._shortlists)
+        )
         senses = list(map(SenseSurvey, self._senses, whole.counts, whole.shares, passages))
         groups = [_group(key, self._groups[key]) for key in sorted(self._groups, key=group_order)]
-        return WordSurvey(self.word, whole.occurrences, senses, groups, whole.unfit, unfit)
+        return WordSurvey(self.word, whole.occurrences, senses, groups, whole.unmatched, unmatched)
 
 
 def _group(label: str, counts: list[int]) -> Group:

@@ -130,7 +130,7 @@ cdef class CKernels:
             inputs=table(shared.inputs, own.inputs),
             outputs=table(shared.outputs, own.outputs),
             topics=<float *>data(own.topics),
-            mt=<float *>data(own.fits),
+            mt=<float *>data(own.projections),
             u=<float *>data(own.weights),
             words=len(job.keep),
             topic_count=len(own.topics),

@@ -83,7 +83,7 @@ class Backend:
                 _check_array(name, mine, np.float32, rows, whole.shape[1], written=True)
             _check_array("ranges", ranges, np.int64, None, 2)
             _check_range("ranges", ranges, 0, len(job.tokens))
-            _check_range("range lengths", np.diff(ranges), 0, jobs.MAX_PIECE)
+            _check_range("range lengths", np.diff(ranges), 0, jobs.MAX_SEGMENT)
             return LossSample(*self.kernels.sgd(job, shared, own, ranges, rate, seed))
 
         return train
@@ -107,7 +107,7 @@ class Backend:
         _check_topic_table(word_topic, np.int32, len(totals), written=True)
         _check_array("tokens", tokens, np.int32, None)
         _check_array("tags", tags, np.uint16, len(tokens), written=True)
-        _check_starts(starts, len(tokens), 0, jobs.MAX_PIECE)
+        _check_starts(starts, len(tokens), 0, jobs.MAX_SEGMENT)
         _check_range("tokens", tokens[starts[0] : starts[-1]], 0, len(word_topic) - 1)
         loss = self.kernels.gibbs(tokens, tags, starts, word_topic, totals, alpha, beta, seed)
         return LossSample(*loss)
@@ -130,7 +130,7 @@ class Backend:
         _check_topic_table(word_given_topic, np.float32, topics)
         _check_array("topical", topical, np.uint8, len(word_given_topic))
         _check_array("tokens", tokens, np.int32, None)
-        _check_starts(starts, len(tokens), 0, jobs.MAX_PIECE)
+        _check_starts(starts, len(tokens), 0, jobs.MAX_SEGMENT)
         _check_range("tokens", tokens[starts[0] : starts[-1]], -1, len(topical) - 1)
         if tags is None:
             tags = np.empty(0, np.uint16)
@@ -207,7 +207,9 @@ def _check_sgd(job: SgdJob, shared: Tables) -> None:
     pitch = job.slices * stride * (1 if job.tied else 2) + LANES * job.biased
     _check_array("outputs", shared.outputs, np.float32, words, pitch, written=True)
     _check_array("topics", shared.topics, np.float32, topics, stride)
-    _check_array("fits", shared.fits, np.float32, topics if joint else 0, job.slices * stride)
+    _check_array(
+        "projections", shared.projections, np.float32, topics if joint else 0, job.slices * stride
+    )
     _check_array("weights", shared.weights, np.float32, 1, LANES)
     _check_array("keep", job.keep, np.uint32, words)
     _check_array("noise", job.noise, np.uint32, words, 2)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ntsg.arrays import Floats, Ids, Offsets, Tags
 
-MAX_PIECE = 1024  # tokens that a kernel sees as one document
+MAX_SEGMENT = 1024  # tokens that a kernel sees as one document
 MAX_WINDOW = 128
 MAX_OUTPUTS = 66  # the centre and its negatives, or a Huffman path
 MAX_SLICES = 8
@@ -34,7 +34,7 @@ class Tables(NamedTuple):
     inputs: Floats  # (words + subword buckets, stride)
     outputs: Floats  # (words, pitch): V's word halves, its topic halves unless tied, the biases
     topics: Floats  # (topics + 1, stride); the last is the background topic
-    fits: Floats  # (topics + 1, slices * stride): M t, so that the tensor term is one dot
+    projections: Floats  # (topics + 1, slices * stride): M t, so that the tensor term is one dot
     weights: Floats  # (1, 16): u
 
 

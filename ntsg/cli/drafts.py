@@ -15,9 +15,10 @@ from ntsg.analysis.surveys import WordSurvey
 from ntsg.cli.output import printable
 from ntsg.io.container import crc32
 from ntsg.io.formats import DRAFT_HEADING
-from ntsg.queries.examples import DefinitionError, Example
+from ntsg.queries.examples import Cues, DefinitionError, Example
 from ntsg.queries.lookup import UnknownWordError
 from ntsg.report.style import percent
+from ntsg.senses.inventory import GRANULARITIES
 
 KEYS = ("from", "examples", "cues")
 HELP = """
@@ -60,9 +61,9 @@ def draft_of(model: ntsg.Model, surveys: Sequence[WordSurvey]) -> str:
                 *(f"  {_comment(as_example(passage))}" for passage in passages),
                 "]",
             ]
-        if survey.unfit_passages:
-            lines.append(f"\n# None of these: {percent(survey.unfit / survey.occurrences)}")
-            lines += [_comment(as_example(passage)) for passage in survey.unfit_passages]
+        if survey.unmatched_passages:
+            lines.append(f"\n# None of these: {percent(survey.unmatched / survey.occurrences)}")
+            lines += [_comment(as_example(passage)) for passage in survey.unmatched_passages]
     return "\n".join(lines) + "\n"
 
 
@@ -97,6 +98,11 @@ class Draft:
             ) from None
         self.model: str | None = self.tables.pop("_model", None)
         self.granularity: str | None = self.tables.pop("_granularity", None)
+        if self.granularity not in (None, *GRANULARITIES):
+            line = next(i for i, text in enumerate(self.lines, 1) if "_granularity" in text)
+            raise ValueError(
+                f"{path}:{line}: _granularity must be one of {', '.join(GRANULARITIES)}"
+            )
 
     def definitions(self, model: ntsg.Model) -> dict[str, dict[str, list[Example]]]:
         definitions: dict[str, dict[str, list[Example]]] = {}
@@ -144,7 +150,7 @@ class Draft:
         ]
         # Cues stand around the word in no order, so they are a text that lacks it.
         around = " ".join(cue for cue in cues if model.tokenizer.words(cue) != [word.lower()])
-        return [*by_name, *map(_unmarked, examples), *[around] * bool(cues)]
+        return [*by_name, *map(_unmarked, examples), *[Cues(around)] * bool(cues)]
 
     def _line_of(self, error: DefinitionError) -> int:
         """The line of the faulty item or key if it can be told, or else of the table's heading."""

@@ -94,8 +94,8 @@ def _print_passages(surveyed: "WordSurvey") -> None:
     if not (total := surveyed.occurrences):
         return print_line(f"{surveyed.word} does not occur in the corpus")
     listed = [(use.sense.title, use.occurrences, use.passages) for use in surveyed.senses]
-    if surveyed.unfit:
-        listed.append((NONE_NAME, surveyed.unfit, surveyed.unfit_passages))
+    if surveyed.unmatched:
+        listed.append((NONE_NAME, surveyed.unmatched, surveyed.unmatched_passages))
     for title, count, passages in listed:
         print_line()
         print_line(f"{title}: {count:,} of {total:,} in the corpus ({percent(count / total)})")
@@ -108,7 +108,11 @@ def _print_groups(surveyed: "WordSurvey", by: str) -> None:
         return
     header = [by, "count", *(use.sense.title for use in surveyed.senses), NONE_NAME]
     rows = [
-        [group.label, f"{group.occurrences:,}", *map(percent, [*group.shares, group.unfit_share])]
+        [
+            group.label,
+            f"{group.occurrences:,}",
+            *map(percent, [*group.shares, group.unmatched_share]),
+        ]
         for group in surveyed.groups
     ]
     print_line()
@@ -128,6 +132,6 @@ def _record(word: str, inventory: list[ntsg.Sense], surveyed: "WordSurvey | None
         "senses": listed,
         "occurrences": surveyed.occurrences,
         "groups": groups,
-        "unfit": surveyed.unfit,
-        "unfit_passages": [passage._asdict() for passage in surveyed.unfit_passages],
+        "unmatched": surveyed.unmatched,
+        "unmatched_passages": [passage._asdict() for passage in surveyed.unmatched_passages],
     }

@@ -39,7 +39,7 @@ def tag(
     tagged = model.tag_batch(document.text for document in documents)
     for tokens, document in zip(tagged, again, strict=True):
         if json:
-            listed = list(map(_record, tokens))
+            listed = [token._asdict() for token in tokens]
             is_record = document.fields is not NO_FIELDS
             print_json({**document.fields, "tokens": listed} if is_record else listed)
         else:
@@ -90,7 +90,3 @@ def _marked(model: ntsg.Model, token: ntsg.Token) -> str:
     else:
         label = key_of(token.name) if token.name else str(sense)
     return f"{text}/{'-' if topic is None else topic}/{label}"
-
-
-def _record(token: ntsg.Token) -> dict[str, Any]:
-    return token._asdict() | {"name": token.name} if token.name else token._asdict()

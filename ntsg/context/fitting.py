@@ -1,6 +1,6 @@
 """The tables of a `ContextSpace`, fitted to a sample of the corpus in closed form.
 
-1. A word's grammar is the mean of the words at each offset from it. Word vectors blur that.
+1. A word's grammar, its positional embedding, is the mean of the words at each offset from it.
 2. Ridge regression predicts a hidden word's meaning and grammar from the grammar of the tokens in
    its slots and from the meanings in its bag.
 3. A context is the bag's main components beside the prediction's, folded into one row a token.
@@ -26,7 +26,7 @@ from ntsg.settings import Constants
 MEANING_DIM, GRAMMAR_DIM = 192, 64  # of a word, as the regression sees it
 BAG_DIM, PREDICTION_DIM = 64, 96  # of a context
 BAG_LENGTH, SLOT_LENGTH = 0.8, 1.15  # beside the prediction's, and beside their part in it
-RARITY = 5e-4  # a word in a bag weighs RARITY / (RARITY + its frequency)
+SIF = 5e-4  # smooth inverse frequency: a word in a bag weighs SIF / (SIF + its frequency)
 NEGLIGIBLE = 0.15  # beside the rarest word's weight; leaving these out saves a third of the work
 SLOT_WORDS = 1 << 15  # the commonest; the others have too few uses to show their grammar
 THINNING = 1e-4  # of frequent words in the sample, as in word2vec
@@ -42,13 +42,13 @@ def fit_space(
 ) -> ContextSpace:
     """`outputs` are the words' vectors as other words' contexts."""
     counts = corpus.vocabulary.counts
-    rarity = (RARITY / (RARITY + counts / counts.sum())).astype(np.float32)
-    rarity[rarity < NEGLIGIBLE * rarity.max()] = 0
+    sif = (SIF / (SIF + counts / counts.sum())).astype(np.float32)
+    sif[sif < NEGLIGIBLE * sif.max()] = 0
     offset = centre(outputs, counts)
     output_codes, output_scales = _quantized(
         lambda rows: unit(outputs[rows] - offset), len(counts), runtime
     )
-    meanings = _meanings(words.table, output_codes, counts * rarity, runtime)
+    meanings = _meanings(words.table, output_codes, counts * sif, runtime)
     thinned = keep_probabilities(counts, THINNING) * (np.arange(len(counts)) < SLOT_WORDS)
     chances = (thinned * USES_A_ROOT * np.sqrt(counts.sum()) / (counts @ thinned)).astype(
         np.float32
@@ -62,20 +62,20 @@ def fit_space(
         tokens = slot_tokens(places, constants.punctuation)
         slots = grammar.take(tokens, axis=0, mode="clip")
         slots[(tokens < 0) | (tokens >= len(grammar))] = 0
-        bags = pool_bags(runtime.backend, codes, scales * rarity, places, constants)
+        bags = pool_bags(runtime.backend, codes, scales * sif, places, constants)
         return [bags, slots.reshape(len(tokens), -1)]
 
     from_bag, from_slots = _regression(corpus, uses, features, meanings, grammar, runtime)
     bag_codes, bag_scales = _quantized(lambda rows: meanings[rows] @ from_bag, len(counts), runtime)
-    unfitted = np.empty((from_bag.shape[1], 0), np.float32)
+    unmatchedted = np.empty((from_bag.shape[1], 0), np.float32)
     space = ContextSpace(
         bag_codes,
-        bag_scales * rarity,
+        bag_scales * sif,
         *quantized(from_slots),
-        unfitted,
-        unfitted,
+        unmatchedted,
+        unmatchedted,
         output_codes,
-        output_scales * rarity,
+        output_scales * sif,
         constants,
     )
     return _with_readout(space, corpus, uses, words, runtime)
@@ -164,7 +164,7 @@ def _regression(
     from_bag = np.hstack(
         [BAG_LENGTH * _whitening(xx[:bag, :bag], 0.8, BAG_DIM), weights[:bag]], dtype=np.float32
     )
-    # A bag is levelled to length one, so the slots are scaled to keep their part beside it.
+    # A bag is normalized to length one, so the slots are scaled to keep their part beside it.
     gain = np.sqrt(np.vdot(from_bag, xx[:bag, :bag] @ from_bag)) + 1e-9
     centred = grammar - mean[bag:features].reshape(SLOTS, 1, -1).astype(np.float32)
     by_slot = (

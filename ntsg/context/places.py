@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats, Ids, Marks, Offsets
-from ntsg.backends.jobs import MAX_PIECE
+from ntsg.backends.jobs import MAX_SEGMENT
 
 
 class Places(NamedTuple):
@@ -40,7 +40,7 @@ class Window:
         self.before, self.after = before, after
         distances = np.abs(np.arange(-before, after + 1))
         profile = np.where(distances, np.maximum(distances, 1) ** -float(falloff), 0)
-        self.weights: Floats = np.append(profile, np.full(MAX_PIECE, unplaced)).astype(np.float32)
+        self.weights: Floats = np.append(profile, np.full(MAX_SEGMENT, unplaced)).astype(np.float32)
 
     def bags(self, places: Places) -> Offsets:
         """Ranges of `places.ids` and of `weights`, for `Backend.pool`."""
@@ -50,6 +50,6 @@ class Window:
         np.minimum(places.at + (self.after + 1), places.end, out=end)
         np.subtract(begin + self.before, places.at, out=first)
         if (unplaced := places.at < 0).any():
-            end[unplaced] = np.minimum(places.end, begin + MAX_PIECE)[unplaced]
+            end[unplaced] = np.minimum(places.end, begin + MAX_SEGMENT)[unplaced]
             first[unplaced] = self.before + self.after + 1
         return bags

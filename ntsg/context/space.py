@@ -1,8 +1,9 @@
 """A context as a vector: what the text around a place is about, and what would fit in the gap.
 
-    context = level(level(sum of the nearby words' bag rows) + sum of four neighbours' slot rows)
+    context = norm(norm(sum of the nearby words' bag rows) + sum of four neighbours' slot rows)
 
-It is linear but for the levelling, so it needs only table look-ups. fitting.py makes the tables.
+where norm is `soft_normalize`. The rest is linear, so it needs only table look-ups. fitting.py
+makes the tables.
 """
 
 from dataclasses import dataclass
@@ -39,7 +40,10 @@ class ContextSpace:
         return len(self.readout)
 
     def encode(self, backend: Backend, places: Places) -> Floats:
-        """A vector for each place, nearly of length one. It is zero if the text says nothing."""
+        """A vector for each place, nearly of length one. It is zero if the text says nothing.
+
+        An unknown word leaves its slot empty. The corpus has none: there they were dropped.
+        """
         tokens = slot_tokens(places, self.constants.punctuation)
         rows = np.add(tokens * SLOTS, np.arange(SLOTS), dtype=np.int32).ravel()
         each = consecutive_bags(np.arange(0, len(rows) + 1, SLOTS))
@@ -48,7 +52,7 @@ class ContextSpace:
         if contexts.shape[1] < self.size:
             contexts = np.pad(contexts, ((0, 0), (0, self.size - contexts.shape[1])))
         contexts[:, -slots.shape[1] :] += slots
-        return level(contexts, self.constants.faint_context)
+        return soft_normalize(contexts, self.constants.faint_context)
 
     def bags(self, backend: Backend, places: Places) -> Floats:
         return pool_bags(backend, self.bag_codes, self.bag_scales, places, self.constants)
@@ -60,7 +64,9 @@ class ContextSpace:
 
 @cache
 def bag_window(constants: Constants) -> Window:
-    return Window(constants.bag_reach, constants.bag_reach, constants.bag_falloff, unplaced=0.5)
+    return Window(
+        constants.bag_reach, constants.bag_reach, constants.bag_falloff, constants.cue_weight
+    )
 
 
 def pool_bags(
@@ -69,7 +75,7 @@ def pool_bags(
     """The word's own repeats are left out: they would be the same under every sense."""
     window = bag_window(constants)
     sums = backend.pool(rows, places.ids, window.bags(places), window.weights, scales, places.words)
-    return level(sums, constants.faint_bag)
+    return soft_normalize(sums, constants.faint_bag)
 
 
 def slot_tokens(places: Places, punctuation: bool) -> Ids:
@@ -78,7 +84,8 @@ def slot_tokens(places: Places, punctuation: bool) -> Ids:
     words[words >= 0] += MARKS
     if not punctuation:
         return words
-    # The marks next to the place, and those beyond the first word on each side.
+    # The marks next to the place, and those beyond the first word on each side. A token's byte has
+    # the mark before it in its low four bits, and the mark after it in its high four.
     marks = places.around(places.marks, np.array([0, 0, -1, 1]), 0).reshape(-1, 2, 2)
     near, far = (marks >> _MARK_SHIFTS & 15).transpose(1, 0, 2)
     first, second = words[:, :2], words[:, 2:]
@@ -87,7 +94,7 @@ def slot_tokens(places: Places, punctuation: bool) -> Ids:
     )
 
 
-def level(vectors: Floats, faint: float) -> Floats:
+def soft_normalize(vectors: Floats, faint: float) -> Floats:
     """In place, bring long vectors to length one, and leave `faint` ones shorter."""
     vectors *= ((np.vecdot(vectors, vectors) + faint**2) ** -0.5)[:, None]
     return vectors

@@ -61,7 +61,7 @@ def embed(corpus: Corpus, tags: Tags | None, settings: Resolved, runtime: Runtim
 
 
 def _topic_vectors(tables: Tables, words: WordVectors, counts: np.ndarray) -> TopicVectors:
-    topics, projections = tables.topics, tables.fits
+    topics, projections = tables.topics, tables.projections
     typical = np.average(words.lengths, weights=np.sqrt(counts))
     scale = TOPIC_LENGTH * typical / np.linalg.norm(topics, axis=1).mean()
     if len(projections):

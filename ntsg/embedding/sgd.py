@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import Offsets, Tags, offsets_of, ragged_places
-from ntsg.backends.jobs import MAX_PIECE, Loss, LossSample, SgdJob, Tables, TopicRole
+from ntsg.backends.jobs import MAX_SEGMENT, Loss, LossSample, SgdJob, Tables, TopicRole
 from ntsg.corpus import Corpus
 from ntsg.embedding import sampling
 from ntsg.embedding.hot_rows import HOT_WORDS, HotRows
@@ -55,7 +55,7 @@ def run_epochs(
     epochs, lr = settings.epochs, settings.lr
     job = make_job(corpus, tags, state.tables, settings)
     train = runtime.backend.trainer(job, state.tables)
-    total, segments = epochs * len(corpus.tokens), corpus.segments(MAX_PIECE)
+    total, segments = epochs * len(corpus.tokens), corpus.segments(MAX_SEGMENT)
     task_tokens = min(_task_tokens(job, state.tables), total * MOST_TASK_SHARE)
     visits = _visits(corpus, job, task_tokens, settings.topics, runtime.threads)
     hot_rows = HotRows(state.tables, visits, runtime.threads)
@@ -123,7 +123,7 @@ def make_job(corpus: Corpus, tags: Tags | None, tables: Tables, settings: Resolv
 def _tasks(segments: Offsets, epoch: int, task_tokens: float, runtime: Runtime) -> Iterator[Task]:
     """An epoch's segments in a random order, since a corpus is usually sorted by something."""
     # Short documents move in batches, so that the corpus is still read a page at a time.
-    batches = np.unique(np.searchsorted(segments, np.arange(0, segments[-1], MAX_PIECE)))
+    batches = np.unique(np.searchsorted(segments, np.arange(0, segments[-1], MAX_SEGMENT)))
     batches = np.append(batches[batches < len(segments) - 1], len(segments) - 1)
     order = runtime.random("order", epoch).permutation(len(batches) - 1)
     covered = offsets_of(np.diff(segments[batches])[order])
@@ -138,7 +138,7 @@ def _tasks(segments: Offsets, epoch: int, task_tokens: float, runtime: Runtime) 
 
 def _task_tokens(job: SgdJob, tables: Tables) -> float:
     # Each task copies the tensor's rows, so a large tensor needs longer tasks.
-    work = min(max(TASK_WORK, 5000 * tables.fits.size), 4 * TASK_WORK)
+    work = min(max(TASK_WORK, 5000 * tables.projections.size), 4 * TASK_WORK)
     inputs = 2 if job.cbow else job.window + 1
     outputs = 12 if job.loss == Loss.HIERARCHICAL else job.negative + 1
     return work / ((inputs * outputs + 12 * bool(len(job.subwords))) * tables.outputs.shape[1])

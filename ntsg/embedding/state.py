@@ -50,7 +50,9 @@ class TrainingState:
         if settings.preset.topic_share < 1:  # a window without topics has the first slice alone
             tables.weights[0, 0] = FIRST_WEIGHT
         tensor = Tensor(dim, slices, settings.rank, runtime.random("tensor"))
-        state = cls(settings, tables, tensor, np.zeros((slices, dim, len(tables.fits)), np.float32))
+        state = cls(
+            settings, tables, tensor, np.zeros((slices, dim, len(tables.projections)), np.float32)
+        )
         state.settle()
         return state
 
@@ -83,10 +85,12 @@ class TrainingState:
 
     def settle(self) -> None:
         """Pass what the kernel has done to M t on to the tensor, and refresh M t from that."""
-        if not len(self.tables.fits):
+        if not len(self.tables.projections):
             return
         dim, preset = self.settings.dim, self.settings.preset
-        rows = self.tables.fits.reshape(len(self.tables.fits), self.settings.slices, -1)
+        rows = self.tables.projections.reshape(
+            len(self.tables.projections), self.settings.slices, -1
+        )
         projections, topics = rows[:, :, :dim].transpose(1, 2, 0), self.tables.topics[:, :dim]
         seen, topic_step = projections.copy(), preset.topic_rate / preset.tensor_rate
         self.settled[:] = self.tensor.absorb(seen - self.settled, topics, topic_step)

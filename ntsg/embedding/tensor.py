@@ -1,7 +1,7 @@
 """The tensor M, kept out of the inner loop.
 
-The kernel sees only `fits`, which is M t for each topic, and trains it like any other row. Now and
-then `absorb` turns the change into gradient steps for M's factors and for the topics.
+The kernel sees only the projections, M t for each topic, and trains them like any other rows. Now
+and then `absorb` turns the change into gradient steps for M's factors and for the topics.
 """
 
 from functools import reduce
@@ -10,9 +10,9 @@ import numpy as np
 
 from ntsg.arrays import Floats
 
-FACTOR_STEP = 0.02  # a factor serves every topic, so it moves more slowly than one topic's fit
+FACTOR_STEP = 0.02  # a factor serves every topic, so it moves more slowly than one topic's M t
 # A word's step along M t grows with its length, and overshoots once that is large.
-LONGEST_FIT = 2.5
+LONGEST_PROJECTION = 2.5
 
 
 class Tensor:
@@ -28,18 +28,18 @@ class Tensor:
             for shape in shapes
         ]
 
-    def fits(self, topics: Floats) -> Floats:
+    def projections(self, topics: Floats) -> Floats:
         """M[s] t for (topics, dim) vectors, as (slices, dim, topics)."""
         return self._after(0, topics)
 
     def absorb(self, change: Floats, topics: Floats, topic_step: float) -> Floats:
-        """Move the factors and `topics` so that the fits move by about `change`. Return them.
+        """Move the factors and `topics` so that M t moves by about `change`, and return it.
 
         Each takes one step along its gradient, cut to the length at which the remaining change is
         least. A step of fixed rate would grow with the other factors' norms, and diverge.
         """
-        fits = self.fits(topics)
-        change = _shortened(fits + change) - fits
+        projections = self.projections(topics)
+        change = _shortened(projections + change) - projections
         for place, factor in enumerate([*self.factors, topics.T[None]]):
             before, is_topics = self.factors[:place], place == len(self.factors)
             gradient = reduce(lambda product, matrix: matrix.mT @ product, before, change)
@@ -54,7 +54,7 @@ class Tensor:
             step = min(best, topic_step if is_topics else FACTOR_STEP)
             factor += step * gradient
             change = change - step * effect
-        return _shortened(self.fits(topics))
+        return _shortened(self.projections(topics))
 
     def _after(self, place: int, topics: Floats) -> Floats:
         """The product of the factors from `place` on, applied to the topics."""
@@ -62,6 +62,6 @@ class Tensor:
         return reduce(lambda product, matrix: matrix @ product, factors, topics.T[None])
 
 
-def _shortened(fits: Floats) -> Floats:
-    lengths = np.linalg.norm(fits, axis=1, keepdims=True)
-    return fits * (LONGEST_FIT / np.maximum(lengths, LONGEST_FIT))
+def _shortened(projections: Floats) -> Floats:
+    lengths = np.linalg.norm(projections, axis=1, keepdims=True)
+    return projections * (LONGEST_PROJECTION / np.maximum(lengths, LONGEST_PROJECTION))

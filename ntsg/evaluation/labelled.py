@@ -58,14 +58,14 @@ def score_labelled(
     found = [probabilities_of(model, target) for target in targets]
     verdicts = map(_verdicts, found, (target.gold for target in targets))
     confidence, right = map(np.concatenate, zip(*verdicts, strict=True))
-    unfit = np.concatenate([1 - rows.sum(axis=1) > rows.max(axis=1) for rows in found])
+    unmatched = np.concatenate([1 - rows.sum(axis=1) > rows.max(axis=1) for rows in found])
     words = [word for target in targets for word in target.occurrences.words]
     known = np.array(list(map(model.knows, words)))
     measures: list[tuple[str, Statistic, list[np.ndarray]]] = [
         ("accuracy", mean, [right]),
         ("confidence", mean, [confidence]),
         ("calibration error", calibration_error, [confidence, right]),
-        ("none of these", mean, [unfit]),
+        ("none of these", mean, [unmatched]),
     ]
     return scores + [
         estimate(uses.name, name, statistic, *columns, known=known, intervals=intervals)

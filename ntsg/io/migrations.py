@@ -28,8 +28,8 @@ RENAMED = {
     "topic_vectors": "topic.vectors",
     "topic_fits": "topic.projections",
 }
-# Its contexts were not levelled. With `faint_context` this large they are only divided by it.
-UNLEVELLED = 100.0
+# Its contexts were not normalized. With `faint_context` this large they are only divided by it.
+UNNORMALIZED = 100.0
 SLOT_WORDS, MARKS = 1 << 14, 16
 # It weighed four words a side by their distance to the -1.5. The second slot stands in for three.
 SECOND_SLOT = 0.45
@@ -48,15 +48,18 @@ CONSTANTS = {
     "block_power": 0.6,
     "bag_reach": 20,
     "bag_falloff": 0.5,
+    "cue_weight": 0.5,
     "punctuation": False,
     "faint_bag": 0.3,
-    "faint_context": UNLEVELLED,
+    "faint_context": UNNORMALIZED,
     "coarse": 0.0,
     "normal": 0.0,
     "fine": 0.0,
-    "sharpness": 12.0 * UNLEVELLED,
+    "logit_scale": 12.0 * UNNORMALIZED,
     "strictness": 0.0,
-    "unfit_prior": 0.0,
+    "unmatched_prior": 0.0,
+    "describing_prototypes": 1,
+    "least_sense_topic_share": 0.1,
     "least_neighbor_count": 0,
     "numeral_neighbors": True,
     "sense_length": 0.3,
@@ -66,7 +69,7 @@ CONSTANTS = {
     "rare_count": 150,
     "rare_discount": 1 / 3,
     "substitutes": 10,
-    "search_length": 0.45 * UNLEVELLED,
+    "search_length": 0.45 * UNNORMALIZED,
 }
 
 
@@ -152,9 +155,10 @@ def _main_topics(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     row, topic = np.divmod(np.flatnonzero(shares >= least), max(shares.shape[1], 1))
     topic = topic[np.lexsort((-shares[row, topic], row))]
     rank = np.arange(len(row)) - np.searchsorted(row, row)
-    topics, found = np.zeros((len(shares), 10), np.uint16), np.zeros((len(shares), 10), np.float32)
+    row, rank, topic = row[rank < 5], rank[rank < 5], topic[rank < 5]
+    topics, found = np.zeros((len(shares), 5), np.uint16), np.zeros((len(shares), 5), np.float32)
     topics[row, rank], found[row, rank] = topic, shares[row, topic]
-    return topics[:, :5], found[:, :5]
+    return topics, found
 
 
 def _verify(file: MappedFile) -> None:

@@ -68,7 +68,7 @@ SENSES = (
         "inventory.prototypes.topic_shares",
     ),
     Array("tree.parents", "i1", "prototypes", "inventory.prototypes.parents"),
-    Array("tree.cosines", "f4", "prototypes", "inventory.prototypes.heights"),
+    Array("tree.cosines", "f4", "prototypes", "inventory.prototypes.cosines"),
     Array("tree.word_offsets", "i8", "word_bounds", "inventory.starts"),
     Array("sense.ids", "i1", "prototypes", "inventory.senses"),
     Array("sense.priors", "f4", "prototypes", "inventory.priors"),

@@ -65,8 +65,8 @@ class InContext:
         """Where no sense fits, a word means what its context predicts."""
         inventory, words = self.parts.inventory, self.places.words
         known = inventory.meanings(self.backend, self.parts.space, words, unit(static), mixture)
-        unfit = (1 - mixture.total()) * (np.diff(mixture.starts) > 0)
-        return known + unfit[:, None] * self.predictions
+        unmatched = (1 - mixture.total()) * (np.diff(mixture.starts) > 0)
+        return known + unmatched[:, None] * self.predictions
 
     def _substitutes(self, meanings: Floats) -> Floats:
         """The mean of the few common words that could stand in the word's place. Their weights

@@ -16,7 +16,6 @@ from ntsg.queries.excerpts import Excerpt, find_excerpts
 from ntsg.queries.lookup import Lookup
 from ntsg.senses.definition import LEAST_SHARE, clusters_of, define
 from ntsg.senses.inventory import NONE, Entry, Inventory, with_none
-from ntsg.senses.prototypes import Prototypes
 
 MOST_USES = 4000  # of a word in a corpus, which give its shares to within 1.6 points
 ROUNDS = 6  # of EM for the shares
@@ -25,7 +24,7 @@ ROUNDS = 6  # of EM for the shares
 @dataclass(frozen=True)
 class DefinedWord:
     given: Given
-    basis: Prototypes
+    basis: Entry
     entry: Entry
     excerpts: list[Excerpt]  # a sample of its uses in the corpus
     contexts: Floats  # theirs
@@ -62,8 +61,8 @@ def define_words(
             contexts = parts.space.encode(
                 backend, lookup.places([word] * len(sample), texts, spans)
             )
-        found = parts.inventory.entry(definition.id, found=True).prototypes
-        basis = Prototypes.joined([found, clusters_of(definition.id, contexts, backend)])
+        found = parts.inventory.entry(definition.id, found=True)
+        basis = Entry.joined([found, Entry.of(clusters_of(definition.id, contexts, backend))])
         entry = define(definition.evidence, definition.unclaimed, basis)
         if sample:
             entry = _with_shares(entry, contexts, parts.inventory, backend)

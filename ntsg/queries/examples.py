@@ -2,23 +2,26 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ntsg.arrays import unit
 from ntsg.backends import Backend
 from ntsg.corpus.given import checked_text
 from ntsg.parts import Parts
 from ntsg.queries.lookup import Lookup, Span, Text
 from ntsg.queries.senses import Sense
 from ntsg.senses.definition import Evidence
-from ntsg.senses.inventory import NONE_NAME, Entry
+from ntsg.senses.inventory import NONE_NAME, Entry, Inventory
 
 Example = Text | tuple[Text, Span] | Sense | int
 Definitions = Mapping[str, Mapping[str, Iterable[Example]]]
 
 MOST_SENSES, LONGEST_NAME = 100, 100
 LONGEST_ENDING = 3  # characters that a form may add to its word, as in "cranes" and "banking"
+RELATED = 0.3  # the least cosine of such a form, which tells it from "cargo" beside "car"
 
 
 class DefinitionError(ValueError):
@@ -28,6 +31,10 @@ class DefinitionError(ValueError):
         where = f"{word!r:.60}" + ("" if name is None else f", sense {name!r:.60}")
         super().__init__(f"{where}: {cause}")
         self.word, self.name, self.item = word, name, item
+
+
+class Cues(str):
+    """Words that go with a sense. None of them is taken for a form of the word."""
 
 
 class Given(NamedTuple):
@@ -53,37 +60,31 @@ def read_definition(parts: Parts, backend: Backend, word: str, senses: Any) -> G
         raise DefinitionError(cure, word)
     _check_names(word, list(senses))
 
-    found, current = parts.inventory.entry(id_, found=True), parts.inventory.entry(id_)
     evidence: list[Evidence] = []
-    owners: dict[int | str, str] = {}
+    keepers: dict[bytes, str] = {}  # of each prototype that has been kept whole
+    found = parts.inventory.entry(id_, found=True)
     for name, items in senses.items():
-        is_one = isinstance(items, str | int | Sense) or _has_span(items)
+        is_one = (
+            isinstance(items, str | Sense) or _has_span(items) or not isinstance(items, Iterable)
+        )
         if not (items := [items] if is_one else list(items)):
             raise DefinitionError("give it an example or a few cue words, or drop it", word, name)
         kept, examples = [found.take(found.senses[:0])], []
         for place, item in enumerate(items):
             try:
-                if not isinstance(item, Sense | int | np.integer):
+                if isinstance(item, Sense | Integral):
+                    kept.append(_kept(item, id_, parts.inventory))
+                    _claim(kept[-1], name, keepers)
+                else:
                     examples.append(_context(lookup, backend, word, item))
-                    continue
-                label = _label(item)
-                kept.append(_kept(label, found, current, parts.inventory.names.get(id_, [])))
-                if label in owners:
-                    raise ValueError(
-                        f"sense {label!r} is kept already, by {owners[label]!r}; "
-                        "to split it, give each part examples instead"
-                    )
-                owners[label] = name
             except ValueError as error:
                 raise DefinitionError(str(error), word, name, place) from None
         contexts = np.array(examples, np.float32).reshape(-1, parts.space.size)
         evidence.append(Evidence(contexts, Entry.joined(kept)))
 
-    if any(isinstance(label, str) for label in owners):  # what it had then was the defined senses
-        names = parts.inventory.names[id_]
-        claimed = np.isin(current.senses, [names.index(n) for n in owners if isinstance(n, str)])
-        return Given(id_, list(senses), evidence, current.take(~claimed))
-    return Given(id_, list(senses), evidence, found.take(~np.isin(found.senses, list(owners))))
+    claimed = {row.tobytes() for given in evidence for row in given.kept.prototypes.codes}
+    unclaimed = [row.tobytes() not in claimed for row in found.prototypes.codes]
+    return Given(id_, list(senses), evidence, found.take(np.array(unclaimed, bool)))
 
 
 def _check_names(word: str, names: list[Any]) -> None:
@@ -99,36 +100,51 @@ def _check_names(word: str, names: list[Any]) -> None:
             raise DefinitionError(f"tags would not tell it from {seen[key_of(name)]!r}", word, name)
 
 
-def _label(item: Any) -> int | str:
-    if not isinstance(item, Sense):
-        return int(item)
-    return item.id if item.name is None else item.name
-
-
-def _kept(label: int | str, found: Entry, current: Entry, names: list[str]) -> Entry:
-    """The prototypes of a found sense by its number, or of a defined one by its name."""
-    if isinstance(label, str):
-        if label not in names:
-            raise ValueError(f"the model has no sense {label!r} of it to keep; give examples")
-        return current.take(current.senses == names.index(label))
+def _kept(sense: Any, word: int, inventory: Inventory) -> Entry:
+    """The prototypes of a defined sense by its name, or of a found one by its number."""
+    if isinstance(sense, Sense) and sense.name is not None:
+        if sense.name not in (names := inventory.names.get(word, [])):
+            raise ValueError(f"the model has no sense {sense.name!r} of it to keep; give examples")
+        current = inventory.entry(word)
+        return current.take(current.senses == names.index(sense.name))
+    found, number = inventory.entry(word, found=True), getattr(sense, "id", sense)
     if not len(found.senses):
         raise ValueError("the word was not examined, so it has no sense to keep; give examples")
-    if not 0 <= label <= found.senses.max():
-        raise ValueError(f"no sense {label} was found; the last is {found.senses.max()}")
-    return found.take(found.senses == label)
+    if not 0 <= number <= found.senses.max():
+        raise ValueError(f"no sense {number} was found; the last is {found.senses.max()}")
+    kept = found.take(found.senses == number)
+    if isinstance(sense, Sense) and abs(kept.prototypes.shares.sum() - sense.share) > 1e-4:
+        raise ValueError(
+            "that Sense is of another word, model or granularity; "
+            "call with_senses on the model that gave it"
+        )
+    return kept
+
+
+def _claim(kept: Entry, name: str, keepers: dict[bytes, str]) -> None:
+    """Refuse what another sense has. A prototype that examples have shared out is nobody's."""
+    whole = kept.prototypes.codes[kept.priors == kept.prototypes.shares]
+    for row in map(bytes, whole):
+        if row in keepers:
+            raise ValueError(
+                f"that sense is kept already, by {keepers[row]!r}; "
+                "to split it, give each part examples instead"
+            )
+    keepers |= dict.fromkeys(map(bytes, whole), name)
 
 
 def _has_span(item: Any) -> bool:
     match item:
-        case [_, [start, _]]:
-            return not isinstance(start, str)
+        case [_, [Integral(), Integral()]]:
+            return True
     return False
 
 
 def _context(lookup: Lookup, backend: Backend, word: str, example: Any) -> np.ndarray:
     text, span = example if _has_span(example) else (example, None)
-    text = checked_text(text)
-    places = lookup.places([word], [text], [span or _span_of_form(lookup, word, text)])
+    if span is None and not isinstance(text, Cues):
+        span = _span_of_form(lookup, word, checked_text(text))
+    places = lookup.places([word], [text], [span])
     if not (context := lookup.parts.space.encode(backend, places)[0]).any():
         raise ValueError(f"the model knows no telling word of {text!r:.60}; write a longer example")
     return context
@@ -139,6 +155,8 @@ def _span_of_form(lookup: Lookup, word: str, text: Text) -> Span | None:
     form, spans = lookup.form(word) or word, lookup.parts.tokenizer.spans(text)
     forms = [span for span in spans if span[0].startswith(form)]
     shortest = min(forms, key=lambda span: len(span[0]), default=None)
-    if shortest and 0 < len(shortest[0]) - len(form) <= LONGEST_ENDING:
-        return shortest[1:]
-    return None
+    if not shortest or len(spans) == 1 or not 0 < len(shortest[0]) - len(form) <= LONGEST_ENDING:
+        return None
+    ids = [lookup.find(form), lookup.find(shortest[0])]
+    is_related = ids[1] < 0 or np.dot(*unit(lookup.parts.words.table[ids])) > RELATED
+    return shortest[1:] if is_related else None

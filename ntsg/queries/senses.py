@@ -12,9 +12,6 @@ from ntsg.queries.neighbors import NONE_BARRED, nearest, search_limits
 from ntsg.senses.inventory import Mixture
 from ntsg.senses.prototypes import MOST_TOPICS
 
-LEAST_TOPIC_SHARE = 0.1
-DESCRIBING = 4  # of a sense's prototypes, the commonest, give its neighbours
-
 
 class _SenseTuple(NamedTuple):
     id: int
@@ -131,7 +128,7 @@ def _neighbors(
     of its main prototypes names its own, and they take turns in proportion to their shares."""
     members = listing.members
     sizes = np.diff(members.starts)
-    senses, ranks = ragged_places(sizes.clip(1, DESCRIBING))
+    senses, ranks = ragged_places(sizes.clip(1, parts.constants.describing_prototypes))
     own, queries = words[listing.owners[senses]], listing.vectors[senses]
     weights = np.ones(len(senses), np.float32)
     if len(several := np.flatnonzero(sizes[senses] > 1)):
@@ -166,4 +163,6 @@ def _main_topics(parts: Parts, word: int, rows: Ids, weights: Floats) -> list[in
     if not shares.any():
         shares = parts.topics.posteriors(np.array([word]), parts.topics.shares[None])[0]
     best = np.argsort(-shares, kind="stable")[:MOST_TOPICS]
-    return best[shares[best] >= min(LEAST_TOPIC_SHARE, shares[best[0]])].tolist()
+    return best[
+        shares[best] >= min(parts.constants.least_sense_topic_share, shares[best[0]])
+    ].tolist()

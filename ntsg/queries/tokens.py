@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise, repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,6 +38,9 @@ class Token(NamedTuple):
 
 class _NamedToken(Token):
     name: str | None = None
+
+    def _asdict(self) -> dict[str, Any]:
+        return super()._asdict() | {"name": self.name}
 
 
 def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[list[Token]]:

@@ -4,11 +4,11 @@ import numpy as np
 
 from ntsg.arrays import Floats, offsets_of, ragged_places
 from ntsg.backends import Backend
-from ntsg.backends.jobs import MAX_PIECE
+from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.context.places import Places, Window
 from ntsg.parts import Parts
 
-CONTEXT = Window(MAX_PIECE // 2 - 1, MAX_PIECE // 2 - 1, falloff=0)
+CONTEXT = Window(MAX_SEGMENT // 2 - 1, MAX_SEGMENT // 2 - 1, falloff=0)
 
 
 class TopicalWords:

@@ -31,7 +31,7 @@ class Bar(NamedTuple):
 
     @property
     def segments(self) -> list[Segment]:
-        lengths = [100 * share for share in [*self.group.shares, self.group.unfit_share]]
+        lengths = [100 * share for share in [*self.group.shares, self.group.unmatched_share]]
         parts = zip([*range(len(lengths) - 1), None], accumulate(lengths), lengths, strict=True)
         return [Segment(sense, end - length, length) for sense, end, length in parts if length]
 

@@ -43,12 +43,12 @@ def _sense_rows(survey: WordSurvey) -> Iterator[Row]:
         neighbors, topics = ", ".join(sense.neighbors), " ".join(map(str, sense.topics))
         examined = "yes" if sense.examined else "no"
         yield survey.word, sense.label, occurrences, share, sense.share, neighbors, topics, examined
-    if survey.unfit:
+    if survey.unmatched:
         yield (
             survey.word,
             NONE_NAME,
-            survey.unfit,
-            survey.unfit / survey.occurrences,
+            survey.unmatched,
+            survey.unmatched / survey.occurrences,
             "",
             "",
             "",
@@ -60,7 +60,7 @@ def _passage_rows(survey: WordSurvey) -> Iterator[Row]:
     for found in survey.senses:
         for passage in found.passages:
             yield survey.word, found.sense.label, *passage
-    for passage in survey.unfit_passages:
+    for passage in survey.unmatched_passages:
         yield survey.word, NONE_NAME, *passage
 
 
@@ -68,8 +68,8 @@ def _group_rows(survey: WordSurvey) -> Iterator[Row]:
     for group in survey.groups:
         for found, count, share in zip(survey.senses, group.counts, group.shares, strict=True):
             yield survey.word, group.label, found.sense.label, count, share
-        if survey.unfit:
-            yield survey.word, group.label, NONE_NAME, group.unfit, group.unfit_share
+        if survey.unmatched:
+            yield survey.word, group.label, NONE_NAME, group.unmatched, group.unmatched_share
 
 
 _ROWS: dict[str, Callable[[WordSurvey], Iterator[Row]]] = {

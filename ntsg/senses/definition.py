@@ -18,10 +18,10 @@ from ntsg.senses.inventory import NONE, Entry
 from ntsg.senses.prototypes import Prototypes
 
 PULL = 1.5  # of the basis on a lone example. It falls with the square root of their number
-PULL_SHARPNESS, SHARING_SHARPNESS = 14.0, 8.0  # log odds for each unit of cosine
+PULL_LOGIT_SCALE, SHARING_LOGIT_SCALE = 14.0, 8.0  # log odds for each unit of cosine
 BY_CHANCE = 0.25  # an example that is no nearer than this to any prototype is hardly drawn
 UNLIKE = 0.36  # a prototype that is no nearer than this to any sense is mostly "none of these"
-KEPT_LIKENESS = 0.66  # a kept prototype meets itself in the basis, but counts as no nearer
+KEPT_SIMILARITY = 0.66  # a kept prototype meets itself in the basis, but counts as no nearer
 LEAST_PART = 0.03  # of a prototype, for a sense to get one
 USUAL_LENGTH = 0.48  # of a sense's mean context; so two of its uses have a cosine of its square
 EXEMPLAR_PRIOR = 0.02
@@ -35,28 +35,26 @@ class Evidence(NamedTuple):
     kept: Entry  # the prototypes of the senses that it takes over
 
 
-def define(evidence: Sequence[Evidence], found: Entry, basis: Prototypes) -> Entry:
+def define(evidence: Sequence[Evidence], found: Entry, basis: Entry) -> Entry:
     """The word's prototypes under these senses. `found` are those that nobody has kept."""
     entries = [given.kept.relabelled(sense) for sense, given in enumerate(evidence)]
     entries += [_exemplars(given.examples).relabelled(s) for s, given in enumerate(evidence)]
     # To a sense that is kept, examples are corrections, and should claim no more than their like.
-    taught = [sense for sense, given in enumerate(evidence) if not len(given.kept.senses)]
-    if not taught:
+    new = [sense for sense, given in enumerate(evidence) if not len(given.kept.senses)]
+    if not new:
         return Entry.joined([*entries, found.relabelled(NONE)])
 
-    directions = basis.directions()
-    centres = unit(np.array([_centre(evidence[s].examples, directions) for s in taught]))
+    directions = basis.prototypes.directions()
+    centres = unit(np.array([_centre(evidence[s].examples, directions) for s in new]))
     kept = Entry.joined(given.kept for given in evidence)
     parts = _parts(directions, centres, kept.prototypes.directions())
-    for column, sense in enumerate(taught):
+    for column, sense in enumerate(new):
         examples = len(evidence[sense].examples)
-        entry = _taught(basis, parts[:, column], centres[column], examples, len(evidence))
+        entry = _from_examples(basis, parts[:, column], centres[column], examples, len(evidence))
         entries.append(entry.relabelled(sense))
     rest = np.flatnonzero(parts[:, -1] > LEAST_PART)
-    unfit = Entry.of(basis.take(rest))._replace(
-        priors=parts[rest, -1] / (2 * len(directions) + 1e-9)
-    )
-    return _with_shares_within_one(Entry.joined([*entries, unfit.relabelled(NONE)]))
+    unmatched = basis.take(rest)._replace(priors=parts[rest, -1] / (2 * len(directions) + 1e-9))
+    return _with_shares_within_one(Entry.joined([*entries, unmatched.relabelled(NONE)]))
 
 
 def clusters_of(word: int, contexts: Floats, backend: Backend) -> Prototypes:
@@ -74,7 +72,7 @@ def clusters_of(word: int, contexts: Floats, backend: Backend) -> Prototypes:
 def _centre(examples: Floats, directions: Floats) -> Floats:
     examples = unit(examples)
     cosines = np.pad(examples @ directions.T, ((0, 0), (0, 1)), constant_values=BY_CHANCE)
-    resembled = _softmax(PULL_SHARPNESS * cosines)[:, :-1] @ directions
+    resembled = _softmax(PULL_LOGIT_SCALE * cosines)[:, :-1] @ directions
     return unit(examples + PULL / len(examples) ** 0.5 * resembled).mean(axis=0)
 
 
@@ -86,17 +84,19 @@ def _parts(directions: Floats, centres: Floats, kept: Floats) -> Floats:
     claimed = (directions @ kept.T).max(axis=1, initial=-1)
     cosines = [
         directions @ centres.T,
-        claimed.clip(max=KEPT_LIKENESS),
+        claimed.clip(max=KEPT_SIMILARITY),
         np.full_like(claimed, UNLIKE),
     ]
-    return np.delete(_softmax(SHARING_SHARPNESS * np.column_stack(cosines)), -2, axis=1)
+    return np.delete(_softmax(SHARING_LOGIT_SCALE * np.column_stack(cosines)), -2, axis=1)
 
 
-def _taught(basis: Prototypes, parts: Floats, centre: Floats, examples: int, senses: int) -> Entry:
+def _from_examples(
+    basis: Entry, parts: Floats, centre: Floats, examples: int, senses: int
+) -> Entry:
     """A sense's prototypes: its parts of the basis, and its centre itself."""
     rows = np.flatnonzero(parts > LEAST_PART)
-    shared = basis.take(rows)
-    shared = replace(shared, shares=shared.shares * parts[rows])
+    taken = basis.take(rows)
+    shared = replace(taken.prototypes, shares=taken.prototypes.shares * parts[rows])
 
     # The mean of a few uses is largely noise, so other uses will agree with it less.
     signal = (examples + 4 * bool(len(parts))) * USUAL_LENGTH**2
@@ -107,7 +107,7 @@ def _taught(basis: Prototypes, parts: Floats, centre: Floats, examples: int, sen
     # How common a sense is in the user's texts is unknown, so the senses start nearly level.
     weights = parts[rows] / max(len(parts), 1)
     priors = np.append(weights / np.sqrt(senses * (weights.sum() + 0.05)), 1 / senses) / 2
-    entry = Entry.of(Prototypes.joined([shared, own]))
+    entry = Entry.joined([taken._replace(prototypes=shared), Entry.of(own)])
     share = shared.shares @ shared.originality
     return entry._replace(
         priors=priors.astype(np.float32), anchors=np.full_like(entry.priors, share)

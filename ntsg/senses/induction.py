@@ -1,7 +1,7 @@
 """Finding each word's tree of senses in the corpus.
 
 A word's uses are cut into small clusters, and the documents into two random halves. A cluster must
-occur in both. Clusters are joined by their likeness in whichever half finds them more alike, so a
+occur in both. Clusters are joined by their similarity in whichever half finds them more alike, so a
 split stands only where each half shows it. The closest are merged, and the rest are the prototypes.
 """
 
@@ -14,6 +14,7 @@ from ntsg.arrays import Floats, Ids, Offsets, offsets_of, quantized, unit
 from ntsg.context.fitting import BAG_DIM
 from ntsg.context.places import Places
 from ntsg.context.space import ContextSpace
+from ntsg.corpus import Corpus
 from ntsg.runtime import Runtime
 from ntsg.senses import trees
 from ntsg.senses.clustering import Sample, cluster_count
@@ -41,12 +42,13 @@ class Batch(NamedTuple):
     weights: Floats
 
 
-def find_senses(tagging: Tagging | None, space: ContextSpace, runtime: Runtime) -> Inventory:
+def find_senses(
+    corpus: Corpus, tagging: Tagging | None, space: ContextSpace, runtime: Runtime
+) -> Inventory:
     """The classic models, which have no tagging, are left with one sense a word."""
     if not tagging:
         return Inventory.of(Prototypes.none(space.size), space)
-    corpus, checkpoints = tagging.corpus, runtime.checkpoints
-    documents = documents_of(corpus)
+    checkpoints, documents = runtime.checkpoints, documents_of(corpus)
     half_of = runtime.random("halves").integers(2, size=len(documents), dtype=np.int8)
 
     def work(batch: Batch) -> tuple[int, Prototypes]:
@@ -61,10 +63,12 @@ def find_senses(tagging: Tagging | None, space: ContextSpace, runtime: Runtime) 
     position = 0
     with runtime.progress.stage("senses", None, "uses") as meter:
         for uses in sample_uses(corpus, documents, runtime):
-            chosen = list(_batches(uses))
+            chosen, starts = list(_batches(uses)), offsets_of(uses.counts)
             skipped = min(max(done - position, 0), len(chosen))
             position += skipped
-            for count, prototypes in runtime.map(work, (_batch(uses, c) for c in chosen[skipped:])):
+            for count, prototypes in runtime.map(
+                work, (_batch(uses, starts, c) for c in chosen[skipped:])
+            ):
                 found.append(prototypes)
                 position += 1
                 meter.advance(count)
@@ -86,37 +90,41 @@ def _batches(uses: Uses) -> Iterator[Offsets]:
         begin += int(alike.sum())
 
 
-def _batch(uses: Uses, chosen: Offsets) -> Batch:
+def _batch(uses: Uses, starts: Offsets, chosen: Offsets) -> Batch:
     counts = uses.counts[chosen]
     rows = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
-    rows += offsets_of(uses.counts)[chosen, None]
+    rows += starts[chosen, None]
     by_word = uses.words[chosen], counts, uses.originality[chosen]
     return Batch(*by_word, uses.at[rows], uses.documents[rows], uses.weights[rows])
 
 
 def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagging) -> Prototypes:
     words, count = len(batch.words), int(cluster_count(batch.counts.min()))
-    halves, scores = half_of[batch.documents], sample.cluster(count)
-    recurs = _recurring(sample, 2 * scores.argmax(axis=2) + halves, count, batch.documents)
-    labels = np.where(recurs[:, None], scores, -np.inf).argmax(axis=2)  # or 0, if none recurs
 
+    # Each use's cluster, among those that recur; or the first, if none does. (words, uses)
+    halves, scores = half_of[batch.documents], sample.cluster(count)
+    recurs = _recurring(2 * scores.argmax(axis=2) + halves, count, batch.documents)
+    labels = np.where(recurs[:, None], scores, -np.inf).argmax(axis=2)
+
+    # The tree over the clusters, from their contexts in each half. (words, clusters, halves, ...)
     sums = sample.sums(2 * labels + halves, 2 * count).reshape(words, count, 2, -1)
     sizes = sample.tally(2 * labels + halves, 2 * count).reshape(words, count, 2)
     exists = sizes.sum(axis=2) > 0
     means = np.moveaxis(sums / np.maximum(sizes, 1)[..., None], 2, 0).astype(np.float32)
-    parents, heights = trees.join(_likeness(means, sample), exists)
+    parents, cosines = trees.join(_similarity(means, sample), exists)
 
+    # Each close branch is merged into its first cluster, which is kept. (words, clusters)
     starts = count * np.arange(words + 1)
-    first = trees.branches(parents.ravel(), heights.ravel(), starts, SAME_PROTOTYPE)
-    merged = (first % count).reshape(words, count)
+    first = trees.branches(parents.ravel(), cosines.ravel(), starts, SAME_PROTOTYPE)
+    merged, kept = (first % count).reshape(words, count), exists & (cosines < SAME_PROTOTYPE)
     members = (merged[:, None] == np.arange(count)[:, None]).astype(np.float32)
-    kept = exists & (heights < SAME_PROTOTYPE)
-    means = (members @ sums.sum(axis=2))[kept] / np.matvec(members, sizes.sum(axis=2))[kept, None]
     labels = np.take_along_axis(merged, labels, axis=1)
+
+    # One row for each that is kept. (prototypes, ...)
+    word, tags = np.nonzero(kept)[0], tagging.topics.count + 1
+    means = (members @ sums.sum(axis=2))[kept] / np.matvec(members, sizes.sum(axis=2))[kept, None]
     weights = sample.tally(labels, count, batch.weights)
-    tags = tagging.topics.count + 1
     topics = sample.tally(labels * tags + tagging.tags[batch.at], count * tags, batch.weights)
-    word = np.nonzero(kept)[0]
     return Prototypes(
         batch.words[word],
         *quantized(unit(means)),
@@ -125,20 +133,20 @@ def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagg
         batch.originality[word],
         *main_topics(topics.reshape(words, count, tags)[kept]),
         np.take_along_axis(kept.cumsum(axis=1) - 1, parents, axis=1)[kept].astype(np.int8),
-        heights[kept],
+        cosines[kept],
     )
 
 
-def _likeness(halves: Floats, sample: Sample) -> Floats:
+def _similarity(halves: Floats, sample: Sample) -> Floats:
     """Like grammar cannot make one sense of clusters that are about unlike things. But clusters
     count as more alike the more that they only mirror the corpus's subjects."""
-    subjects = trees.recurring_likeness(halves[..., :BAG_DIM])
-    likeness = np.minimum(trees.recurring_likeness(halves), subjects + MOST_FROM_GRAMMAR)
+    subjects = trees.recurring_similarity(halves[..., :BAG_DIM])
+    similarity = np.minimum(trees.recurring_similarity(halves), subjects + MOST_FROM_GRAMMAR)
     mean_bag = np.linalg.norm(sample.mean[..., :BAG_DIM], axis=-1, keepdims=True)
-    return 1 - (1 - likeness) * np.minimum(mean_bag / PARTICULAR, 1)
+    return 1 - (1 - similarity) * np.minimum(mean_bag / PARTICULAR, 1)
 
 
-def _recurring(sample: Sample, labels: Offsets, count: int, documents: Offsets) -> np.ndarray:
+def _recurring(labels: Offsets, count: int, documents: Offsets) -> np.ndarray:
     """Whether each cluster has enough documents in each half. A label is 2 * cluster + half."""
     pairs = np.sort(documents * 2 * count + labels, axis=1)
     is_new = np.diff(pairs, axis=1, prepend=-1) > 0

@@ -61,7 +61,9 @@ class Entry(NamedTuple):
         return Entry(self.prototypes.take(rows), *(column[rows] for column in self[1:]))
 
     def relabelled(self, sense: int) -> "Entry":
-        return self._replace(senses=np.full_like(self.senses, sense))
+        """The rows of NONE have no share: a word's senses are all that its shares count."""
+        prototypes = replace(self.prototypes, shares=self.prototypes.shares * (sense != NONE))
+        return self._replace(prototypes=prototypes, senses=np.full_like(self.senses, sense))
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,9 @@ class Inventory:
     prototypes: Prototypes
     senses: NDArray[np.int8]  # (prototypes,): a place in the word's list of senses, or NONE
     priors: Floats  # (prototypes,): its odds before a context is weighed; usually its share
-    anchors: Floats  # (prototypes,): the share of the word's vector that its sense has shaped
+    anchors: (
+        Floats  # (prototypes,): how much of the word's own vector is in its meaning; see meanings
+    )
     shifts: Floats  # (prototypes, stride), added to their meanings; or no rows
     names: Mapping[int, list[str]]  # of each defined word's senses
     granularity: str
@@ -103,14 +107,14 @@ class Inventory:
             raise ValueError(
                 f"granularity must be one of {', '.join(GRANULARITIES)}, not {granularity!r}"
             )
-        end, likeness = self.starts[-1], getattr(self.constants, granularity)
+        end, similarity = self.starts[-1], getattr(self.constants, granularity)
         leaves, senses, anchors = (
             self.prototypes.take(slice(end)),
             self.senses.copy(),
             self.anchors.copy(),
         )
         senses[:end] = trees.cut(
-            leaves.parents, leaves.heights, leaves.shares, self.starts, likeness
+            leaves.parents, leaves.cosines, leaves.shares, self.starts, similarity
         )
         sense = self.starts[leaves.words] + senses[:end]
         anchors[:end] = np.bincount(sense, leaves.shares)[sense] * leaves.originality
@@ -158,16 +162,16 @@ class Inventory:
     def weigh(self, backend: Backend, words: Ids, contexts: Floats) -> Mixture:
         """Pr(prototype | context). What a word's weights lack of one is "none of these".
 
-            odds = prior * exp(sharpness * (agreement - strictness * usual agreement * evidence))
+            odds = prior * exp(logit_scale * (dot - strictness * its own uses' mean dot * evidence))
 
         The evidence grows with the context's length, so one that says nothing leaves the priors.
         """
         constants, prototypes, ranges = self.constants, self.prototypes, self.ranges(words)
         (owners, rows), evidence = _rows_of(ranges), np.vecdot(contexts, contexts) ** 2
-        agreement = backend.scan(prototypes.codes, ranges, contexts) * prototypes.scales[rows]
+        dots = backend.scan(prototypes.codes, ranges, contexts) * prototypes.scales[rows]
         expected = constants.strictness * prototypes.lengths[rows] * evidence[owners]
-        odds = self.priors[rows] * np.exp(constants.sharpness * (agreement - expected))
-        totals = np.bincount(owners, odds, len(words)) + constants.unfit_prior * evidence
+        odds = self.priors[rows] * np.exp(constants.logit_scale * (dots - expected))
+        totals = np.bincount(owners, odds, len(words)) + constants.unmatched_prior * evidence
         weights = odds / totals.astype(np.float32)[owners] * (self.senses[rows] != NONE)
         return Mixture(offsets_of(ranges[:, 1] - ranges[:, 0]), owners, rows, weights)
 

@@ -19,13 +19,13 @@ class Prototypes:
     words: Ids
     codes: Codes  # (n, context size): the direction of its uses' mean context
     scales: Floats  # which bring `codes` to length one
-    lengths: Floats  # of that mean, and so the usual agreement of its own uses with it
+    lengths: Floats  # of that mean, which is its own uses' mean dot with the direction
     shares: Floats  # of the word's uses
     originality: Floats  # how far the word's vector owes to uses like these, and not to copies
     topics: Tags  # (n, MOST_TOPICS): those of its uses, commonest first
     topic_shares: Floats
     parents: NDArray[np.int8]  # its place in the word's tree, as trees.py describes
-    heights: Floats
+    cosines: Floats
 
     @classmethod
     def plain(cls, word: int, means: Floats, shares: Floats) -> Self:

@@ -18,7 +18,7 @@ MOST_USES, USES_A_ROOT = 2048, 22
 MOST_A_DOCUMENT = 4  # a document mostly keeps to one sense, so more would tell little
 REPEAT = 8  # words on one side; where all of them recur, the text is a copy
 # A corpus of a few long texts is cut into this many, so that a split can be sought in each half.
-FEWEST_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT = 2000, 200, 8192
+WANTED_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT = 2000, 200, 8192
 PLACES_A_PASS = 1 << 24  # sorted at once, at 8 bytes each
 PLACES_A_TASK = 1 << 15
 
@@ -37,7 +37,7 @@ class Uses(NamedTuple):
 
 
 def documents_of(corpus: Corpus) -> Offsets:
-    longest = np.clip(len(corpus.tokens) // FEWEST_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT)
+    longest = np.clip(len(corpus.tokens) // WANTED_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT)
     return corpus.segments(int(longest))
 
 

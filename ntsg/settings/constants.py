@@ -20,6 +20,7 @@ class Constants:
     # Contexts
     bag_reach: int = 20  # words on each side
     bag_falloff: float = 0.5  # a word weighs its distance to the minus this
+    cue_weight: float = 0.5  # of every word, in a text that lacks the word itself
     punctuation: bool = True  # whether a mark can be a word's neighbour
     # A vector of this length counts for half, and a much longer one in full. So a bag of stop words
     # stays short, and so does a context that says little.
@@ -30,9 +31,11 @@ class Constants:
     coarse: float = 0.18
     normal: float = 0.28
     fine: float = 0.4
-    sharpness: float = 15.0  # log odds for each unit of a context's agreement with a prototype
-    strictness: float = 0.8  # how much of its own uses' agreement a prototype expects
-    unfit_prior: float = 0.12  # the odds of "none of these" before the context is weighed
+    logit_scale: float = 15.0  # log odds for each unit of a context's dot with a prototype
+    strictness: float = 0.8  # how much of its own uses' mean dot a prototype expects
+    unmatched_prior: float = 0.12  # the odds of "none of these" before the context is weighed
+    describing_prototypes: int = 4  # of a sense, the commonest, name its neighbours
+    least_sense_topic_share: float = 0.1  # for a sense to list a topic
     least_neighbor_count: int = 60  # a rarer word's vector is too noisy to describe a sense by
     numeral_neighbors: bool = False  # whether they may describe a word's sense
 

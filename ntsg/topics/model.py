@@ -56,7 +56,7 @@ class TopicModel:
         return ((self.sizes + 1) / (self.sizes + 1).sum()).astype(np.float32)
 
     def mixtures(self, backend: Backend, ids: Ids, starts: Offsets) -> Floats:
-        """Pr(topic | text) for texts of at most MAX_PIECE tokens."""
+        """Pr(topic | text) for texts of at most MAX_SEGMENT tokens."""
         return self._infer(backend, ids, starts, None)
 
     def tags(self, backend: Backend, ids: Ids, starts: Offsets) -> Tags:

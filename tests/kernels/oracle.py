@@ -2,7 +2,7 @@
 
     z[s] = w . M[s] t + V[c][s] . (w (+) t) + b[c][s]        g = sum_s u[s] sigmoid(z[s])
 
-Parameters are in the kernels' layout, in which M t is a table of its own, `fits`.
+Parameters are in the kernels' layout, in which M t is a table of its own, `projections`.
 """
 
 from functools import reduce
@@ -40,9 +40,9 @@ def plain_scores(tables, x, outputs):
 def joint_scores(job, tables, w, topics, outputs):
     """NTSG's z, as (inputs, outputs, slices). `topics` has one for each input and output."""
     v_word, v_topic, b = (part[outputs] for part in output_parts(job, tables.outputs, w.shape[1]))
-    fits = tables.fits.reshape(len(tables.fits), job.slices, -1)
+    projections = tables.projections.reshape(len(tables.projections), job.slices, -1)
     return (
-        np.einsum("id,ijsd->ijs", w, fits[topics])
+        np.einsum("id,ijsd->ijs", w, projections[topics])
         + np.einsum("jsd,id->ijs", v_word, w)
         + np.einsum("jsd,ijd->ijs", v_topic, tables.topics[topics])
         + b
@@ -95,15 +95,15 @@ def _joint(job, tables, window, w, gradients):
     z = joint_scores(job, tables, w, topics, outputs)
     loss, by_z, by_u, clearance = block_loss(job, z, truth, tables.weights[0])
 
-    stride, shape = w.shape[1], (len(tables.fits), job.slices, -1)
+    stride, shape = w.shape[1], (len(tables.projections), job.slices, -1)
     v_word, v_topic, _ = (part[outputs] for part in output_parts(job, tables.outputs, stride))
     by_v_word, by_v_topic, by_b = output_parts(job, gradients.outputs, stride)
     gradients.inputs[:] = np.einsum(
-        "ijs,ijsd->id", by_z, tables.fits.reshape(shape)[topics] + v_word
+        "ijs,ijsd->id", by_z, tables.projections.reshape(shape)[topics] + v_word
     )
     gradients.weights[0, : job.slices] = by_u
     np.add.at(gradients.topics, topics, np.einsum("ijs,jsd->ijd", by_z, v_topic))
-    np.add.at(gradients.fits.reshape(shape), topics, np.einsum("ijs,id->ijsd", by_z, w))
+    np.add.at(gradients.projections.reshape(shape), topics, np.einsum("ijs,id->ijsd", by_z, w))
     np.add.at(by_v_word, outputs, np.einsum("ijs,id->jsd", by_z, w))
     np.add.at(by_v_topic, outputs, np.einsum("ijs,ijd->jsd", by_z, tables.topics[topics]))
     np.add.at(by_b, outputs, by_z.sum(axis=0))
@@ -145,15 +145,15 @@ def tensor_of(factors, dim):
     return reduce(np.matmul, factors, np.eye(dim)[None])
 
 
-def fits_of(factors, topics):
+def projections_of(factors, topics):
     """M t, as (topics, slices, dim)."""
     return np.einsum("sde,te->tsd", tensor_of(factors, topics.shape[1]), topics)
 
 
-def tensor_gradients(factors, topics, by_fits):
-    """The chain rule from the gradient of the fits to those of each factor and of the topics."""
-    by_m = np.einsum("tsd,te->sde", by_fits, topics)
-    by_topics = np.einsum("tsd,sde->te", by_fits, tensor_of(factors, topics.shape[1]))
+def tensor_gradients(factors, topics, by_projections):
+    """The chain rule from the gradient of M t to those of each factor and of the topics."""
+    by_m = np.einsum("tsd,te->sde", by_projections, topics)
+    by_topics = np.einsum("tsd,sde->te", by_projections, tensor_of(factors, topics.shape[1]))
     if len(factors) == 2:
         p, q = factors
         return [by_m @ q.mT, p.mT @ by_m, by_topics]

@@ -26,7 +26,7 @@ class Case:
     dim: int = 20
     words: int = 12  # so few that windows and negatives often hold a word twice
     topics: int = 4
-    pieces: tuple[int, ...] = (17, 1, 0, 2, 9)
+    segments: tuple[int, ...] = (17, 1, 0, 2, 9)
     kept: float = 0.75  # the least chance that a word survives subsampling
     subwords: int = 0  # the most rows that a word has
     hot: int = 0  # rows of the inputs and outputs that the thread has its own copy of
@@ -47,12 +47,12 @@ class Case:
 
     def problem(self, seed=0):
         random = np.random.default_rng(seed)
-        job, starts = self._job(random), offsets_of(self.pieces)
+        job, starts = self._job(random), offsets_of(self.segments)
         ranges = random.permutation(np.stack([starts[:-1], starts[1:]], axis=1))
         return Problem(job, self._tables(random), ranges, 2**64 - 1 - seed)
 
     def _job(self, random):
-        length, counts = sum(self.pieces), 1000 // np.arange(1, self.words + 1) + 1
+        length, counts = sum(self.segments), 1000 // np.arange(1, self.words + 1) + 1
         paths = subwords = np.empty(0, np.int64), np.empty(0, np.int32)
         if self.loss == Loss.HIERARCHICAL:
             paths = sampling.huffman_paths(counts)

@@ -8,7 +8,7 @@ import pytest
 
 from ntsg.arrays import aligned_zeros, offsets_of, padded
 from ntsg.backends import available_backends, get_backend
-from ntsg.backends.jobs import MAX_PIECE, MAX_TOPICS
+from ntsg.backends.jobs import MAX_SEGMENT, MAX_TOPICS
 
 ALPHA, BETA = 0.1, 0.05
 
@@ -28,7 +28,7 @@ def assert_drawn_from(found, probabilities):
 @pytest.mark.parametrize("topics", [1, 2, 15, 16, 17, 80, 100, MAX_TOPICS])
 def test_counts_stay_consistent_and_stop_words_stay_put(backend, topics):
     random = np.random.default_rng(topics)
-    starts = offsets_of([9, 0, 1, MAX_PIECE, 2, 0, 30, 31, 5, 7])
+    starts = offsets_of([9, 0, 1, MAX_SEGMENT, 2, 0, 30, 31, 5, 7])
     tokens = random.integers(20, size=starts[-1], dtype=np.int32)
     tags = np.where(tokens < 3, topics, random.integers(topics, size=len(tokens))).astype(np.uint16)
     before, (counts, totals) = tags.copy(), counts_of(tokens, tags, 20, topics)

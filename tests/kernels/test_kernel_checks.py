@@ -10,7 +10,7 @@ from sgd_cases import NTSG, PAPER, SKIPGRAM, TREE, TWE
 
 from ntsg.arrays import LANES
 from ntsg.backends import Backend, available_backends, get_backend, jobs
-from ntsg.backends.jobs import MAX_PIECE, MAX_TOPICS, Loss, SgdJob, Tables, TopicRole
+from ntsg.backends.jobs import MAX_SEGMENT, MAX_TOPICS, Loss, SgdJob, Tables, TopicRole
 
 HEADER = Path(__file__).parents[2] / "csrc" / "kernels.h"
 
@@ -57,7 +57,7 @@ def nested(array):
 
 
 def sgd_arguments(case):
-    job, tables, ranges, _ = case.but(pieces=(MAX_PIECE, 5)).problem()
+    job, tables, ranges, _ = case.but(segments=(MAX_SEGMENT, 5)).problem()
     own = {f"own_{name}": table for name, table in tables._asdict().items()}
     return job._asdict() | tables._asdict() | own | {"ranges": ranges}
 
@@ -71,9 +71,9 @@ def call_sgd(backend, **given):
 
 
 TEXT = {
-    "tokens": np.zeros(MAX_PIECE + 5, np.int32),
-    "tags": np.zeros(MAX_PIECE + 5, np.uint16),
-    "starts": np.array([0, MAX_PIECE, MAX_PIECE + 5]),
+    "tokens": np.zeros(MAX_SEGMENT + 5, np.int32),
+    "tags": np.zeros(MAX_SEGMENT + 5, np.uint16),
+    "starts": np.array([0, MAX_SEGMENT, MAX_SEGMENT + 5]),
     "alpha": 0.1,
 }
 CALLS = {
@@ -106,8 +106,8 @@ BAD_TEXT = {
     "starts": [
         zeros(0),
         setting(0, -1),
-        setting(2, MAX_PIECE + 6),
-        setting(1, MAX_PIECE + 1),
+        setting(2, MAX_SEGMENT + 6),
+        setting(1, MAX_SEGMENT + 1),
         setting(2, 3),
     ],
 }
@@ -116,7 +116,7 @@ BAD = {
         "inputs": [shorter, narrower, read_only, zeros(12, 0)],
         "outputs": [shorter, narrower, read_only],
         "topics": [shorter, narrower],
-        "fits": [shorter, narrower],
+        "projections": [shorter, narrower],
         "weights": [shorter, narrower],
         "own_inputs": [narrower, read_only],
         "own_outputs": [narrower, read_only],
@@ -132,7 +132,7 @@ BAD = {
             narrower,
             *(
                 np.array([pair])
-                for pair in ([-1, 3], [3, 2], [0, MAX_PIECE + 1], [9, MAX_PIECE + 6])
+                for pair in ([-1, 3], [3, 2], [0, MAX_SEGMENT + 1], [9, MAX_SEGMENT + 6])
             ),
         ],
         "loss": [-1, len(Loss), Loss.HIERARCHICAL],

@@ -34,7 +34,9 @@ def with_tensor(kind, random):
 
 
 def refitted(tables, factors):
-    return tables._replace(fits=oracle.fits_of(factors, tables.topics).reshape(tables.fits.shape))
+    return tables._replace(
+        projections=oracle.projections_of(factors, tables.topics).reshape(tables.projections.shape)
+    )
 
 
 def test_stream_is_splitmix64():
@@ -64,8 +66,8 @@ def test_gradients_through_the_tensor(kind):
         return oracle.evaluate(problem.job, refitted(tables, factors), window)
 
     direct = evaluate().gradients
-    by_fits = direct.fits.reshape(len(tables.fits), -1, LANES)
-    gradients = oracle.tensor_gradients(factors, tables.topics, by_fits)
+    by_projections = direct.projections.reshape(len(tables.projections), -1, LANES)
+    gradients = oracle.tensor_gradients(factors, tables.topics, by_projections)
     gradients[-1] += direct.topics
     for array, gradient in zip([*factors, tables.topics], gradients, strict=True):
         assert_is_gradient(gradient, lambda: evaluate().loss, array, random)
@@ -98,7 +100,7 @@ def test_simpler_scores_are_special_cases(model):
     job, tables, *_ = NTSG.but(dim=LANES, tied=False).problem()
     tables = oracle.in_float64(tables)
     w, t, c = tables.inputs[: len(tables.topics)], tables.topics, tables.outputs[:, :LANES]
-    tables.fits[:] = 0
+    tables.projections[:] = 0
     tables.outputs[:, LANES:] = c if model == "twe-1" else 0
     outputs = list(range(len(c)))
     topics = np.arange(len(t))[:, None].repeat(len(c), axis=1)

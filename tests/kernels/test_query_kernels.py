@@ -5,7 +5,7 @@ import pytest
 
 from ntsg.arrays import offsets_of, padded
 from ntsg.backends import consecutive_bags
-from ntsg.backends.jobs import MAX_PIECE, MAX_TOPICS
+from ntsg.backends.jobs import MAX_SEGMENT, MAX_TOPICS
 
 
 def mixture_by_em(rows, alpha, iterations):
@@ -25,7 +25,7 @@ def test_infer(backend, topics, iterations):
     table = np.zeros((words, padded(topics)), np.float32)
     table[:, :topics] = random.dirichlet(np.full(words, 0.5), topics).T
     topical = (np.arange(words) >= 4).astype(np.uint8)
-    longest = MAX_PIECE if topics < MAX_TOPICS else 20
+    longest = MAX_SEGMENT if topics < MAX_TOPICS else 20
     starts = offsets_of([3, 0, 1, 2, 5, 6, 7, 12, 13, longest, 2])[1:]
     tokens = random.integers(-1, words, size=starts[-1], dtype=np.int32)
     tokens[-2:] = -1, 0  # a text with no topical word

@@ -26,8 +26,8 @@ FAMILIES = {
     "paper": PAPER.but(slices=2),
 }
 SMOOTH = PAPER.but(loss=Loss.LOGISTIC)
-WIDEST = {"window": jobs.MAX_WINDOW, "pieces": (270,), "kept": 1, "dim": 7, "rate": 1e-5}
-MOST_NEGATIVES = {"negative": jobs.MAX_OUTPUTS - 1, "words": 500, "pieces": (12,), "rate": 3e-5}
+WIDEST = {"window": jobs.MAX_WINDOW, "segments": (270,), "kept": 1, "dim": 7, "rate": 1e-5}
+MOST_NEGATIVES = {"negative": jobs.MAX_OUTPUTS - 1, "words": 500, "segments": (12,), "rate": 3e-5}
 
 CASES = dict(MODELS)
 for name, case in FAMILIES.items():
@@ -36,7 +36,7 @@ for name, case in FAMILIES.items():
     CASES |= {f"{name}-hot-{hot}": case.but(hot=hot) for hot in (1, 5, 1000)}
     CASES |= {f"{name}-words-{n}": case.but(words=n, rate=5e-5) for n in (1, 2)}
 for name in ("skipgram", "twe", "ntsg", "paper"):
-    case = FAMILIES[name].but(words=40, pieces=(16,))
+    case = FAMILIES[name].but(words=40, segments=(16,))
     CASES |= {f"{name}-negative-{n}": case.but(negative=n) for n in range(1, 14)}
     CASES[f"{name}-most-negatives"] = case.but(**MOST_NEGATIVES)
 for slices in range(1, jobs.MAX_SLICES + 1):
@@ -48,9 +48,9 @@ CASES |= {
     "twe-widest": TWE.but(**WIDEST, words=200, topics=300),
     "ntsg-widest": SMOOTH.but(**WIDEST, words=200, topics=jobs.MAX_TOPICS + 1, negative=1),
     "largest-block": SMOOTH.but(**MOST_NEGATIVES, slices=jobs.MAX_SLICES, dim=7),
-    "longest-piece": NTSG.but(pieces=(jobs.MAX_PIECE,), kept=1, words=100, topic_share=0.1),
+    "longest-segment": NTSG.but(segments=(jobs.MAX_SEGMENT,), kept=1, words=100, topic_share=0.1),
     "most-subwords": SKIPGRAM.but(subwords=jobs.MAX_SUBWORDS),
-    "strong-subsampling": NTSG.but(kept=0, pieces=(3,) * 20),
+    "strong-subsampling": NTSG.but(kept=0, segments=(3,) * 20),
 }
 
 
@@ -114,9 +114,9 @@ def test_same_seed_gives_the_same_bits(backend, name):
     assert all(map(np.array_equal, first, second))
 
 
-@pytest.mark.parametrize("pieces", [(), (0,), (1, 1, 0)])
-def test_pieces_without_a_pair_change_nothing(backend, pieces):
-    problem = PAPER.but(pieces=pieces).problem()
+@pytest.mark.parametrize("segments", [(), (0,), (1, 1, 0)])
+def test_segments_without_a_pair_change_nothing(backend, segments):
+    problem = PAPER.but(segments=segments).problem()
     tables, loss = run_kernel(backend, problem, 0.05)
     assert all(map(np.array_equal, tables, problem.tables))
     assert loss.mean is None

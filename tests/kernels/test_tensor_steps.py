@@ -1,30 +1,30 @@
-"""`Tensor.absorb` turns the kernel's change to the fits into true gradient steps."""
+"""`Tensor.absorb` turns the kernel's change to the projections into true gradient steps."""
 
 import numpy as np
 import oracle
 import pytest
 
 from ntsg.embedding import tensor as tensor_module
-from ntsg.embedding.tensor import LONGEST_FIT, Tensor
+from ntsg.embedding.tensor import LONGEST_PROJECTION, Tensor
 
 DIM, TOPICS = 9, 6
 shapes = pytest.mark.parametrize(("slices", "rank"), [(1, None), (1, 0), (3, 0), (1, 4), (3, 4)])
 
 
 def start(slices, rank):
-    """A tensor, topics, and a small change to their fits, in float64."""
+    """A tensor, topics, and a small change to their projections, in float64."""
     random = np.random.default_rng(0)
     tensor = Tensor(DIM, slices, rank, random)
     tensor.factors = [factor.astype(np.float64) for factor in tensor.factors]
-    topics = random.normal(0, LONGEST_FIT / 20, (TOPICS, DIM))
-    return tensor, topics, random.normal(0, LONGEST_FIT / 100, (slices, DIM, TOPICS))
+    topics = random.normal(0, LONGEST_PROJECTION / 20, (TOPICS, DIM))
+    return tensor, topics, random.normal(0, LONGEST_PROJECTION / 100, (slices, DIM, TOPICS))
 
 
 @shapes
 def test_fits_are_the_tensor_times_the_topics(slices, rank):
     tensor, topics, _ = start(slices, rank)
-    expected = oracle.fits_of(tensor.factors, topics).transpose(1, 2, 0)
-    np.testing.assert_allclose(tensor.fits(topics), expected)
+    expected = oracle.projections_of(tensor.factors, topics).transpose(1, 2, 0)
+    np.testing.assert_allclose(tensor.projections(topics), expected)
 
 
 @shapes
@@ -33,18 +33,18 @@ def test_small_steps_follow_the_gradients(slices, rank, monkeypatch):
     tensor, topics, change = start(slices, rank)
     before = [array.copy() for array in (*tensor.factors, topics)]
     gradients = oracle.tensor_gradients(tensor.factors, topics, change.transpose(2, 0, 1))
-    fits = tensor.absorb(change, topics, topic_step=3e-5)
+    projections = tensor.absorb(change, topics, topic_step=3e-5)
     for after, first, gradient in zip((*tensor.factors, topics), before, gradients, strict=True):
         expected = gradient * (3e-5 if after is topics else 1e-5)
         assert np.linalg.norm(after - first - expected) < 1e-3 * np.linalg.norm(expected)
-    np.testing.assert_allclose(fits, tensor.fits(topics))
+    np.testing.assert_allclose(projections, tensor.projections(topics))
 
 
 @shapes
 def test_large_steps_are_cut_before_they_overshoot(slices, rank, monkeypatch):
     monkeypatch.setattr(tensor_module, "FACTOR_STEP", 1e6)
     tensor, topics, change = start(slices, rank)
-    wanted = tensor.fits(topics) + change
+    wanted = tensor.projections(topics) + change
     missed = tensor.absorb(change, topics, topic_step=1e6) - wanted
     assert np.linalg.norm(missed) < 0.9 * np.linalg.norm(change)
 
@@ -53,12 +53,12 @@ def test_large_steps_are_cut_before_they_overshoot(slices, rank, monkeypatch):
 def test_fits_stay_short(slices, rank):
     tensor, topics, change = start(slices, rank)
     for _ in range(20):
-        fits = tensor.absorb(1e4 * change, topics, topic_step=1)
-        assert np.linalg.norm(fits, axis=1).max() <= LONGEST_FIT * (1 + 1e-6)
+        projections = tensor.absorb(1e4 * change, topics, topic_step=1)
+        assert np.linalg.norm(projections, axis=1).max() <= LONGEST_PROJECTION * (1 + 1e-6)
 
 
 @shapes
 def test_no_change_moves_nothing(slices, rank):
     tensor, topics, change = start(slices, rank)
-    before = tensor.fits(topics).copy()
+    before = tensor.projections(topics).copy()
     np.testing.assert_allclose(tensor.absorb(0 * change, topics, topic_step=1), before)

@@ -9,7 +9,7 @@ Indices are unsigned, which spares Numba's test for one that counts from the end
 import numpy as np
 
 from ntsg.arrays import Floats, Ids, Offsets, Tags
-from ntsg.backends.jobs import MAX_PIECE
+from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import address, prefetch
 from ntsg.backends.numba_kernels.random import fraction, random_bits
@@ -33,7 +33,7 @@ def sweep(
     """The loss is a sample of -log Pr(word | its document)."""
     (words, stride), topics = word_topic.shape, len(totals)
     in_document, coefficient = np.zeros(stride, np.float32), np.zeros(stride, np.float32)
-    cumulative, positions = np.zeros(LANES + stride, np.float32), np.empty(MAX_PIECE, np.uint64)
+    cumulative, positions = np.zeros(LANES + stride, np.float32), np.empty(MAX_SEGMENT, np.uint64)
     before = np.empty(LANES, np.float32)  # the weight of the lanes before each
     smoothing, loss, terms = np.float32(words * beta), 0.0, 0
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ntsg.arrays import Floats, Ids, Offsets, Tags
 from ntsg.backends.checked import Flags
-from ntsg.backends.jobs import MAX_PIECE
+from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import address, floats_at
 from ntsg.backends.numba_kernels.rows import ONE, ZERO, add_rows, dot
@@ -23,7 +23,7 @@ def infer(
     tags: Tags,
 ) -> None:
     stride = mixtures.shape[1]
-    rows, weights = np.empty(MAX_PIECE, np.int64), np.empty(MAX_PIECE, np.float32)
+    rows, weights = np.empty(MAX_SEGMENT, np.int64), np.empty(MAX_SEGMENT, np.float32)
     expected = np.empty(stride, np.float32)  # times the mixture, the tokens expected in a topic
     for document in range(len(mixtures)):
         mixture, positions = mixtures[document], range(starts[document], starts[document + 1])

@@ -49,7 +49,7 @@ def prepare(w: Window, job: SgdJob, own: Tables, copies: Floats, rate: float) ->
     w.rate, w.topic_rate, w.tensor_rate = rate, job.topic_rate, job.tensor_rate
     w.u_rate, w.l2 = job.weight_rate, job.l2
     w.topic_table, w.u = address(own.topics, 0), address(own.weights, 0)
-    w.mt_table = address(own.fits, 0) if len(own.fits) else 0
+    w.mt_table = address(own.projections, 0) if len(own.projections) else 0
     for i in range(len(copies)):
         w.copies[i] = address(copies, i)
 
