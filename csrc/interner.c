@@ -13,6 +13,7 @@ enum {
     FIRST_CAPACITY = 256,
     SLOTS_PER_KEY = 4, /* sparse, since a collision costs a mispredicted branch */
     WINDOW = 1024,     /* bytes scanned before their runs are looked up */
+    MOST_EDGES = WINDOW + 16,
     LOOKAHEAD = 8,     /* keys between a prefetch and its use */
 };
 
@@ -163,8 +164,8 @@ typedef struct {
 
 typedef struct {
     size_t at;
-    size_t inside;             /* 1 within a piece, else 0 */
-    size_t edges[WINDOW + 16]; /* begin, end, begin, ... of the pieces not yet joined */
+    size_t inside; /* 1 within a piece, else 0 */
+    size_t *edges; /* begin, end, begin, ... of the pieces not yet joined */
     size_t edge_count;
 } Scanner;
 
@@ -186,6 +187,7 @@ static uint8_t *padded_copy(const uint8_t *text, size_t size, bool lowercase) {
     return copy;
 }
 
+static inline bool are_ascii(const uint8_t *eight) { return !(load(eight) & 0x8080808080808080u); }
 static inline bool is_continuation(uint8_t byte) { return (byte & 0xC0) == 0x80; }
 
 /* Reads one character and returns its width in bytes. */
@@ -238,7 +240,7 @@ static void scan_window(Scanner *scanner, const Text *source) {
     size_t at = scanner->at, inside = scanner->inside, *edge = scanner->edges + scanner->edge_count;
     size_t stop = source->size - at < WINDOW ? source->size : at + WINDOW;
     while (at < stop) {
-        if (stop - at >= 8 && !(load(text + at) & 0x8080808080808080u)) {
+        if (stop - at >= 8 && are_ascii(text + at)) {
             for (int i = 0; i < 8; i++, at++) {
                 size_t now = kinds[text[at]] / ALPHANUMERIC & 1;
                 *edge = at;
@@ -315,7 +317,7 @@ static size_t end_of_signs(const Text *text, Character first, size_t at) {
 }
 
 typedef struct {
-    size_t edges[WINDOW + 16]; /* of the runs not yet looked up; the last of them may still grow */
+    size_t *edges; /* of the runs not yet looked up; the last of them may still grow */
     size_t count;
     uint8_t *marks; /* of the same runs */
     size_t at;      /* where the last piece ended */
@@ -419,7 +421,7 @@ static void join_pieces(Joiner *joiner, const Text *text, const size_t *edges, s
 
 static bool intern_runs(Interner *table, const uint8_t *text, const size_t *edges, size_t count,
                         int32_t *ids) {
-    Key keys[WINDOW / 2 + 8];
+    Key keys[MOST_EDGES / 2];
     for (size_t i = 0; i < count; i++) {
         size_t begin = edges[2 * i], size = edges[2 * i + 1] - begin;
         if (size > UINT32_MAX) return false;
@@ -465,17 +467,17 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
     uint8_t *copy = has_slots(table) ? padded_copy(original, size, lowercase) : NULL;
     if (!copy) return -1;
     Text text = {copy, original, size, classes, classes + CODE_POINTS};
-    Scanner scanner = {0};
-    Joiner joiner = {.marks = runs.marks};
+    size_t pieces[MOST_EDGES], edges[MOST_EDGES], total = 0;
+    Scanner scanner = {.edges = pieces};
+    Joiner joiner = {.edges = edges, .marks = runs.marks};
     find_hard_bytes(&joiner, classes);
     Cursor cursor = {copy, size, next_line_feed(copy, size, 0), .line_ends = runs.line_ends};
-    size_t *edges = joiner.edges, total = 0;
 
     while (scanner.at < size) {
         scan_window(&scanner, &text);
-        join_pieces(&joiner, &text, scanner.edges, scanner.edge_count / 2);
+        join_pieces(&joiner, &text, pieces, scanner.edge_count / 2);
         /* Keep the beginning of an unfinished piece, if there is one. */
-        scanner.edges[0] = scanner.edges[scanner.edge_count / 2 * 2];
+        if (scanner.edge_count % 2) pieces[0] = pieces[scanner.edge_count - 1];
         scanner.edge_count %= 2;
 
         size_t count = joiner.count;
@@ -500,8 +502,32 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
     return (int64_t)total;
 }
 
+/* ---- Checking text as it is read ---- */
+
 size_t count_line_feeds(const uint8_t *text, size_t size) {
     size_t count = 0;
     for (size_t at = 0; (at = next_line_feed(text, size, at)) < size; at++) count++;
     return count;
+}
+
+/* The width of a well-formed character, or 0. The ranges are those of Unicode's table 3-7. */
+static inline size_t valid_width(const uint8_t *bytes, size_t available) {
+    uint8_t lead = bytes[0];
+    if (lead < 0x80) return 1;
+    if (lead < 0xC2 || lead > 0xF4 || available < 2) return 0;
+    if (lead < 0xE0) return is_continuation(bytes[1]) ? 2 : 0;
+    uint8_t low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    uint8_t high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (available < 3 || bytes[1] < low || bytes[1] > high || !is_continuation(bytes[2])) return 0;
+    if (lead < 0xF0) return 3;
+    return available > 3 && is_continuation(bytes[3]) ? 4 : 0;
+}
+
+size_t valid_utf8(const uint8_t *text, size_t size) {
+    size_t at = 0;
+    for (size_t width = 1; width && at < size; at += width) {
+        while (size - at > 8 && are_ascii(text + at)) at += 8;
+        width = valid_width(text + at, size - at);
+    }
+    return at;
 }

@@ -64,6 +64,9 @@ int64_t interner_split(Interner *table, const uint8_t *text, size_t size, const 
 
 size_t count_line_feeds(const uint8_t *text, size_t size);
 
+/* The size of the longest beginning that is well-formed UTF-8 and ends with a whole character. */
+size_t valid_utf8(const uint8_t *text, size_t size);
+
 /* Whether a key has any of the bytes that `wanted`, (256,), marks. */
 bool interner_holds(const Interner *table, size_t id, const uint8_t *wanted);
 

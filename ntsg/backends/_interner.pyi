@@ -1,4 +1,8 @@
-from ntsg.backends.interner import DictInterner
+from ntsg.backends import interner
 
-# The extension has the stand-in's interface exactly.
-Interner = DictInterner
+# The extension has the stand-ins' interface exactly.
+Interner = interner.DictInterner
+count_lines = interner.plain_count_lines
+gather = interner.plain_gather
+valid_size = interner.plain_valid_size
+without_unknown = interner.plain_without_unknown

@@ -1,11 +1,16 @@
 # cython: boundscheck=False, wraparound=False
 """Binds csrc/interner.c. The methods are described on the stand-in, in interner.py."""
 
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memset
 
 import numpy as np
+
+cdef object empty = np.empty
+cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64), UINT8 = np.dtype(np.uint8)
+cdef object NO_SPANS = empty((0, 2), INT64)
 
 
 cdef extern from "interner.h" nogil:
@@ -35,6 +40,7 @@ cdef extern from "interner.h" nogil:
         Runs runs,
     )
     size_t count_line_feeds(const uint8_t *text, size_t size)
+    size_t valid_utf8(const uint8_t *text, size_t size)
     bint interner_holds(const Table *table, size_t id, const uint8_t *wanted)
 
 
@@ -42,6 +48,65 @@ cdef int check(int64_t result) except -1:
     if result < 0:
         raise MemoryError("the corpus has more distinct words than fit in memory")
     return 0
+
+
+cdef void *data_of(array) except? NULL:
+    """Of an array made here. A typed view would cost more than a short text takes to split."""
+    cdef Py_buffer buffer
+    PyObject_GetBuffer(array, &buffer, PyBUF_SIMPLE)
+    cdef void *data = buffer.buf
+    PyBuffer_Release(&buffer)
+    return data
+
+
+cdef void as_flags(bytes members, uint8_t *flags) noexcept:
+    cdef const uint8_t *member = members
+    memset(flags, 0, 256)
+    for i in range(len(members)):
+        flags[member[i]] = 1
+
+
+def count_lines(const uint8_t[::1] text not None):
+    return count_line_feeds(&text[0], text.shape[0])
+
+
+def valid_size(bytes text not None):
+    return valid_utf8(text, len(text))
+
+
+def gather(const int32_t[::1] labels not None, const int32_t[::1] ids not None):
+    found = empty(ids.shape[0], INT32)
+    cdef int32_t *out = <int32_t *>data_of(found)
+    cdef Py_ssize_t i, place, size = labels.shape[0]
+    with nogil:
+        for i in range(ids.shape[0]):
+            place = ids[i] + (size if ids[i] < 0 else 0)
+            if <size_t>place >= <size_t>size:
+                raise IndexError(f"no label has the id {ids[i]}")
+            out[i] = labels[place]
+    return found
+
+
+def without_unknown(
+    const int32_t[::1] ids not None,
+    const uint8_t[::1] marks not None,
+    const int64_t[::1] ends not None,
+):
+    if marks.shape[0] != ids.shape[0]:
+        raise ValueError(f"got {ids.shape[0]} ids but {marks.shape[0]} marks")
+    cdef Py_ssize_t size = ids.shape[0], lines = ends.shape[0], line, begin = 0, end, i, kept = 0
+    new_ids, new_marks, new_ends = empty(size, INT32), empty(size, UINT8), empty(lines + 1, INT64)
+    cdef int32_t *id_data = <int32_t *>data_of(new_ids)
+    cdef uint8_t *mark_data = <uint8_t *>data_of(new_marks)
+    cdef int64_t *end_data = <int64_t *>data_of(new_ends)
+    with nogil:
+        for line in range(lines + 1):
+            end = max(begin, min(ends[line], size)) if line < lines else size
+            for i in range(begin, end):  # without a branch, which would be mispredicted
+                id_data[kept], mark_data[kept] = ids[i], marks[i]
+                kept += ids[i] >= 0
+            end_data[line], begin = kept, end
+    return new_ids[:kept], new_marks[:kept], new_ends[:lines]
 
 
 cdef class Interner:
@@ -65,21 +130,19 @@ cdef class Interner:
         with nogil:
             lines = count_line_feeds(text_bytes, size)
 
-        ids = np.empty(most, np.int32)
-        marks = np.empty(most, np.uint8)
-        line_ends = np.empty(lines, np.int64)
-        spans = np.empty((most if locate else 0, 2), np.int64)
-        cdef int32_t[::1] id_view = ids
-        cdef uint8_t[::1] mark_view = marks
-        cdef int64_t[::1] line_view = line_ends
-        cdef int64_t[:, ::1] span_view = spans
-        cdef Runs runs = Runs(&id_view[0], &mark_view[0], &line_view[0], NULL)
-        if locate:
-            runs.spans = &span_view[0, 0]
+        ids, marks, starts = empty(most, INT32), empty(most, UINT8), empty(lines + 1, INT64)
+        spans = empty((most, 2), INT64) if locate else NO_SPANS
+        cdef Runs runs
+        runs.ids, runs.marks = <int32_t *>data_of(ids), <uint8_t *>data_of(marks)
+        runs.line_ends = <int64_t *>data_of(starts)
+        runs.line_ends[0] = 0
+        runs.line_ends += 1
+        runs.spans = <int64_t *>data_of(spans) if locate else NULL
         with nogil:
             count = interner_split(&self.table, text_bytes, size, class_bytes, lowercase, runs)
         check(count)
-        return ids[:count], marks[:count], line_ends, spans[:count]
+        used = slice(count)
+        return ids[used], marks[used], starts, spans[used] if locate else spans
 
     def add(self, list keys not None):
         ids = np.empty(len(keys), np.int32)
@@ -101,21 +164,34 @@ cdef class Interner:
         check(result)
         return ids
 
+    cdef str key(self, size_t id):
+        return PyUnicode_DecodeUTF8(
+            <char *>self.table.bytes + self.table.offsets[id],
+            self.table.keys[id].size,
+            "surrogatepass",
+        )
+
     def keys(self, ids):
-        cdef const int64_t[::1] view = np.ascontiguousarray(ids, np.int64)
         cdef list keys = []
-        cdef Py_ssize_t i
-        cdef size_t id
-        for i in range(view.shape[0]):
-            id = <size_t>view[i]
-            if id >= self.table.length:
-                raise IndexError(f"no key has the id {view[i]}")
-            keys.append(PyUnicode_DecodeUTF8(
-                <char *>self.table.bytes + self.table.offsets[id],
-                self.table.keys[id].size,
-                "surrogatepass",
-            ))
+        cdef Py_ssize_t id
+        for id in ids.tolist() if isinstance(ids, np.ndarray) else ids:
+            if <size_t>id >= self.table.length:
+                raise IndexError(f"no key has the id {id}")
+            keys.append(self.key(id))
         return keys
+
+    def look_up(self, dict index not None, bytes irregular not None):
+        cdef uint8_t[256] flags
+        as_flags(irregular, flags)
+        labels = empty(self.table.length, INT32)
+        cdef int32_t *out = <int32_t *>data_of(labels)
+        cdef list others = []
+        cdef size_t id
+        for id in range(self.table.length):
+            out[id] = -1 if interner_holds(&self.table, id, flags) else index.get(self.key(id), -1)
+            if out[id] < 0:
+                others.append(id)
+        return labels, others
 
     def counts(self):
         counts = np.empty(self.table.length, np.int64)
@@ -134,14 +210,12 @@ cdef class Interner:
         return sizes
 
     def holding(self, bytes wanted not None):
-        cdef uint8_t[256] is_wanted
-        cdef uint8_t byte
-        memset(is_wanted, 0, 256)
-        for byte in wanted:
-            is_wanted[byte] = 1
-        found = np.empty(self.table.length, np.uint8)
-        cdef uint8_t[::1] view = found
-        cdef size_t id
+        cdef uint8_t[256] flags
+        as_flags(wanted, flags)
+        found = empty(self.table.length, INT64)
+        cdef int64_t *out = <int64_t *>data_of(found)
+        cdef size_t id, count = 0
         for id in range(self.table.length):
-            view[id] = interner_holds(&self.table, id, is_wanted)
-        return found.nonzero()[0]
+            out[count] = id
+            count += interner_holds(&self.table, id, flags)
+        return found[:count]

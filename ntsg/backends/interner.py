@@ -1,4 +1,5 @@
-"""`Interner` numbers and counts distinct strings: in C if it was built, else with a dict."""
+"""`Interner`, which numbers and counts distinct strings, and reading's other loops over every byte
+or token: in C if it was built, else the stand-ins here."""
 
 import re
 from collections import Counter
@@ -28,9 +29,9 @@ class DictInterner:
     ) -> tuple[Ids, Marks, Offsets, Offsets]:
         """Count the runs of a UTF-8 text, given each code point's kind and then each one's mark.
 
-        Returns their ids, their marks, the number of runs before each line feed and, with
-        `locate`, their spans in characters from the start of the line. `lowercase` applies to A-Z
-        only, and spares I and SS, whose lower case depends on the language.
+        Returns their ids, their marks, the number of runs before each line and, with `locate`,
+        their spans in characters from the start of the line. `lowercase` applies to A-Z only, and
+        spares I and SS, whose lower case depends on the language.
         """
         string = text.decode("utf-8", "surrogatepass")
         points = np.frombuffer(string.encode("utf-32-le", "surrogatepass"), "<u4")
@@ -44,11 +45,11 @@ class DictInterner:
             parts[::2] = map(bytes.lower, parts[::2])
             string = b"".join(parts).decode("utf-8", "surrogatepass")
         ids = self.add([string[begin:end] for begin, end in zip(*spans.T.tolist(), strict=True)])
-        line_ends = np.searchsorted(spans[:, 0], line_feeds)
+        starts = np.append(0, np.searchsorted(spans[:, 0], line_feeds))
         if not locate:
-            return ids, marks, line_ends, spans[:0]
+            return ids, marks, starts, spans[:0]
         line_starts = np.append(0, line_feeds + 1)[np.searchsorted(line_feeds, spans[:, :1])]
-        return ids, marks, line_ends, spans - line_starts
+        return ids, marks, starts, spans - line_starts
 
     def add(self, keys: list[str]) -> Ids:
         """Count each key, and return their ids."""
@@ -62,6 +63,13 @@ class DictInterner:
 
     def keys(self, ids: Sequence[int] | np.ndarray) -> list[str]:
         return [self._keys[i] for i in ids]
+
+    def look_up(self, index: dict[str, int], irregular: bytes) -> tuple[Ids, list[int]]:
+        """Each key's label in `index`, and the ids of those that get -1 instead: the keys that it
+        lacks, and those with an irregular byte."""
+        labels = np.array([index.get(key, -1) for key in self._keys], np.int32)
+        labels[self.holding(irregular)] = -1
+        return labels, np.flatnonzero(labels < 0).tolist()
 
     def counts(self) -> Offsets:
         return np.array(self._counts, np.int64)
@@ -86,7 +94,36 @@ class DictInterner:
         return self._ids[key]
 
 
+def plain_count_lines(text: bytes | memoryview) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+
+
+def plain_valid_size(text: bytes) -> int:
+    """The size of the longest beginning that is whole characters of UTF-8."""
+    try:
+        text.decode()
+    except UnicodeDecodeError as error:
+        return error.start
+    return len(text)
+
+
+def plain_gather(labels: Ids, ids: Ids) -> Ids:
+    return labels.take(ids)
+
+
+def plain_without_unknown(ids: Ids, marks: Marks, ends: Offsets) -> tuple[Ids, Marks, Offsets]:
+    """The tokens that have an id, and their documents' ends moved to suit."""
+    kept = ids >= 0
+    return ids[kept], marks[kept], ends - np.searchsorted(np.flatnonzero(~kept), ends)
+
+
 try:
     from ntsg.backends._interner import Interner as Interner
+    from ntsg.backends._interner import count_lines as count_lines
+    from ntsg.backends._interner import gather as gather
+    from ntsg.backends._interner import valid_size as valid_size
+    from ntsg.backends._interner import without_unknown as without_unknown
 except ImportError:
     Interner = DictInterner  # type: ignore[misc]
+    count_lines, valid_size = plain_count_lines, plain_valid_size
+    gather, without_unknown = plain_gather, plain_without_unknown

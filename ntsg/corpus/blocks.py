@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from ntsg.backends.interner import count_lines
 from ntsg.corpus import streams
-from ntsg.corpus.decoding import count_lines
 from ntsg.corpus.documents import read_contents
 from ntsg.corpus.limits import check_word_size
 from ntsg.corpus.reading import Reading

@@ -22,6 +22,8 @@ class Broken(NamedTuple):
     @classmethod
     def among(cls, table: Interner) -> Self:
         runs = table.holding(b"\r")
+        if not len(runs):
+            return cls(runs, [])
         found = [re.fullmatch(_HALVES, run) for run in table.keys(runs)]
         halves = [half for match in found if match for half in match.groups()]
         return cls(runs[np.array(list(map(bool, found)), bool)], halves)

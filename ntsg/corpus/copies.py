@@ -28,7 +28,7 @@ class Copies:
         beginning = b""
         for text in texts:
             is_first = not beginning
-            beginning += b"".join(text[: 4 * COMPARED_BYTES].split())
+            beginning += text[: 4 * COMPARED_BYTES].translate(None, b" \t\n\r\v\f")
             if are_records and is_first and beginning:
                 self._compare(form, beginning, self._files)
                 self._first_records.setdefault(hash(beginning[:COMPARED_BYTES]), form)

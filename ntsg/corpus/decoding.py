@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-import numpy as np
-
+from ntsg.backends.interner import count_lines, valid_size
 from ntsg.corpus.limits import check_record_size
 from ntsg.corpus.streams import Stream
 
@@ -45,12 +44,17 @@ def read_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
             following = stream.peek(3)  # to finish a character that is cut
             if _is_utf8(raw + following, final=not following):
                 encoding, decoder = "utf-8", codecs.getincrementaldecoder("utf-8")()
+        data, valid = raw or b"", 0
+        if encoding == "utf-8":  # only a cut or wrong character is left for the decoder
+            data = decoder.getstate()[0] + data
+            valid = valid_size(data)
+            decoder.reset()
         try:
-            text = decoder.decode(raw or b"", final=raw is None)
+            text = decoder.decode(data[valid:], final=raw is None)
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 before = error.object[: error.start].decode(encoding, "replace").encode()
-                line += _with_line_feeds(returns + before).count(b"\n")
+                line += _with_line_feeds(returns + data[:valid] + before).count(b"\n")
             raise ValueError(
                 f"{stream.label}:{line}: the text is not valid {encoding}; name its encoding "
                 "with encoding= (--encoding), for example cp1252 or latin-1"
@@ -62,10 +66,6 @@ def read_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
         if part:
             line += count_lines(part)
             yield part
-
-
-def count_lines(part: bytes | memoryview) -> int:
-    return int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n")))
 
 
 def read_lines(parts: Iterable[bytes], label: str) -> Iterator[str]:

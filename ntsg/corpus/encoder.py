@@ -36,6 +36,8 @@ class Encoder:
         return self._encode(texts, locate=True)
 
     def _encode(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
+        if len(texts) == 1 and isinstance(texts[0], str):  # grouping would take a fifth of its time
+            return self._split(texts, locate)
         found = [
             (self._split if are_strings else self._look_up)(list(group), locate)
             for are_strings, group in groupby(texts, lambda text: isinstance(text, str))
@@ -53,13 +55,15 @@ class Encoder:
         places = ragged_places(np.diff(starts))[1] if locate else starts[:0]
         return Encoded(ids, np.zeros(len(ids), np.uint8), starts), places[:, None] + (0, 1)
 
-    def _split(self, texts: list[Any], locate: bool) -> tuple[Encoded, Offsets]:
+    def _split(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
         tokenizer, runs = self.tokenizer, Interner()
-        ids, marks, ends, spans = tokenizer.split(runs, b"".join(map(as_line, texts)), locate)
-        labels = match_runs(runs, tokenizer, self.vocabulary)
+        ids, marks, starts, spans = tokenizer.split(runs, b"".join(map(as_line, texts)), locate)
+        labels, are_known = match_runs(runs, tokenizer, self.vocabulary)
+        if are_known:
+            return Encoded(labels.take(ids), marks, starts), spans
         broken = Broken.among(runs)
         seconds = match_compounds(broken, labels, tokenizer, self.vocabulary)
-        encoded = Encoded(labels.take(ids), marks, np.concatenate([[0], ends]))
+        encoded = Encoded(labels.take(ids), marks, starts)
         if seconds is not None:
             spans = broken.spans(spans, ids, seconds) if locate else spans
             return Encoded(*with_seconds(*encoded, seconds[ids])), spans

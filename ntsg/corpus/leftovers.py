@@ -8,25 +8,27 @@ _ELEMENTS = (
 )
 _ATTRIBUTE = r"""[ ]++[\w-]++=(?:"[^"<>\n]*+"|'[^'<>\n]*+'|[^\s<>]++)"""
 _PATTERNS = {
-    b"<": rf"(?i)</?(?:{_ELEMENTS})(?:{_ATTRIBUTE})*+[ ]*+/?>".encode(),
-    b"&": rb"&(?:[A-Za-z]{2,8}\d{,2}|#\d{2,7}|#[xX][\dA-Fa-f]{2,6});",
-    b"\x1b": rb"\x1b\[[\d;]*+[mK]",
+    ord("<"): rf"(?i)</?(?:{_ELEMENTS})(?:{_ATTRIBUTE})*+[ ]*+/?>".encode(),
+    ord("&"): rb"&(?:[A-Za-z]{2,8}\d{,2}|#\d{2,7}|#[xX][\dA-Fa-f]{2,6});",
+    0x1B: rb"\x1b\[[\d;]*+[mK]",
 }
 _UNSEEN = "\u2060"  # continues a word, and is no part of its spelling
 
 
 def without_markup(text: bytes) -> bytes:
     """The same UTF-8 without markup, and with every other character in its place."""
-    for first, pattern in _PATTERNS.items():
-        if (at := text.find(first)) < 0:
+    for first in _PATTERNS:
+        if first not in text:
             continue
-        match, kept, pieces = re.compile(pattern).match, 0, []
+        match, whole = re.compile(_PATTERNS[first]).match, memoryview(text)
+        at, kept, pieces = text.find(first), 0, []
         while at >= 0:  # many times as fast as the pattern's own search
             if found := match(text, at):
-                pieces += [text[kept:at], _stand_in(found[0].decode(errors="replace")).encode()]
+                pieces += [whole[kept:at], _stand_in(found[0].decode(errors="replace")).encode()]
                 kept = found.end()
             at = text.find(first, at + 1)
-        text = b"".join([*pieces, text[kept:]])
+        if pieces:
+            text = b"".join([*pieces, whole[kept:]])
     return text
 
 

@@ -6,7 +6,7 @@ from itertools import chain, compress
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets, offsets_of
-from ntsg.backends.interner import Interner
+from ntsg.backends.interner import Interner, gather
 from ntsg.corpus import limits
 from ntsg.corpus.blocks import Block
 from ntsg.corpus.compounds import Broken
@@ -41,8 +41,8 @@ class Lexicon:
         """A block's provisional ids, their marks, and how many precede each end of a document."""
         table = Interner()
         if isinstance(block, bytes):
-            ids, marks, ends, _ = self._tokenizer.split(table, block)
-            return self._merge(table, self._runs).take(ids), marks, ends
+            ids, marks, starts, _ = self._tokenizer.split(table, block)
+            return gather(self._merge(table, self._runs), ids), marks, starts[1:]
         try:
             ids = table.add(list(chain.from_iterable(block)))
         except TypeError:
@@ -52,7 +52,7 @@ class Lexicon:
                 "tokens must be strings, and of (text, label) pairs pass the texts alone"
             ) from None
         ends = offsets_of([len(tokens) for tokens in block])[1:]
-        return (~self._merge(table, self.given)).take(ids), np.zeros(len(ids), np.uint8), ends
+        return gather(~self._merge(table, self.given), ids), np.zeros(len(ids), np.uint8), ends
 
     def finish(self) -> tuple[Interner, Offsets, Ids, Ids | None]:
         """A table that holds every word, the words' counts, each provisional id's word, and its
@@ -90,7 +90,7 @@ class Lexicon:
     def labels_in(self, vocabulary: Vocabulary) -> tuple[Ids, Ids | None]:
         """In place of `finish`: each provisional id's word and second word in a vocabulary."""
         self._check_segmented()
-        labels = match_runs(self._runs, self._tokenizer, vocabulary)
+        labels, _ = match_runs(self._runs, self._tokenizer, vocabulary)
         if self._tokenizer.takes_raw_text:
             unknown = np.flatnonzero(labels < 0)
             found = (tokens_within(run, vocabulary) for run in self._runs.keys(unknown))

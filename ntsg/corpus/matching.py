@@ -1,9 +1,5 @@
 """Which word of a vocabulary a run of text stands for."""
 
-from itertools import repeat
-
-import numpy as np
-
 from ntsg.arrays import Ids
 from ntsg.backends.interner import Interner
 from ntsg.corpus.compounds import Broken
@@ -18,23 +14,21 @@ OPENERS, CLOSERS = "([{\"'`“‘„‚«‹¿¡", ")]}\"'”’“‘»›.,:;!
 _RAW_TEXT = Tokenizer(lowercase=False)
 
 
-def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> Ids:
-    """The id of each run, or -1."""
-    keys = runs.keys(np.arange(len(runs)))
-    ids = np.array(vocabulary.ids(keys), np.int32)
-    if tokenizer.segments and ids.min(initial=0) < 0 and (usual := vocabulary.index_by(plainest)):
-        unknown = (ids < 0).nonzero()[0]
-        ids[unknown] = list(map(usual.get, runs.keys(unknown), repeat(-1)))
-    if len(irregular := runs.holding(IRREGULAR)):
-        written = runs.keys(irregular)
-        forms = tokenizer.normalize(written)
-        ids[irregular] = [
-            id_
-            if id_ >= 0 or not tokenizer.segments
-            else other_spelling(run, form, tokenizer, vocabulary)
-            for id_, run, form in zip(vocabulary.ids(forms), written, forms, strict=True)
+def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> tuple[Ids, bool]:
+    """The id of each run or -1, and whether every one has an id."""
+    ids, others = runs.look_up(vocabulary.index, IRREGULAR)
+    if not others:
+        return ids, True
+    written = runs.keys(others)
+    forms = tokenizer.normalize(written)
+    found = vocabulary.ids(forms)
+    if tokenizer.segments and -1 in found:
+        found = [
+            id_ if id_ >= 0 else other_spelling(run, form, tokenizer, vocabulary)
+            for id_, run, form in zip(found, written, forms, strict=True)
         ]
-    return ids
+    ids.put(others, found)
+    return ids, -1 not in found
 
 
 def match_compounds(
@@ -45,7 +39,7 @@ def match_compounds(
         return None
     table = Interner()
     places = table.add(broken.halves)
-    halves = match_runs(table, tokenizer, vocabulary)[places]
+    halves = match_runs(table, tokenizer, vocabulary)[0][places]
     return broken.divide(ids, halves, (ids[broken.runs] < 0) & (halves.reshape(-1, 2) >= 0).all(1))
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets
-from ntsg.backends.interner import Interner
+from ntsg.backends.interner import Interner, gather, without_unknown
 from ntsg.corpus.blocks import read_blocks
 from ntsg.corpus.catalog import CatalogWriter
 from ntsg.corpus.compounds import with_seconds
@@ -68,7 +68,9 @@ def read_corpus(
         if vocabulary is None:
             words, counts, word_of, seconds = lexicon.finish()
             vocabulary, kept = _choose_vocabulary(words, counts, min_count)
-            labels, seconds = kept[word_of], None if seconds is None else np.r_[kept, -1][seconds]
+            labels = kept[word_of]
+            if seconds is not None:
+                seconds = np.where(seconds < 0, seconds, kept[seconds])
         else:
             labels, seconds = lexicon.labels_in(vocabulary)
         if labels.max() < 0 and seconds is None:
@@ -113,15 +115,13 @@ def _relabel(
 
     def relabel_range(begin: int) -> tuple[Ids, Marks, Offsets, int]:
         span = slice(begin, begin + RELABELLED_AT_ONCE)
-        ids, own_marks = labels.take(provisional[span]), all_marks[span]
+        ids, own_marks = gather(labels, provisional[span]), all_marks[span]
         first, last = np.searchsorted(ends, [begin, begin + len(ids)], side="right")
         range_ends = ends[first:last] - begin
         if seconds is not None:
-            own_seconds = seconds.take(provisional[span])
+            own_seconds = gather(seconds, provisional[span])
             ids, own_marks, range_ends = with_seconds(ids, own_marks, range_ends, own_seconds)
-        kept = ids >= 0
-        range_ends -= np.searchsorted(np.flatnonzero(~kept), range_ends)
-        return ids[kept], own_marks[kept], range_ends, int(first)
+        return *without_unknown(ids, own_marks, range_ends), int(first)
 
     with ExitStack() as stack:
         starts, numbers = (stack.enter_context(ScratchFile(np.int64)) for _ in range(2))

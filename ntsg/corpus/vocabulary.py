@@ -44,13 +44,18 @@ class Vocabulary:
 
     @cached_property
     def words(self) -> list[str]:
-        encoded = self.spellings.tobytes().split(_END)[:-1]
-        if len(encoded) != len(self):
-            raise _damaged(f"it has {len(encoded):,} words but {len(self):,} counts")
+        encoded = self.spellings.tobytes()
         try:
-            return [word.decode("utf-8", "surrogatepass") for word in encoded]
+            if b"\n" in encoded:
+                words = [word.decode("utf-8", "surrogatepass") for word in encoded.split(_END)]
+            else:  # several times as fast
+                words = encoded.replace(_END, b"\n").decode("utf-8", "surrogatepass").split("\n")
         except UnicodeDecodeError:
             raise _damaged("a word is not UTF-8") from None
+        words.pop()
+        if len(words) != len(self):
+            raise _damaged(f"it has {len(words):,} words but {len(self):,} counts")
+        return words
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -61,12 +66,16 @@ class Vocabulary:
 
     def index_by(self, key: Callable[[str], str], only_beyond_ascii: bool = True) -> dict[str, int]:
         """For each result of `key` on the words that it changes, the first such word's id."""
-        indexes = vars(self).setdefault("_indexes", {})
+        indexes = self._indexes
         if key not in indexes:
             words = filterfalse(str.isascii, self.words) if only_beyond_ascii else self.words
             keyed = [(key(word), word) for word in words]
             indexes[key] = {new: self.index[word] for new, word in keyed[::-1] if new != word}
         return indexes[key]
+
+    @cached_property
+    def _indexes(self) -> dict[Callable[[str], str], dict[str, int]]:
+        return {}
 
     @cached_property
     def numerals(self) -> Offsets:

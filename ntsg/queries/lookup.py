@@ -20,6 +20,7 @@ Text = str | Sequence[str]  # a string, or its tokens
 Span = tuple[int, int]
 
 SPELLINGS_SEARCHED = 50_000  # of the commonest words
+_PLACEHOLDER, _NOWHERE = -2, -3  # ids that no token has
 _UNSEEN = " \t\r\n\xa0\u200b\u200e\u200f\ufeff"
 _AFTER_WORD = f"(?:['’\u02bc][sS])?[{re.escape(CLOSERS + _UNSEEN)}™®]*"
 
@@ -62,11 +63,11 @@ class Lookup:
 
     def ids(self, words: Sequence[str]) -> Ids:
         """Ids of words that have a vector: -1 for one that only subwords know."""
-        ids = np.array([self.find(word) for word in words], np.int32)
-        for place in np.flatnonzero(ids < 0).tolist():
-            if not self.knows(words[place]):
-                raise self.unknown(words[place])
-        return ids
+        ids = list(map(self.find, words))
+        for word, id_ in zip(words, ids, strict=True):
+            if id_ < 0 and not self.knows(word):
+                raise self.unknown(word)
+        return np.array(ids, np.int32)
 
     def stand_in(self, words: list[str]) -> list[int]:
         """Put a known word in the place of each unknown or missing one, and return the places."""
@@ -87,30 +88,31 @@ class Lookup:
         self, words: Sequence[str], contexts: Sequence[Text | None], spans: Sequence[Span | None]
     ) -> Places:
         """Each word in its context. What stands at a span is replaced by one unknown token."""
-        ids, halves, placed = self.ids(words), [], []
+        ids, halves, sought = self.ids(words), [], []
         for word, id_, context, span in zip(words, ids.tolist(), contexts, spans, strict=True):
-            text = checked_text(context)
+            text = context if isinstance(context, str) else checked_text(context)
             if span is None and id_ < 0:
                 span = self._first_span(word, text)
-            left, right = _checked_span(span, text) if span is not None else (len(text), len(text))
-            halves += self._around_placeholder(text, left, right)
-            placed.append(span is not None)
+            if span is None:  # the word's first occurrence counts
+                halves += self._around_placeholder(text, len(text), len(text))
+                sought.append(id_ if id_ >= 0 else _NOWHERE)
+            else:
+                halves += self._around_placeholder(text, *_checked_span(span, text))
+                sought.append(_PLACEHOLDER)
         tokens, marks, starts = self.encoder.encode(halves)
         # The halves' two placeholders become one, with the mark that each has on its outer side.
         seconds = starts[1::2]
-        marks[seconds - 1] |= marks[seconds]
-        tokens[seconds - 1] = -1
-        kept = np.ones(len(tokens), bool)
-        kept[seconds] = False
-        tokens, marks, removed = tokens[kept], marks[kept], np.arange(len(ids))
-        begin, at, end = starts[:-1:2] - removed, seconds - removed - 1, starts[2::2] - removed - 1
+        firsts = seconds - 1
+        marks[firsts] |= marks[seconds]
+        tokens[firsts], tokens[seconds] = _PLACEHOLDER, _NOWHERE
+        kept = tokens != _NOWHERE
+        tokens, marks, bounds = tokens[kept], marks[kept], starts[::2] - np.arange(len(ids) + 1)
+        begin, end = bounds[:-1], bounds[1:]
 
-        # Without a span, the word's first occurrence counts.
-        sought = np.where(placed, -2, np.where(ids < 0, -2, ids))
-        matches = np.append(np.flatnonzero(tokens == np.repeat(sought, end - begin)), len(tokens))
-        first = matches[np.searchsorted(matches, begin)]
-        at = np.where(placed, at, np.where(first < end, first, -1))
-        return Places(ids, tokens, marks, at, begin, end)
+        (matches,) = (tokens == np.array(sought, np.int32).repeat(end - begin)).nonzero()
+        at = np.concatenate((matches, bounds[-1:]))[matches.searchsorted(begin)]
+        at[at >= end] = -1
+        return Places(ids, np.maximum(tokens, -1), marks, at, begin, end)
 
     def unknown(self, word: str) -> UnknownWordError:
         from difflib import get_close_matches
@@ -133,7 +135,7 @@ class Lookup:
         """The text before and after a span, each with a word that takes the punctuation there."""
         if not isinstance(text, str):
             return [[*text[:start], "0"], ["0", *text[end:]]]
-        if self.parts.tokenizer.segments and text.endswith(("'s", "’s"), start, end):
+        if text.endswith(("'s", "’s"), start, end) and self.parts.tokenizer.segments:
             end -= 2
         return [f"{text[:start]} 0", f"0 {text[end:]}"]
 
