@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from ntsg.corpus import archives, markup, workbooks
 from ntsg.corpus.copies import Copies, Form, remembering
-from ntsg.corpus.decoding import read_lines, read_utf8, read_whole
+from ntsg.corpus.decoding import opening, read_lines, read_utf8, read_whole
 from ntsg.corpus.json_rows import read_json
 from ntsg.corpus.layouts import NotTextError, format_of
 from ntsg.corpus.metadata import MetadataTable, PathPattern
@@ -25,7 +25,7 @@ from ntsg.corpus.records import (
     split_record,
 )
 from ntsg.corpus.sources import STDIN, File, is_chosen, is_hidden
-from ntsg.corpus.streams import Stream
+from ntsg.corpus.streams import HEAD_BYTES, Stream
 from ntsg.corpus.tables import read_table
 from ntsg.io.formats import format_by_head, own_format
 
@@ -188,7 +188,8 @@ def _rows(stream: Stream, format: str, encoding: str, wanted: str | None) -> Ite
     parts = read_utf8(stream, encoding)
     if format in ("json", "jsonl"):
         return read_json(parts, stream.label, wanted or TEXT_FIELD, format == "jsonl")
-    return read_table(read_lines(parts, stream.label), stream.label, wanted, format == "tsv")
+    lines, written = read_lines(parts, stream.label), opening(stream, encoding, HEAD_BYTES) or ""
+    return read_table(lines, written, stream.label, wanted, format == "tsv")
 
 
 def _metadata_table(path: Path, encoding: str) -> MetadataTable:

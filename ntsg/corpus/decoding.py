@@ -22,9 +22,9 @@ _BOMS = {
 }
 
 
-def opening(stream: Stream, encoding: str) -> str | None:
+def opening(stream: Stream, encoding: str, size: int = _SNIFFED_BYTES) -> str | None:
     """The beginning of a text, good enough to tell its format by; None for binary data."""
-    head, encoding = _encoding_of(stream.head[:_SNIFFED_BYTES], encoding)
+    head, encoding = _encoding_of(stream.head[:size], encoding)
     text = head.decode(encoding, "replace")
     # A stray NUL is no proof, but binary data has other control characters too.
     is_binary = "\0" in text and len(_CONTROL.findall(text)) > _TOLERATED_CONTROLS * len(text)

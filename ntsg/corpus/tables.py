@@ -17,10 +17,18 @@ _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"
 _COLUMN_NAME = r"(?:[^\W\d][\w.:#()-]*+(?: [\w.:#()-]++){,2})?(?<!:)"
 _HEADER_LINE = rf'(?:"?{_COLUMN_NAME}"?[{_DELIMITERS}] ?)+"?{_COLUMN_NAME}"?[\r\n]'
+_OPEN_CELL = r'"(?:[^"]++|"")*+'
+# The last cell may be cut.
+_QUOTED_COLUMN = rf'(?:(?:{_OPEN_CELL}"|[^"\r\n]*+)[\r\n]++)*+(?:{_OPEN_CELL}"?|[^"]*+)'
 
 
-def read_table(lines: Iterator[str], label: str, wanted: str | None, is_tsv: bool) -> Iterator[Row]:
-    """The rows under the header that names `wanted` or, without that, under the first."""
+def read_table(
+    lines: Iterator[str], written: str, label: str, wanted: str | None, is_tsv: bool
+) -> Iterator[Row]:
+    """The rows under the header that names `wanted` or, without that, under the first.
+
+    `written` is the beginning of the same text, with its own line ends.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     head = list(islice(lines, HEADER_SEARCH))
     if not any(line.strip() for line in head):
@@ -37,7 +45,9 @@ def read_table(lines: Iterator[str], label: str, wanted: str | None, is_tsv: boo
     lines = chain(head[above:], lines)
     if width == 1 and is_tsv:
         delimiter = "\t"
-    if delimiter == "\t":
+    if delimiter == "\t" and width == 1 and _is_quoted_column(written):
+        rows = _read_quoted(lines, delimiter, label, above)
+    elif delimiter == "\t":
         rows = _read_tabbed(lines, width, above)
     else:  # a single column has no delimiter, so commas in it are text, quoted or not
         rows = _read_quoted(lines, delimiter if width > 1 else _NO_DELIMITER, label, above)
@@ -106,6 +116,18 @@ def _is_header(cells: list[str]) -> bool:
     if _width(cells) == 1:  # a title has several words
         return re.fullmatch(r"\w+(?:[,;|\t]\w+)*", cells[0]) is not None
     return all(re.fullmatch(_COLUMN_NAME, cell.strip()) for cell in cells)
+
+
+def _is_quoted_column(written: str) -> bool:
+    """Whether a lone column's quotes are a spreadsheet's. That they pair up is not enough, since
+    those of speech over several lines do too."""
+    if not re.fullmatch(_QUOTED_COLUMN, written):
+        return False
+    cells = [cell[1:] for cell in re.findall(f'({_OPEN_CELL})"', written)]
+    rows_end_in_crlf = written.partition("\n")[0].endswith("\r")
+    return written.startswith('"') or any(
+        '""' in cell or (rows_end_in_crlf and "\n" in cell.replace("\r\n", "")) for cell in cells
+    )
 
 
 def _width(cells: list[str]) -> int:

@@ -106,6 +106,34 @@ def test_what_a_spreadsheet_writes_comes_back(cells, delimiter):
         assert texts(write({"a.tsv": table.getvalue()})) == cells
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    ("last", "style"),
+    [
+        ("Sit down.", {"lineterminator": "\r\n"}),
+        ("Sit down.", {"lineterminator": "\n", "quoting": csv.QUOTE_ALL}),
+        ('Say "yes".', {"lineterminator": "\n"}),
+    ],
+)
+def test_a_spreadsheets_lone_column_keeps_its_cells(last, style, encoding):
+    cells = ["The bank is open.\n\nCome in.", "Well, then", last]
+    csv.writer(table := io.StringIO(), delimiter="\t", **style).writerows(zip(["text", *cells]))
+    assert texts(write({"a.tsv": table.getvalue().encode(encoding)})) == cells
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_speech_in_a_lone_column_is_one_cell_only_on_request(end):
+    lines = ['"The bank is open.', "Come in.", 'Sit down."']
+    path = write({"a.tsv": end.join(["text", *lines, ""]).encode()})
+    assert texts(path) == lines
+    assert texts(path, format="csv") == ["\n".join(lines)[1:-1]]
+
+
+def test_a_lone_column_that_stops_quoting_is_refused():
+    with pytest.raises(ValueError, match=r"a\.tsv:3: a cell's opening quote"):
+        texts(write({"a.tsv": 'text\n"Say ""yes""."\n"Come in.\nSit down.\n'}))
+
+
 def test_excel_with_a_title_and_other_sheets():
     book = pytest.importorskip("openpyxl").Workbook()
     book.active.append(["Notes on the export"])
