@@ -11,10 +11,12 @@
 
 enum {
     FIRST_CAPACITY = 256,
+    BYTES_PER_KEY = 80, /* of prose, for each distinct run: a guess that saves growing by steps */
+    MOST_EXPECTED = 1 << 16,
     SLOTS_PER_KEY = 4, /* sparse, since a collision costs a mispredicted branch */
     WINDOW = 1024,     /* bytes scanned before their runs are looked up */
     MOST_EDGES = WINDOW + 16,
-    LOOKAHEAD = 8,     /* keys between a prefetch and its use */
+    LOOKAHEAD = 8, /* keys between a prefetch and its use */
 };
 
 /* ---- The table ---- */
@@ -52,8 +54,9 @@ static void place(Interner *table, size_t id) {
     table->slots[slot] = (uint32_t)id + 1;
 }
 
-static bool grow_keys(Interner *table) {
-    size_t capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
+static bool grow_keys(Interner *table, size_t least) {
+    size_t capacity = FIRST_CAPACITY;
+    while (capacity < least) capacity *= 2;
     if (capacity > INT32_MAX || capacity > SIZE_MAX / sizeof(Key)) return false;
 
     Key *keys = realloc(table->keys, capacity * sizeof *keys);
@@ -83,10 +86,12 @@ static bool grow_bytes(Interner *table, size_t extra) {
     return true;
 }
 
-static bool has_slots(Interner *table) { return table->slots || grow_keys(table); }
+static bool has_slots(Interner *table, size_t expected) {
+    return table->slots || grow_keys(table, expected);
+}
 
 static int32_t insert(Interner *table, const Key *key, const uint8_t *bytes) {
-    if (table->length == table->capacity && !grow_keys(table)) return -1;
+    if (table->length == table->capacity && !grow_keys(table, table->length + 1)) return -1;
     if (key->size >= table->bytes_capacity - table->bytes_used && !grow_bytes(table, key->size))
         return -1;
     size_t id = table->length++;
@@ -113,12 +118,16 @@ static inline int32_t intern(Interner *table, const Key *key, const uint8_t *byt
     return insert(table, key, bytes);
 }
 
+static inline void prefetch_key(const Interner *table, const Key *key) {
+    uint32_t slot = table->slots[key->hash & table->slot_mask];
+    PREFETCH(&table->keys[slot - (slot != 0)]);
+}
+
 /* A look-up misses the cache twice, at the slot and at its key. Start both for later keys. */
 static inline void look_ahead(const Interner *table, const Key *next, size_t remaining) {
     if (remaining <= 2 * LOOKAHEAD) return;
     PREFETCH(&table->slots[next[2 * LOOKAHEAD].hash & table->slot_mask]);
-    uint32_t slot = table->slots[next[LOOKAHEAD].hash & table->slot_mask];
-    PREFETCH(&table->keys[slot - (slot != 0)]);
+    prefetch_key(table, &next[LOOKAHEAD]);
 }
 
 void interner_free(Interner *table) {
@@ -130,7 +139,7 @@ void interner_free(Interner *table) {
 }
 
 int32_t interner_add(Interner *table, const uint8_t *bytes, size_t size) {
-    if (size > UINT32_MAX || !has_slots(table)) return -1;
+    if (size > UINT32_MAX || !has_slots(table, 1)) return -1;
     uint8_t head[HEAD_BYTES] = {0};
     memcpy(head, bytes, size < HEAD_BYTES ? size : HEAD_BYTES);
     Key key = describe(head, bytes, size);
@@ -138,7 +147,7 @@ int32_t interner_add(Interner *table, const uint8_t *bytes, size_t size) {
 }
 
 int interner_merge(Interner *table, const Interner *other, int32_t *ids) {
-    if (!has_slots(table)) return -1;
+    if (!has_slots(table, 1)) return -1;
     for (size_t i = 0; i < other->length; i++) {
         look_ahead(table, &other->keys[i], other->length - i);
         if ((ids[i] = intern(table, &other->keys[i], bytes_of(other, i))) < 0) return -1;
@@ -428,6 +437,7 @@ static bool intern_runs(Interner *table, const uint8_t *text, const size_t *edge
         keys[i] = describe(text + begin, text + begin, size);
         PREFETCH(&table->slots[keys[i].hash & table->slot_mask]);
     }
+    for (size_t i = 0; i < count; i++) prefetch_key(table, &keys[i]);
     for (size_t i = 0; i < count; i++)
         if ((ids[i] = intern(table, &keys[i], text + edges[2 * i])) < 0) return false;
     return true;
@@ -464,7 +474,8 @@ static inline int64_t column_of(Cursor *cursor, size_t position) {
 
 int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
                        const uint8_t *classes, bool lowercase, Runs runs) {
-    uint8_t *copy = has_slots(table) ? padded_copy(original, size, lowercase) : NULL;
+    size_t expected = size / BYTES_PER_KEY < MOST_EXPECTED ? size / BYTES_PER_KEY : MOST_EXPECTED;
+    uint8_t *copy = has_slots(table, expected) ? padded_copy(original, size, lowercase) : NULL;
     if (!copy) return -1;
     Text text = {copy, original, size, classes, classes + CODE_POINTS};
     size_t pieces[MOST_EDGES], edges[MOST_EDGES], total = 0;

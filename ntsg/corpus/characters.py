@@ -64,8 +64,8 @@ _MARKS: Classes = {
     Mark.COLON: (":;", "：；﹔﹕؛\u0387፤፥"),
     Mark.SENTENCE_END: (".!?", r"\p{Sentence_Terminal}…\u037e"),
 }
-# Unicode's other planes are empty or private, and would take most of the time to classify.
-_ALLOCATED = [(0x80, 0x40000), (0xE0000, 0xE1000)]
+# The rest is empty, private or surrogates, and would take most of the time to classify.
+_ALLOCATED = [(0x80, 0xD800), (0xF900, 0x40000), (0xE0000, 0xE1000)]
 
 
 @cache
@@ -83,15 +83,16 @@ def word_classes(version: int, only_ascii: bool) -> bytes:
     if not only_ascii:
         # Most are ideographs or not assigned, and need not be tried against every class.
         points = np.concatenate([np.arange(*bounds, dtype="<u4") for bounds in _ALLOCATED])
-        assigned = points[~_members(points, r"\p{Cn}\p{Co}")]
-        is_plain = _members(assigned, r"\p{Ideographic}가-힣&&\p{L}")
+        assigned = points[~_members(_as_string(points), r"\p{Cn}")]
+        is_plain = _members(_as_string(assigned), r"\p{Ideographic}가-힣&&\p{L}")
         table[0, assigned[is_plain]] = ord(Kind.LETTER)
         others = assigned[~is_plain]
+        characters = _as_string(others)
     for row, classes in enumerate([_FIRST_RULE] if version == 1 else [_KINDS, _MARKS]):
         for value, (in_ascii, beyond) in classes.items():
             table[row, list(in_ascii.encode())] = value
             if beyond and not only_ascii:
-                table[row, others[_members(others, beyond)]] = value
+                table[row, others[_members(characters, beyond)]] = value
     return table.tobytes()
 
 
@@ -105,9 +106,9 @@ def token_classes() -> bytes:
     return table.tobytes()
 
 
-def _members(points: np.ndarray, members: str) -> np.ndarray:
-    found = np.zeros(len(points), bool)
-    for match in pattern(f"[{members}]+").finditer(_as_string(points)):
+def _members(characters: str, members: str) -> np.ndarray:
+    found = np.zeros(len(characters), bool)
+    for match in pattern(f"[{members}]+").finditer(characters):
         found[match.start() : match.end()] = True
     return found
 

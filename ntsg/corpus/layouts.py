@@ -1,7 +1,7 @@
 """A file's format: by the user's word, else by its name, else by how it begins."""
 
 import re
-from pathlib import PurePosixPath
+from posixpath import splitext
 
 from ntsg.corpus.decoding import opening
 from ntsg.corpus.reading import Reading
@@ -50,8 +50,8 @@ class NotTextError(ValueError):
 
 def suffix_of(name: str) -> str:
     """In lower case, and not that of a compression."""
-    path = PurePosixPath(name.lower())
-    return PurePosixPath(path.stem).suffix if path.suffix in COMPRESSED else path.suffix
+    stem, suffix = splitext(name.lower())
+    return splitext(stem)[1] if suffix in COMPRESSED else suffix
 
 
 def format_of(stream: Stream, name: str, reading: Reading, in_folder: bool) -> str:

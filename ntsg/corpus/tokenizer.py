@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, Literal
 
 from ntsg.arrays import Ids, Marks, Offsets
@@ -22,7 +23,11 @@ IRREGULAR = BEYOND_ASCII + b"IS'\r"  # a run with none of these bytes is a word 
 _LONGEST_GAP = 200  # characters after a word, beyond which nothing more is taken to belong to it
 _LINE_END = r"[-\u2010]?[ \t\f]*\r[ \t\f\r]*"
 # The articles and pronouns that French, Italian and Catalan write onto the next word.
-_ELIDED = r"(?i)\A(?:[cdjlmnst]|un|(?:jus|lors|puis)?qu|(?:a|da|de|ne|su)ll)'(?=[aeiouyhà-æè-öœ])"
+_without_elided = re.compile(
+    r"(?i)\A(?:[cdjlmnst]|un|(?:jus|lors|puis)?qu|(?:a|da|de|ne|su)ll)'(?=[aeiouyhà-æè-öœ])"
+).sub
+# The usual letters of Latin and Cyrillic have one spelling each, and need only their case changed.
+_has_unusual = re.compile("[^\0-\x7fÀ-ÖØ-öø-ÿЀ-џ]").search
 # Joiners are part of the spelling in Persian, after an Indic virama and in emoji.
 _UNSEEN = (
     rf"{INVISIBLE}(?<![\p{{Arabic}}\p{{ccc=9}}][\u200c\u200d](?=\p{{L}})"
@@ -81,11 +86,14 @@ class Tokenizer:
         text = "\n".join(runs)
         if "\r" in text:
             text = re.sub(_LINE_END, "", text)
-        if not text.isascii():
-            text = self._respelt(text)
-        elif self.lowercase:
-            text = text.lower()
-        return [re.sub(_ELIDED, "", word) if "'" in word else word for word in text.split("\n")]
+        words = (text.lower() if self.lowercase else text).split("\n")
+        if not text.isascii() and _has_unusual(text):
+            runs = text.split("\n")
+            places = list(compress(range(len(runs)), map(_has_unusual, runs)))
+            respelt = self._respelt("\n".join([runs[place] for place in places]))
+            for place, word in zip(places, respelt.split("\n"), strict=True):
+                words[place] = word
+        return [_without_elided("", word) if "'" in word else word for word in words]
 
     def unfinished_from(self, text: str) -> int:
         """Where the characters begin whose words could change, if more text followed."""

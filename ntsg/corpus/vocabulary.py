@@ -28,7 +28,11 @@ class Vocabulary:
         words, counts = list(words), np.asarray(counts, np.int64)
         if counts.shape != (len(words),):
             raise ValueError(f"got {len(words):,} words but {counts.size:,} counts")
-        text = _END.join([*[word.encode("utf-8", "surrogatepass") for word in words], b""])
+        text = "\n".join([*words, ""]).encode("utf-8", "surrogatepass")
+        if text.count(b"\n") == len(words):  # several times as fast as a word at a time
+            text = text.replace(b"\n", _END)
+        else:
+            text = b"".join([word.encode("utf-8", "surrogatepass") + _END for word in words])
         vocabulary = cls(np.frombuffer(text, np.uint8), counts)
         vars(vocabulary)["words"] = words
         return vocabulary

@@ -42,6 +42,9 @@ class Lookup:
         if word in self.parts.vocabulary.index:
             return word
         tokenizer, vocabulary = self.parts.tokenizer, self.parts.vocabulary
+        is_plain = tokenizer.lowers_ascii and word.isascii() and word.isalpha()
+        if is_plain and (form := word.lower()) in vocabulary.index:  # only for speed
+            return form
         if len(spans := tokenizer.spans(word)) != 1:
             return None
         ((form, start, end),) = spans

@@ -81,6 +81,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     uint8_t *ascii = malloc(size);
     for (size_t i = 0; i < size; i++) ascii[i] = data[i] & 0x7F;
     check_split(ascii, size, true);
+    size_t valid = valid_utf8(data, size);
+    assert(valid <= size && valid_utf8(data, valid) == valid && valid_utf8(ascii, size) == size);
     free(ascii);
     return 0;
 }

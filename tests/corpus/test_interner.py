@@ -1,9 +1,12 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from corpus_helpers import seeded, texts, tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ntsg.backends import interner
 from ntsg.backends.interner import DictInterner, Interner
 from ntsg.corpus import Tokenizer
 
@@ -13,7 +16,9 @@ both = pytest.mark.parametrize("make", [Interner, DictInterner], ids=["default",
 
 def contents(table):
     keys = table.keys(range(len(table)))
-    return keys, table.counts().tolist(), table.sizes().tolist(), table.holding(b"a\xc3").tolist()
+    labels, others = table.look_up(dict(zip(keys[::2], range(len(keys)), strict=False)), b"a\xc3")
+    arrays = table.counts(), table.sizes(), table.holding(b"a\xc3"), labels
+    return keys, others, [array.tolist() for array in arrays]
 
 
 @needs_c
@@ -55,9 +60,31 @@ def test_counts_pass_32_bits(make):
 @given(st.binary())
 def test_malformed_bytes_are_safe(data):
     table = Interner()
-    ids, _, line_ends, _ = table.split(data, Tokenizer().classes(), False, True)
+    ids, _, starts, _ = table.split(data, Tokenizer().classes(), False, True)
     assert table.counts().sum() == len(ids)
-    assert len(line_ends) == data.count(b"\n")
+    assert len(starts) - 1 == data.count(b"\n") == interner.count_lines(data)
+
+
+@needs_c
+def test_utf8_is_checked_as_python_checks_it():
+    edges = b"\x7f\x80\x8f\x90\x9f\xa0\xbf\xc0"
+    for lead, second, third, fourth in product(range(0x7F, 0x100), edges, b"a\x80", b"\xbf\xc2"):
+        for size in range(1, 5):
+            text = b"a" * (lead % 19) + bytes([lead, second, third, fourth])[:size]
+            assert interner.valid_size(text) == interner.plain_valid_size(text)
+
+
+@needs_c
+@seeded
+@given(st.lists(st.integers(-4, 3)), st.lists(st.floats(0, 1)))
+def test_c_relabels_as_the_stand_ins_do(provisional, cuts):
+    labels, provisional = np.array([7, -1, 0, -1], np.int32), np.array(provisional, np.int32)
+    ids = interner.gather(labels, provisional)
+    assert ids.tolist() == interner.plain_gather(labels, provisional).tolist()
+    tokens = ids, np.arange(len(ids)).astype(np.uint8), (np.sort(cuts) * len(ids)).astype(np.int64)
+    results = interner.without_unknown(*tokens), interner.plain_without_unknown(*tokens)
+    for ours, theirs in zip(*results, strict=True):
+        assert ours.tolist() == theirs.tolist()
 
 
 @needs_c
@@ -67,5 +94,8 @@ def test_arguments_are_checked():
     for wrong in (0, -1):
         with pytest.raises(IndexError):
             Interner().keys(np.array([wrong]))
+    for wrong in (2, -3):
+        with pytest.raises(IndexError):
+            interner.gather(np.zeros(2, np.int32), np.array([wrong], np.int32))
     with pytest.raises(TypeError):
         Interner().add([b"bytes"])
