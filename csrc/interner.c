@@ -103,19 +103,25 @@ static int32_t insert(Interner *table, const Key *key, const uint8_t *bytes) {
     return (int32_t)id;
 }
 
-static inline int32_t intern(Interner *table, const Key *key, const uint8_t *bytes) {
+static inline int32_t find(const Interner *table, const Key *key, const uint8_t *bytes) {
     size_t slot = key->hash & table->slot_mask;
     for (; table->slots[slot]; slot = (slot + 1) & table->slot_mask) {
         uint32_t id = table->slots[slot] - 1;
-        Key *known = &table->keys[id];
+        const Key *known = &table->keys[id];
         uint64_t difference = (known->head[0] ^ key->head[0]) | (known->head[1] ^ key->head[1]) |
                               (known->size ^ key->size);
         if (difference) continue;
         if (key->size > HEAD_BYTES && memcmp(bytes_of(table, id), bytes, key->size)) continue;
-        known->count += key->count;
         return (int32_t)id;
     }
-    return insert(table, key, bytes);
+    return -1;
+}
+
+static inline int32_t intern(Interner *table, const Key *key, const uint8_t *bytes) {
+    int32_t id = find(table, key, bytes);
+    if (id < 0) return insert(table, key, bytes);
+    table->keys[id].count += key->count;
+    return id;
 }
 
 static inline void prefetch_key(const Interner *table, const Key *key) {
@@ -138,12 +144,29 @@ void interner_free(Interner *table) {
     *table = (Interner){0};
 }
 
-int32_t interner_add(Interner *table, const uint8_t *bytes, size_t size) {
-    if (size > UINT32_MAX || !has_slots(table, 1)) return -1;
+static Key describe_unpadded(const uint8_t *bytes, size_t size) {
     uint8_t head[HEAD_BYTES] = {0};
     memcpy(head, bytes, size < HEAD_BYTES ? size : HEAD_BYTES);
-    Key key = describe(head, bytes, size);
+    return describe(head, bytes, size);
+}
+
+int32_t interner_add(Interner *table, const uint8_t *bytes, size_t size) {
+    if (size > UINT32_MAX || !has_slots(table, 1)) return -1;
+    Key key = describe_unpadded(bytes, size);
     return intern(table, &key, bytes);
+}
+
+int32_t interner_find(const Interner *table, const uint8_t *bytes, size_t size) {
+    if (size > UINT32_MAX || !table->slots) return -1;
+    Key key = describe_unpadded(bytes, size);
+    return find(table, &key, bytes);
+}
+
+void interner_find_all(const Interner *table, const Interner *other, int32_t *ids) {
+    for (size_t i = 0; i < other->length; i++) {
+        if (table->slots) look_ahead(table, &other->keys[i], other->length - i);
+        ids[i] = table->slots ? find(table, &other->keys[i], bytes_of(other, i)) : -1;
+    }
 }
 
 int interner_merge(Interner *table, const Interner *other, int32_t *ids) {

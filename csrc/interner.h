@@ -1,8 +1,8 @@
 /* Gives each distinct byte string a number, and counts how often it was seen.
  *
  * Nothing here knows Unicode's properties: the caller gives each character's class.
- * A table belongs to one thread at a time. A zeroed `Interner` is an empty table. Functions that
- * return a negative number ran out of memory or of 32-bit ids, and leave the table valid. */
+ * Threads may share a table while none changes it. A zeroed `Interner` is an empty table. Functions
+ * that add keys return -1 when out of memory or of 32-bit ids, and leave the table valid. */
 #ifndef NTSG_INTERNER_H
 #define NTSG_INTERNER_H
 
@@ -52,6 +52,12 @@ void interner_free(Interner *table);
 
 /* Counts one key and returns its id. */
 int32_t interner_add(Interner *table, const uint8_t *key, size_t size);
+
+/* The id of a key, or -1 if the table lacks it. */
+int32_t interner_find(const Interner *table, const uint8_t *key, size_t size);
+
+/* ids: (other->length,) what `interner_find` gives for each key of `other`. */
+void interner_find_all(const Interner *table, const Interner *other, int32_t *ids);
 
 /* Adds every key of `other` with its count. ids: (other->length,) their ids in `table`. */
 int interner_merge(Interner *table, const Interner *other, int32_t *ids);

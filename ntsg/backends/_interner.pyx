@@ -34,6 +34,8 @@ cdef extern from "interner.h" nogil:
 
     void interner_free(Table *table)
     int32_t interner_add(Table *table, const uint8_t *key, size_t size)
+    int32_t interner_find(const Table *table, const uint8_t *key, size_t size)
+    void interner_find_all(const Table *table, const Table *other, int32_t *ids)
     int interner_merge(Table *table, const Table *other, int32_t *ids)
     int64_t interner_split(
         Table *table, const uint8_t *text, size_t size, const uint8_t *classes, bint lowercase,
@@ -57,6 +59,10 @@ cdef void *data_of(array) except? NULL:
     cdef void *data = buffer.buf
     PyBuffer_Release(&buffer)
     return data
+
+
+cdef bytes as_utf8(key):
+    return PyUnicode_AsEncodedString(key, NULL, "surrogatepass")
 
 
 cdef void as_flags(bytes members, uint8_t *flags) noexcept:
@@ -150,10 +156,14 @@ cdef class Interner:
         cdef bytes encoded
         cdef Py_ssize_t i
         for i in range(view.shape[0]):
-            encoded = PyUnicode_AsEncodedString(keys[i], "utf-8", "surrogatepass")
+            encoded = as_utf8(keys[i])
             view[i] = interner_add(&self.table, encoded, len(encoded))
             check(view[i])
         return ids
+
+    def find(self, key):
+        cdef bytes encoded = as_utf8(key)
+        return interner_find(&self.table, encoded, len(encoded))
 
     def merge(self, Interner other not None):
         ids = np.empty(other.table.length, np.int32)
@@ -164,32 +174,29 @@ cdef class Interner:
         check(result)
         return ids
 
-    cdef str key(self, size_t id):
-        return PyUnicode_DecodeUTF8(
-            <char *>self.table.bytes + self.table.offsets[id],
-            self.table.keys[id].size,
-            "surrogatepass",
-        )
-
     def keys(self, ids):
         cdef list keys = []
         cdef Py_ssize_t id
         for id in ids.tolist() if isinstance(ids, np.ndarray) else ids:
             if <size_t>id >= self.table.length:
                 raise IndexError(f"no key has the id {id}")
-            keys.append(self.key(id))
+            keys.append(PyUnicode_DecodeUTF8(
+                <char *>self.table.bytes + self.table.offsets[id],
+                self.table.keys[id].size,
+                "surrogatepass",
+            ))
         return keys
 
-    def look_up(self, dict index not None, bytes irregular not None):
+    def look_up(self, Interner known not None, bytes irregular not None):
         cdef uint8_t[256] flags
         as_flags(irregular, flags)
         labels = empty(self.table.length, INT32)
         cdef int32_t *out = <int32_t *>data_of(labels)
+        interner_find_all(&known.table, &self.table, out)
         cdef list others = []
         cdef size_t id
         for id in range(self.table.length):
-            out[id] = -1 if interner_holds(&self.table, id, flags) else index.get(self.key(id), -1)
-            if out[id] < 0:
+            if out[id] < 0 or interner_holds(&self.table, id, flags):
                 others.append(id)
         return labels, others
 

@@ -14,7 +14,7 @@ BEYOND_ASCII = bytes(range(0x80, 0x100))
 
 
 class DictInterner:
-    """Ids are given in order of first appearance. One thread at a time may use a table."""
+    """Ids are given in order of first appearance. Threads may share a table only to read it."""
 
     def __init__(self) -> None:
         self._ids: dict[str, int] = {}
@@ -57,6 +57,10 @@ class DictInterner:
             self._intern(key, count)
         return np.fromiter(map(self._ids.__getitem__, keys), np.int32, len(keys))
 
+    def find(self, key: str) -> int:
+        """A key's id, or -1."""
+        return self._ids.get(key, -1)
+
     def merge(self, other: "DictInterner") -> Ids:
         """Add the keys and counts of another table, and return their ids in this one."""
         return np.fromiter(map(self._intern, other._keys, other._counts), np.int32, len(other))
@@ -64,12 +68,12 @@ class DictInterner:
     def keys(self, ids: Sequence[int] | np.ndarray) -> list[str]:
         return [self._keys[i] for i in ids]
 
-    def look_up(self, index: dict[str, int], irregular: bytes) -> tuple[Ids, list[int]]:
-        """Each key's label in `index`, and the ids of those that get -1 instead: the keys that it
-        lacks, and those with an irregular byte."""
-        labels = np.array([index.get(key, -1) for key in self._keys], np.int32)
-        labels[self.holding(irregular)] = -1
-        return labels, np.flatnonzero(labels < 0).tolist()
+    def look_up(self, known: "DictInterner", irregular: bytes) -> tuple[Ids, list[int]]:
+        """Each key's id in `known`, and which keys are not there or have an irregular byte."""
+        labels = np.array(list(map(known.find, self._keys)), np.int32)
+        others = labels < 0
+        others[self.holding(irregular)] = True
+        return labels, np.flatnonzero(others).tolist()
 
     def counts(self) -> Offsets:
         return np.array(self._counts, np.int64)

@@ -21,7 +21,8 @@ def without_markup(text: bytes) -> bytes:
         if first not in text:
             continue
         match, whole = re.compile(_PATTERNS[first]).match, memoryview(text)
-        at, kept, pieces = text.find(first), 0, []
+        pieces: list[bytes | memoryview] = []
+        at, kept = text.find(first), 0
         while at >= 0:  # many times as fast as the pattern's own search
             if found := match(text, at):
                 pieces += [whole[kept:at], _stand_in(found[0].decode(errors="replace")).encode()]

@@ -16,12 +16,12 @@ _RAW_TEXT = Tokenizer(lowercase=False)
 
 def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> tuple[Ids, bool]:
     """The id of each run or -1, and whether every one has an id."""
-    ids, others = runs.look_up(vocabulary.index, IRREGULAR)
+    ids, others = runs.look_up(vocabulary.table, IRREGULAR)
     if not others:
         return ids, True
     written = runs.keys(others)
     forms = tokenizer.normalize(written)
-    found = vocabulary.ids(forms)
+    found = list(map(vocabulary.table.find, forms))
     if tokenizer.segments and -1 in found:
         found = [
             id_ if id_ >= 0 else other_spelling(run, form, tokenizer, vocabulary)
@@ -44,9 +44,10 @@ def match_compounds(
 
 
 def other_spelling(run: str, form: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> int:
-    """The word that a run joined in training, if the vocabulary lacks its own form; or -1."""
+    """The word that a run joined in training, given that the vocabulary lacks its form; or -1."""
     plain = form if form.isascii() else plainest(form)
-    found = vocabulary.index.get(plain, vocabulary.index_by(plainest).get(plain, -1))
+    if plain == form or (found := vocabulary.table.find(plain)) < 0:
+        found = vocabulary.index_by(plainest).get(plain, -1)
     if found < 0 and tokenizer.lowercase and hides_letters(run):
         return vocabulary.index_by(from_capitals).get(from_capitals(form), -1)
     return found
@@ -70,7 +71,7 @@ def tokens_within(run: str, vocabulary: Vocabulary) -> list[Found]:
 
 def in_any_case(word: str, vocabulary: Vocabulary) -> int:
     """The word's own id, or else that of the commonest that differs only in case, or -1."""
-    found = vocabulary.ids([word, word.lower()])
+    found = list(map(vocabulary.table.find, [word, word.lower()]))
     if max(found) >= 0:
         return found[found[0] < 0]
     return vocabulary.index_by(str.lower, only_beyond_ascii=False).get(word.lower(), -1)

@@ -1,15 +1,18 @@
 """The words of a corpus and their counts."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from itertools import filterfalse, repeat
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ntsg.arrays import Ids, Offsets
+from ntsg.backends.interner import Interner
 from ntsg.lazy import cached_property
+
+Distinct = TypeVar("Distinct", bound=Sized)
 
 # UTF-8 never holds this byte, so it can end any word, even one with spaces or NULs in it.
 _END = b"\xff"
@@ -63,10 +66,14 @@ class Vocabulary:
 
     @cached_property
     def index(self) -> dict[str, int]:
-        index = dict(zip(self.words, range(len(self)), strict=True))
-        if len(index) != len(self):
-            raise _damaged("it lists a word twice")
-        return index
+        return self._without_repeats(dict(zip(self.words, range(len(self)), strict=True)))
+
+    @cached_property
+    def table(self) -> Interner:
+        """`index` for text, whose runs are then found without becoming strings."""
+        table = Interner()
+        table.add(self.words)
+        return self._without_repeats(table)
 
     def index_by(self, key: Callable[[str], str], only_beyond_ascii: bool = True) -> dict[str, int]:
         """For each result of `key` on the words that it changes, the first such word's id."""
@@ -74,7 +81,8 @@ class Vocabulary:
         if key not in indexes:
             words = filterfalse(str.isascii, self.words) if only_beyond_ascii else self.words
             keyed = [(key(word), word) for word in words]
-            indexes[key] = {new: self.index[word] for new, word in keyed[::-1] if new != word}
+            find = self.table.find
+            indexes[key] = {new: find(word) for new, word in keyed[::-1] if new != word}
         return indexes[key]
 
     @cached_property
@@ -93,6 +101,11 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.counts)
+
+    def _without_repeats(self, distinct: Distinct) -> Distinct:
+        if len(distinct) != len(self):
+            raise _damaged("it lists a word twice")
+        return distinct
 
 
 def _damaged(symptom: str) -> ValueError:

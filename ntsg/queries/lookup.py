@@ -39,11 +39,12 @@ class Lookup:
         """The word as the corpus's rule has it, or None if the rule finds no single word."""
         if not isinstance(word, str):
             raise ValueError(f"a word must be a string, not {word!r}")
-        if word in self.parts.vocabulary.index:
-            return word
         tokenizer, vocabulary = self.parts.tokenizer, self.parts.vocabulary
+        find = vocabulary.table.find
+        if find(word) >= 0:
+            return word
         is_plain = tokenizer.lowers_ascii and word.isascii() and word.isalpha()
-        if is_plain and (form := word.lower()) in vocabulary.index:  # only for speed
+        if is_plain and find(form := word.lower()) >= 0:  # only for speed
             return form
         if len(spans := tokenizer.spans(word)) != 1:
             return None
@@ -52,14 +53,17 @@ class Lookup:
             return form
         if word[:start].strip(OPENERS + _UNSEEN) or not re.fullmatch(_AFTER_WORD, word[end:]):
             return None  # .NET is not "net", nor 5% "5"
-        if form in vocabulary.index:
+        if find(form) >= 0:
             return form
         id_ = other_spelling(word, form, tokenizer, vocabulary)
         return vocabulary.words[id_] if id_ >= 0 else form
 
     def find(self, word: str) -> int:
         """The word's id, or -1."""
-        return self.parts.vocabulary.index.get(self.form(word), -1)  # type: ignore[arg-type]
+        find = self.parts.vocabulary.table.find
+        if isinstance(word, str) and (id_ := find(word)) >= 0:
+            return id_
+        return -1 if (form := self.form(word)) is None else find(form)
 
     def knows(self, word: str) -> bool:
         return self.find(word) >= 0 or (self.parts.settings.subwords and bool(self.form(word)))
@@ -130,7 +134,7 @@ class Lookup:
         vocabulary = self.parts.vocabulary
         close = get_close_matches(form, vocabulary.words[:SPELLINGS_SEARCHED], 100, 0.7)
         # The closest spelling is often an obscure word, so the commonest close ones follow it.
-        near = close[:1] + sorted(close[1:], key=vocabulary.index.__getitem__)[:2]
+        near = close[:1] + sorted(close[1:], key=vocabulary.table.find)[:2]
         hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
         return UnknownWordError(f"{word[:80]!r} is not in the model's vocabulary{hint}")
 

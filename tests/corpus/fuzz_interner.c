@@ -59,9 +59,12 @@ static void check_split(const uint8_t *text, size_t size, bool ascii) {
     assert(count >= 0);
     if (ascii) check_ascii(&table, text, size, runs, (size_t)count);
 
+    interner_find_all(&merged, &table, runs.ids);
+    assert(!table.length || runs.ids[0] == -1);
     assert(interner_merge(&merged, &table, runs.ids) == 0 && merged.length == table.length);
     for (size_t id = 0; id < table.length; id++) {
         const uint8_t *key = table.bytes + table.offsets[id];
+        assert(interner_find(&merged, key, table.keys[id].size) == runs.ids[id]);
         assert(interner_add(&merged, key, table.keys[id].size) == runs.ids[id]);
         assert(!interner_holds(&table, id, (uint8_t[256]){[0x80] = 1}) || !ascii);
         count -= table.keys[id].count;

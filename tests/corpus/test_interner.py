@@ -16,7 +16,8 @@ both = pytest.mark.parametrize("make", [Interner, DictInterner], ids=["default",
 
 def contents(table):
     keys = table.keys(range(len(table)))
-    labels, others = table.look_up(dict(zip(keys[::2], range(len(keys)), strict=False)), b"a\xc3")
+    (known := type(table)()).add(keys[1::2])
+    labels, others = table.look_up(known, b"a\xc3")
     arrays = table.counts(), table.sizes(), table.holding(b"a\xc3"), labels
     return keys, others, [array.tolist() for array in arrays]
 
@@ -40,6 +41,7 @@ def test_keys_that_differ_only_late_or_in_length_stay_apart(make):
     table = make()
     assert table.add(keys * 2).tolist() == list(range(len(keys))) * 2
     assert table.keys(range(len(keys))) == keys
+    assert list(map(table.find, [*keys, "x" * 40])) == [*range(len(keys)), -1]
 
 
 @both
