@@ -11,9 +11,12 @@
 
 enum {
     FIRST_CAPACITY = 256,
+    BYTES_PER_KEY = 80, /* of prose, for each distinct run: a guess that saves growing by steps */
+    MOST_EXPECTED = 1 << 16,
     SLOTS_PER_KEY = 4, /* sparse, since a collision costs a mispredicted branch */
     WINDOW = 1024,     /* bytes scanned before their runs are looked up */
-    LOOKAHEAD = 8,     /* keys between a prefetch and its use */
+    MOST_EDGES = WINDOW + 16,
+    LOOKAHEAD = 8, /* keys between a prefetch and its use */
 };
 
 /* ---- The table ---- */
@@ -51,8 +54,9 @@ static void place(Interner *table, size_t id) {
     table->slots[slot] = (uint32_t)id + 1;
 }
 
-static bool grow_keys(Interner *table) {
-    size_t capacity = table->capacity ? 2 * table->capacity : FIRST_CAPACITY;
+static bool grow_keys(Interner *table, size_t least) {
+    size_t capacity = FIRST_CAPACITY;
+    while (capacity < least) capacity *= 2;
     if (capacity > INT32_MAX || capacity > SIZE_MAX / sizeof(Key)) return false;
 
     Key *keys = realloc(table->keys, capacity * sizeof *keys);
@@ -82,10 +86,12 @@ static bool grow_bytes(Interner *table, size_t extra) {
     return true;
 }
 
-static bool has_slots(Interner *table) { return table->slots || grow_keys(table); }
+static bool has_slots(Interner *table, size_t expected) {
+    return table->slots || grow_keys(table, expected);
+}
 
 static int32_t insert(Interner *table, const Key *key, const uint8_t *bytes) {
-    if (table->length == table->capacity && !grow_keys(table)) return -1;
+    if (table->length == table->capacity && !grow_keys(table, table->length + 1)) return -1;
     if (key->size >= table->bytes_capacity - table->bytes_used && !grow_bytes(table, key->size))
         return -1;
     size_t id = table->length++;
@@ -97,27 +103,37 @@ static int32_t insert(Interner *table, const Key *key, const uint8_t *bytes) {
     return (int32_t)id;
 }
 
-static inline int32_t intern(Interner *table, const Key *key, const uint8_t *bytes) {
+static inline int32_t find(const Interner *table, const Key *key, const uint8_t *bytes) {
     size_t slot = key->hash & table->slot_mask;
     for (; table->slots[slot]; slot = (slot + 1) & table->slot_mask) {
         uint32_t id = table->slots[slot] - 1;
-        Key *known = &table->keys[id];
+        const Key *known = &table->keys[id];
         uint64_t difference = (known->head[0] ^ key->head[0]) | (known->head[1] ^ key->head[1]) |
                               (known->size ^ key->size);
         if (difference) continue;
         if (key->size > HEAD_BYTES && memcmp(bytes_of(table, id), bytes, key->size)) continue;
-        known->count += key->count;
         return (int32_t)id;
     }
-    return insert(table, key, bytes);
+    return -1;
+}
+
+static inline int32_t intern(Interner *table, const Key *key, const uint8_t *bytes) {
+    int32_t id = find(table, key, bytes);
+    if (id < 0) return insert(table, key, bytes);
+    table->keys[id].count += key->count;
+    return id;
+}
+
+static inline void prefetch_key(const Interner *table, const Key *key) {
+    uint32_t slot = table->slots[key->hash & table->slot_mask];
+    PREFETCH(&table->keys[slot - (slot != 0)]);
 }
 
 /* A look-up misses the cache twice, at the slot and at its key. Start both for later keys. */
 static inline void look_ahead(const Interner *table, const Key *next, size_t remaining) {
     if (remaining <= 2 * LOOKAHEAD) return;
     PREFETCH(&table->slots[next[2 * LOOKAHEAD].hash & table->slot_mask]);
-    uint32_t slot = table->slots[next[LOOKAHEAD].hash & table->slot_mask];
-    PREFETCH(&table->keys[slot - (slot != 0)]);
+    prefetch_key(table, &next[LOOKAHEAD]);
 }
 
 void interner_free(Interner *table) {
@@ -128,16 +144,33 @@ void interner_free(Interner *table) {
     *table = (Interner){0};
 }
 
-int32_t interner_add(Interner *table, const uint8_t *bytes, size_t size) {
-    if (size > UINT32_MAX || !has_slots(table)) return -1;
+static Key describe_unpadded(const uint8_t *bytes, size_t size) {
     uint8_t head[HEAD_BYTES] = {0};
     memcpy(head, bytes, size < HEAD_BYTES ? size : HEAD_BYTES);
-    Key key = describe(head, bytes, size);
+    return describe(head, bytes, size);
+}
+
+int32_t interner_add(Interner *table, const uint8_t *bytes, size_t size) {
+    if (size > UINT32_MAX || !has_slots(table, 1)) return -1;
+    Key key = describe_unpadded(bytes, size);
     return intern(table, &key, bytes);
 }
 
+int32_t interner_find(const Interner *table, const uint8_t *bytes, size_t size) {
+    if (size > UINT32_MAX || !table->slots) return -1;
+    Key key = describe_unpadded(bytes, size);
+    return find(table, &key, bytes);
+}
+
+void interner_find_all(const Interner *table, const Interner *other, int32_t *ids) {
+    for (size_t i = 0; i < other->length; i++) {
+        if (table->slots) look_ahead(table, &other->keys[i], other->length - i);
+        ids[i] = table->slots ? find(table, &other->keys[i], bytes_of(other, i)) : -1;
+    }
+}
+
 int interner_merge(Interner *table, const Interner *other, int32_t *ids) {
-    if (!has_slots(table)) return -1;
+    if (!has_slots(table, 1)) return -1;
     for (size_t i = 0; i < other->length; i++) {
         look_ahead(table, &other->keys[i], other->length - i);
         if ((ids[i] = intern(table, &other->keys[i], bytes_of(other, i))) < 0) return -1;
@@ -163,8 +196,8 @@ typedef struct {
 
 typedef struct {
     size_t at;
-    size_t inside;             /* 1 within a piece, else 0 */
-    size_t edges[WINDOW + 16]; /* begin, end, begin, ... of the pieces not yet joined */
+    size_t inside; /* 1 within a piece, else 0 */
+    size_t *edges; /* begin, end, begin, ... of the pieces not yet joined */
     size_t edge_count;
 } Scanner;
 
@@ -186,6 +219,7 @@ static uint8_t *padded_copy(const uint8_t *text, size_t size, bool lowercase) {
     return copy;
 }
 
+static inline bool are_ascii(const uint8_t *eight) { return !(load(eight) & 0x8080808080808080u); }
 static inline bool is_continuation(uint8_t byte) { return (byte & 0xC0) == 0x80; }
 
 /* Reads one character and returns its width in bytes. */
@@ -238,7 +272,7 @@ static void scan_window(Scanner *scanner, const Text *source) {
     size_t at = scanner->at, inside = scanner->inside, *edge = scanner->edges + scanner->edge_count;
     size_t stop = source->size - at < WINDOW ? source->size : at + WINDOW;
     while (at < stop) {
-        if (stop - at >= 8 && !(load(text + at) & 0x8080808080808080u)) {
+        if (stop - at >= 8 && are_ascii(text + at)) {
             for (int i = 0; i < 8; i++, at++) {
                 size_t now = kinds[text[at]] / ALPHANUMERIC & 1;
                 *edge = at;
@@ -315,7 +349,7 @@ static size_t end_of_signs(const Text *text, Character first, size_t at) {
 }
 
 typedef struct {
-    size_t edges[WINDOW + 16]; /* of the runs not yet looked up; the last of them may still grow */
+    size_t *edges; /* of the runs not yet looked up; the last of them may still grow */
     size_t count;
     uint8_t *marks; /* of the same runs */
     size_t at;      /* where the last piece ended */
@@ -419,13 +453,14 @@ static void join_pieces(Joiner *joiner, const Text *text, const size_t *edges, s
 
 static bool intern_runs(Interner *table, const uint8_t *text, const size_t *edges, size_t count,
                         int32_t *ids) {
-    Key keys[WINDOW / 2 + 8];
+    Key keys[MOST_EDGES / 2];
     for (size_t i = 0; i < count; i++) {
         size_t begin = edges[2 * i], size = edges[2 * i + 1] - begin;
         if (size > UINT32_MAX) return false;
         keys[i] = describe(text + begin, text + begin, size);
         PREFETCH(&table->slots[keys[i].hash & table->slot_mask]);
     }
+    for (size_t i = 0; i < count; i++) prefetch_key(table, &keys[i]);
     for (size_t i = 0; i < count; i++)
         if ((ids[i] = intern(table, &keys[i], text + edges[2 * i])) < 0) return false;
     return true;
@@ -462,20 +497,21 @@ static inline int64_t column_of(Cursor *cursor, size_t position) {
 
 int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
                        const uint8_t *classes, bool lowercase, Runs runs) {
-    uint8_t *copy = has_slots(table) ? padded_copy(original, size, lowercase) : NULL;
+    size_t expected = size / BYTES_PER_KEY < MOST_EXPECTED ? size / BYTES_PER_KEY : MOST_EXPECTED;
+    uint8_t *copy = has_slots(table, expected) ? padded_copy(original, size, lowercase) : NULL;
     if (!copy) return -1;
     Text text = {copy, original, size, classes, classes + CODE_POINTS};
-    Scanner scanner = {0};
-    Joiner joiner = {.marks = runs.marks};
+    size_t pieces[MOST_EDGES], edges[MOST_EDGES], total = 0;
+    Scanner scanner = {.edges = pieces};
+    Joiner joiner = {.edges = edges, .marks = runs.marks};
     find_hard_bytes(&joiner, classes);
     Cursor cursor = {copy, size, next_line_feed(copy, size, 0), .line_ends = runs.line_ends};
-    size_t *edges = joiner.edges, total = 0;
 
     while (scanner.at < size) {
         scan_window(&scanner, &text);
-        join_pieces(&joiner, &text, scanner.edges, scanner.edge_count / 2);
+        join_pieces(&joiner, &text, pieces, scanner.edge_count / 2);
         /* Keep the beginning of an unfinished piece, if there is one. */
-        scanner.edges[0] = scanner.edges[scanner.edge_count / 2 * 2];
+        if (scanner.edge_count % 2) pieces[0] = pieces[scanner.edge_count - 1];
         scanner.edge_count %= 2;
 
         size_t count = joiner.count;
@@ -500,8 +536,32 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
     return (int64_t)total;
 }
 
+/* ---- Checking text as it is read ---- */
+
 size_t count_line_feeds(const uint8_t *text, size_t size) {
     size_t count = 0;
     for (size_t at = 0; (at = next_line_feed(text, size, at)) < size; at++) count++;
     return count;
+}
+
+/* The width of a well-formed character, or 0. The ranges are those of Unicode's table 3-7. */
+static inline size_t valid_width(const uint8_t *bytes, size_t available) {
+    uint8_t lead = bytes[0];
+    if (lead < 0x80) return 1;
+    if (lead < 0xC2 || lead > 0xF4 || available < 2) return 0;
+    if (lead < 0xE0) return is_continuation(bytes[1]) ? 2 : 0;
+    uint8_t low = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+    uint8_t high = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+    if (available < 3 || bytes[1] < low || bytes[1] > high || !is_continuation(bytes[2])) return 0;
+    if (lead < 0xF0) return 3;
+    return available > 3 && is_continuation(bytes[3]) ? 4 : 0;
+}
+
+size_t valid_utf8(const uint8_t *text, size_t size) {
+    size_t at = 0;
+    for (size_t width = 1; width && at < size; at += width) {
+        while (size - at > 8 && are_ascii(text + at)) at += 8;
+        width = valid_width(text + at, size - at);
+    }
+    return at;
 }

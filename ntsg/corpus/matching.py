@@ -1,9 +1,5 @@
 """Which word of a vocabulary a run of text stands for."""
 
-from itertools import repeat
-
-import numpy as np
-
 from ntsg.arrays import Ids
 from ntsg.backends.interner import Interner
 from ntsg.corpus.compounds import Broken
@@ -18,23 +14,21 @@ OPENERS, CLOSERS = "([{\"'`“‘„‚«‹¿¡", ")]}\"'”’“‘»›.,:;!
 _RAW_TEXT = Tokenizer(lowercase=False)
 
 
-def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> Ids:
-    """The id of each run, or -1."""
-    keys = runs.keys(np.arange(len(runs)))
-    ids = np.array(vocabulary.ids(keys), np.int32)
-    if tokenizer.segments and ids.min(initial=0) < 0 and (usual := vocabulary.index_by(plainest)):
-        unknown = (ids < 0).nonzero()[0]
-        ids[unknown] = list(map(usual.get, runs.keys(unknown), repeat(-1)))
-    if len(irregular := runs.holding(IRREGULAR)):
-        written = runs.keys(irregular)
-        forms = tokenizer.normalize(written)
-        ids[irregular] = [
-            id_
-            if id_ >= 0 or not tokenizer.segments
-            else other_spelling(run, form, tokenizer, vocabulary)
-            for id_, run, form in zip(vocabulary.ids(forms), written, forms, strict=True)
+def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> tuple[Ids, bool]:
+    """The id of each run or -1, and whether every one has an id."""
+    ids, others = runs.look_up(vocabulary.table, IRREGULAR)
+    if not others:
+        return ids, True
+    written = runs.keys(others)
+    forms = tokenizer.normalize(written)
+    found = list(map(vocabulary.table.find, forms))
+    if tokenizer.segments and -1 in found:
+        found = [
+            id_ if id_ >= 0 else other_spelling(run, form, tokenizer, vocabulary)
+            for id_, run, form in zip(found, written, forms, strict=True)
         ]
-    return ids
+    ids.put(others, found)
+    return ids, -1 not in found
 
 
 def match_compounds(
@@ -45,14 +39,15 @@ def match_compounds(
         return None
     table = Interner()
     places = table.add(broken.halves)
-    halves = match_runs(table, tokenizer, vocabulary)[places]
+    halves = match_runs(table, tokenizer, vocabulary)[0][places]
     return broken.divide(ids, halves, (ids[broken.runs] < 0) & (halves.reshape(-1, 2) >= 0).all(1))
 
 
 def other_spelling(run: str, form: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> int:
-    """The word that a run joined in training, if the vocabulary lacks its own form; or -1."""
+    """The word that a run joined in training, given that the vocabulary lacks its form; or -1."""
     plain = form if form.isascii() else plainest(form)
-    found = vocabulary.index.get(plain, vocabulary.index_by(plainest).get(plain, -1))
+    if plain == form or (found := vocabulary.table.find(plain)) < 0:
+        found = vocabulary.index_by(plainest).get(plain, -1)
     if found < 0 and tokenizer.lowercase and hides_letters(run):
         return vocabulary.index_by(from_capitals).get(from_capitals(form), -1)
     return found
@@ -76,7 +71,7 @@ def tokens_within(run: str, vocabulary: Vocabulary) -> list[Found]:
 
 def in_any_case(word: str, vocabulary: Vocabulary) -> int:
     """The word's own id, or else that of the commonest that differs only in case, or -1."""
-    found = vocabulary.ids([word, word.lower()])
+    found = list(map(vocabulary.table.find, [word, word.lower()]))
     if max(found) >= 0:
         return found[found[0] < 0]
     return vocabulary.index_by(str.lower, only_beyond_ascii=False).get(word.lower(), -1)
