@@ -24,7 +24,7 @@ EXAMPLES, DRAWS = (1, 3, 10, 30), 20
 BERT_BATCH = 16
 
 Chosen = dict[str, list[np.ndarray]]  # for each word, each sense's examples among its uses
-# For each word, how well each of its uses projections each sense, and any of them.
+# For each word, how well each of its uses fits each sense, and any of them.
 Classifier = Callable[[Chosen], dict[str, tuple[np.ndarray, np.ndarray]]]
 
 

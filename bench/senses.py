@@ -62,7 +62,7 @@ def induction(model: Any) -> Figures:
         scores = evaluate(model, kind, data.data_path(path), intervals=False)
         found |= {f"{name} {score.measure}": score.value for score in scores}
     if isinstance(model, ntsg.Model):
-        counts = [len(senses) for senses in model.senses_batch(ONE_MEANING, topn=0)]
+        counts = [len(model.senses(word, topn=0)) for word in ONE_MEANING if word in model]
         found["one sense"] = 100 * counts.count(1) / len(counts)
     return found
 

@@ -32,7 +32,7 @@ _BEGINNINGS = {
     "table": rb"%b(?:%b)\r\n" % (BOM_UTF8, _HEADERS),
     "picture": rb"(?s)\x89PNG.{,100}Software\0ntsg|<\?xml.{,1500}<dc:title>ntsg<"
     rb"|%PDF.*/Creator \(ntsg\)",
-    "tagged text": rb"\s*+(?![^\n]*(?<!\S)\d+/\d+/\d{2,}\s)(?:%b(?: |\r?\n)){2}"
+    "tagged text": rb"\s*+(?=(?:%b(?: |\r?\n)){2})(?![^\n]*(?<!\S)\d+/\d+/\d{2,}\s)"
     % _TAGGED
     + rb'|(?:\[\]\s++)*+(?:\{.*"tokens": )?\[\{"text": "[^\n]{,200}?", "start": \d+, "end": \d+, '
     rb'"topic": \w+, "sense"',
