@@ -108,6 +108,11 @@ class Inventory:
                 f"granularity must be one of {', '.join(GRANULARITIES)}, not {granularity!r}"
             )
         end, similarity = self.starts[-1], getattr(self.constants, granularity)
+        if granularity != "normal" and similarity == self.constants.normal:
+            raise ValueError(
+                f"this model was saved without trees of senses, so it has no {granularity} cut; "
+                "train it again"
+            )
         leaves, senses, anchors = (
             self.prototypes.take(slice(end)),
             self.senses.copy(),

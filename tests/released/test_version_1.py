@@ -34,6 +34,12 @@ def test_a_model_keeps_its_answers(name, saved_again, tmp_path):
     assert np.mean(np.array(senses) == old_senses) >= 0.9
 
 
+@pytest.mark.parametrize("granularity", ["coarse", "fine"])
+def test_a_model_without_trees_does_not_pretend_to_another_cut(granularity):
+    with pytest.raises(ValueError, match=f"no {granularity} cut; train it again"):
+        ntsg.load(FILES / "default.model").with_senses(granularity=granularity)
+
+
 def test_a_tagging_keeps_its_text_and_trains(tmp_path):
     ntsg.Tagging.load(FILES / "corpus.tagging").save(tmp_path / "again")
     tagging = ntsg.Tagging.load(tmp_path / "again")
