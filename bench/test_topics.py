@@ -12,7 +12,8 @@ from bench import data
 from ntsg.corpus import find_stopwords
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved, Settings
-from ntsg.topics.lda import PIECE, sample_tags
+from ntsg.settings.constants import CURRENT
+from ntsg.topics.lda import sample_tags
 
 ALPHA, BETA, SWEEPS, TOP_WORDS = 0.1, 0.01, 50, 10
 
@@ -22,7 +23,7 @@ def newsgroups():
     """The corpus, its stop words, and the other words of each segment that has any."""
     corpus = data.load_corpus([data.newsgroups_file()])
     stopwords = find_stopwords(corpus, "auto")
-    segments = (corpus.tokens[a:b] for a, b in pairwise(corpus.segments(PIECE)))
+    segments = (corpus.tokens[a:b] for a, b in pairwise(corpus.segments(CURRENT.topic_segment)))
     documents = [segment[~stopwords[segment]] for segment in segments]
     return corpus, stopwords, [document for document in documents if len(document)]
 

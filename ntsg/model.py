@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, wraps
 from itertools import chain
+from numbers import Real
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ntsg.arrays import Floats, Ids, unit
+from ntsg.arrays import Floats, Ids, Offsets, unit
 from ntsg.backends import Backend, get_backend
 from ntsg.context.places import Places
 from ntsg.context.space import bag_window
@@ -23,8 +25,8 @@ from ntsg.queries import batches, documents
 from ntsg.queries.contextual import InContext
 from ntsg.queries.definitions import define_words, with_defined
 from ntsg.queries.examples import Definitions
-from ntsg.queries.lookup import Lookup, Span, Text
-from ntsg.queries.neighbors import nearest, search_limits
+from ntsg.queries.lookup import Lookup, Span, Term, Text
+from ntsg.queries.neighbors import Chosen, nearest, search_limits
 from ntsg.queries.senses import Sense, describe_senses, list_senses
 from ntsg.queries.tokens import Token, tag_texts
 from ntsg.queries.topical import TopicalWords
@@ -39,6 +41,7 @@ Result = TypeVar("Result")
 Query = TypeVar("Query", bound=Callable)
 Contexts = Iterable[Text | None] | None
 Spans = Iterable[Span | None] | None
+Terms = Term | Sequence[Term] | Sequence[float]
 Neighbors = list[tuple[str, float]]
 
 
@@ -212,32 +215,35 @@ class Model:
     @_reads_file
     def most_similar(
         self,
-        word: str | Sequence[str] | None = None,
+        word: Terms | None = None,
         context: Text | None = None,
         topn: int = 10,
         *,
         span: Span | None = None,
         topic: int | None = None,
-        positive: str | Sequence[str] = (),
-        negative: str | Sequence[str] = (),
+        positive: Terms = (),
+        negative: Terms = (),
+        among: Iterable[str] | None = None,
     ) -> Neighbors:
         """The nearest words and their cosines.
 
         In a context, only the 20,000 commonest words are searched, or more for a rare word.
 
         Args:
-            word: Any word that the model knows.
+            word: Any word that the model knows, or a vector.
             context: The text around it, as a string or a list of tokens.
             topn: How many neighbours to give.
             span: Its (start, end) in the context. By default its first occurrence counts.
             topic: Take the word under this topic, in place of a context.
-            positive, negative: Words to add and to subtract, in place of either.
+            positive, negative: Words or vectors to add and to subtract, in place of either.
+            among: The only words to search.
 
         Example:
             >>> model.most_similar("bank", context="the bank of the river", topn=5)
             >>> model.most_similar(positive=["war", "water"], negative=["bank"])
+            >>> model.most_similar(model["water"], among=["war", "bank"])
         """
-        added, taken = _listed(word) + _listed(positive), _listed(negative)
+        added, taken = _terms(word) + _terms(positive), _terms(negative)
         if context is not None and not isinstance(word, str | None) and not taken:
             raise ValueError(
                 "the second argument is the context of one word, which is a string; "
@@ -248,16 +254,18 @@ class Model:
         if (context is not None) + (topic is not None) + (len(added) != 1 or bool(taken)) > 1:
             raise ValueError("give one of: a context, a topic, or several words")
         if context is not None or span is not None:
-            return self.most_similar_batch(added, [context], [span], topn=topn)[0]
-        ids, static = self._static(added + taken)
+            return self.most_similar_batch(added, [context], [span], topn, among=among)[0]
+        (ids, static), chosen = self._lookup.terms(added + taken, self.backend), self._chosen(among)
         with batches.blas_within(self.threads):
             if topic is not None:
-                return self._named(self._topical.nearest(static[0], topic, _checked(topn), ids[0]))
+                if not len(ids):
+                    raise ValueError("a topic goes with a word, not with a vector")
+                found = self._topical.nearest(static[0], topic, _checked(topn), ids[0], chosen)
+                return self._named(found)
             signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
             query = (signs @ unit(static))[None]
-            return self._named(
-                nearest(self.parts.words, self.backend, query, _checked(topn), [ids.tolist()])[0]
-            )
+            search = partial(nearest, self.parts.words) if chosen is None else chosen.nearest
+            return self._named(search(self.backend, query, _checked(topn), [ids.tolist()])[0])
 
     def most_similar_batch(
         self,
@@ -266,6 +274,7 @@ class Model:
         spans: Spans = None,
         topn: int = 10,
         *,
+        among: Iterable[str] | None = None,
         skip_unknown: bool = False,
     ) -> list[Neighbors]:
         """`most_similar` for many words, on all threads.
@@ -273,6 +282,7 @@ class Model:
         Args:
             words, contexts, spans: Iterables of one length, as the arguments of `most_similar`.
             topn: How many neighbours to give.
+            among: The only words to search.
             skip_unknown: Give an empty list for an unknown word, in place of a KeyError.
 
         Example:
@@ -283,8 +293,6 @@ class Model:
             parts, places = self.parts, batch.places
             in_context = self._in_context(batch).search_vectors(batch.static)
             queries = np.where(np.c_[batch.has_context], in_context, batch.static)
-            limits = search_limits(places.words, parts.constants.searched_words)
-            among = np.where(batch.has_context, limits, len(self))
             # What the query already says is no news.
             ranges = zip(
                 places.words.tolist(),
@@ -292,11 +300,15 @@ class Model:
                 strict=True,
             )
             said = [{word, *places.ids[begin:end].tolist()} for word, (begin, end, _) in ranges]
-            return list(
-                map(self._named, nearest(parts.words, self.backend, queries, topn, said, among))
-            )
+            if chosen:
+                return list(map(self._named, chosen.nearest(self.backend, queries, topn, said)))
+            limits = search_limits(places.words, parts.constants.searched_words)
+            limits = np.where(batch.has_context, limits, len(self))
+            found = nearest(parts.words, self.backend, queries, topn, said, limits)
+            return list(map(self._named, found))
 
         _checked(topn)
+        chosen = self._chosen(among)
         return _chained(self._answers(search, words, contexts, spans, skip_unknown))
 
     # Words in context
@@ -494,7 +506,7 @@ class Model:
             >>> list(model.tag_batch(["river bank", "apple juice"]))
         """
         return chain.from_iterable(
-            self._over_texts(partial(tag_texts, self.parts, self.backend), texts)
+            self._over_texts(partial(tag_texts, self.parts, self.backend), read_texts(texts))
         )
 
     def document_vectors(self, texts: Source, method: str = "mean") -> Any:
@@ -512,11 +524,9 @@ class Model:
         if method not in methods:
             raise ValueError(f"method must be 'mean' or 'blocks', not {method!r}")
 
-        def rows(batch: list[Text]) -> Any:
-            ids, _, starts = self._lookup.encoder.encode(batch)
-            return methods[method](self.parts, self.backend, ids, starts)
-
-        blocks = list(self._over_texts(rows, texts)) or [rows([])]
+        rows = partial(methods[method], self.parts, self.backend)
+        blocks = list(self._over_ids(rows, read_texts(texts)))
+        blocks = blocks or [rows(np.empty(0, np.int32), np.zeros(1, np.int64))]
         return np.concatenate(blocks) if method == "mean" else documents.stack_blocks(blocks)
 
     # Topics, and the paper's read-out
@@ -533,6 +543,50 @@ class Model:
             >>> model.topic_words(3, topn=5)
         """
         return self._named(self._topical.top_words(topic, _checked(topn)))
+
+    def document_topics(self, texts: Source) -> Floats:
+        """A row of topic shares for each text. One with only stop or unknown words gets zeros.
+
+        Args:
+            texts: Strings or token lists, a data frame, or the `Path` of a corpus.
+
+        Example:
+            >>> model.document_topics(["river bank", "apple juice"]).argmax(axis=1)
+        """
+        topics = self._topical.topics
+        shares = self._over_ids(partial(topics.document_shares, self.backend), read_texts(texts))
+        return _stacked(shares, topics.count)
+
+    @_reads_file
+    def coherence(
+        self, corpus: Source, topn: int = 10, *, reading: Reading = DEFAULT_READING
+    ) -> Floats:
+        """For each topic, the mean NPMI of its main words within ten tokens: from -1 to 1.
+
+        Args:
+            corpus: Any corpus that `train` takes, usually the one that it was given.
+            topn: How many of each topic's likeliest words count.
+            reading: How the corpus's files are read.
+
+        Example:
+            >>> model.coherence("corpus.txt").mean()
+        """
+        coherence = self._topical.coherence(_checked(topn))
+        return coherence.scores(self._totals(coherence.count, corpus, reading))
+
+    def perplexity(self, corpus: Source, *, reading: Reading = DEFAULT_READING) -> float:
+        """How well the topics predict half of each text from the other half. Lower is better.
+
+        Args:
+            corpus: Text that was held out from training. Stop words and unknown ones do not count.
+            reading: How the corpus's files are read.
+
+        Example:
+            >>> model.perplexity(["The bank lent money to the war government"])
+        """
+        completion = partial(self._topical.topics.completion, self.backend)
+        log_probability, words = self._totals(completion, corpus, reading)
+        return float(np.exp(-log_probability / words))
 
     def topic_posterior(
         self, word: str, context: Text | None = None, span: Span | None = None
@@ -646,6 +700,12 @@ class Model:
         ids = self._lookup.ids(words)
         return ids, self._lookup.vectors(words, ids, self.backend)
 
+    @_reads_file
+    def _chosen(self, among: Iterable[str] | None) -> Chosen | None:
+        if among is None:
+            return None
+        return Chosen(self.parts.words, self._lookup.chosen(batches.several("among", among)))
+
     def _in_context(self, batch: Batch) -> InContext:
         return InContext(self.parts, self.backend, batch.places)
 
@@ -672,8 +732,29 @@ class Model:
         queries = batches.queries(words, contexts, spans)
         return batches.in_batches(self._guarded(work), queries, batches.query_size, self.threads)
 
-    def _over_texts(self, work: Callable[[list[Text]], Result], texts: Source) -> Iterator[Result]:
-        return batches.in_batches(self._guarded(work), read_texts(texts), len, self.threads)
+    def _over_texts(
+        self, work: Callable[[list[Text]], Result], texts: Iterable[Text]
+    ) -> Iterator[Result]:
+        return batches.in_batches(self._guarded(work), texts, len, self.threads)
+
+    def _over_ids(
+        self, work: Callable[[Ids, Offsets], Result], texts: Iterable[Text]
+    ) -> Iterator[Result]:
+        def encoded(batch: list[Text]) -> Result:
+            ids, _, starts = self._lookup.encoder.encode(batch)
+            return work(ids, starts)
+
+        return self._over_texts(encoded, texts)
+
+    def _totals(
+        self, count: Callable[[Ids, Offsets], ArrayLike], corpus: Source, reading: Reading
+    ) -> np.ndarray:
+        """The sum of the batches' counts, the last of which is how much there was to count."""
+        texts = (document.text for document in read_documents(corpus, reading))
+        totals = sum(map(np.asarray, self._over_ids(count, texts)), np.zeros(1))
+        if not totals[-1]:
+            raise ValueError("the corpus has too few words that the topics know")
+        return totals
 
     def _guarded(self, work: Callable[[list], Result]) -> Callable[[list], Result]:
         return partial(_reads_file(lambda _, batch: work(batch)), self)
@@ -704,6 +785,14 @@ def _listed(words: str | Sequence[str] | None) -> list[str]:
     if words is None or isinstance(words, str):
         return [] if words is None else [words]
     return list(batches.several("words", words))
+
+
+def _terms(given: Any) -> list[Any]:
+    """Words and vectors, from one or a list of either."""
+    terms = _listed(given)
+    if terms and all(isinstance(term, Real) for term in terms):
+        return [np.array(terms, np.float64)]
+    return terms
 
 
 def _side(side: tuple) -> tuple[Any, Any, Any]:

@@ -277,3 +277,41 @@ def test_a_batch_can_skip_its_unknown_words(model):
         rows = query(words, contexts, skip_unknown=True)
         assert not rows[::2].any()
         np.testing.assert_allclose(rows[1], query(["bank"], [RIVER])[0], atol=1e-5)
+
+
+@pytest.mark.parametrize("form", [np.asarray, list, lambda v: [v], lambda v: 1e30 * v[None]])
+def test_a_vector_has_its_words_neighbors_and_the_word_itself(model, form):
+    first, *rest = model.most_similar(form(model["river1"].astype(float)), topn=6)
+    assert first == ("river1", pytest.approx(1))
+    assert dict(rest) == pytest.approx(dict(model.most_similar("river1", topn=5)), abs=1e-5)
+
+
+def test_vectors_in_context_and_of_texts_can_be_searched_from(model):
+    for vector in model.vector("river1", RIVER), model.document_vectors([RIVER])[0]:
+        assert themes(names(model.most_similar(vector, topn=3))) <= {"river", "bank"}
+
+
+@pytest.mark.parametrize("vector", [np.ones(5), np.zeros(24), np.full(24, np.nan)])
+def test_a_vector_without_a_direction_among_the_words_is_refused(model, vector):
+    with pytest.raises(ValueError, match="a vector must"):
+        model.most_similar(vector)
+
+
+@pytest.mark.parametrize("query", [{}, {"context": RIVER}, {"negative": "money2"}])
+@pytest.mark.parametrize("size", [0, 1, 7, 60])
+def test_a_search_among_words_is_the_whole_search_without_the_others(model, query, size):
+    among = [*np.random.default_rng(size).choice(model.words, size).tolist(), *["bank"] * size]
+    whole = model.most_similar("bank", topn=len(model), **query)
+    expected = [pair for pair in whole if pair[0] in among][:5]
+    found = model.most_similar("bank", topn=5, among=iter(among), **query)
+    assert names(found) == names(expected)
+    assert dict(found) == pytest.approx(dict(expected), abs=1e-5)
+
+
+def test_the_words_to_search_among_are_known_ones_of_any_topic(model):
+    found = model.most_similar("bank", topic=0, among=["river1", "Money1", "bank"])
+    assert sorted(names(found)) == ["money1", "river1"]
+    with pytest.raises(KeyError, match="rivr1"):
+        model.most_similar("bank", among=["river1", "rivr1"])
+    with pytest.raises(ValueError, match="among must be a list"):
+        model.most_similar("bank", among="river1")

@@ -38,7 +38,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Look at a model": (describing.info, describing.topics, pictures.plot, pictures.report),
     "Ask about words": (senses.senses, defining.define, similar.similar, similar.similarity),
     "Apply to texts": (texts.tag, texts.embed),
-    "Score and export": (evaluating.eval, exporting.export),
+    "Score and export": (evaluating.eval, describing.perplexity, exporting.export),
 }
 
 app = typer.Typer(

@@ -1,9 +1,13 @@
 """The commands that show a model as a whole."""
 
-from typing import Any
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
 
 import ntsg
-from ntsg.cli.options import Json, ModelPath, Topn
+from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.options import CorpusPaths, Json, ModelPath, Topn
 from ntsg.cli.output import print_json, print_line, print_table
 
 
@@ -35,7 +39,22 @@ def info(path: ModelPath, json: Json = False) -> None:
     print_table(("setting", "value"), rows, "<<")
 
 
-def topics(path: ModelPath, topn: Topn = 10, json: Json = False) -> None:
+@with_reading
+def topics(
+    path: ModelPath,
+    corpus: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="PATH",
+            help="Add each topic's coherence (NPMI) in this text; repeat it for more.",
+            exists=True,
+            allow_dash=True,
+        ),
+    ] = None,
+    topn: Topn = 10,
+    json: Json = False,
+    **flags: Any,
+) -> None:
     """List the topics, with their shares of the tagged words and their likeliest words."""
     model = ntsg.load(path)
     if not (fitted := model.parts.topics):
@@ -46,10 +65,27 @@ def topics(path: ModelPath, topn: Topn = 10, json: Json = False) -> None:
         {"topic": topic, "share": share, "words": dict(model.topic_words(topic, topn))}
         for topic, share in enumerate(fitted.shares.tolist())
     ]
+    columns = {"topic": "d", "share": ".1%"}
+    if corpus:
+        columns["coherence"] = ".3f"
+        scores = model.coherence(corpus, reading=given_reading(flags)).tolist()
+        listed = [each | {"coherence": score} for each, score in zip(listed, scores, strict=True)]
     if json:
         return print_json(listed)
-    rows = [(each["topic"], f"{each['share']:.1%}", ", ".join(each["words"])) for each in listed]
-    print_table(("topic", "share", "words"), rows, ">><")
+    rows = [
+        [*(format(each[name], spec) for name, spec in columns.items()), ", ".join(each["words"])]
+        for each in listed
+    ]
+    print_table([*columns, "words"], rows, ">" * len(columns) + "<")
+
+
+@with_reading
+def perplexity(path: ModelPath, files: CorpusPaths, json: Json = False, **flags: Any) -> None:
+    """Print the topics' perplexity on held-out text, to choose their number. Lower is better."""
+    value = ntsg.load(path).perplexity(files, reading=given_reading(flags))
+    if json:
+        return print_json({"perplexity": value})
+    print_line(f"{value:.1f}")
 
 
 def _shown(value: object) -> str:

@@ -56,15 +56,18 @@ def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
     """Only what the user set, so that a tagging or the corpus can decide the rest."""
     given = {name: value for name, value in flags.items() if value not in (None, [])}
     if (stopwords := given.get("stopwords", "auto")) != "auto":
-        reading = Reading(given.get("encoding", Reading.encoding), format="lines")
-        given["stopwords"] = None if stopwords == "none" else _listed_words(stopwords, reading)
+        if stopwords != "none" and not Path(stopwords).is_file():
+            raise ValueError(
+                f"--stopwords takes auto, none or a file with a word a line, not {stopwords!r}"
+            )
+        encoding = given.get("encoding", Reading.encoding)
+        given["stopwords"] = None if stopwords == "none" else listed_words(stopwords, encoding)
     return given
 
 
-def _listed_words(path: str, reading: Reading) -> list[str]:
-    if not Path(path).is_file():
-        raise ValueError(f"--stopwords takes auto, none or a file with a word a line, not {path!r}")
-    return [str(line.text).strip() for line in read_documents(path, reading)]
+def listed_words(path: str | Path, encoding: str = Reading.encoding) -> list[str]:
+    lines = read_documents(path, Reading(encoding, format="lines"))
+    return [str(line.text).strip() for line in lines]
 
 
 def _flag(spec: Field) -> Parameter:

@@ -1,10 +1,13 @@
 """The commands that compare words."""
 
+from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from typer import Argument, Option
 
 import ntsg
+from ntsg.cli.flags import listed_words
 from ntsg.cli.options import Json, ModelPath, Topn
 from ntsg.cli.output import print_json, print_line, print_table
 
@@ -24,12 +27,25 @@ def similar(
     negative: Annotated[
         list[str] | None, Option(metavar="WORD", help="A word to subtract; repeat it for more.")
     ] = None,
+    vector: Annotated[
+        Path | None, Option(metavar="FILE.npy", help="A vector to start from, or to add.")
+    ] = None,
+    among: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The only words to search, one a line; - is standard input."),
+    ] = None,
     topn: Topn = 10,
     json: Json = False,
 ) -> None:
     """List a word's nearest words: alone, in a context, under a topic or in an analogy."""
     neighbors = ntsg.load(path).most_similar(
-        word, context, topn, topic=topic, positive=positive or (), negative=negative or ()
+        word,
+        context,
+        topn,
+        topic=topic,
+        positive=[*(positive or ()), *([_read_vector(vector)] if vector else ())],
+        negative=negative or (),
+        among=listed_words(among) if among else None,
     )
     if json:
         return print_json([{"word": near, "cosine": cosine} for near, cosine in neighbors])
@@ -47,3 +63,12 @@ def similarity(
     if json:
         return print_json({"words": [first, second], "cosine": cosine})
     print_line(f"{cosine:.3f}")
+
+
+def _read_vector(path: Path) -> np.ndarray:
+    """A matrix of one row counts, since that is what `ntsg embed` writes for one text."""
+    try:
+        with path.open("rb") as file:
+            return np.lib.format.read_array(file).astype(np.float64).squeeze()
+    except ValueError as error:
+        raise ValueError(f"{path} is not a .npy file of numbers: {error}") from None

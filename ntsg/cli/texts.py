@@ -23,6 +23,7 @@ from ntsg.runtime.progress import Meter, Progress
 class Method(StrEnum):
     mean = "mean"
     blocks = "blocks"
+    topics = "topics"
 
 
 @with_reading
@@ -53,7 +54,10 @@ def embed(
     output: options.Output,
     method: Annotated[
         Method | None,
-        Option(help="mean is dense (.npy), blocks sparse (.npz). By default, the suffix decides."),
+        Option(
+            help="mean is dense (.npy), blocks sparse (.npz); by default, the suffix decides. "
+            "topics gives each text's topic shares (.npy)."
+        ),
     ] = None,
     force: options.Force = False,
     threads: options.Threads = None,
@@ -65,13 +69,19 @@ def embed(
     reading = given_reading(flags)
     check_output(output, "matrix", force, [path, *list_files(files, reading)])
     method = method or (Method.blocks if output.suffix.lower() == ".npz" else Method.mean)
-    suffix, write = (".npy", write_dense) if method is Method.mean else (".npz", write_sparse)
+    suffix, write = (".npz", write_sparse) if method is Method.blocks else (".npy", write_dense)
     if output.suffix.lower() != suffix:
         raise ValueError(f"--method {method} writes a {suffix} file; give -o that suffix")
     model = ntsg.load(path, threads=threads)
-    width = model.document_vectors([], method).shape[1]
+
+    def rows_for(texts: list) -> Any:
+        if method is Method.topics:
+            return model.document_topics(texts)
+        return model.document_vectors(texts, method)
+
+    width = rows_for([]).shape[1]
     texts = read_texts(files, reading)
-    batches = in_batches(lambda batch: model.document_vectors(batch, method), texts, len, threads)
+    batches = in_batches(rows_for, texts, len, threads)
     with replacing(output) as partial, Progress(shown=True).stage("embed", None, "texts") as meter:
         rows = write(partial, _counted(batches, meter), width)
     note(f"wrote {output}: {rows:,} rows of {width:,}")

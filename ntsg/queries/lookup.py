@@ -1,7 +1,7 @@
 """From the words and texts of a query to ids and places."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from operator import index
 
 import numpy as np
@@ -18,6 +18,7 @@ from ntsg.parts import Parts
 
 Text = str | Sequence[str]  # a string, or its tokens
 Span = tuple[int, int]
+Term = str | np.ndarray  # a word or a vector
 
 SPELLINGS_SEARCHED = 50_000  # of the commonest words
 _PLACEHOLDER, _NOWHERE = -2, -3  # ids that no token has
@@ -91,6 +92,22 @@ class Lookup:
             vectors[unseen] = compose(forms, ngrams, 0, backend, own=False, constants=constants)
         return vectors
 
+    def terms(self, terms: Sequence[Term], backend: Backend) -> tuple[Ids, Floats]:
+        """The ids of the words among the terms, and a row for every term."""
+        words = [term for term in terms if not isinstance(term, np.ndarray)]
+        ids = self.ids(words)
+        known = iter(self.vectors(words, ids, backend))
+        rows = [self._row(t) if isinstance(t, np.ndarray) else next(known) for t in terms]
+        return ids, np.array(rows)
+
+    def chosen(self, words: Iterable[str]) -> Ids:
+        """The sorted, distinct ids of words of the vocabulary."""
+        words = list(words)
+        ids = list(map(self.find, words))
+        if -1 in ids:
+            raise self.unknown(words[ids.index(-1)])
+        return np.unique(np.array(ids, np.int32))
+
     def places(
         self, words: Sequence[str], contexts: Sequence[Text | None], spans: Sequence[Span | None]
     ) -> Places:
@@ -137,6 +154,18 @@ class Lookup:
         near = close[:1] + sorted(close[1:], key=vocabulary.table.find)[:2]
         hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
         return UnknownWordError(f"{word[:80]!r} is not in the model's vocabulary{hint}")
+
+    def _row(self, vector: np.ndarray) -> Floats:
+        """Vectors in context and of documents begin with a part that is comparable with words."""
+        dim = self.parts.settings.dim
+        if vector.shape not in [(dim,), (2 * dim,), (dim + self.parts.space.size,)]:
+            raise ValueError(f"a vector must have the shape ({dim},), not {vector.shape}")
+        largest = np.abs(vector[:dim]).max()
+        if not 0 < largest < np.inf:
+            raise ValueError("a vector must be finite and not zero, or it has no direction")
+        row = np.zeros(self.parts.words.table.shape[1], np.float32)
+        row[:dim] = vector[:dim] / largest
+        return row
 
     def _around_placeholder(self, text: Text, start: int, end: int) -> list[Text]:
         """The text before and after a span, each with a word that takes the punctuation there."""

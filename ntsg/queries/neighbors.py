@@ -68,6 +68,30 @@ def nearest(
     return [results[place] for place in range(len(queries))]
 
 
+class Chosen:
+    """Some of the words, to be searched alone."""
+
+    def __init__(self, words: WordVectors, ids: Ids) -> None:
+        self.ids: list[int] = ids.tolist()
+        self.places = dict(zip(self.ids, range(len(ids)), strict=True))
+        self.words = WordVectors(
+            words.table[ids],
+            words.lengths[ids],
+            words.codes[ids],
+            words.code_error,
+            words.table[:0],
+        )
+
+    def nearest(
+        self, backend: Backend, queries: Floats, topn: int, excluded: Sequence[Collection[int]]
+    ) -> list[list[tuple[int, float]]]:
+        if not self.ids:
+            return [[] for _ in queries]
+        left_out = [{self.places[word] for word in own if word in self.places} for own in excluded]
+        found = nearest(self.words, backend, queries, topn, left_out)
+        return [[(self.ids[place], cosine) for place, cosine in row] for row in found]
+
+
 def search_limits(words: Ids, least: int) -> Offsets:
     """How many of the commonest words to search, for neighbours that a reader knows as well as
     each of these. Among all words, the nearest to a sense are mostly obscure names."""

@@ -7,6 +7,8 @@ from ntsg.backends import Backend
 from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.context.places import Places, Window
 from ntsg.parts import Parts
+from ntsg.queries.neighbors import Chosen
+from ntsg.topics.coherence import Coherence
 
 CONTEXT = Window(MAX_SEGMENT // 2 - 1, MAX_SEGMENT // 2 - 1, falloff=0)
 
@@ -31,6 +33,14 @@ class TopicalWords:
             weights = counts / max(counts.sum(), 1)
         return [(word, weight) for word, weight in _best(weights, topn) if weight > 0]
 
+    def coherence(self, topn: int) -> Coherence:
+        words = np.flatnonzero(self.topics.topical)
+        if min(topn, len(words)) < 2:
+            raise ValueError("coherence needs at least two words for each topic")
+        columns = self.topics.word_given_topic.T[: self.topics.count]
+        best = [[place for place, _ in _best(column[words], topn)] for column in columns]
+        return Coherence(words[best], len(self.topics.topical))
+
     def posteriors(self, backend: Backend, places: Places) -> Floats:
         """Pr(t | w, context) ~ Pr(w | t) Pr(t | context), with the context as a document."""
         begin, end, _ = CONTEXT.bags(places).T
@@ -52,10 +62,15 @@ class TopicalWords:
             static[: self.dim], self.parts.topic_vectors.table[self.checked(topic), : self.dim]
         )
 
-    def nearest(self, static: Floats, topic: int, topn: int, own: int) -> list[tuple[int, float]]:
-        """The words used under the topic whose w (+) t is nearest to this word's."""
+    def nearest(
+        self, static: Floats, topic: int, topn: int, own: int, chosen: Chosen | None
+    ) -> list[tuple[int, float]]:
+        """The words whose w (+) t is nearest to this word's: the `chosen`, or the topic's."""
         counts, words = self.parts.vocabulary.counts, self.parts.words
-        if self.checked(topic) < self.topics.count:
+        is_background = self.checked(topic) == self.topics.count
+        if chosen is not None:
+            used = np.array(chosen.ids, np.int64)
+        elif not is_background:
             constants = self.parts.constants
             least = constants.least_topic_share * counts / max(self.topics.sizes[topic], 1)
             probabilities = self.topics.word_given_topic[:, topic]
@@ -73,5 +88,7 @@ class TopicalWords:
 
 
 def _best(values: np.ndarray, topn: int) -> list[tuple[int, float]]:
-    best = np.argsort(-values, kind="stable")[:topn]
+    least = np.partition(values, -topn)[-topn] if 0 < topn < len(values) else -np.inf
+    best = np.flatnonzero(values >= least)
+    best = best[np.argsort(-values[best], kind="stable")[:topn]]
     return list(zip(best.tolist(), values[best].tolist(), strict=True))

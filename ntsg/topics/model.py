@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Floats, Ids, Offsets, Tags, cut_evenly
+from ntsg.arrays import Floats, Ids, Offsets, Tags, cut_evenly, ragged_places
 from ntsg.backends import Backend
 from ntsg.lazy import cached_property
 from ntsg.settings.constants import CURRENT, Constants
+
+SCORED_AT_ONCE = 1 << 16  # entries of Pr(word | topic), which stay in cache
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,31 @@ class TopicModel:
         """Pr(topic | text) for texts of at most MAX_SEGMENT tokens."""
         return self._infer(backend, ids, starts, None)
 
+    def document_shares(self, backend: Backend, ids: Ids, starts: Offsets) -> Floats:
+        """Pr(topic | text): the mean over a text's segments, by their topical words, or zeros."""
+        segments = cut_evenly(starts, self.constants.topic_segment)
+        weights = np.diff(np.searchsorted(np.flatnonzero(self._is_topical(ids)), segments))
+        mixtures = self.mixtures(backend, ids, segments) * weights[:, None].astype(np.float32)
+        # Empty texts share their start, so segments are counted rather than searched for.
+        counts = np.maximum(-(-np.diff(starts) // self.constants.topic_segment), 1)
+        sums = np.add.reduceat(mixtures, np.cumsum(counts) - counts)
+        return sums / np.maximum(sums.sum(axis=1, keepdims=True), np.float32(1e-30))
+
+    def completion(self, backend: Backend, ids: Ids, starts: Offsets) -> tuple[float, int]:
+        """The log-probability of every second topical word given the others of its segment, and
+        how many those are. Words that had helped to choose the topics would flatter many topics."""
+        topical = np.flatnonzero(self._is_topical(ids))
+        segments = np.searchsorted(topical, cut_evenly(starts, self.constants.topic_segment))
+        words, (segment, place) = ids[topical], ragged_places(np.diff(segments))
+        mixtures = self.mixtures(backend, np.where(place % 2, np.int32(-1), words), segments)
+        hidden, total = np.flatnonzero(place % 2), 0.0
+        step = max(SCORED_AT_ONCE // self.count, 1)
+        for begin in range(0, len(hidden), step):
+            some = hidden[begin : begin + step]
+            rows = self.word_given_topic[words[some], : self.count]
+            total += float(np.log(np.vecdot(rows, mixtures[segment[some]])).sum())
+        return total, len(hidden)
+
     def tags(self, backend: Backend, ids: Ids, starts: Offsets) -> Tags:
         """Each token's likeliest topic. A long text is cut as the corpus was."""
         tags = np.empty(len(ids), np.uint16)
@@ -75,6 +102,9 @@ class TopicModel:
         weights[known, :-1] *= self.word_given_topic[words[known], : self.count]
         weights[:, -1] = weights.sum(axis=1) == 0
         return weights / weights.sum(axis=1, keepdims=True)
+
+    def _is_topical(self, ids: Ids) -> np.ndarray:
+        return (ids >= 0) & (self.topical[ids] > 0)
 
     def _infer(self, backend: Backend, ids: Ids, starts: Offsets, tags: Tags | None) -> Floats:
         table, topical = self.word_given_topic, self.topical

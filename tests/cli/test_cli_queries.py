@@ -2,6 +2,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
+import numpy as np
 import planted
 import pytest
 
@@ -150,3 +151,23 @@ def test_help_and_version(cli):
     assert "demo" in cli().out
     assert cli("--version").rows == [["ntsg", ntsg.__version__]]
     assert "--lda-iterations" in cli("train", "-h").out
+
+
+def test_topics_are_scored_on_a_corpus(cli, model, model_file, corpus_file):
+    topics = cli("topics", model_file, "--corpus", corpus_file, "--json").json
+    assert [topic["coherence"] for topic in topics] == model.coherence(corpus_file).tolist()
+    shown = cli("topics", model_file, "--corpus", corpus_file).rows
+    assert shown[1][2] == f"{topics[0]['coherence']:.3f}"
+    found = cli("perplexity", model_file, corpus_file, "--json").json
+    assert found == {"perplexity": model.perplexity(corpus_file)}
+
+
+def test_a_text_gets_its_topics_and_its_nearest_among_some_words(cli, model, model_file):
+    Path("text.txt").write_text(RIVER)
+    Path("words.txt").write_bytes(b"\xef\xbb\xbfmoney1\r\n\r\nRiver9 \r\n")
+    cli("embed", model_file, "text.txt", "-o", "topics.npy", "--method", "topics")
+    assert np.array_equal(np.load("topics.npy"), model.document_topics([RIVER]))
+    cli("embed", model_file, "text.txt", "-o", "mean.npy")
+    found = cli("similar", model_file, "--vector", "mean.npy", "--among", "words.txt")
+    assert [row[0] for row in found.rows[1:]] == ["river9", "money1"]
+    assert "text.txt is not a .npy" in cli("similar", model_file, "--vector", "text.txt").refusal
