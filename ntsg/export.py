@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from itertools import accumulate, repeat
+from functools import partial
+from itertools import accumulate, filterfalse, repeat
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -53,9 +54,10 @@ def export(
     files = chosen.files(Path(path))
     for file, known_as in zip(files, (chosen.known_as, "word list"), strict=False):
         check_output(file, known_as, force)
-    _check_words(model.words, chosen)
     with model.parts.unchanged():
-        table = _sense_table(model) if senses else Table(model.words, model.vectors)
+        words = _without_spaces(model) if re.match(chosen.separators, " x") else model.words
+        _check_words(words, chosen)
+        table = _sense_table(model, words) if senses else Table(words, model.vectors)
     with ExitStack() as renames, ExitStack() as closes:  # all are written before any is renamed
         partials = [renames.enter_context(replacing(file)) for file in files]
         chosen.write(table, *(closes.enter_context(file.open("wb")) for file in partials))
@@ -85,8 +87,18 @@ def _check_words(words: list[str], format: Format) -> None:
         )
 
 
-def _sense_table(model: Model) -> Table:
-    words, names = model.words, model.parts.inventory.names
+def _without_spaces(model: Model) -> list[str]:
+    """The words, with an underscore for a phrase's spaces, or more if that makes another word."""
+    words, taken = list(model), set(model)
+    for phrase in model.parts.vocabulary.phrases[:, 0].tolist():
+        keys = map(partial(words[phrase].replace, " "), accumulate(repeat("_")))
+        words[phrase] = next(filterfalse(taken.__contains__, keys))
+        taken.add(words[phrase])
+    return words
+
+
+def _sense_table(model: Model, words: list[str]) -> Table:
+    names = model.parts.inventory.names
     ids = np.arange(len(words), dtype=np.int32)
     starts, *_, vectors = list_senses(model.parts, model.backend, ids, model.parts.words.table)
     labels = [

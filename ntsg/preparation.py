@@ -5,7 +5,15 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ntsg.corpus import Corpus, Reading, Tokenizer, list_files, read_corpus
+from ntsg.corpus import (
+    Corpus,
+    Reading,
+    Tokenizer,
+    list_files,
+    read_corpus,
+    with_known_phrases,
+    with_phrases,
+)
 from ntsg.footprint import estimate
 from ntsg.io.container import crc32, kind_of
 from ntsg.runtime import Runtime
@@ -63,11 +71,15 @@ def _read(source: Any, settings: Settings, runtime: Runtime) -> tuple[Corpus, Co
         }
         corpus = read_corpus(source, tokenizer, reading, min_count=settings.min_count, **common)
         _check_contexts(corpus, settings.min_count)
+        if phrases := settings.phrases:
+            listed = () if phrases is True else phrases
+            corpus = with_phrases(corpus, listed, settings.min_count, runtime.threads)
         if settings.topic_corpus is None:
             return corpus, None
-        return corpus, read_corpus(
+        topic_corpus = read_corpus(
             settings.topic_corpus, corpus.tokenizer, other, vocabulary=corpus.vocabulary, **common
         )
+        return corpus, with_known_phrases(topic_corpus, runtime.threads)
 
 
 def _check_contexts(corpus: Corpus, min_count: int) -> None:

@@ -14,12 +14,13 @@ from ntsg.cli.output import print_json, print_line, print_table
 def info(path: ModelPath, json: Json = False) -> None:
     """Check a model's file, and show its size, back end, settings and timings."""
     model = ntsg.load(path, verify=True)
+    vocabulary = model.parts.vocabulary
     facts: dict[str, Any] = {
         "file": str(path),
         "bytes": path.stat().st_size,
         "checksum": "verified",
         "words": len(model),
-        "tokens": int(model.parts.vocabulary.counts.sum()),
+        "tokens": int(vocabulary.counts.sum() - vocabulary.counts[vocabulary.phrases[:, 0]].sum()),
         "backend": model.backend.name,
         "trained_with": model.parts.trained_with,
     }
@@ -90,5 +91,5 @@ def perplexity(path: ModelPath, files: CorpusPaths, json: Json = False, **flags:
 
 def _shown(value: object) -> str:
     if isinstance(value, tuple):
-        return f"{len(value):,} words"
+        return f"{len(value):,} listed"
     return f"{value:.3g}" if isinstance(value, float) else str(value)

@@ -14,13 +14,14 @@ from ntsg.settings import FILE_SETTINGS, TOPIC_SETTINGS, Settings
 
 Command = Callable[..., None]
 
-READING = (*FILE_SETTINGS, "lowercase", "tokenized", "min_count")
+READING = (*FILE_SETTINGS, "lowercase", "tokenized", "min_count", "phrases")
 TOPICS = (*TOPIC_SETTINGS, "stopwords")
 RUNNING = ("threads", "seed", "backend", "checkpoint", "progress")
 _PANELS = {"Reading": READING, "Topics": TOPICS, "Running": RUNNING}
 _METAVARS = {int: "N", float: "X", str: "NAME", os.PathLike: "FOLDER"}
 # The settings whose form on a command line is not their form in Python.
-_SPELT_OTHERWISE: dict[str, tuple[Any, str]] = {
+_SPELT_OTHERWISE: dict[str, tuple[Any, str | None]] = {
+    "phrases": (bool, None),
     "topic_corpus": (list[Path], "PATH"),
     "stopwords": (str, "auto|none|FILE"),
     "include": (list[str], "PATTERN"),
@@ -55,13 +56,15 @@ def given_reading(flags: dict[str, Any]) -> Reading:
 def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
     """Only what the user set, so that a tagging or the corpus can decide the rest."""
     given = {name: value for name, value in flags.items() if value not in (None, [])}
+    encoding = given.get("encoding", Reading.encoding)
     if (stopwords := given.get("stopwords", "auto")) != "auto":
         if stopwords != "none" and not Path(stopwords).is_file():
             raise ValueError(
                 f"--stopwords takes auto, none or a file with a word a line, not {stopwords!r}"
             )
-        encoding = given.get("encoding", Reading.encoding)
         given["stopwords"] = None if stopwords == "none" else listed_words(stopwords, encoding)
+    if phrase_list := given.pop("phrase_list", None):
+        given["phrases"] = listed_words(phrase_list, encoding)
     return given
 
 

@@ -1,5 +1,6 @@
 """The commands that stream texts through a model. A blank text keeps its place."""
 
+import re
 from collections.abc import Iterator
 from enum import StrEnum
 from itertools import tee
@@ -99,4 +100,5 @@ def _marked(model: ntsg.Model, token: ntsg.Token) -> str:
         label = "?" if topic is not None or text in model else "-"
     else:
         label = key_of(token.name) if token.name else str(sense)
-    return f"{text}/{'-' if topic is None else topic}/{label}"
+    form = re.sub(r"\s+", "_", text) if " " in text or not text.isprintable() else text
+    return f"{form}/{'-' if topic is None else topic}/{label}"

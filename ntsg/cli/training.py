@@ -16,15 +16,29 @@ GibbsLda = Annotated[
     tuple[Path, Path] | None,
     Option(metavar="WORDMAP TASSIGN", help="Import a GibbsLDA++ tagging instead of a corpus."),
 ]
+PhraseList = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="As --phrases, with your own too: one a line.",
+        rich_help_panel="Reading",
+    ),
+]
 
 
 @with_settings()
-def train(corpus: CorpusPaths, output: Output, force: Force = False, **flags: Any) -> None:
+def train(
+    corpus: CorpusPaths,
+    output: Output,
+    force: Force = False,
+    phrase_list: PhraseList = None,
+    **flags: Any,
+) -> None:
     """Train a model on text, or on a tagging from `ntsg lda`.
 
     A setting with no default below follows the model and the size of the corpus.
     """
-    settings = given_settings(flags)
+    settings = given_settings(flags | {"phrase_list": phrase_list})
     _check_output(output, "model", force, corpus, settings)
     model = ntsg.train(corpus, **settings)
     model.save(output, force=force)
@@ -38,12 +52,13 @@ def lda(
     corpus: Annotated[list[Path] | None, CORPUS_ARGUMENT] = None,
     gibbslda: GibbsLda = None,
     force: Force = False,
+    phrase_list: PhraseList = None,
     **flags: Any,
 ) -> None:
     """Tag a corpus with topics once, to train several models from it."""
     if bool(corpus) == bool(gibbslda):
         raise ValueError("give either a corpus or --gibbslda WORDMAP TASSIGN")
-    settings = given_settings(flags)
+    settings = given_settings(flags | {"phrase_list": phrase_list})
     _check_output(output, "tagging", force, list(corpus or gibbslda or ()), settings)
     if gibbslda:
         from ntsg.topics.gibbslda import read_gibbslda

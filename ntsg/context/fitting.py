@@ -41,7 +41,7 @@ def fit_space(
     corpus: Corpus, words: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
 ) -> ContextSpace:
     """`outputs` are the words' vectors as other words' contexts."""
-    counts = corpus.vocabulary.counts
+    counts = corpus.vocabulary.free_counts
     sif = (SIF / (SIF + counts / counts.sum())).astype(np.float32)
     sif[sif < NEGLIGIBLE * sif.max()] = 0
     offset = centre(outputs, counts)
@@ -67,13 +67,13 @@ def fit_space(
 
     from_bag, from_slots = _regression(corpus, uses, features, meanings, grammar, runtime)
     bag_codes, bag_scales = _quantized(lambda rows: meanings[rows] @ from_bag, len(counts), runtime)
-    unmatchedted = np.empty((from_bag.shape[1], 0), np.float32)
+    unfitted = np.empty((from_bag.shape[1], 0), np.float32)
     space = ContextSpace(
         bag_codes,
         bag_scales * sif,
         *quantized(from_slots),
-        unmatchedted,
-        unmatchedted,
+        unfitted,
+        unfitted,
         output_codes,
         output_scales * sif,
         constants,

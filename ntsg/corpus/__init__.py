@@ -3,6 +3,7 @@
 from ntsg.backends.runs import Mark
 from ntsg.corpus.documents import read_documents, read_texts
 from ntsg.corpus.encoder import Encoded, Encoder
+from ntsg.corpus.phrasing import with_known_phrases, with_phrases
 from ntsg.corpus.reader import read_corpus
 from ntsg.corpus.reading import Reading
 from ntsg.corpus.records import Document
@@ -28,4 +29,6 @@ __all__ = [
     "read_documents",
     "read_texts",
     "scratch_array",
+    "with_known_phrases",
+    "with_phrases",
 ]

@@ -29,11 +29,20 @@ class Encoder:
         self.vocabulary = vocabulary
 
     def encode(self, texts: Sequence[Text]) -> Encoded:
+        encoded, matcher = self.encode_words(texts), self.vocabulary.matcher
+        return Encoded(*matcher.find(*encoded).joined(*encoded)) if matcher else encoded
+
+    def encode_words(self, texts: Sequence[Text]) -> Encoded:
+        """The same, with no phrase joined."""
         return self._encode(texts, locate=False)[0]
 
     def locate(self, texts: Sequence[Text]) -> tuple[Encoded, Offsets]:
         """`encode`, and each token's start and end within its text: (tokens, 2)."""
-        return self._encode(texts, locate=True)
+        encoded, spans = self._encode(texts, locate=True)
+        if not (matcher := self.vocabulary.matcher):
+            return encoded, spans
+        matches = matcher.find(*encoded)
+        return Encoded(*matches.joined(*encoded)), matches.spans(spans)
 
     def _encode(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
         if len(texts) == 1 and isinstance(texts[0], str):  # grouping would take a fifth of its time

@@ -44,7 +44,9 @@ def match_compounds(
 
 
 def other_spelling(run: str, form: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> int:
-    """The word that a run joined in training, given that the vocabulary lacks its form; or -1."""
+    """The word that a run joined in training or spells, if the vocabulary lacks its form; or -1."""
+    if "_" in form and (found := vocabulary.find_phrase(form.split("_"))) >= 0:
+        return found
     plain = form if form.isascii() else plainest(form)
     if plain == form or (found := vocabulary.table.find(plain)) < 0:
         found = vocabulary.index_by(plainest).get(plain, -1)

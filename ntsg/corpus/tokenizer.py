@@ -95,6 +95,10 @@ class Tokenizer:
                 words[place] = word
         return [_without_elided("", word) if "'" in word else word for word in words]
 
+    def spaced(self, phrase: str) -> str:
+        """A phrase with spaces, however it was typed."""
+        return re.sub(r"(?<=\S)[-_\u2010\u2011](?=\S)", " ", phrase)
+
     def unfinished_from(self, text: str) -> int:
         """Where the characters begin whose words could change, if more text followed."""
         (_, previous_end), (start, end) = [[0, 0], [0, 0], *self._bounds(as_line(text))][-2:]

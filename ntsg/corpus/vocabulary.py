@@ -1,7 +1,7 @@
 """The words of a corpus and their counts."""
 
 from collections.abc import Callable, Iterable, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import filterfalse, repeat
 from typing import Self, TypeVar
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ntsg.arrays import Ids, Offsets
 from ntsg.backends.interner import Interner
+from ntsg.corpus.phrases import MOST_WORDS, PhraseMatcher
 from ntsg.lazy import cached_property
 
 Distinct = TypeVar("Distinct", bound=Sized)
@@ -23,7 +24,9 @@ class Vocabulary:
     """Words by id. They are decoded on first use, so that loading is instant."""
 
     spellings: NDArray[np.uint8]  # UTF-8, with `_END` after each word
-    counts: Offsets
+    counts: Offsets  # a word's include its uses within phrases
+    # A row for each phrase: its id, then its words', then -1. It is spelt with spaces.
+    phrases: Ids = field(default_factory=lambda: np.empty((0, 1 + MOST_WORDS), np.int32))
 
     @classmethod
     def from_words(cls, words: Iterable[str], counts: ArrayLike) -> Self:
@@ -94,6 +97,28 @@ class Vocabulary:
         """The ids of the words that begin with a digit, such as 160, 3rd and 1990s."""
         initials = self.spellings[np.append(0, np.flatnonzero(self.spellings == _END[0])[:-1] + 1)]
         return np.flatnonzero((ord("0") <= initials) & (initials <= ord("9")))
+
+    @cached_property
+    def matcher(self) -> PhraseMatcher | None:
+        return PhraseMatcher(self.phrases, len(self)) if len(self.phrases) else None
+
+    @cached_property
+    def memberships(self) -> tuple[Ids, Ids]:
+        """Each word of each phrase, and that phrase."""
+        rows, places = np.nonzero(self.phrases[:, 1:] >= 0)
+        return self.phrases[rows, places + 1], self.phrases[rows, 0]
+
+    @cached_property
+    def free_counts(self) -> Offsets:
+        """How often each word is a token of its own, but at least once."""
+        (words, phrases), counts = self.memberships, self.counts.copy()
+        np.subtract.at(counts, words, self.counts[phrases])
+        return np.maximum(counts, 1)
+
+    def find_phrase(self, words: Iterable[str]) -> int:
+        """The id of the phrase with these words, or -1."""
+        spelling = " ".join(words)
+        return self.table.find(spelling) if " " in spelling and len(self.phrases) else -1
 
     def ids(self, words: Iterable[str]) -> list[int]:
         """The id of each word, or -1 for an unknown one."""

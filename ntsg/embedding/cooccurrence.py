@@ -37,7 +37,7 @@ class Cooccurrences:
     def __init__(self, corpus: Corpus, contexts: int, settings: Resolved, runtime: Runtime) -> None:
         """Only the commonest words, `contexts` of them, count as contexts."""
         self.runtime, self.contexts, self.window = runtime, contexts, settings.window
-        counts = corpus.vocabulary.counts
+        counts = corpus.vocabulary.free_counts
         keep = keep_probabilities(counts, settings.sample)
         self.frequencies = counts * keep  # expected, after subsampling
         self.text = self._subsampled(corpus, keep.astype(np.float32))

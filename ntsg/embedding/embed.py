@@ -6,7 +6,7 @@ import numpy as np
 
 from ntsg.arrays import Floats, Tags, aligned_zeros, padded, unit
 from ntsg.backends.jobs import Tables
-from ntsg.corpus import Corpus
+from ntsg.corpus import Corpus, Vocabulary
 from ntsg.embedding.sgd import run_epochs
 from ntsg.embedding.state import TrainingState
 from ntsg.embedding.subwords import compose
@@ -33,6 +33,7 @@ def embed(corpus: Corpus, tags: Tags | None, settings: Resolved, runtime: Runtim
         from ntsg.embedding.ppmi import factorize
 
         vectors, outputs = factorize(corpus, settings, runtime)
+        _restore_parts(corpus.vocabulary, vectors, outputs)
         return Embedding(WordVectors.of(vectors, nothing), outputs, no_topics)
 
     state = TrainingState.initial(len(counts), settings, runtime)
@@ -50,6 +51,7 @@ def embed(corpus: Corpus, tags: Tags | None, settings: Resolved, runtime: Runtim
         )
     # Under a hierarchical softmax the output rows are the tree's nodes, not words.
     outputs = vectors if settings.loss == "hierarchical" else tables.outputs[:, : vectors.shape[1]]
+    _restore_parts(corpus.vocabulary, vectors, outputs)
     if tags is None:  # the classic models' vectors stay as word2vec leaves them
         return Embedding(WordVectors.of(vectors, ngrams), outputs, no_topics)
 
@@ -58,6 +60,17 @@ def embed(corpus: Corpus, tags: Tags | None, settings: Resolved, runtime: Runtim
     vectors -= offset
     words = WordVectors.of(vectors, ngrams)
     return Embedding(words, outputs, _topic_vectors(tables, words, counts))
+
+
+def _restore_parts(vocabulary: Vocabulary, *tables: Floats) -> None:
+    """Give each word the mean vector of all its uses, those within phrases too. Otherwise
+    "angeles", which hardly occurs alone, would mean nothing."""
+    words, phrases = vocabulary.memberships
+    parts, counts = np.unique(words), vocabulary.counts
+    own, shares = vocabulary.free_counts[parts] / counts[parts], counts[phrases] / counts[words]
+    for table in {id(table): table for table in tables}.values():
+        table[parts] *= own[:, None]
+        np.add.at(table, words, table[phrases] * shares[:, None].astype(np.float32))
 
 
 def _topic_vectors(tables: Tables, words: WordVectors, counts: np.ndarray) -> TopicVectors:

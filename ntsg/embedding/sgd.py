@@ -87,7 +87,7 @@ def run_epochs(
 
 
 def make_job(corpus: Corpus, tags: Tags | None, tables: Tables, settings: Resolved) -> SgdJob:
-    preset, counts = settings.preset, corpus.vocabulary.counts
+    preset, counts = settings.preset, corpus.vocabulary.free_counts
     loss = Loss[settings.loss.upper()]
     paths = subwords = np.empty(0, np.int64), np.empty(0, np.int32)
     if loss == Loss.HIERARCHICAL:
@@ -148,7 +148,7 @@ def _visits(
     corpus: Corpus, job: SgdJob, task_tokens: float, topics: int, threads: int
 ) -> list[np.ndarray]:
     """For each table's rows that a task will copy, the full-rate steps that it will give them."""
-    counts = corpus.vocabulary.counts
+    counts = corpus.vocabulary.free_counts
     kept = counts * (job.keep / 2**32) * (task_tokens / len(corpus.tokens))
     windows, hot = kept.sum(), HOT_WORDS if threads > 1 else 0
     if job.loss == Loss.HIERARCHICAL:

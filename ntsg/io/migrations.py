@@ -84,6 +84,8 @@ def upgraded(file: MappedFile) -> tuple[dict[str, Any], Arrays]:
     description = dict(file.entry["description"])
     arrays = {RENAMED[name]: array for name, array in file.unchecked.items() if name in RENAMED}
     description["tokenizer"] = description["tokenizer"] | {"version": 1}
+    description["settings"] = description["settings"] | {"phrases": False}
+    arrays["vocabulary.phrases"] = np.empty((0, 9), np.int32)
     if file.entry["kind"] == "model":
         description |= {"constants": CONSTANTS, "granularity": "normal", "sense_names": {}}
         arrays |= _context_space(file.unchecked) | _trees(file.unchecked)

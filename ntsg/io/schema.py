@@ -26,6 +26,7 @@ class Schema(NamedTuple):
 VOCABULARY = (
     Array("vocabulary.spellings", "u1", "bytes", "vocabulary.spellings"),
     Array("vocabulary.counts", "i8", "words", "vocabulary.counts"),
+    Array("vocabulary.phrases", "i4", "phrases phrase_width", "vocabulary.phrases"),
 )
 LDA = (  # absent from a model without topics
     Array("lda.word_probabilities", "f4", "words padded_topics", "topics.word_given_topic"),

@@ -1,6 +1,7 @@
 """Every occurrence of some words in a stream of documents, with the text around it."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
@@ -47,7 +48,8 @@ def find_excerpts(
     vocabulary = encoder.vocabulary
     if unseen := [word for word in words if word not in vocabulary.index]:  # made of subwords
         counts = np.pad(vocabulary.counts, (0, len(unseen)))
-        vocabulary = Vocabulary.from_words(vocabulary.words + unseen, counts)
+        grown = Vocabulary.from_words(vocabulary.words + unseen, counts)
+        vocabulary = replace(grown, phrases=vocabulary.phrases)
     sought = np.full(len(vocabulary) + 1, -1, np.int32)  # the last is for unknown words
     sought[vocabulary.ids(words)] = np.arange(len(words))
     search = partial(_search, Encoder(encoder.tokenizer, vocabulary), sought)

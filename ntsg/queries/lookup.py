@@ -47,6 +47,8 @@ class Lookup:
         is_plain = tokenizer.lowers_ascii and word.isascii() and word.isalpha()
         if is_plain and find(form := word.lower()) >= 0:  # only for speed
             return form
+        if vocabulary.matcher and (id_ := self._phrase(word)) >= 0:
+            return vocabulary.words[id_]
         if len(spans := tokenizer.spans(word)) != 1:
             return None
         ((form, start, end),) = spans
@@ -123,7 +125,7 @@ class Lookup:
             else:
                 halves += self._around_placeholder(text, *_checked_span(span, text))
                 sought.append(_PLACEHOLDER)
-        tokens, marks, starts = self.encoder.encode(halves)
+        tokens, marks, starts = self.encoder.encode_words(halves)
         # The halves' two placeholders become one, with the mark that each has on its outer side.
         seconds = starts[1::2]
         firsts = seconds - 1
@@ -131,9 +133,13 @@ class Lookup:
         tokens[firsts], tokens[seconds] = _PLACEHOLDER, _NOWHERE
         kept = tokens != _NOWHERE
         tokens, marks, bounds = tokens[kept], marks[kept], starts[::2] - np.arange(len(ids) + 1)
+        wanted = np.array(sought, np.int32)
+        if matcher := self.parts.vocabulary.matcher:  # no phrase swallows the word asked about
+            free = np.where(tokens == wanted.repeat(np.diff(bounds)), -1, tokens).clip(min=-1)
+            tokens, marks, bounds = matcher.find(free, marks, bounds).joined(tokens, marks, bounds)
         begin, end = bounds[:-1], bounds[1:]
 
-        (matches,) = (tokens == np.array(sought, np.int32).repeat(end - begin)).nonzero()
+        (matches,) = (tokens == wanted.repeat(end - begin)).nonzero()
         at = np.concatenate((matches, bounds[-1:]))[matches.searchsorted(begin)]
         at[at >= end] = -1
         return Places(ids, np.maximum(tokens, -1), marks, at, begin, end)
@@ -145,7 +151,8 @@ class Lookup:
         if len(pieces) > 1:
             shown = ", ".join(map(repr, pieces[:5]))
             return UnknownWordError(
-                f"{word[:80]!r} is several words ({shown}); ask for one of them"
+                f"{word[:80]!r} is several words ({shown}); ask for one of them, "
+                "or train with it among phrases= (--phrase-list)"
             )
         form = (pieces[0] if pieces else word)[:80]
         vocabulary = self.parts.vocabulary
@@ -154,6 +161,16 @@ class Lookup:
         near = close[:1] + sorted(close[1:], key=vocabulary.table.find)[:2]
         hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
         return UnknownWordError(f"{word[:80]!r} is not in the model's vocabulary{hint}")
+
+    def _phrase(self, word: str) -> int:
+        tokenizer, vocabulary = self.parts.tokenizer, self.parts.vocabulary
+        id_ = vocabulary.find_phrase(tokenizer.words(tokenizer.spaced(word)))
+        # A token that the corpus has in this very spelling wins.
+        is_token = id_ >= 0 and vocabulary.table.find(" ".join(tokenizer.words(word))) not in (
+            -1,
+            id_,
+        )
+        return -1 if is_token else id_
 
     def _row(self, vector: np.ndarray) -> Floats:
         """Vectors in context and of documents begin with a part that is comparable with words."""

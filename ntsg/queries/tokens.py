@@ -1,6 +1,6 @@
 """Every token of a text, with its topic and its sense."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
@@ -55,7 +55,8 @@ def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[lis
     tagged = []
     for text, (first, last) in zip(texts, pairwise(starts.tolist()), strict=True):
         begins, ends = spans[first:last].T.tolist()
-        forms = map(text.__getitem__, map(slice, begins, ends)) if isinstance(text, str) else text
+        stretches: Iterator[Any] = map(text.__getitem__, map(slice, begins, ends))
+        forms = stretches if isinstance(text, str) else map(" ".join, stretches)
         fields = zip(forms, begins, ends, topics[first:last], senses[first:last], strict=True)
         tagged.append(list(map(tuple.__new__, repeat(Token), fields)))  # Token(*f), but in C
     if names := parts.inventory.names:

@@ -43,7 +43,7 @@ def documents_of(corpus: Corpus) -> Offsets:
 
 def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterator[Uses]:
     """All words that have enough uses, in as few passes over the corpus as memory allows."""
-    counts = corpus.vocabulary.counts
+    counts = corpus.vocabulary.free_counts
     wanted = np.minimum(counts, 4 * quotas(counts) // 3) * (counts >= FEWEST_USES)
     for first, last in pairwise(group_bounds(offsets_of(wanted), PLACES_A_PASS)):
         chances = np.zeros(len(counts), np.float32)
@@ -71,7 +71,7 @@ def _choose(corpus: Corpus, documents: Offsets, at: Offsets) -> Uses:
     in_document = np.unique(word * len(documents) + document, return_counts=True)[1]
     kept, weights = _thinned(in_document, np.minimum(in_document, MOST_A_DOCUMENT))
     available = np.bincount(word[kept], minlength=len(words))
-    most = quotas(corpus.vocabulary.counts[words])
+    most = quotas(corpus.vocabulary.free_counts[words])
     counts = np.minimum(available, most) * (available >= FEWEST_USES)
     chosen, _ = _thinned(available, counts)
     kept, weights, enough = kept[chosen], weights[chosen], counts > 0

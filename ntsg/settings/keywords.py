@@ -32,6 +32,7 @@ class Keywords(TypedDict, total=False):
     loss: str | None
     l2: float | None
     subwords: bool
+    phrases: bool | Iterable[str]
     stopwords: str | Iterable[str] | None
     threads: int | None
     seed: int

@@ -60,6 +60,8 @@ class Settings:
     loss: str | None = _setting(None, str, "The loss.", choices=LOSSES)
     l2: float | None = _setting(None, float, "Weight of the squared norm in the loss.", 0, 1)
     subwords: bool = _setting(False, bool, "Add character n-grams, for unseen words.")
+    phrases: bool | tuple[str, ...] = _setting(
+        False, object, "Find phrases, and make each a word. A list adds your own.")
     stopwords: str | tuple[str, ...] | None = _setting(
         "auto", object, "Words to keep out of LDA: auto, none, or a list.")
     threads: int | None = _setting(None, int, "Threads; all usable cores by default.", 1, 4096)
@@ -91,6 +93,7 @@ class Settings:
             if value is not None or spec.default is not None:
                 object.__setattr__(self, spec.name, _checked(spec.name, value, **spec.metadata))
         object.__setattr__(self, "stopwords", _checked_stopwords(self.stopwords))
+        object.__setattr__(self, "phrases", _checked_phrases(self.phrases))
         for name in ("include", "exclude"):
             object.__setattr__(self, name, _checked_patterns(name, getattr(self, name)))
         _check_encoding(self.encoding)
@@ -197,3 +200,13 @@ def _checked_stopwords(value: Any) -> str | tuple[str, ...] | None:
         if all(isinstance(word, str) for word in words):
             return tuple(sorted(words))
     raise ValueError(f"stopwords must be 'auto', None or a list of words, not {value!r}")
+
+
+def _checked_phrases(value: Any) -> bool | tuple[str, ...]:
+    if isinstance(value, bool):
+        return value
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        phrases = list(value)
+        if all(isinstance(phrase, str) for phrase in phrases):
+            return tuple(sorted(set(phrases))) or True
+    raise ValueError(f"phrases must be True, False or a list of strings, not {value!r:.80}")

@@ -22,6 +22,7 @@ class Resolved:
     sample: float
     min_count: int
     subwords: bool
+    phrases: bool | tuple[str, ...]
     stopwords: str | tuple[str, ...] | None
 
     epochs: int = 0

@@ -19,7 +19,7 @@ from ntsg.topics.lda import BLOCK, count_tags, sample_tags
 from ntsg.topics.model import TopicModel
 
 # The settings that a tagging has fixed, and that a model trained from it inherits.
-FIXED = ("min_count", "stopwords", "topics", "lda_iterations", "alpha", "beta")
+FIXED = ("min_count", "phrases", "stopwords", "topics", "lda_iterations", "alpha", "beta")
 
 
 @dataclass(frozen=True, repr=False, eq=False)

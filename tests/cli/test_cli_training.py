@@ -98,3 +98,17 @@ def test_demo_tells_the_god_from_the_missions(cli):
 def test_the_rate_that_a_diverged_run_advises_works(cli, corpus_file):
     command = "train", corpus_file, "-o", "m", "--dim", 16, "--epochs", 1, "--no-progress", "--lr"
     assert cli(*command, cli(*command, 10).refusal.split()[-1]).status == 0
+
+
+def test_a_listed_phrase_is_a_word_in_every_command(cli, texts):
+    Path("c.txt").write_text("\n".join(f"{text} Of-the river1" for text in texts[:300]))
+    Path("phrases.txt").write_bytes(b"\xef\xbb\xbfof the\r\n\r\n")
+    cli("train", "c.txt", "-o", "m", "--phrase-list", "phrases.txt", "--dim", 8, "--epochs", 1)
+    Path("one.txt").write_text("of  the river2")
+    assert [token.split("/")[0] for token in cli("tag", "m", "one.txt").out.split()] == [
+        "of_the",
+        "river2",
+    ]
+    Path("one.txt").write_text("river3 Of-the river2")
+    assert "[Of-the]" in cli("senses", "m", "of_the", "--corpus", "one.txt").out
+    assert cli("info", "m", "--json").json["tokens"] == 300 * 63

@@ -1,0 +1,110 @@
+"""A corpus with its phrases as words."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ntsg.arrays import group_bounds
+from ntsg.corpus.collocations import Block, find_collocations
+from ntsg.corpus.encoder import Encoder
+from ntsg.corpus.phrases import MOST_WORDS, PhraseMatcher, linked
+from ntsg.corpus.scratch import ScratchFile
+from ntsg.corpus.store import Corpus
+from ntsg.corpus.vocabulary import Vocabulary
+from ntsg.runtime.threads import ordered_map
+
+BLOCK = 1 << 18  # tokens
+
+
+def with_phrases(corpus: Corpus, listed: Sequence[str], min_count: int, threads: int) -> Corpus:
+    """Join the listed phrases, and then those that can be found. Every word stays a word."""
+    old, blocks = corpus.vocabulary, _blocks(corpus)
+    own = {phrase: _words_of(phrase, corpus) for phrase in listed}
+    candidates = [
+        *sorted((words for words in own.values() if len(words) > 1), key=len, reverse=True),
+        *find_collocations(corpus, blocks, min_count, threads),
+    ]
+    spelt = {" ".join(old.words[word] for word in words): words for words in candidates}
+    spelt = {name: words for name, words in spelt.items() if old.table.find(name) < 0}
+    table = np.full((len(spelt), 1 + MOST_WORDS), -1, np.int32)
+    for id_, (row, words) in enumerate(zip(table, spelt.values(), strict=True), len(old)):
+        row[: 1 + len(words)] = id_, *words
+    matcher = PhraseMatcher(table, len(old))
+
+    counts = np.pad(old.counts, (0, len(table)))
+    for matches in ordered_map(lambda block: matcher.find(*block), blocks, threads):
+        np.add.at(counts, matches.ids, 1)
+    kept, spellings = np.flatnonzero(counts >= min_count), [*old.words, *spelt]
+    labels = np.full(len(counts) + 1, -1, np.int32)  # the last is for the table's padding
+    new, labels[kept] = Vocabulary.by_frequency([spellings[word] for word in kept], counts[kept])
+    table = labels[table]
+    new = replace(new, phrases=table[table[:, 0] >= 0])
+    _report_rare(own, old, new, min_count)
+
+    def join(block: Block) -> Block:
+        matches = matcher.find(*block)
+        ids, marks, starts = matches.take(labels[matches.ids] >= 0).joined(*block)
+        return labels.take(ids), marks, starts
+
+    return _rewritten(replace(corpus, vocabulary=new), blocks, join, threads)
+
+
+def with_known_phrases(corpus: Corpus, threads: int) -> Corpus:
+    """Join the phrases of the vocabulary that the corpus was read with."""
+    if not (matcher := corpus.vocabulary.matcher):
+        return corpus
+    return _rewritten(corpus, _blocks(corpus), lambda b: matcher.find(*b).joined(*b), threads)
+
+
+def _words_of(phrase: str, corpus: Corpus) -> tuple[int, ...]:
+    """A listed phrase's word ids, or none if the corpus lacks one of them."""
+    text = corpus.tokenizer.spaced(phrase)
+    ids, marks, starts = Encoder(corpus.tokenizer, corpus.vocabulary).encode([text])
+    if len(ids) > MOST_WORDS or not linked(marks, starts)[:-1].all():
+        raise ValueError(
+            f"a phrase is up to {MOST_WORDS} words with only spaces or hyphens between them, "
+            f"unlike {phrase!r:.80}"
+        )
+    return () if -1 in ids else tuple(ids.tolist())
+
+
+def _report_rare(
+    own: dict[str, tuple[int, ...]], old: Vocabulary, new: Vocabulary, min_count: int
+) -> None:
+    spellings = {phrase: " ".join(old.words[word] for word in ids) for phrase, ids in own.items()}
+    if rare := [phrase for phrase, name in spellings.items() if new.table.find(name) < 0]:
+        message = "%d of the listed phrases, such as %.60r, occur fewer than %d times"
+        logging.getLogger("ntsg").warning(message, len(rare), rare[0], min_count)
+
+
+def _blocks(corpus: Corpus) -> list[Block]:
+    """Tokens, marks, and the ends of the documents that end among them."""
+    cuts = corpus.segments(BLOCK)
+    cuts = cuts[group_bounds(cuts, BLOCK)]
+    ends = np.searchsorted(corpus.starts, cuts, "right")
+    return [
+        (corpus.tokens[begin:end], corpus.marks[begin:end], corpus.starts[first:last] - begin)
+        for (begin, end), (first, last) in zip(pairwise(cuts), pairwise(ends), strict=True)
+    ]
+
+
+def _rewritten(
+    corpus: Corpus,
+    blocks: list[Block],
+    change: Callable[[Block], Block],
+    threads: int,
+) -> Corpus:
+    with (
+        ScratchFile(np.int32) as tokens,
+        ScratchFile(np.uint8) as marks,
+        ScratchFile(np.int64) as starts,
+    ):
+        starts.append(np.zeros(1))
+        for ids, block_marks, ends in ordered_map(change, blocks, threads):
+            starts.append(tokens.length + ends)
+            tokens.append(ids)
+            marks.append(block_marks)
+        return replace(corpus, tokens=tokens.mapped(), marks=marks.mapped(), starts=starts.mapped())
