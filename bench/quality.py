@@ -3,13 +3,20 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import ntsg
 from bench import data
-from bench.tables import publish, remembered, table
+from bench.tables import publish, remembered, table, values
 from ntsg.evaluation import evaluate, score_classification, score_features
+from ntsg.evaluation.classification import Classification, LabelledTexts
 
+COLLECTIONS: dict[str, tuple[str, int | None, dict[str, Any]]] = {
+    "all 20 groups": ("", None, {"dim": 200, "topics": 80, "epochs": 20}),
+    "the five on computers, 150 posts each": ("comp.", 150, {}),
+    "the four on science, 150 posts each": ("sci.", 150, {}),
+}
 CLASSICS: dict[str, dict[str, Any]] = {
     "`ntsg`": {},
     "`ntsg`, subwords": {"subwords": True},
@@ -31,16 +38,30 @@ def static(model: Any) -> dict[str, float]:
     }
 
 
-def measure_documents() -> dict[str, dict[str, float]]:
-    news, counter = data.newsgroups(), TfidfVectorizer(sublinear_tf=True)
+def collection(prefix: str, posts: int | None) -> Classification:
+    """The newsgroups whose names begin so, each with its first training `posts`."""
+    news = data.newsgroups()
+    groups = [label for label, name in enumerate(news.classes) if name.startswith(prefix)]
+
+    def part(split: LabelledTexts, most: int | None) -> LabelledTexts:
+        kept = np.concatenate([np.flatnonzero(split.labels == group)[:most] for group in groups])
+        labels = np.searchsorted(groups, split.labels[kept])
+        return LabelledTexts([split.texts[post] for post in kept], labels)
+
+    names = [news.classes[group] for group in groups]
+    return Classification(news.name, names, part(news.train, posts), part(news.test, None))
+
+
+def measure_documents(prefix: str, posts: int | None, settings: dict[str, Any]) -> list[float]:
+    news, counter = collection(prefix, posts), TfidfVectorizer(sublinear_tf=True)
     train = counter.fit_transform(news.train.texts)
-    model = ntsg.train(news.train.texts, dim=200, topics=80, epochs=20, min_count=2)
-    found = {
-        "sublinear TF-IDF": score_features(news, train, counter.transform(news.test.texts)),
-        "blocks": score_classification(model, news, method="blocks"),
-        "mean": score_classification(model, news, method="mean"),
-    }
-    return {name: {score.measure: score.value for score in row} for name, row in found.items()}
+    model = ntsg.train(news.train.texts, min_count=2, **settings)
+    found = [
+        score_features(news, train, counter.transform(news.test.texts)),
+        score_classification(model, news, method="blocks"),
+        score_classification(model, news, method="mean"),
+    ]
+    return [values(scores)[f"{news.name}, macro F1"] for scores in found]
 
 
 def measure_classic(settings: dict[str, Any]) -> list[float]:
@@ -50,9 +71,11 @@ def measure_classic(settings: dict[str, Any]) -> list[float]:
 
 
 def main() -> None:
-    found = remembered("quality-documents", measure_documents)
-    rows = [[name, *row.values()] for name, row in found.items()]
-    publish("results.md", "documents", table(["", *found["mean"]], rows))
+    rows = [
+        [name, *remembered(f"quality-documents-{place}", partial(measure_documents, *chosen))]
+        for place, (name, chosen) in enumerate(COLLECTIONS.items())
+    ]
+    publish("results.md", "documents", table(["", "sublinear TF-IDF", "blocks", "mean"], rows))
     rows = [
         [name, *remembered(f"quality-classic-{place}", partial(measure_classic, settings))]
         for place, (name, settings) in enumerate(CLASSICS.items())
