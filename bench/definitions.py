@@ -20,7 +20,7 @@ from ntsg.evaluation import read_labelled
 from ntsg.evaluation.induction import Target
 
 BERT = "google-bert/bert-base-uncased"
-EXAMPLES, DRAWS = (1, 3, 10, 30), 20
+EXAMPLES = {1: 100, 3: 30, 10: 10, 30: 10}  # and their draws: the luck of a lone example is great
 BERT_BATCH = 16
 
 Chosen = dict[str, list[np.ndarray]]  # for each word, each sense's examples among its uses
@@ -31,7 +31,7 @@ Classifier = Callable[[Chosen], dict[str, tuple[np.ndarray, np.ndarray]]]
 def draws(targets: dict[str, Target], examples: int) -> Iterator[Chosen]:
     """A rare sense keeps a third of its uses for the test."""
     random = np.random.default_rng(examples)
-    for _ in range(DRAWS):
+    for _ in range(EXAMPLES[examples]):
         yield {
             word: [
                 random.choice(uses, min(examples, 2 * len(uses) // 3), replace=False)
@@ -173,7 +173,10 @@ def main() -> None:
         "AUC, 3",
         "uses a second",
     ]
-    before, after = (seconds(lambda m=m: list(m.tag_batch(uses[1]))) for m in (model, mine))
+    in_turn = [
+        [seconds(lambda m=m: list(m.tag_batch(uses[1]))) for m in (model, mine)] for _ in range(7)
+    ]
+    before, after = np.median(in_turn, axis=0)
     times = (
         f"Defining the ten words takes {seconds(lambda: model.with_senses(senses)):.2f} s. Tagging "
         f"their sentences takes {1000 * after:.0f} ms, against {1000 * before:.0f} ms before."

@@ -46,7 +46,8 @@ class _NamedToken(Token):
 def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[list[Token]]:
     encoded, spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
     ids, _, starts = encoded
-    numbers = _likeliest_senses(parts, backend, encoded)
+    ranges = parts.inventory.ranges(ids)
+    numbers = _likeliest_senses(parts, backend, encoded, np.flatnonzero(np.diff(ranges)))
     senses = numbers.astype(object)
     topics = np.full(len(ids), None)
     if parts.topics:
@@ -60,18 +61,22 @@ def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[lis
         fields = zip(forms, begins, ends, topics[first:last], senses[first:last], strict=True)
         tagged.append(list(map(tuple.__new__, repeat(Token), fields)))  # Token(*f), but in C
     if names := parts.inventory.names:
-        at = np.flatnonzero(np.isin(ids, parts.inventory.defined) & (numbers != NONE))
+        is_defined = ranges[:, 1] > parts.inventory.starts[-1]  # their rows follow the trees'
+        at = np.flatnonzero(is_defined & (numbers != NONE))
         owners = np.searchsorted(starts, at, "right") - 1
-        for owner, place, word in zip(owners, at - starts[owners], ids[at].tolist(), strict=True):
-            tagged[owner][place] = token = _NamedToken(*tagged[owner][place])
-            token.name = names[word][token.sense or 0]
+        for owner, place, word, sense in np.c_[
+            owners, at - starts[owners], ids[at], numbers[at]
+        ].tolist():
+            tagged[owner][place] = token = tuple.__new__(_NamedToken, tagged[owner][place])
+            token.name = names[word][sense]
     return tagged
 
 
-def _likeliest_senses(parts: Parts, backend: Backend, encoded: Encoded) -> np.ndarray:
+def _likeliest_senses(
+    parts: Parts, backend: Backend, encoded: Encoded, examined: np.ndarray
+) -> np.ndarray:
     ids, marks, starts = encoded
     senses = np.zeros(len(ids), np.int8)
-    examined = np.flatnonzero(np.diff(parts.inventory.ranges(ids)))
     for begin in range(0, len(examined), PLACES_AT_ONCE):
         at = examined[begin : begin + PLACES_AT_ONCE]
         mixture = InContext(parts, backend, Places.within(ids, marks, starts, at)).mixture

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.context.space import ContextSpace
+from ntsg.lazy import cached_property
 from ntsg.senses import trees
 from ntsg.senses.prototypes import Prototypes
 from ntsg.settings import Constants
@@ -145,12 +146,8 @@ class Inventory:
 
     def ranges(self, words: Ids, found: bool = False) -> Offsets:
         """Where each word's prototypes begin and end, or its tree's if `found`. -1 has none."""
-        ranges = self.starts[(words[:, None] + np.arange(2)) * (words[:, None] >= 0)]
-        if self.names and not found:
-            places = np.searchsorted(self.defined, words)
-            chosen = np.flatnonzero(self.defined.take(places, mode="clip") == words)
-            ranges[chosen] = self.defined_starts[places[chosen, None] + np.arange(2)]
-        return ranges
+        table = self._current_ranges if self.names and not found else self._found_ranges
+        return table.take(words, axis=0)
 
     def entry(self, word: int, found: bool = False) -> Entry:
         return self._rows(*self.ranges(np.array([word]), found)[0])
@@ -211,6 +208,16 @@ class Inventory:
         codes, scales = self.prototypes.codes, self.prototypes.scales
         weights = mixture.weights * self.prototypes.lengths[mixture.rows]
         return backend.pool(codes, mixture.rows, consecutive_bags(mixture.starts), weights, scales)
+
+    @cached_property
+    def _found_ranges(self) -> Offsets:
+        return np.c_[np.append(self.starts[:-1], 0), np.append(self.starts[1:], 0)]
+
+    @cached_property
+    def _current_ranges(self) -> Offsets:
+        ranges = self._found_ranges.copy()
+        ranges[self.defined] = np.c_[self.defined_starts[:-1], self.defined_starts[1:]]
+        return ranges
 
     def _rows(self, begin: int, end: int) -> Entry:
         rows = slice(begin, end)
