@@ -27,9 +27,8 @@ def pool(
         for batch in range(begin, end, BATCH):
             count = 0
             for i in range(batch, min(batch + BATCH, end)):
-                if weight := _weight(
-                    table, scales, ids[i], weights, first + i - begin, skipped, bag
-                ):
+                weight = _weight(table, scales, ids[i], weights, first + i - begin, skipped, bag)
+                if weight != 0:
                     rows[count], factors[count] = address(table, ids[i]), weight
                     count += 1
             add_rows(sums[bag], ONE, factors, rows[:count], 0)
@@ -50,7 +49,8 @@ def pool_bytes(
         total = sums[bag]
         total[:] = 0
         for i in range(begin, end):
-            if weight := _weight(table, scales, ids[i], weights, first + i - begin, skipped, bag):
+            weight = _weight(table, scales, ids[i], weights, first + i - begin, skipped, bag)
+            if weight != 0:
                 row = table[ids[i]]
                 for d in range(len(total)):
                     total[d] += weight * np.float32(row[d])
