@@ -121,7 +121,7 @@ BAD = {
         "own_inputs": [narrower, read_only],
         "own_outputs": [narrower, read_only],
         "own_topics": [shorter, narrower, read_only],
-        "own_fits": [shorter, narrower, read_only],
+        "own_projections": [shorter, narrower, read_only],
         "own_weights": [shorter, narrower, read_only],
         "tokens": [setting(3, -1), setting(3, 12)],
         "tags": [shorter, setting(3, 4)],
