@@ -19,12 +19,12 @@ def with_lengths(lengths):
 
 @seeded
 @given(st.lists(st.integers(1, 99), min_size=1), st.integers(1, 30))
-def test_pieces_cut_documents_evenly(lengths, longest):
+def test_segments_cut_documents_evenly(lengths, longest):
     expected = [len(piece) for n in lengths for piece in np.array_split(range(n), -(-n // longest))]
     assert with_lengths(lengths).segments(longest).tolist() == offsets_of(expected).tolist()
 
 
-def test_pieces_pass_32_bits():
+def test_segments_pass_32_bits():
     assert np.diff(with_lengths([2**50, 3]).segments(2**33)).tolist() == [2**33] * 2**17 + [3]
 
 

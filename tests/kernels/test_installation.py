@@ -22,7 +22,7 @@ import numpy as np
 from ntsg.backends import get_backend
 from ntsg.backends.numba_kernels import scan
 
-print(get_backend().scan(np.ones((1, 16), "i1"), np.ones(16, "f4"))[0])
+print(get_backend().scan(np.ones((1, 16), "i1"), np.array([[0, 1]]), np.ones((1, 16), "f4"))[0])
 print("cached" if scan.scan.stats.cache_hits else "compiled")
 """
 

@@ -21,7 +21,7 @@ def start(slices, rank):
 
 
 @shapes
-def test_fits_are_the_tensor_times_the_topics(slices, rank):
+def test_projections_are_the_tensor_times_the_topics(slices, rank):
     tensor, topics, _ = start(slices, rank)
     expected = oracle.projections_of(tensor.factors, topics).transpose(1, 2, 0)
     np.testing.assert_allclose(tensor.projections(topics), expected)
@@ -50,7 +50,7 @@ def test_large_steps_are_cut_before_they_overshoot(slices, rank, monkeypatch):
 
 
 @shapes
-def test_fits_stay_short(slices, rank):
+def test_projections_stay_short(slices, rank):
     tensor, topics, change = start(slices, rank)
     for _ in range(20):
         projections = tensor.absorb(1e4 * change, topics, topic_step=1)
