@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,25 +36,32 @@ def group_targets(rows: Iterable[tuple[str, Occurrence, str]]) -> dict[str, Targ
     }
 
 
-def probabilities_of(model: ContextualVectors, target: Target) -> np.ndarray:
-    """(occurrences, senses). An unknown word has one sense, which scores as chance."""
-    if not model.knows(target.occurrences.words[0]):
-        return np.ones((len(target.gold), 1))
-    return np.array(model.disambiguate_batch(*target.occurrences))
+class Answer(NamedTuple):
+    """What a model says of one word's occurrences."""
+
+    gold: np.ndarray
+    probabilities: np.ndarray  # (occurrences, senses)
+    known: list[bool]  # for each occurrence
+
+
+def answer_targets(model: ContextualVectors, targets: Mapping[str, Target]) -> list[Answer]:
+    """An unknown word has one sense, which scores as chance."""
+
+    def answer(target: Target, words: list[str]) -> Answer:
+        known = list(map(model.knows, words))
+        if not known[0]:
+            return Answer(target.gold, np.ones((len(words), 1)), known)
+        rows = model.disambiguate_batch(*target.occurrences._replace(words=words))
+        return Answer(target.gold, np.array(rows), known)
+
+    spelt = as_spelt(model, *(target.occurrences.words for target in targets.values()))
+    return list(map(answer, targets.values(), spelt))
 
 
 def adjusted_rand_index(gold: np.ndarray, induced: np.ndarray) -> float:
     from sklearn.metrics import adjusted_rand_score
 
     return float(adjusted_rand_score(gold, induced))
-
-
-def as_the_model_spells(model: ContextualVectors, targets: Mapping[str, Target]) -> list[Target]:
-    spelt = as_spelt(model, *(target.occurrences.words for target in targets.values()))
-    return [
-        Target(target.occurrences._replace(words=words), target.gold)
-        for target, words in zip(targets.values(), spelt, strict=True)
-    ]
 
 
 def score_targets(
@@ -63,15 +71,20 @@ def score_targets(
     measures: Mapping[str, Agreement],
     intervals: bool,
 ) -> list[Score]:
+    return score_answers(name, answer_targets(model, targets), measures, intervals)
+
+
+def score_answers(
+    name: str, answers: list[Answer], measures: Mapping[str, Agreement], intervals: bool
+) -> list[Score]:
     """Each measure's mean over words, and then the mean number of senses."""
-    spelt = as_the_model_spells(model, targets)
-    known = np.array([model.knows(target.occurrences.words[0]) for target in spelt])
-    found = [(target.gold, probabilities_of(model, target)) for target in spelt]
+    known = np.array([answer.known[0] for answer in answers])
     by_word = {
-        measure: [agreement(gold, rows.argmax(axis=1)) for gold, rows in found]
+        measure: [agreement(gold, rows.argmax(axis=1)) for gold, rows, _ in answers]
         for measure, agreement in measures.items()
     }
-    by_word["senses"] = [rows.shape[1] / 100 for _, rows in found]  # a score is shown times 100
+    # A score is shown times 100.
+    by_word["senses"] = [rows.shape[1] / 100 for _, rows, _ in answers]
     return [
         estimate(name, measure, mean, np.array(values), known=known, intervals=intervals)
         for measure, values in by_word.items()

@@ -9,10 +9,9 @@ from ntsg.corpus import Document, read_documents
 from ntsg.evaluation.induction import (
     Target,
     adjusted_rand_index,
-    as_the_model_spells,
+    answer_targets,
     group_targets,
-    probabilities_of,
-    score_targets,
+    score_answers,
 )
 from ntsg.evaluation.measures import mean
 from ntsg.evaluation.occurrences import Occurrence
@@ -53,14 +52,13 @@ def score_labelled(
     model: ContextualVectors, uses: LabelledUses, *, intervals: bool = True
 ) -> list[Score]:
     """The adjusted Rand index and the number of senses over words; calibration over uses."""
-    scores = score_targets(model, uses.name, uses.targets, {"ARI": adjusted_rand_index}, intervals)
-    targets = as_the_model_spells(model, uses.targets)
-    found = [probabilities_of(model, target) for target in targets]
-    verdicts = map(_verdicts, found, (target.gold for target in targets))
+    answers = answer_targets(model, uses.targets)
+    scores = score_answers(uses.name, answers, {"ARI": adjusted_rand_index}, intervals)
+    found = [answer.probabilities for answer in answers]
+    verdicts = map(_verdicts, found, (answer.gold for answer in answers))
     confidence, right = map(np.concatenate, zip(*verdicts, strict=True))
     unmatched = np.concatenate([1 - rows.sum(axis=1) > rows.max(axis=1) for rows in found])
-    words = [word for target in targets for word in target.occurrences.words]
-    known = np.array(list(map(model.knows, words)))
+    known = np.concatenate([answer.known for answer in answers])
     measures: list[tuple[str, Statistic, list[np.ndarray]]] = [
         ("accuracy", mean, [right]),
         ("confidence", mean, [confidence]),
