@@ -70,7 +70,7 @@ def main() -> None:
 
     def tag(begin: int) -> np.ndarray:
         at = np.arange(begin, min(begin + BLOCK, len(corpus.tokens)))
-        return classes.of(Places.within(corpus.tokens, corpus.marks, corpus.starts, at))
+        return classes.of(Places.in_corpus(corpus, at))
 
     with runtime.running():
         tags = np.concatenate(list(runtime.map(tag, range(0, len(corpus.tokens), BLOCK))))

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Offsets, padded, quantized, unit
+from ntsg.arrays import Codes, Floats, padded, quantized, unit
 from ntsg.backends import consecutive_bags
 from ntsg.context.places import Places
 from ntsg.context.space import MARKS, SLOTS, ContextSpace, pool_bags, slot_tokens
@@ -58,11 +58,13 @@ def fit_space(
     codes, scales = _quantized(meanings.__getitem__, len(counts), runtime)
     grammar = _grammar(corpus, uses, codes, scales, runtime)
 
+    weights = scales * sif
+
     def features(places: Places) -> list[Floats]:
         tokens = slot_tokens(places, constants.punctuation)
         slots = grammar.take(tokens, axis=0, mode="clip")
         slots[(tokens < 0) | (tokens >= len(grammar))] = 0
-        bags = pool_bags(runtime.backend, codes, scales * sif, places, constants)
+        bags = pool_bags(runtime.backend, codes, weights, places, constants)
         return [bags, slots.reshape(len(tokens), -1)]
 
     from_bag, from_slots = _regression(corpus, uses, features, meanings, grammar, runtime)
@@ -141,7 +143,7 @@ def _regression(
     at = np.sort(uses.places[:: max(len(uses.places) // wanted, 1)])
 
     def moments(block: slice) -> Floats:
-        places = _places(corpus, at[block])
+        places = Places.in_corpus(corpus, at[block])
         columns = [
             *features_of(places),
             meanings[places.words],
@@ -181,7 +183,7 @@ def _with_readout(
 
     def contexts_of(block: slice) -> tuple[Floats, Floats]:
         at = uses.evenly(chosen[block], READOUT_USES)
-        contexts = space.encode(runtime.backend, _places(corpus, at.ravel()))
+        contexts = space.encode(runtime.backend, Places.in_corpus(corpus, at.ravel()))
         return contexts.reshape(*at.shape, -1).mean(axis=1), contexts[:: READOUT_USES // 4].copy()
 
     parts = runtime.map(contexts_of, _blocks(len(chosen), BLOCK // READOUT_USES))
@@ -218,10 +220,6 @@ def _quantized(
     parts = runtime.map(lambda block: quantized(rows_of(block)), _blocks(count))
     codes, scales = map(np.concatenate, zip(*parts, strict=True))
     return codes, scales
-
-
-def _places(corpus: Corpus, at: Offsets) -> Places:
-    return Places.within(corpus.tokens, corpus.marks, corpus.starts, at)
 
 
 def _blocks(length: int, size: int = BLOCK) -> list[slice]:

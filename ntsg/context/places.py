@@ -6,6 +6,7 @@ import numpy as np
 
 from ntsg.arrays import Floats, Ids, Marks, Offsets
 from ntsg.backends.jobs import MAX_SEGMENT
+from ntsg.corpus import Corpus
 
 
 class Places(NamedTuple):
@@ -20,6 +21,10 @@ class Places(NamedTuple):
     def within(cls, ids: Ids, marks: Marks, starts: Offsets, at: Offsets) -> "Places":
         text = np.searchsorted(starts, at, "right")
         return cls(ids[at], ids, marks, at, starts[text - 1], starts[text])
+
+    @classmethod
+    def in_corpus(cls, corpus: Corpus, at: Offsets) -> "Places":
+        return cls.within(corpus.tokens, corpus.marks, corpus.starts, at)
 
     def take(self, which: np.ndarray | slice) -> "Places":
         bounds = self.begin[which], self.end[which]

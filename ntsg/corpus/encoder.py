@@ -30,7 +30,7 @@ class Encoder:
 
     def encode(self, texts: Sequence[Text]) -> Encoded:
         encoded, matcher = self.encode_words(texts), self.vocabulary.matcher
-        return Encoded(*matcher.find(*encoded).joined(*encoded)) if matcher else encoded
+        return Encoded(*matcher.join(*encoded)) if matcher else encoded
 
     def encode_words(self, texts: Sequence[Text]) -> Encoded:
         """The same, with no phrase joined."""

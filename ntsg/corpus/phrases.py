@@ -68,6 +68,9 @@ class PhraseMatcher:
             endings[nodes[is_whole]] = rows[is_whole]
             self.levels.append((edges, endings))
 
+    def join(self, ids: Ids, marks: Marks, starts: Offsets) -> tuple[Ids, Marks, Offsets]:
+        return self.find(ids, marks, starts).joined(ids, marks, starts)
+
     def find(self, ids: Ids, marks: Marks, starts: Offsets) -> Matches:
         """A token of -1 is in no phrase."""
         links = linked(marks, starts)

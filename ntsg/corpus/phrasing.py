@@ -56,7 +56,7 @@ def with_known_phrases(corpus: Corpus, threads: int) -> Corpus:
     """Join the phrases of the vocabulary that the corpus was read with."""
     if not (matcher := corpus.vocabulary.matcher):
         return corpus
-    return _rewritten(corpus, _blocks(corpus), lambda b: matcher.find(*b).joined(*b), threads)
+    return _rewritten(corpus, _blocks(corpus), lambda block: matcher.join(*block), threads)
 
 
 def _words_of(phrase: str, corpus: Corpus) -> tuple[int, ...]:

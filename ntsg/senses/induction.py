@@ -52,7 +52,7 @@ def find_senses(
     half_of = runtime.random("halves").integers(2, size=len(documents), dtype=np.int8)
 
     def work(batch: Batch) -> tuple[int, Prototypes]:
-        places = Places.within(corpus.tokens, corpus.marks, corpus.starts, batch.at.ravel())
+        places = Places.in_corpus(corpus, batch.at.ravel())
         contexts = space.encode(runtime.backend, places).reshape(*batch.at.shape, -1)
         contexts[np.arange(batch.at.shape[1]) >= batch.counts[:, None]] = 0
         sample = Sample(contexts, batch.counts, runtime.backend)

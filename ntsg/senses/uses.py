@@ -61,7 +61,7 @@ def quotas(counts: Offsets) -> Offsets:
 
 
 def _choose(corpus: Corpus, documents: Offsets, at: Offsets) -> Uses:
-    places = Places.within(corpus.tokens, corpus.marks, corpus.starts, at)
+    places = Places.in_corpus(corpus, at)
     words, word, occurrences = np.unique(places.words, return_inverse=True, return_counts=True)
     original = _originals(places)
     at, word = at[original], word[original]

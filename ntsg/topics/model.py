@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Floats, Ids, Offsets, Tags, cut_evenly, ragged_places
+from ntsg.arrays import Floats, Ids, Offsets, Tags, cut_evenly, offsets_of, ragged_places
 from ntsg.backends import Backend
 from ntsg.lazy import cached_property
 from ntsg.settings.constants import CURRENT, Constants
@@ -68,7 +68,7 @@ class TopicModel:
         mixtures = self.mixtures(backend, ids, segments) * weights[:, None].astype(np.float32)
         # Empty texts share their start, so segments are counted rather than searched for.
         counts = np.maximum(-(-np.diff(starts) // self.constants.topic_segment), 1)
-        sums = np.add.reduceat(mixtures, np.cumsum(counts) - counts)
+        sums = np.add.reduceat(mixtures, offsets_of(counts)[:-1])
         return sums / np.maximum(sums.sum(axis=1, keepdims=True), np.float32(1e-30))
 
     def completion(self, backend: Backend, ids: Ids, starts: Offsets) -> tuple[float, int]:
