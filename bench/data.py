@@ -107,18 +107,18 @@ def corpus_name(files: Sequence[Path]) -> str:
     return "+".join(file.stem for file in files)
 
 
-def load_corpus(files: Sequence[Path]) -> Corpus:
-    return read_corpus(list(files), min_count=MIN_COUNT, threads=THREADS)
+def load_corpus(files: Sequence[Path], min_count: int = MIN_COUNT) -> Corpus:
+    return read_corpus(list(files), min_count=min_count, threads=THREADS)
 
 
-def peer_input(files: Sequence[Path]) -> Path:
+def peer_input(files: Sequence[Path], min_count: int = MIN_COUNT) -> Path:
     """The very tokens that ntsg trains on, in short lines, as gensim's `corpus_file` wants them."""
 
     def write(path: Path) -> None:
-        corpus = load_corpus(files)
+        corpus = load_corpus(files, min_count)
         words, bounds = corpus.vocabulary.words, corpus.segments(PEER_LINE)
         with path.open("w", encoding="utf-8") as lines:
             for start, end in pairwise(bounds):
                 print(" ".join([words[i] for i in corpus.tokens[start:end].tolist()]), file=lines)
 
-    return cached(f"{corpus_name(files)}.tokens.txt", write)
+    return cached(f"{corpus_name(files)}.tokens-{min_count}.txt", write)

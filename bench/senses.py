@@ -17,7 +17,7 @@ from bench.tables import publish, remembered, table, values
 from ntsg import pipeline
 from ntsg.backends.jobs import TopicRole
 from ntsg.evaluation import evaluate
-from ntsg.senses.inventory import GRANULARITIES
+from ntsg.senses.prototypes import GRANULARITIES
 from ntsg.settings import Constants
 from ntsg.settings.presets import PRESETS
 

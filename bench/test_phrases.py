@@ -15,7 +15,7 @@ def test_phrases(once, record, corpus, who):
     file = data.CORPORA[corpus]()
     if who == "ntsg":
         read = data.load_corpus([file])
-        joined, seconds = once(with_phrases, read, (), data.MIN_COUNT, data.THREADS)
+        joined, seconds = once(with_phrases, read, True, data.MIN_COUNT, data.THREADS)
         result = f"{len(joined.vocabulary.phrases):,} phrases"
         if corpus == "English":
             pair = (train_ntsg(corpus, 100, 5, phrases=phrases) for phrases in (True, False))

@@ -43,13 +43,17 @@ def cut_evenly(starts: Offsets, longest: int) -> Offsets:
     lengths = starts[1:] - starts[:-1]
     if lengths.max(initial=0) <= longest:
         return starts
-    counts = np.maximum(-(-lengths // longest), 1)
+    counts = part_counts(lengths, longest)
     owner, part = ragged_places(counts)
     # The first parts take a spare element each. `part * length // count` could overflow.
     size, spare = np.divmod(lengths, counts)
     return np.append(
         starts[owner] + part * size[owner] + np.minimum(part, spare[owner]), starts[-1]
     )
+
+
+def part_counts(lengths: Offsets, longest: int) -> Offsets:
+    return np.maximum(-(-lengths // longest), 1)
 
 
 def group_bounds(starts: Offsets, size: int) -> list[int]:
@@ -62,6 +66,10 @@ def ragged_places(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
     """For each element of consecutive ranges of these lengths, its range and its place there."""
     owner = np.repeat(np.arange(len(lengths)), lengths)
     return owner, np.arange(len(owner)) - offsets_of(lengths)[owner]
+
+
+def blocks(length: int, size: int) -> list[slice]:
+    return [slice(begin, min(begin + size, length)) for begin in range(0, length, size)]
 
 
 def quantized(rows: Floats) -> tuple[Codes, Floats]:

@@ -181,7 +181,7 @@ class Model:
             >>> model.count("water")
         """
         (id_,) = self._lookup.ids([word])
-        return int(self.parts.vocabulary.counts[id_]) if id_ >= 0 else 0
+        return int(self.parts.vocabulary.seen[id_]) if id_ >= 0 else 0
 
     @_reads_file
     def __getitem__(self, word: str | Sequence[str]) -> Floats:

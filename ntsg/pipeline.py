@@ -6,9 +6,11 @@ from typing import Unpack
 from ntsg.context.fitting import fit_space
 from ntsg.corpus.sources import Source
 from ntsg.embedding import embed
+from ntsg.further.base import Base
+from ntsg.further.joining import Joining
 from ntsg.model import Model
-from ntsg.parts import Parts
-from ntsg.preparation import prepare
+from ntsg.parts import Learnt, Parts
+from ntsg.preparation import Prepared, prepare
 from ntsg.runtime import Runtime
 from ntsg.runtime.progress import Stopwatch
 from ntsg.senses.induction import find_senses
@@ -35,35 +37,15 @@ def train(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Model:
     stopwatch, asked = Stopwatch(), Settings.from_keywords(settings)
     runtime = Runtime.of(asked)
     with runtime.running():
-        encoded, topic_corpus, tagging, resolved = prepare(corpus, asked, settings.keys(), runtime)
+        prepared = prepare(corpus, asked, settings.keys(), runtime)
         stopwatch.lap("read")
-
-        if resolved.topics and not tagging:
-            tagging = tag_corpus(encoded, topic_corpus, resolved, runtime)
-        stopwatch.lap("topics")
-
-        words, outputs, topics = embed(
-            encoded, tagging.tags if tagging else None, resolved, runtime
-        )
-        stopwatch.lap("embed")
-
-        space = fit_space(encoded, words, outputs, CURRENT, runtime)
-        inventory = find_senses(encoded, tagging, space, runtime)
-        stopwatch.lap("senses")
-
-    parts = Parts(
-        settings=replace(resolved.record, topic_corpus=None, callback=None),
-        constants=CURRENT,
-        tokenizer=encoded.tokenizer,
-        vocabulary=encoded.vocabulary,
-        topics=tagging.topics if tagging else None,
-        words=words,
-        topic_vectors=topics,
-        space=space,
-        inventory=inventory,
-        timings=stopwatch.laps,
-        trained_with=runtime.backend.name,
-    )
+        if prepared.base:
+            learnt = _train_further(prepared, prepared.base, runtime, stopwatch)
+        else:
+            learnt = _train_anew(prepared, runtime, stopwatch)
+    record = replace(prepared.settings.record, init=None, topic_corpus=None, callback=None)
+    tokenizer, backend = prepared.corpus.tokenizer, runtime.backend.name
+    parts = Parts(record, CURRENT, tokenizer, *learnt, stopwatch.laps, backend)
     return Model(parts, asked.threads, asked.backend)
 
 
@@ -82,7 +64,56 @@ def fit_topics(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Taggin
     asked = Settings.from_keywords(settings)
     if not asked.preset.topic_role:
         raise ValueError(f"model {asked.model!r} has no topics to fit; leave it out")
+    if asked.init is not None:
+        raise ValueError("init is for `train`, which goes on from its topics too")
     runtime = Runtime.of(asked)
     with runtime.running():
-        encoded, topic_corpus, tagging, resolved = prepare(corpus, asked, settings.keys(), runtime)
+        encoded, topic_corpus, tagging, resolved, _ = prepare(
+            corpus, asked, settings.keys(), runtime
+        )
         return tagging or tag_corpus(encoded, topic_corpus, resolved, runtime)
+
+
+def _train_anew(prepared: Prepared, runtime: Runtime, stopwatch: Stopwatch) -> Learnt:
+    corpus, topic_corpus, tagging, settings, _ = prepared
+    if settings.topics and not tagging:
+        tagging = tag_corpus(corpus, topic_corpus, settings, runtime)
+    stopwatch.lap("topics")
+
+    words, outputs, topic_vectors = embed(
+        corpus, tagging.tags if tagging else None, settings, runtime
+    )
+    stopwatch.lap("embed")
+
+    space = fit_space(corpus, words, outputs, CURRENT, runtime)
+    inventory = find_senses(corpus, tagging, space, runtime)
+    stopwatch.lap("senses")
+
+    topics = tagging.topics if tagging else None
+    return Learnt(corpus.vocabulary, topics, words, topic_vectors, space, inventory)
+
+
+def _train_further(
+    prepared: Prepared, base: Base, runtime: Runtime, stopwatch: Stopwatch
+) -> Learnt:
+    """The same stages, each started from the base and joined to it."""
+    corpus, topic_corpus, tagging, settings, _ = prepared
+    with base.unchanged():
+        joining, topics = Joining(base, corpus), None
+        if settings.topics:
+            tagging = tag_corpus(corpus, topic_corpus, settings, runtime, joining.earlier_topics())
+            topics = joining.topics(tagging.topics, settings)
+        stopwatch.lap("topics")
+
+        # The base's subwords stay as they are, since its space does.
+        start, tags = joining.earlier_vectors(runtime.backend), tagging.tags if tagging else None
+        embedding = embed(corpus, tags, replace(settings, subwords=False), runtime, start)
+        words, topic_vectors = joining.vectors(embedding)
+        stopwatch.lap("embed")
+
+        space = joining.space(words, runtime)
+        found = find_senses(joining.renumbered_corpus(), tagging, space, runtime)
+        inventory = joining.inventory(found, space, runtime.backend)
+        stopwatch.lap("senses")
+
+    return Learnt(joining.vocabulary, topics, words, topic_vectors, space, inventory)

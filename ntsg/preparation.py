@@ -9,12 +9,14 @@ from ntsg.corpus import (
     Corpus,
     Reading,
     Tokenizer,
+    Vocabulary,
     list_files,
     read_corpus,
     with_known_phrases,
     with_phrases,
 )
 from ntsg.footprint import estimate
+from ntsg.further.base import Base, read_base
 from ntsg.io.container import crc32, kind_of
 from ntsg.runtime import Runtime
 from ntsg.runtime.budget import check_budget
@@ -31,16 +33,33 @@ class Prepared(NamedTuple):
     topic_corpus: Corpus | None
     tagging: Tagging | None  # if the source was one, and the model has topics
     settings: Resolved
+    base: Base | None
 
 
 def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runtime) -> Prepared:
     """`given` names the settings that the user chose, which a tagging may not overrule."""
-    if tagging := _as_tagging(source):
+    tagging, base = _as_tagging(source), None
+    if asked.init is not None:
+        if tagging:
+            raise ValueError("a tagging has its own words and topics; with init, give the text")
+        base = read_base(asked.init)
+        asked = replace(asked, **base.inherited(asked, given))
+    if tagging:
         corpus, topic_corpus = tagging.corpus, None
         asked = _inherited(tagging, asked, given)
     else:
-        corpus, topic_corpus = _read(source, asked, runtime)
-    settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), len(corpus.tokens))
+        tokenizer = Tokenizer(asked.lowercase, asked.tokenized)
+        if base:
+            base = base.spelt_by(tokenizer)
+            tokenizer = base.parts.tokenizer if base.parts else tokenizer
+        corpus, topic_corpus = _read(
+            source, tokenizer, base.vocabulary if base else None, asked, runtime
+        )
+        if base:
+            base = base.counted(corpus)
+            corpus = replace(corpus, tokenizer=tokenizer) if base.parts else corpus
+    sizes = len(corpus.tokens), int(base.vocabulary.counts.sum()) if base else 0
+    settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), *sizes)
     words = len(corpus.vocabulary)
     runtime.progress.log(
         f"{len(corpus.tokens):,} tokens, {words:,} words; "
@@ -51,14 +70,20 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
             corpus=corpus.digest(),
             topic_corpus=topic_corpus and topic_corpus.digest(),
             tagging=tagging and crc32(tagging.tags),
+            init=base and base.digest(),
             **{k: v for k, v in settings.record.stored().items() if k not in FREE_ON_RESUME},
         )
     check_budget(estimate(corpus, topic_corpus, settings, runtime.threads), words, runtime)
-    return Prepared(corpus, topic_corpus, tagging if settings.topics else None, settings)
+    return Prepared(corpus, topic_corpus, tagging if settings.topics else None, settings, base)
 
 
-def _read(source: Any, settings: Settings, runtime: Runtime) -> tuple[Corpus, Corpus | None]:
-    tokenizer = Tokenizer(settings.lowercase, settings.tokenized)
+def _read(
+    source: Any,
+    tokenizer: Tokenizer,
+    known: Vocabulary | None,
+    settings: Settings,
+    runtime: Runtime,
+) -> tuple[Corpus, Corpus | None]:
     reading = Reading.of(settings)
     other = replace(reading, metadata=None, fields=None)
     if settings.topic_corpus is not None:
@@ -69,11 +94,14 @@ def _read(source: Any, settings: Settings, runtime: Runtime) -> tuple[Corpus, Co
             "advance": meter.advance,
             "catalog": False,
         }
-        corpus = read_corpus(source, tokenizer, reading, min_count=settings.min_count, **common)
+        corpus = read_corpus(
+            source, tokenizer, reading, min_count=settings.min_count, known=known, **common
+        )
         _check_contexts(corpus, settings.min_count)
-        if phrases := settings.phrases:
-            listed = () if phrases is True else phrases
-            corpus = with_phrases(corpus, listed, settings.min_count, runtime.threads)
+        if settings.phrases or (known and len(known.phrases)):
+            corpus = with_phrases(
+                corpus, settings.phrases, settings.min_count, runtime.threads, known
+            )
         if settings.topic_corpus is None:
             return corpus, None
         topic_corpus = read_corpus(

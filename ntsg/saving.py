@@ -8,7 +8,7 @@ import numpy as np
 from ntsg.arrays import padded
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Tokenizer, Vocabulary
-from ntsg.embedding import TopicVectors, WordVectors
+from ntsg.embedding import WordVectors
 from ntsg.io import stored
 from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike
@@ -65,7 +65,7 @@ def _assembled(contents: stored.Stored) -> Parts:
         contents.part(Vocabulary, "vocabulary"),
         contents.part(TopicModel, "topics", constants=constants) if topics else None,
         contents.part(WordVectors, "words"),
-        contents.part(TopicVectors, "topic_vectors"),
+        contents.checked("topic.vectors"),
         contents.part(ContextSpace, "space", constants=constants),
         contents.part(
             Inventory,

@@ -18,8 +18,9 @@ LAYERS = """
     context
     senses
     footprint parts
-    preparation queries saving
-    model
+    queries saving
+    further model
+    preparation
     analysis export pipeline
     public report
     sklearn __init__

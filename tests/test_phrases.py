@@ -111,7 +111,7 @@ def test_exports_that_end_a_key_at_a_space_have_underscores(texts, tmp_path):
 @pytest.mark.parametrize("threads", [1, 3])
 def test_training_and_queries_join_alike(model, texts, monkeypatch, threads):
     monkeypatch.setattr(phrasing, "BLOCK", 500)
-    corpus = with_phrases(read_corpus(texts), (), 5, threads)
+    corpus = with_phrases(read_corpus(texts), True, 5, threads)
     stored = [corpus.tokens[begin:end].tolist() for begin, end in pairwise(corpus.starts)]
     assert stored == [model.token_ids(text).tolist() for text in texts]
     counted = np.bincount(corpus.tokens, minlength=len(model))

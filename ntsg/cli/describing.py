@@ -20,7 +20,7 @@ def info(path: ModelPath, json: Json = False) -> None:
         "bytes": path.stat().st_size,
         "checksum": "verified",
         "words": len(model),
-        "tokens": int(vocabulary.counts.sum() - vocabulary.counts[vocabulary.phrases[:, 0]].sum()),
+        "tokens": int(vocabulary.seen.sum() - vocabulary.seen[vocabulary.phrases[:, 0]].sum()),
         "backend": model.backend.name,
         "trained_with": model.parts.trained_with,
     }

@@ -18,7 +18,7 @@ from ntsg.io.formats import DRAFT_HEADING
 from ntsg.queries.examples import Cues, DefinitionError, Example
 from ntsg.queries.lookup import UnknownWordError
 from ntsg.report.style import percent
-from ntsg.senses.inventory import GRANULARITIES
+from ntsg.senses.prototypes import GRANULARITIES
 
 KEYS = ("from", "examples", "cues")
 HELP = """

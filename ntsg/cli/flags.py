@@ -21,6 +21,7 @@ _PANELS = {"Reading": READING, "Topics": TOPICS, "Running": RUNNING}
 _METAVARS = {int: "N", float: "X", str: "NAME", os.PathLike: "FOLDER"}
 # The settings whose form on a command line is not their form in Python.
 _SPELT_OTHERWISE: dict[str, tuple[Any, str | None]] = {
+    "init": (Path, "MODEL|VECTORS"),
     "phrases": (bool, None),
     "topic_corpus": (list[Path], "PATH"),
     "stopwords": (str, "auto|none|FILE"),

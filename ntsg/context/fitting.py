@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, padded, quantized, unit
+from ntsg.arrays import Codes, Floats, blocks, padded, quantized, unit
 from ntsg.backends import consecutive_bags
 from ntsg.context.places import Places
 from ntsg.context.space import MARKS, SLOTS, ContextSpace, pool_bags, slot_tokens
@@ -42,8 +42,7 @@ def fit_space(
 ) -> ContextSpace:
     """`outputs` are the words' vectors as other words' contexts."""
     counts = corpus.vocabulary.free_counts
-    sif = (SIF / (SIF + counts / counts.sum())).astype(np.float32)
-    sif[sif < NEGLIGIBLE * sif.max()] = 0
+    sif = bag_weights(counts)
     offset = centre(outputs, counts)
     output_codes, output_scales = _quantized(
         lambda rows: unit(outputs[rows] - offset), len(counts), runtime
@@ -83,6 +82,11 @@ def fit_space(
     return _with_readout(space, corpus, uses, words, runtime)
 
 
+def bag_weights(counts: np.ndarray) -> Floats:
+    sif = (SIF / (SIF + counts / counts.sum())).astype(np.float32)
+    return sif * (sif >= NEGLIGIBLE * sif.max())
+
+
 def _meanings(inputs: Floats, outputs: Codes, weights: np.ndarray, runtime: Runtime) -> Floats:
     """Unit vectors from both of a word's rows, such that a typical bag of them sums to nothing."""
 
@@ -97,7 +101,7 @@ def _meanings(inputs: Floats, outputs: Codes, weights: np.ndarray, runtime: Runt
     def project(rows: slice) -> None:
         meanings[rows] = (joined(rows) - mean) @ axes
 
-    runtime.each(project, _blocks(len(inputs)))
+    runtime.each(project, blocks(len(inputs), BLOCK))
     return meanings
 
 
@@ -119,7 +123,7 @@ def _grammar(
         ]
         return np.hstack(sums)
 
-    sums = np.concatenate(list(runtime.map(neighbours, _blocks(count, BLOCK // 4))))
+    sums = np.concatenate(list(runtime.map(neighbours, blocks(count, BLOCK // 4))))
     found = uses.found[:count, None].astype(np.float32)
     sums -= found * (sums.sum(axis=0) / max(found.sum(), 1))
     means = sums / (found + 1)
@@ -153,7 +157,7 @@ def _regression(
         rows = np.hstack(columns)
         return rows.T @ rows
 
-    total = sum(part.astype(np.float64) for part in runtime.map(moments, _blocks(len(at))))
+    total = sum(part.astype(np.float64) for part in runtime.map(moments, blocks(len(at), BLOCK)))
     mean = np.asarray(total)[-1, :-1] / len(at)
     covariance = np.asarray(total)[:-1, :-1] / len(at) - np.outer(mean, mean)
     bag = meanings.shape[1]
@@ -161,7 +165,7 @@ def _regression(
     xx, xy = covariance[:features, :features], covariance[:features, features:]
 
     # With the targets whitened, what a context can tell of a word counts, not how words vary.
-    weights = _ridge(xx, xy @ _whitening(covariance[features:, features:], 1), RIDGE)
+    weights = ridge(xx, xy @ _whitening(covariance[features:, features:], 1), RIDGE)
     weights = weights @ _whitening(weights.T @ xx @ weights, 0.2, PREDICTION_DIM)
     from_bag = np.hstack(
         [BAG_LENGTH * _whitening(xx[:bag, :bag], 0.8, BAG_DIM), weights[:bag]], dtype=np.float32
@@ -186,16 +190,16 @@ def _with_readout(
         contexts = space.encode(runtime.backend, Places.in_corpus(corpus, at.ravel()))
         return contexts.reshape(*at.shape, -1).mean(axis=1), contexts[:: READOUT_USES // 4].copy()
 
-    parts = runtime.map(contexts_of, _blocks(len(chosen), BLOCK // READOUT_USES))
+    parts = runtime.map(contexts_of, blocks(len(chosen), BLOCK // READOUT_USES))
     means, singles = map(np.concatenate, zip(*parts, strict=True))
-    readout = _ridge(means.T @ means, means.T @ unit(words.table[chosen]), 0.1)
+    readout = ridge(means.T @ means, means.T @ unit(words.table[chosen]), 0.1)
     whitening = _whitening(singles.T @ singles / len(singles), 1)
     return replace(
         space, readout=readout.astype(np.float32), whitening=whitening.astype(np.float32)
     )
 
 
-def _ridge(xx: np.ndarray, xy: np.ndarray, strength: float) -> np.ndarray:
+def ridge(xx: np.ndarray, xy: np.ndarray, strength: float) -> np.ndarray:
     return np.linalg.solve(xx + np.eye(len(xx)) * (strength * xx.diagonal().mean() + 1e-9), xy)
 
 
@@ -217,10 +221,6 @@ def _whitening(covariance: np.ndarray, power: float, most: int = 1 << 20) -> np.
 def _quantized(
     rows_of: Callable[[slice], Floats], count: int, runtime: Runtime
 ) -> tuple[Codes, Floats]:
-    parts = runtime.map(lambda block: quantized(rows_of(block)), _blocks(count))
+    parts = runtime.map(lambda block: quantized(rows_of(block)), blocks(count, BLOCK))
     codes, scales = map(np.concatenate, zip(*parts, strict=True))
     return codes, scales
-
-
-def _blocks(length: int, size: int = BLOCK) -> list[slice]:
-    return [slice(begin, min(begin + size, length)) for begin in range(0, length, size)]

@@ -19,13 +19,28 @@ from ntsg.runtime.threads import ordered_map
 BLOCK = 1 << 18  # tokens
 
 
-def with_phrases(corpus: Corpus, listed: Sequence[str], min_count: int, threads: int) -> Corpus:
-    """Join the listed phrases, and then those that can be found. Every word stays a word."""
+def with_phrases(
+    corpus: Corpus,
+    phrases: bool | Sequence[str],
+    min_count: int,
+    threads: int,
+    known: Vocabulary | None = None,
+) -> Corpus:
+    """Join the listed `phrases`, then the `known`, however rare, and then those that can be found.
+
+    Every word stays a word. With False, none is sought.
+    """
+    listed = () if isinstance(phrases, bool) else phrases
     old, blocks = corpus.vocabulary, _blocks(corpus)
     own = {phrase: _words_of(phrase, corpus) for phrase in listed}
+    inherited = _shared_phrases(known, old) if known else []
+    added = dict.fromkeys(words for words in own.values() if len(words) > 1)
+    for words in inherited:
+        added.pop(words, None)
     candidates = [
-        *sorted((words for words in own.values() if len(words) > 1), key=len, reverse=True),
-        *find_collocations(corpus, blocks, min_count, threads),
+        *sorted(added, key=len, reverse=True),
+        *inherited,
+        *(find_collocations(corpus, blocks, min_count, threads) if phrases is not False else ()),
     ]
     spelt = {" ".join(old.words[word] for word in words): words for words in candidates}
     spelt = {name: words for name, words in spelt.items() if old.table.find(name) < 0}
@@ -37,12 +52,16 @@ def with_phrases(corpus: Corpus, listed: Sequence[str], min_count: int, threads:
     counts = np.pad(old.counts, (0, len(table)))
     for matches in ordered_map(lambda block: matcher.find(*block), blocks, threads):
         np.add.at(counts, matches.ids, 1)
-    kept, spellings = np.flatnonzero(counts >= min_count), [*old.words, *spelt]
+    spellings, least = [*old.words, *spelt], np.full(len(counts), min_count)
+    if known:
+        least[np.array(known.ids(spellings)) >= 0] = 1
+    kept = np.flatnonzero(counts >= least)
     labels = np.full(len(counts) + 1, -1, np.int32)  # the last is for the table's padding
     new, labels[kept] = Vocabulary.by_frequency([spellings[word] for word in kept], counts[kept])
     table = labels[table]
     new = replace(new, phrases=table[table[:, 0] >= 0])
-    _report_rare(own, old, new, min_count)
+    unknown = {name: words for name, words in own.items() if not known or name not in known.index}
+    _report_rare(unknown, old, new, min_count)
 
     def join(block: Block) -> Block:
         matches = matcher.find(*block)
@@ -57,6 +76,14 @@ def with_known_phrases(corpus: Corpus, threads: int) -> Corpus:
     if not (matcher := corpus.vocabulary.matcher):
         return corpus
     return _rewritten(corpus, _blocks(corpus), lambda block: matcher.join(*block), threads)
+
+
+def _shared_phrases(known: Vocabulary, vocabulary: Vocabulary) -> list[tuple[int, ...]]:
+    """Those known phrases whose words the vocabulary has, by its ids."""
+    rows = (
+        [known.words[word] for word in row if word >= 0] for row in known.phrases[:, 1:].tolist()
+    )
+    return [ids for ids in map(tuple, map(vocabulary.ids, rows)) if -1 not in ids]
 
 
 def _words_of(phrase: str, corpus: Corpus) -> tuple[int, ...]:

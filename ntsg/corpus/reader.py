@@ -34,13 +34,15 @@ def read_corpus(
     min_count: int = 5,
     threads: int = 1,
     vocabulary: Vocabulary | None = None,
+    known: Vocabulary | None = None,
     catalog: bool = True,
     advance: Callable[[int], object] = lambda tokens: None,
 ) -> Corpus:
     """Read a source once. `advance` hears of each further number of tokens read.
 
-    Words rarer than `min_count` are dropped or, given a `vocabulary`, those that it lacks. With
-    `catalog`, the corpus can give each document's fields and origin.
+    Words rarer than `min_count` are dropped, unless they are `known`. Given a `vocabulary`, those
+    that it lacks are. With `catalog`, the corpus can give each
+    document's fields and origin.
     """
     threads = min(threads, _USEFUL_THREADS)
     lexicon = Lexicon(tokenizer)
@@ -67,7 +69,7 @@ def read_corpus(
 
         if vocabulary is None:
             words, counts, word_of, seconds = lexicon.finish()
-            vocabulary, kept = _choose_vocabulary(words, counts, min_count)
+            vocabulary, kept = _choose_vocabulary(words, counts, min_count, known)
             labels = kept[word_of]
             if seconds is not None:
                 seconds = np.where(seconds < 0, seconds, kept[seconds])
@@ -85,9 +87,15 @@ def read_corpus(
         return Corpus(vocabulary, tokenizer, ids, kept_marks, starts, listed)
 
 
-def _choose_vocabulary(words: Interner, counts: Offsets, min_count: int) -> tuple[Vocabulary, Ids]:
+def _choose_vocabulary(
+    words: Interner, counts: Offsets, min_count: int, known: Vocabulary | None
+) -> tuple[Vocabulary, Ids]:
     """The vocabulary, and each word's id in it or -1."""
-    kept = np.flatnonzero(counts >= max(min_count, 1))
+    is_kept = counts >= max(min_count, 1)
+    if known:
+        rare = np.flatnonzero((counts > 0) & ~is_kept)
+        is_kept[rare] = np.array(known.ids(words.keys(rare))) >= 0
+    kept = np.flatnonzero(is_kept)
     if len(kept) == 0:
         raise ValueError(
             f"no word occurs {min_count:,} times: the corpus has {counts.sum():,} tokens of "

@@ -27,6 +27,8 @@ class Vocabulary:
     counts: Offsets  # a word's include its uses within phrases
     # A row for each phrase: its id, then its words', then -1. It is spelt with spaces.
     phrases: Ids = field(default_factory=lambda: np.empty((0, 1 + MOST_WORDS), np.int32))
+    # The part of each count that is a guess, for vectors that came without counts; or nothing.
+    assumed: Offsets = field(default_factory=lambda: np.empty(0, np.int64))
 
     @classmethod
     def from_words(cls, words: Iterable[str], counts: ArrayLike) -> Self:
@@ -114,6 +116,11 @@ class Vocabulary:
         (words, phrases), counts = self.memberships, self.counts.copy()
         np.subtract.at(counts, words, self.counts[phrases])
         return np.maximum(counts, 1)
+
+    @cached_property
+    def seen(self) -> Offsets:
+        """How often each word has in fact been read."""
+        return self.counts - self.assumed if len(self.assumed) else self.counts
 
     def find_phrase(self, words: Iterable[str]) -> int:
         """The id of the phrase with these words, or -1."""

@@ -2,6 +2,6 @@
 
 from ntsg.embedding.embed import Embedding, embed
 from ntsg.embedding.sgd import Epoch
-from ntsg.embedding.vectors import TopicVectors, WordVectors
+from ntsg.embedding.vectors import WordVectors
 
-__all__ = ["Embedding", "Epoch", "TopicVectors", "WordVectors", "embed"]
+__all__ = ["Embedding", "Epoch", "WordVectors", "embed"]

@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Tags, aligned_zeros, padded, unit
-from ntsg.backends.jobs import Tables
+from ntsg.arrays import Floats, Tags, aligned_zeros, padded
 from ntsg.corpus import Corpus, Vocabulary
 from ntsg.embedding.sgd import run_epochs
 from ntsg.embedding.state import TrainingState
 from ntsg.embedding.subwords import compose
-from ntsg.embedding.vectors import TopicVectors, WordVectors, centre
+from ntsg.embedding.vectors import WordVectors, centre
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
@@ -22,21 +21,29 @@ TOPIC_LENGTH = 0.4
 class Embedding(NamedTuple):
     words: WordVectors
     outputs: Floats  # (words, stride): a word's vector as another word's context
-    topics: TopicVectors
+    topics: Floats
 
 
-def embed(corpus: Corpus, tags: Tags | None, settings: Resolved, runtime: Runtime) -> Embedding:
+def embed(
+    corpus: Corpus,
+    tags: Tags | None,
+    settings: Resolved,
+    runtime: Runtime,
+    start: Floats | None = None,
+) -> Embedding:
+    """`start` has a vector to go on from for each word, or zeros."""
     counts = corpus.vocabulary.counts
     nothing = aligned_zeros(0, padded(settings.dim))
-    no_topics = TopicVectors(nothing, nothing)
     if not settings.preset.trained:
         from ntsg.embedding.ppmi import factorize
 
         vectors, outputs = factorize(corpus, settings, runtime)
         _restore_parts(corpus.vocabulary, vectors, outputs)
-        return Embedding(WordVectors.of(vectors, nothing), outputs, no_topics)
+        return Embedding(WordVectors.of(vectors, nothing), outputs, nothing)
 
     state = TrainingState.initial(len(counts), settings, runtime)
+    if start is not None:
+        state.start_from(start, counts)
     run_epochs(state, corpus, tags, runtime)
     tables = state.tables
     vectors, ngrams = np.split(tables.inputs, [len(counts)])
@@ -53,13 +60,15 @@ def embed(corpus: Corpus, tags: Tags | None, settings: Resolved, runtime: Runtim
     outputs = vectors if settings.loss == "hierarchical" else tables.outputs[:, : vectors.shape[1]]
     _restore_parts(corpus.vocabulary, vectors, outputs)
     if tags is None:  # the classic models' vectors stay as word2vec leaves them
-        return Embedding(WordVectors.of(vectors, ngrams), outputs, no_topics)
+        return Embedding(WordVectors.of(vectors, ngrams), outputs, nothing)
 
+    if share := settings.preset.output_share:
+        vectors += np.float32(share) * outputs
     offset = centre(vectors, counts)
     ngrams -= offset
     vectors -= offset
     words = WordVectors.of(vectors, ngrams)
-    return Embedding(words, outputs, _topic_vectors(tables, words, counts))
+    return Embedding(words, outputs, _topic_vectors(tables.topics, words, counts))
 
 
 def _restore_parts(vocabulary: Vocabulary, *tables: Floats) -> None:
@@ -73,12 +82,6 @@ def _restore_parts(vocabulary: Vocabulary, *tables: Floats) -> None:
         np.add.at(table, words, table[phrases] * shares[:, None].astype(np.float32))
 
 
-def _topic_vectors(tables: Tables, words: WordVectors, counts: np.ndarray) -> TopicVectors:
-    topics, projections = tables.topics, tables.projections
+def _topic_vectors(topics: Floats, words: WordVectors, counts: np.ndarray) -> Floats:
     typical = np.average(words.lengths, weights=np.sqrt(counts))
-    scale = TOPIC_LENGTH * typical / np.linalg.norm(topics, axis=1).mean()
-    if len(projections):
-        projections = projections.reshape(len(topics), -1, topics.shape[1]).sum(axis=1)
-    else:  # without a tensor, only the topics themselves say where their words lie
-        projections = topics
-    return TopicVectors(topics * np.float32(scale), unit(projections - projections.mean(axis=0)))
+    return topics * np.float32(TOPIC_LENGTH * typical / np.linalg.norm(topics, axis=1).mean())

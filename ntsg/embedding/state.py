@@ -1,6 +1,6 @@
-"""All that SGD has learnt so far. It can be saved, grown by new words, and exchanged."""
+"""All that SGD has learnt so far. It can be saved and exchanged."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,6 +9,7 @@ from ntsg.arrays import LANES, Floats, aligned_zeros, padded
 from ntsg.backends.jobs import Tables, TopicRole
 from ntsg.embedding.subwords import bucket_count
 from ntsg.embedding.tensor import Tensor
+from ntsg.embedding.vectors import centre
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 from ntsg.settings.resolved import DEFAULT_RATES
@@ -17,6 +18,7 @@ BLOCK = 1 << 12  # rows initialised at a time
 # Under the margin loss, a true triplet must outscore a false one by 1, and scores lie in (0, u).
 FIRST_WEIGHT = 4.0
 LARGEST_SANE_VALUE = 1e3
+START_LENGTH, START_OFFSET = 2.0, 1.5  # about what SGD itself arrives at
 
 
 def table_shapes(words: int, settings: Resolved) -> list[tuple[int, int]]:
@@ -69,19 +71,23 @@ class TrainingState:
             **{f"tensor.factor_{i}": factor for i, factor in enumerate(self.tensor.factors)},
         }
 
-    def grown(self, ids: np.ndarray, words: int, runtime: Runtime) -> Self:
-        """The state for a vocabulary of `words`, in which the present words have the given `ids`.
+    def start_from(self, vectors: Floats, counts: np.ndarray) -> None:
+        """Give the words these vectors, of any scale and origin. A row of zeros starts afresh.
 
-        The others start afresh. The subword buckets stay as they are, and so does what they hold.
+        A word goes with the words that resemble it, so its vector will do as its output row too.
         """
-        known, tables = len(ids), self.tables
-        inputs = aligned_zeros(words + len(tables.inputs) - known, tables.inputs.shape[1])
-        _randomise(inputs[:words, : self.settings.dim], "new inputs", runtime)
-        inputs[ids], inputs[words:] = np.split(tables.inputs, [known])
-        outputs = aligned_zeros(words, tables.outputs.shape[1])
-        if self.settings.loss != "hierarchical":  # there they are nodes of a tree that has changed
-            outputs[ids] = tables.outputs
-        return replace(self, tables=tables._replace(inputs=inputs, outputs=outputs))
+        known, (words, stride) = np.asarray(vectors.any(axis=1)), vectors.shape
+        vectors = (vectors - centre(vectors, counts * known)) * known[:, None]
+        typical = np.average(np.linalg.norm(vectors, axis=1), weights=np.sqrt(counts) * known)
+        vectors *= np.float32(START_LENGTH / max(typical, 1e-12))
+        inputs, last = self.tables.inputs[:words], self.settings.dim - 1
+        inputs += vectors
+        if self.settings.loss != "hierarchical":  # there they are nodes of a tree
+            outputs = self.tables.outputs[:, :stride]
+            outputs += vectors
+            # Most pairs are false, and opposite offsets are how the model says so.
+            inputs[:, last] += START_OFFSET
+            outputs[:, last] -= START_OFFSET
 
     def settle(self) -> None:
         """Pass what the kernel has done to M t on to the tensor, and refresh M t from that."""

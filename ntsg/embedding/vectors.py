@@ -1,4 +1,4 @@
-"""One vector a word, and one a topic."""
+"""One vector a word."""
 
 from dataclasses import dataclass
 
@@ -27,14 +27,6 @@ class WordVectors:
             codes[begin : begin + BLOCK] = rounded = np.rint(rows)
             error = max(error, _lengths(rows - rounded).max())
         return cls(table, lengths, codes, np.array([error + 1e-3], np.float32), ngrams)
-
-
-@dataclass(frozen=True)
-class TopicVectors:
-    """The last row is the background topic's. A model without topics has no rows."""
-
-    table: Floats  # (topics + 1, stride): t
-    projections: Floats  # (topics + 1, stride): the direction of M t, where a topic's words lie
 
 
 def centre(vectors: Floats, counts: np.ndarray) -> Floats:

@@ -15,9 +15,7 @@ RENAMED = {
     "tokens": "text.word_ids",
     "starts": "text.document_offsets",
     "tags": "text.topic_ids",
-    "topics.word_given_topic": "lda.word_probabilities",
     "topics.topical": "lda.word_included",
-    "topics.word_scales": "lda.word_normalizers",
     "topics.sizes": "lda.topic_tokens",
     "topics.alpha": "lda.alpha",
     "words.table": "word.vectors",
@@ -26,7 +24,6 @@ RENAMED = {
     "words.code_error": "word.quantization_error",
     "words.ngrams": "subword.vectors",
     "topic_vectors": "topic.vectors",
-    "topic_fits": "topic.projections",
 }
 # Its contexts were not normalized. With `faint_context` this large they are only divided by it.
 UNNORMALIZED = 100.0
@@ -86,6 +83,9 @@ def upgraded(file: MappedFile) -> tuple[dict[str, Any], Arrays]:
     description["tokenizer"] = description["tokenizer"] | {"version": 1}
     description["settings"] = description["settings"] | {"phrases": False}
     arrays["vocabulary.phrases"] = np.empty((0, 9), np.int32)
+    arrays["vocabulary.assumed_counts"] = np.empty(0, np.int64)
+    if "topics.word_given_topic" in file.unchecked:
+        arrays |= _sparse_topics(file.unchecked)
     if file.entry["kind"] == "model":
         description |= {"constants": CONSTANTS, "granularity": "normal", "sense_names": {}}
         arrays |= _context_space(file.unchecked) | _trees(file.unchecked)
@@ -94,6 +94,20 @@ def upgraded(file: MappedFile) -> tuple[dict[str, Any], Arrays]:
     else:
         arrays["text.punctuation"] = np.zeros(len(arrays["text.word_ids"]), np.uint8)
     return description, arrays
+
+
+def _sparse_topics(old: Arrays) -> Arrays:
+    """It kept every Pr(word | topic). A topic's floor is what most of the rare words have."""
+    table, topical = old["topics.word_given_topic"], old["topics.topical"] > 0
+    tallies = (np.unique_counts(column) for column in table[np.flatnonzero(topical)[-500:]].T)
+    floors = np.array([tally.values[tally.counts.argmax()] for tally in tallies])
+    words, topics = np.divmod(np.flatnonzero((table != floors) & topical[:, None]), len(floors))
+    return {
+        "lda.word_offsets": np.searchsorted(words, np.arange(len(table) + 1)),
+        "lda.topic_ids": topics.astype(np.uint16),
+        "lda.word_probabilities": table[words, topics],
+        "lda.floor_probabilities": floors,
+    }
 
 
 def _context_space(old: Arrays) -> Arrays:
@@ -139,8 +153,7 @@ def _trees(old: Arrays) -> Arrays:
         "prototype.originality": 1 / shares,
         "prototype.topic_ids": topics,
         "prototype.topic_shares": topic_shares,
-        "tree.parents": numbers,
-        "tree.cosines": -ones,
+        "tree.cuts": np.repeat(numbers[:, None], 3, axis=1),
         "tree.word_offsets": starts,
         "sense.ids": numbers,
         "sense.priors": shares,

@@ -26,12 +26,15 @@ class Schema(NamedTuple):
 VOCABULARY = (
     Array("vocabulary.spellings", "u1", "bytes", "vocabulary.spellings"),
     Array("vocabulary.counts", "i8", "words", "vocabulary.counts"),
+    Array("vocabulary.assumed_counts", "i8", "assumed", "vocabulary.assumed"),
     Array("vocabulary.phrases", "i4", "phrases phrase_width", "vocabulary.phrases"),
 )
 LDA = (  # absent from a model without topics
-    Array("lda.word_probabilities", "f4", "words padded_topics", "topics.word_given_topic"),
+    Array("lda.word_offsets", "i8", "word_bounds", "topics.starts"),
+    Array("lda.topic_ids", "u2", "cells", "topics.word_topics"),
+    Array("lda.word_probabilities", "f4", "cells", "topics.probabilities"),
+    Array("lda.floor_probabilities", "f4", "padded_topics", "topics.floors"),
     Array("lda.word_included", "u1", "words", "topics.topical"),
-    Array("lda.word_normalizers", "f4", "words", "topics.word_scales"),
     Array("lda.topic_tokens", "i8", "topics", "topics.sizes"),
     Array("lda.alpha", "f8", "one", "topics.alpha"),
 )
@@ -41,8 +44,7 @@ EMBEDDING = (
     Array("word.quantized", "i1", "words stride", "words.codes"),
     Array("word.quantization_error", "f4", "one", "words.code_error"),
     Array("subword.vectors", "f4", "buckets stride", "words.ngrams"),
-    Array("topic.vectors", "f4", "tags stride", "topic_vectors.table"),
-    Array("topic.projections", "f4", "tags stride", "topic_vectors.projections"),
+    Array("topic.vectors", "f4", "tags stride", "topic_vectors"),
 )
 CONTEXT = (
     Array("context.bag_rows", "i1", "words bag_width", "space.bag_codes"),
@@ -68,8 +70,7 @@ SENSES = (
         "prototypes main_topics",
         "inventory.prototypes.topic_shares",
     ),
-    Array("tree.parents", "i1", "prototypes", "inventory.prototypes.parents"),
-    Array("tree.cosines", "f4", "prototypes", "inventory.prototypes.cosines"),
+    Array("tree.cuts", "i1", "prototypes granularities", "inventory.prototypes.cuts"),
     Array("tree.word_offsets", "i8", "word_bounds", "inventory.starts"),
     Array("sense.ids", "i1", "prototypes", "inventory.senses"),
     Array("sense.priors", "f4", "prototypes", "inventory.priors"),
@@ -94,7 +95,7 @@ def check_shapes(
     schema: Schema, arrays: Mapping[str, np.ndarray], sizes: Mapping[str, int]
 ) -> None:
     """Raise ValueError unless the arrays are as declared, with the given `sizes`."""
-    sizes = {"one": 1, **sizes}
+    sizes = {"one": 1, "granularities": 3, **sizes}
     for name, dtype, shape, _ in schema.arrays:
         if name.startswith("lda.") and not sizes["topics"]:
             continue

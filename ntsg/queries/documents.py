@@ -18,7 +18,7 @@ def mean_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> F
     sums = [backend.pool(parts.words.table, ids, bags)[:, :dim]]
     if parts.topics:
         tags = np.where(ids < 0, np.int32(-1), parts.topics.tags(backend, ids, starts))
-        sums.append(backend.pool(parts.topic_vectors.table, tags, bags)[:, :dim])
+        sums.append(backend.pool(parts.topic_vectors, tags, bags)[:, :dim])
     known = np.diff(np.searchsorted(np.flatnonzero(ids >= 0), starts))
     return np.hstack(sums) / np.maximum(known, 1).astype(np.float32)[:, None]
 

@@ -52,14 +52,14 @@ class TopicalWords:
 
     def expected_units(self, static: Floats, posteriors: Floats) -> Floats:
         """The mean of w (+) t at length one. The dot of two is their mean cosine: AvgSimC."""
-        topics = self.parts.topic_vectors.table
+        topics = self.parts.topic_vectors
         squares = np.vecdot(static, static)[:, None] + np.vecdot(topics, topics)
         weights = posteriors / np.sqrt(squares)
         return np.hstack([weights.sum(axis=1, keepdims=True) * static, weights @ topics])
 
     def concatenated(self, static: Floats, topic: int) -> Floats:
         return np.append(
-            static[: self.dim], self.parts.topic_vectors.table[self.checked(topic), : self.dim]
+            static[: self.dim], self.parts.topic_vectors[self.checked(topic), : self.dim]
         )
 
     def nearest(
@@ -80,7 +80,7 @@ class TopicalWords:
         else:
             used = np.flatnonzero(self.topics.topical == 0)
         used = used[used != own]
-        vector = self.parts.topic_vectors.table[topic]
+        vector = self.parts.topic_vectors[topic]
         shared = vector @ vector
         lengths = np.sqrt((words.lengths[used] ** 2 + shared) * (static @ static + shared))
         cosines = (words.table[used] @ static + shared) / lengths

@@ -19,8 +19,9 @@ from ntsg.runtime import Runtime
 from ntsg.senses import trees
 from ntsg.senses.clustering import Sample, cluster_count
 from ntsg.senses.inventory import Inventory
-from ntsg.senses.prototypes import Prototypes, main_topics
+from ntsg.senses.prototypes import GRANULARITIES, Prototypes, main_topics
 from ntsg.senses.uses import Uses, documents_of, sample_uses
+from ntsg.settings.constants import CURRENT
 from ntsg.topics import Tagging
 
 FEWEST_DOCUMENTS = 3  # of a cluster, in each half
@@ -125,15 +126,18 @@ def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagg
     means = (members @ sums.sum(axis=2))[kept] / np.matvec(members, sizes.sum(axis=2))[kept, None]
     weights = sample.tally(labels, count, batch.weights)
     topics = sample.tally(labels * tags + tagging.tags[batch.at], count * tags, batch.weights)
+    shares = (weights / weights.sum(axis=1, keepdims=True))[kept]
+    tree = np.take_along_axis(kept.cumsum(axis=1) - 1, parents, axis=1)[kept], cosines[kept]
+    starts = offsets_of(kept.sum(axis=1))
+    cuts = [trees.cut(*tree, shares, starts, getattr(CURRENT, name)) for name in GRANULARITIES]
     return Prototypes(
         batch.words[word],
         *quantized(unit(means)),
         np.linalg.norm(means, axis=1),
-        (weights / weights.sum(axis=1, keepdims=True))[kept],
+        shares,
         batch.originality[word],
         *main_topics(topics.reshape(words, count, tags)[kept]),
-        np.take_along_axis(kept.cumsum(axis=1) - 1, parents, axis=1)[kept].astype(np.int8),
-        cosines[kept],
+        np.stack(cuts, axis=1),
     )
 
 

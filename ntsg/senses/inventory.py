@@ -11,11 +11,9 @@ from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.context.space import ContextSpace
 from ntsg.lazy import cached_property
-from ntsg.senses import trees
-from ntsg.senses.prototypes import Prototypes
+from ntsg.senses.prototypes import GRANULARITIES, Prototypes
 from ntsg.settings import Constants
 
-GRANULARITIES = ("coarse", "normal", "fine")
 NONE, NONE_NAME = -1, "none of these"  # as a sense
 
 
@@ -119,9 +117,7 @@ class Inventory:
             self.senses.copy(),
             self.anchors.copy(),
         )
-        senses[:end] = trees.cut(
-            leaves.parents, leaves.cosines, leaves.shares, self.starts, similarity
-        )
+        senses[:end] = leaves.cuts[:, GRANULARITIES.index(granularity)]
         sense = self.starts[leaves.words] + senses[:end]
         anchors[:end] = np.bincount(sense, leaves.shares)[sense] * leaves.originality
         return replace(self, senses=senses, anchors=anchors, granularity=granularity)
@@ -154,7 +150,7 @@ class Inventory:
 
     def usual(self, words: Ids, found: bool = False) -> Mixture:
         """The prototypes of the words' senses, weighted by their shares."""
-        owners, rows = _rows_of(self.ranges(words, found))
+        owners, rows = rows_of(self.ranges(words, found))
         owners, rows = owners[self.senses[rows] != NONE], rows[self.senses[rows] != NONE]
         starts = np.searchsorted(owners, np.arange(len(words) + 1))
         return Mixture(starts, owners, rows, self.prototypes.shares[rows])
@@ -169,7 +165,7 @@ class Inventory:
         The evidence grows with the context's length, so one that says nothing leaves the priors.
         """
         constants, prototypes, ranges = self.constants, self.prototypes, self.ranges(words)
-        (owners, rows), evidence = _rows_of(ranges), np.vecdot(contexts, contexts) ** 2
+        (owners, rows), evidence = rows_of(ranges), np.vecdot(contexts, contexts) ** 2
         dots = backend.scan(prototypes.codes, ranges, contexts) * prototypes.scales[rows]
         expected = constants.strictness * prototypes.lengths[rows] * evidence[owners]
         odds = self.priors[rows] * np.exp(constants.logit_scale * (dots - expected))
@@ -232,7 +228,7 @@ def with_none(probabilities: Floats) -> Floats:
     return np.concatenate([probabilities, rest.clip(min=0)], axis=-1)
 
 
-def _rows_of(ranges: Offsets) -> tuple[Offsets, Ids]:
+def rows_of(ranges: Offsets) -> tuple[Offsets, Ids]:
     """Every row of the ranges, and which range each is of."""
     owners, places = ragged_places(ranges[:, 1] - ranges[:, 0])
     return owners, (ranges[:, 0][owners] + places).astype(np.int32)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ntsg.arrays import Codes, Floats, Ids, Tags, quantized, unit
 
+GRANULARITIES = ("coarse", "normal", "fine")
 MOST_TOPICS = 5
 
 
@@ -24,11 +25,10 @@ class Prototypes:
     originality: Floats  # how far the word's vector owes to uses like these, and not to copies
     topics: Tags  # (n, MOST_TOPICS): those of its uses, commonest first
     topic_shares: Floats
-    parents: NDArray[np.int8]  # its place in the word's tree, as trees.py describes
-    cosines: Floats
+    cuts: NDArray[np.int8]  # (n, granularities): its sense in each cut of the word's tree
 
     @classmethod
-    def plain(cls, word: int, means: Floats, shares: Floats) -> Self:
+    def plain(cls, word: int | Ids, means: Floats, shares: Floats) -> Self:
         """A word's prototypes with these mean contexts, which have no topics and are in no tree."""
         count, zeros = len(means), np.zeros(len(means), np.float32)
         return cls(
@@ -38,8 +38,7 @@ class Prototypes:
             shares,
             zeros,
             *main_topics(zeros[:, None]),
-            zeros.astype(np.int8),
-            zeros,
+            np.zeros((count, len(GRANULARITIES)), np.int8),
         )
 
     @classmethod

@@ -15,6 +15,7 @@ class Keywords(TypedDict, total=False):
     """The fields of `Settings`, which has their defaults and meanings."""
 
     model: str
+    init: Any
     dim: int
     window: int
     negative: int | None

@@ -20,7 +20,7 @@ FILE_SETTINGS = (
 )
 FORMATS = ("lines", "text", "jsonl", "json", "csv", "tsv", "parquet", "excel", "html", "xml")
 # These change how a run proceeds, or name objects outside it; a model file does not keep them.
-NOT_STORED = ("topic_corpus", "checkpoint", "progress", "callback", *FILE_SETTINGS[3:])
+NOT_STORED = ("init", "topic_corpus", "checkpoint", "progress", "callback", *FILE_SETTINGS[3:])
 
 
 def _setting(default: Any, kind: type, help: str, *bounds: float, choices: Iterable = ()) -> Any:
@@ -41,6 +41,7 @@ class Settings:
 
     # fmt: off
     model: str = _setting("ntsg", str, "Which model to train.", choices=PRESETS)
+    init: Any = _setting(None, object, "A model, or word vectors, to go on from.")
     dim: int = _setting(128, int, "Length of a word vector.", 1, MAX_DIM)
     window: int = _setting(5, int, "Greatest distance of a context word.", 1, jobs.MAX_WINDOW)
     negative: int | None = _setting(
@@ -127,7 +128,7 @@ class Settings:
         if preset.rank is None:
             unused += ["slices", "rank"]
         if not preset.trained:
-            unused += ["epochs", "lr", "loss", "l2", "subwords", "callback"]
+            unused += ["epochs", "lr", "loss", "l2", "subwords", "callback", "init"]
         for name in unused:
             if getattr(self, name) is not None and getattr(self, name) is not False:
                 raise ValueError(f"model {self.model!r} has no use for {name}; leave it out")

@@ -11,6 +11,7 @@ class Preset:
     cbow: bool = False
     loss: str = "logistic"
     negative: int = 5
+    epochs: int = 5  # from ten million tokens on
     lr: float = 0.05
     l2: float = 0.0
     topic_role: TopicRole = TopicRole.NONE
@@ -21,6 +22,7 @@ class Preset:
     topic_share: float = 1.0
     topic_rate: float = 0.1
     tensor_rate: float = 0.1
+    output_share: float = 0.0  # of a word's output row in its vector; the two have different noise
 
 
 _PAPER = Preset(
@@ -34,7 +36,9 @@ _PAPER = Preset(
 )
 
 PRESETS = {
-    "ntsg": Preset(topic_role=TopicRole.JOINT, rank=32, topic_share=0.1),
+    "ntsg": Preset(
+        topic_role=TopicRole.JOINT, rank=32, topic_share=0.1, epochs=3, lr=0.075, output_share=0.5
+    ),
     "ntsg-1": _PAPER,
     "ntsg-2": replace(_PAPER, rank=0),
     "ntsg-3": replace(_PAPER, slices=2, rank=50),

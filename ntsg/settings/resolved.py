@@ -39,8 +39,9 @@ class Resolved:
     rank: int | None = None  # 0 is a full matrix; None is no tensor to train
 
     @classmethod
-    def of(cls, settings: Settings, tokens: int) -> Self:
-        defaults = _defaults(settings, tokens).items()
+    def of(cls, settings: Settings, tokens: int, earlier_tokens: int = 0) -> Self:
+        """`earlier_tokens` went into the vectors that training starts from."""
+        defaults = _defaults(settings, tokens, earlier_tokens).items()
         record = replace(settings, **{k: v for k, v in defaults if getattr(settings, k) is None})
         values: dict[str, Any] = {f.name: getattr(record, f.name, None) for f in fields(cls)}
         used = {k: v for k, v in values.items() if v is not None or k == "stopwords"}
@@ -51,7 +52,7 @@ class Resolved:
         return self.record.preset
 
 
-def _defaults(settings: Settings, tokens: int) -> dict[str, Any]:
+def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str, Any]:
     preset = settings.preset
     loss = settings.loss or preset.loss
     defaults: dict[str, Any] = {
@@ -60,7 +61,7 @@ def _defaults(settings: Settings, tokens: int) -> dict[str, Any]:
         "sample": max(1e-4, min(100 / tokens, 0.1)),
     }
     if preset.trained:
-        epochs = min(max(round(5 * math.sqrt(10**7 / tokens)), 5), 30)
+        epochs = round(preset.epochs * min(max(math.sqrt(10**7 / (tokens + earlier_tokens)), 1), 6))
         lr = preset.lr if loss == preset.loss else DEFAULT_RATES[loss]
         if loss != "margin" and not preset.cbow:
             # A context takes the steps of its whole window at once, and would overshoot.

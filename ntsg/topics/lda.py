@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Ids, Tags, aligned_zeros, padded
+from ntsg.arrays import Ids, Offsets, Tags, aligned_zeros, padded
 from ntsg.backends.jobs import LossSample
 from ntsg.corpus import Corpus, scratch_array
 from ntsg.runtime import Runtime
 from ntsg.runtime.threads import ordered_map
 from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
+from ntsg.topics.model import TopicModel
 
 TASK_WORK = 2e8  # tokens times topics: some tens of milliseconds
 SMALLEST_TASK = 1 << 15  # tokens; less would cost more to hand out than to sample
@@ -17,18 +18,31 @@ BLOCK = 1 << 19  # tokens that NumPy handles at a time
 
 
 def sample_tags(
-    corpus: Corpus, stopwords: NDArray[np.bool_], settings: Resolved, runtime: Runtime
+    corpus: Corpus,
+    stopwords: NDArray[np.bool_],
+    settings: Resolved,
+    runtime: Runtime,
+    earlier: TopicModel | None = None,
 ) -> Tags:
-    """A topic for each token. Stop words get the background topic, one past the last."""
+    """A topic for each token. Stop words get the background topic, one past the last.
+
+    The tokens that gave the `earlier` topics count too, and stay where they are.
+    """
     topics, sweeps = settings.topics, settings.lda_iterations
     alpha, beta = settings.alpha, settings.beta
     tokens, starts = corpus.tokens, corpus.segments(CURRENT.topic_segment)
     tags = scratch_array(len(tokens), np.uint16)
     done = runtime.checkpoints.restore("topics", {"text.topic_ids": tags})
-    if not done:
+    if not done and earlier:
+        infer_tags(tokens, tags, starts, earlier, runtime)
+    elif not done:
         _scatter(tokens, tags, stopwords, topics, runtime)
     word_topic = count_tags(tokens, tags, len(stopwords), topics, runtime.threads)
     totals = word_topic.sum(axis=0, dtype=np.int64)[:topics]
+    if earlier:
+        counts = earlier.counts(beta)
+        word_topic[counts.words, counts.topics] += counts.values.astype(np.int32)
+        totals += earlier.sizes
     tasks = runtime.split(starts, TASK_WORK / (topics + 100), SMALLEST_TASK)
 
     def resample(task: tuple[int, int, int]) -> tuple[int, np.ndarray, LossSample]:
@@ -70,6 +84,23 @@ def count_tags(tokens: Ids, tags: Tags, words: int, topics: int, threads: int) -
     for cells, found in ordered_map(count_block, range(0, len(tokens), BLOCK), threads):
         np.add.at(counts.reshape(-1), cells, found.astype(np.int32))
     return counts
+
+
+def infer_tags(
+    tokens: Ids, tags: Tags, segments: Offsets, topics: TopicModel, runtime: Runtime
+) -> None:
+    """Write each token's likeliest topic into `tags`."""
+
+    def infer(task: tuple[int, int]) -> int:
+        starts = segments[task[0] : task[1] + 1]
+        span = slice(starts[0], starts[-1])
+        tags[span] = topics.tags(runtime.backend, tokens[span], starts - starts[0])
+        return int(starts[-1] - starts[0])
+
+    tasks = runtime.split(segments, BLOCK * 128 / padded(topics.count))
+    with runtime.progress.stage("tag", len(tokens)) as meter:
+        for size in runtime.map(infer, tasks):
+            meter.advance(size)
 
 
 def _scatter(

@@ -1,38 +1,109 @@
 """Fitted topics, and what they say about new text."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Floats, Ids, Offsets, Tags, cut_evenly, offsets_of, ragged_places
+from ntsg.arrays import (
+    Floats,
+    Ids,
+    Offsets,
+    Tags,
+    cut_evenly,
+    offsets_of,
+    padded,
+    part_counts,
+    ragged_places,
+)
 from ntsg.backends import Backend
+from ntsg.backends.jobs import MAX_TOPICS
 from ntsg.lazy import cached_property
 from ntsg.settings.constants import CURRENT, Constants
 
 SCORED_AT_ONCE = 1 << 16  # entries of Pr(word | topic), which stay in cache
 
 
+class Cells(NamedTuple):
+    """Some entries of a table of words by topics."""
+
+    words: np.ndarray
+    topics: np.ndarray
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, table: np.ndarray) -> "Cells":
+        filled = np.flatnonzero(table != 0)
+        return cls(*np.divmod(filled, table.shape[1]), table.ravel()[filled])
+
+    def plus(self, other: "Cells") -> "Cells":
+        """The sum of the two tables, in the order of its rows."""
+        words, topics, values = map(np.concatenate, zip(self, other, strict=True))
+        keys, cell = np.unique(words.astype(np.int64) * MAX_TOPICS + topics, return_inverse=True)
+        return Cells(*np.divmod(keys, MAX_TOPICS), np.bincount(cell, values))
+
+
 @dataclass(frozen=True)
 class TopicModel:
-    word_given_topic: Floats  # (words, padded topics)
+    """A word has occurred in few of the topics, so Pr(word | topic) is kept for those alone."""
+
+    starts: Offsets  # (words + 1,): each word's range of the next two
+    word_topics: Tags
+    probabilities: Floats
+    floors: Floats  # (padded topics,): Pr(word | topic) where the word has not occurred
     topical: NDArray[np.uint8]  # (words,): 0 for the words that stayed out of LDA
-    word_scales: Floats  # (words,): what makes a word's row sum to one, or 0 if it is not topical
     sizes: Offsets  # (topics,): tokens in each
     alpha: NDArray[np.float64]  # (1,)
     constants: Constants = CURRENT
 
     @classmethod
-    def from_counts(cls, word_topic: Ids, topics: int, alpha: float, beta: float) -> "TopicModel":
-        topical = np.asarray(word_topic.any(axis=1))
-        sizes = word_topic.sum(axis=0, dtype=np.int64)[:topics]
-        scale = np.zeros(word_topic.shape[1], np.float32)
-        scale[:topics] = 1 / (sizes + max(topical.sum(), 1) * beta)
-        word_given_topic = np.add(word_topic, beta, dtype=np.float32)
-        word_given_topic *= scale
-        word_given_topic[~topical] = 0
-        word_scales = topical / np.maximum(word_given_topic.sum(axis=1), np.float32(1e-30))
-        return cls(word_given_topic, topical.view(np.uint8), word_scales, sizes, np.array([alpha]))
+    def from_counts(
+        cls, counts: Cells, words: int, topics: int, alpha: float, beta: float
+    ) -> "TopicModel":
+        lengths = np.bincount(counts.words, minlength=words)
+        sizes = np.bincount(counts.topics, counts.values, topics).round().astype(np.int64)
+        scales = 1 / (sizes + max(int(np.count_nonzero(lengths)), 1) * beta)
+        return cls(
+            offsets_of(lengths),
+            counts.topics.astype(np.uint16),
+            ((counts.values + beta) * scales[counts.topics]).astype(np.float32),
+            np.pad(beta * scales, (0, padded(topics) - topics)).astype(np.float32),
+            (lengths > 0).view(np.uint8),
+            sizes,
+            np.array([alpha]),
+        )
+
+    def counts(self, beta: float) -> Cells:
+        """What `from_counts` was given."""
+        words, topics, probabilities = self.cells()
+        return Cells(
+            words, topics, np.rint(beta * (probabilities / self.floors[topics] - 1)).clip(0)
+        )
+
+    def cells(self, words: np.ndarray | None = None) -> Cells:
+        """The probabilities that are kept, of all words or by place among these. -1 has none."""
+        if words is None:
+            owners = np.repeat(np.arange(len(self.topical)), np.diff(self.starts))
+            return Cells(owners, self.word_topics, self.probabilities)
+        owners, places = ragged_places((self.starts[words + 1] - self.starts[words]) * (words >= 0))
+        places += self.starts[words][owners]
+        return Cells(owners, self.word_topics[places], self.probabilities[places])
+
+    def rows(self, words: np.ndarray | None = None) -> Floats:
+        """Pr(word | topic) for all words or for these, in padded rows."""
+        topical = self.topical if words is None else self.topical[words] | (words < 0)
+        rows, cells = np.outer(topical, self.floors), self.cells(words)
+        rows[cells.words, cells.topics] = cells.values
+        return rows
+
+    @cached_property
+    def word_given_topic(self) -> Floats:
+        return self.rows()
+
+    def for_words(self, words: Ids) -> "TopicModel":
+        """The same topics over another vocabulary. A word of -1 has not occurred in any."""
+        return self._with(self.cells(words), self.topical[words] | (words < 0))
 
     def with_words(self, words: np.ndarray, counts: np.ndarray) -> "TopicModel":
         """These topics with more words, whose `counts` by topic come from another text.
@@ -40,12 +111,10 @@ class TopicModel:
         Each is made as likely as a word that was seen once, so the topics stay what they were.
         """
         shares = (counts[:, : self.count] + 0.01) / (self.sizes + 1)
-        rows = np.zeros((len(words), self.word_given_topic.shape[1]), np.float32)
-        rows[:, : self.count] = shares / (shares @ (self.sizes + 1))[:, None]
-        table, topical = self.word_given_topic.copy(), self.topical.copy()
-        scales = self.word_scales.copy()
-        table[words], topical[words], scales[words] = rows, 1, 1 / rows.sum(axis=1)
-        return replace(self, word_given_topic=table, topical=topical, word_scales=scales)
+        added = Cells.of(shares / (shares @ (self.sizes + 1))[:, None])
+        topical = self.topical.copy()
+        topical[words] = 1
+        return self._with(self.cells().plus(added._replace(words=words[added.words])), topical)
 
     @property
     def count(self) -> int:
@@ -67,7 +136,7 @@ class TopicModel:
         weights = np.diff(np.searchsorted(np.flatnonzero(self._is_topical(ids)), segments))
         mixtures = self.mixtures(backend, ids, segments) * weights[:, None].astype(np.float32)
         # Empty texts share their start, so segments are counted rather than searched for.
-        counts = np.maximum(-(-np.diff(starts) // self.constants.topic_segment), 1)
+        counts = part_counts(np.diff(starts), self.constants.topic_segment)
         sums = np.add.reduceat(mixtures, offsets_of(counts)[:-1])
         return sums / np.maximum(sums.sum(axis=1, keepdims=True), np.float32(1e-30))
 
@@ -97,11 +166,20 @@ class TopicModel:
     def posteriors(self, words: Ids, mixtures: Floats) -> Floats:
         """Pr(topic | word, text), with a last column for the background topic."""
         weights = np.zeros((len(words), self.count + 1), np.float32)
-        weights[:, :-1] = mixtures
-        known = words >= 0  # a word made of subwords takes the text's topics
-        weights[known, :-1] *= self.word_given_topic[words[known], : self.count]
+        weights[:, :-1] = self.rows(words)[:, : self.count]
+        weights[words < 0, :-1] = 1  # a word made of subwords takes the text's topics
+        weights[:, :-1] *= mixtures
         weights[:, -1] = weights.sum(axis=1) == 0
         return weights / weights.sum(axis=1, keepdims=True)
+
+    def _with(self, cells: Cells, topical: NDArray[np.uint8]) -> "TopicModel":
+        return replace(
+            self,
+            starts=offsets_of(np.bincount(cells.words, minlength=len(topical))),
+            word_topics=cells.topics.astype(np.uint16),
+            probabilities=cells.values.astype(np.float32),
+            topical=topical,
+        )
 
     def _is_topical(self, ids: Ids) -> np.ndarray:
         return (ids >= 0) & (self.topical[ids] > 0)

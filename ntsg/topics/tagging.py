@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ntsg.arrays import Ids, Offsets, Tags, padded
+from ntsg.arrays import Tags, padded
 from ntsg.corpus import Corpus, Tokenizer, Vocabulary, find_stopwords, scratch_array
 from ntsg.corpus.scratch import scratch_copy
 from ntsg.io import stored
@@ -15,8 +15,8 @@ from ntsg.io.schema import TAGGING, check_shapes
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved, Settings
 from ntsg.settings.constants import CURRENT
-from ntsg.topics.lda import BLOCK, count_tags, sample_tags
-from ntsg.topics.model import TopicModel
+from ntsg.topics.lda import count_tags, infer_tags, sample_tags
+from ntsg.topics.model import Cells, TopicModel
 
 # The settings that a tagging has fixed, and that a model trained from it inherits.
 FIXED = ("min_count", "phrases", "stopwords", "topics", "lda_iterations", "alpha", "beta")
@@ -49,7 +49,9 @@ class Tagging:
             raise ValueError(
                 "every word is a stop word, which leaves LDA nothing; name fewer stopwords"
             )
-        topics = TopicModel.from_counts(counts, settings.topics, settings.alpha, settings.beta)
+        topics = TopicModel.from_counts(
+            Cells.of(counts), words, settings.topics, settings.alpha, settings.beta
+        )
         return cls(corpus, tags, topics, {name: getattr(settings, name) for name in FIXED})
 
     def __repr__(self) -> str:
@@ -93,34 +95,31 @@ def _check_ranges(corpus: Corpus, tags: Tags, topics: int) -> None:
 
 
 def tag_corpus(
-    corpus: Corpus, topic_corpus: Corpus | None, settings: Resolved, runtime: Runtime
+    corpus: Corpus,
+    topic_corpus: Corpus | None,
+    settings: Resolved,
+    runtime: Runtime,
+    earlier: TopicModel | None = None,
 ) -> Tagging:
-    """Fit LDA on the corpus, or on a `topic_corpus` with the same vocabulary, and tag it."""
+    """Fit LDA on the corpus, or on a `topic_corpus` with the same vocabulary, and tag it.
+
+    LDA goes on from the `earlier` topics, but the tagging's own count this corpus alone.
+    """
     fitted_on = topic_corpus or corpus
-    stopwords = find_stopwords(corpus, settings.stopwords)
-    tags = sample_tags(fitted_on, stopwords, settings, runtime)
+    stopwords = earlier.topical == 0 if earlier else find_stopwords(corpus, settings.stopwords)
+    tags = sample_tags(fitted_on, stopwords, settings, runtime, earlier)
     tagging = Tagging.of(fitted_on, tags, settings, runtime)
     if not topic_corpus:
         return tagging
     # A word that the topic corpus lacks fits every topic at first, and so takes its contexts'.
     lacking = np.flatnonzero(~stopwords & (tagging.topics.topical == 0))
     topics = tagging.topics.with_words(lacking, np.tile(tagging.topics.sizes, (len(lacking), 1)))
-    tags = _infer_tags(corpus.tokens, corpus.segments(CURRENT.topic_segment), topics, runtime)
+    tags, segments = scratch_array(len(corpus.tokens), "u2"), corpus.segments(CURRENT.topic_segment)
+    infer_tags(corpus.tokens, tags, segments, topics, runtime)
     counts = count_tags(corpus.tokens, tags, len(stopwords), topics.count, runtime.threads)
-    return Tagging(corpus, tags, topics.with_words(lacking, counts[lacking]), tagging.settings)
-
-
-def _infer_tags(tokens: Ids, segments: Offsets, topics: TopicModel, runtime: Runtime) -> Tags:
-    tags = scratch_array(len(tokens), np.uint16)
-
-    def infer(task: tuple[int, int]) -> int:
-        starts = segments[task[0] : task[1] + 1]
-        span = slice(starts[0], starts[-1])
-        tags[span] = topics.tags(runtime.backend, tokens[span], starts - starts[0])
-        return int(starts[-1] - starts[0])
-
-    tasks = runtime.split(segments, BLOCK * 128 / padded(topics.count))
-    with runtime.progress.stage("tag", len(tokens)) as meter:
-        for size in runtime.map(infer, tasks):
-            meter.advance(size)
-    return tags
+    return replace(
+        tagging,
+        corpus=corpus,
+        tags=tags,
+        topics=tagging.topics.with_words(lacking, counts[lacking]),
+    )

@@ -1,0 +1,133 @@
+"""Adding the senses that a new text shows to those that a model has, which keep their numbers."""
+
+from dataclasses import replace
+from itertools import count, islice
+
+import numpy as np
+
+from ntsg.arrays import Floats, Ids, Offsets, quantized, unit
+from ntsg.backends import Backend
+from ntsg.context.space import ContextSpace
+from ntsg.senses.definition import USUAL_LENGTH
+from ntsg.senses.induction import SAME_PROTOTYPE
+from ntsg.senses.inventory import NONE, Entry, Inventory, Mixture, rows_of
+from ntsg.senses.prototypes import GRANULARITIES, Prototypes
+
+MOST_PROTOTYPES = 100  # a word with as many takes no more, so that its senses' numbers fit a byte
+
+
+def grafted(
+    old: Inventory,
+    ids: Ids,
+    new: Inventory,
+    new_shares: Floats,
+    space: ContextSpace,
+    backend: Backend,
+) -> Inventory:
+    """`ids` are the old words' among the new. `new_shares` is the new text's part of each word.
+
+    A new branch of a word's tree joins the old sense that one of its prototypes resembles, or else
+    becomes a sense of its own. A prototype that an old one all but equals only adds to its share.
+    """
+    found = old.prototypes.take(slice(old.starts[-1]))
+    stock = Inventory.of(replace(found, words=ids[found.words]), space)
+    scions, rows = new.prototypes, stock.prototypes
+    hosts, cosines = _nearest(rows, stock.ranges(scions.words), scions, backend)
+    is_known = (cosines >= SAME_PROTOTYPE) | (
+        np.diff(stock.starts)[scions.words] >= MOST_PROTOTYPES
+    )
+    cosines[is_known] = 1
+
+    weights = np.where(np.diff(stock.starts) > 0, new_shares, 1) * (np.diff(new.starts) > 0)
+    shares, added = rows.shares * (1 - weights[rows.words]), scions.shares * weights[scions.words]
+    np.add.at(shares, hosts[is_known], added[is_known])
+    scions = replace(scions, shares=added, cuts=_cuts(stock, new, hosts, cosines)).take(~is_known)
+    whole = Inventory.of(Prototypes.joined([replace(rows, shares=shares), scions]), space)
+
+    defined = {}
+    cut = GRANULARITIES.index(old.granularity)
+    for word, names in old.names.items():
+        id_, entry = int(ids[word]), old.entry(word)
+        entry = entry._replace(
+            prototypes=replace(entry.prototypes, words=entry.prototypes.words * 0 + id_)
+        )
+        numbers = stock.entry(id_).prototypes.cuts[:, cut]
+        unheard = scions.take(
+            (scions.words == id_) & (scions.cuts[:, cut] > numbers.max(initial=-1))
+        )
+        defined[id_] = _with_new_senses(names, entry, unheard, cut, space)
+    return whole.cut(old.granularity).with_words(defined)
+
+
+def carried(
+    old: Inventory, old_space: ContextSpace, units: Floats, space: ContextSpace, backend: Backend
+) -> Inventory:
+    """An inventory in another space of contexts, by way of what each prototype means.
+
+    `units` are its words' vectors, which both spaces read out.
+    """
+    words, each = old.prototypes.words, np.arange(len(old.senses) + 1)
+    alone = Mixture(each, each[:-1], each[:-1].astype(np.int32), np.ones(len(words), np.float32))
+    meanings = unit(old.meanings(backend, old_space, words, units[words], alone))
+    covariance = np.linalg.pinv(space.whitening @ space.whitening.T, hermitian=True)
+    codes, scales = quantized(unit(meanings @ space.readout.T @ covariance))
+    ones = np.ones_like(scales)
+    moved = replace(
+        old.prototypes, codes=codes, scales=scales, lengths=USUAL_LENGTH * ones, originality=ones
+    )
+    return replace(old, prototypes=moved, shifts=old.shifts[:0])
+
+
+def _nearest(
+    rows: Prototypes, ranges: Offsets, others: Prototypes, backend: Backend
+) -> tuple[Offsets, Floats]:
+    """For each of the others, the nearest row in its range and their cosine; or -1 and -1."""
+    hosts, best = np.full(len(ranges), -1), np.full(len(ranges), -1, np.float32)
+    owners, candidates = rows_of(ranges)
+    cosines = backend.scan(rows.codes, ranges, others.directions()) * rows.scales[candidates]
+    order = np.argsort(cosines)  # so that the last to be written is the greatest
+    hosts[owners[order]], best[owners[order]] = candidates[order], cosines[order]
+    return hosts, best
+
+
+def _cuts(stock: Inventory, new: Inventory, hosts: Offsets, cosines: Floats) -> np.ndarray:
+    """The new prototypes' senses. Going from fine to coarse keeps each cut within the next."""
+    scions, rows = new.prototypes, stock.prototypes
+    cuts, joined = scions.cuts.copy(), np.where(cosines >= stock.constants.fine, hosts, -1)
+    order = np.argsort(cosines)
+    for cut, name in reversed(list(enumerate(GRANULARITIES))):
+        branches, leaders = new.starts[scions.words] + scions.cuts[:, cut], np.zeros_like(hosts)
+        leaders[branches[order]] = order
+        leader = leaders[branches]
+        joins = (joined < 0) & (cosines[leader] >= getattr(stock.constants, name))
+        joined[joins] = hosts[leader[joins]]
+        cuts[joined >= 0, cut] = rows.cuts[joined[joined >= 0], cut]
+
+        taken = np.zeros(len(stock.starts), np.int64)
+        np.maximum.at(taken, rows.words, rows.cuts[:, cut] + 1)
+        apart, words = branches[joined < 0], scions.words[joined < 0]
+        distinct = np.unique(apart)
+        places = np.searchsorted(distinct, apart) - np.searchsorted(distinct, new.starts[words])
+        cuts[joined < 0, cut] = taken[words] + places
+    return cuts
+
+
+def _with_new_senses(
+    names: list[str], entry: Entry, unheard: Prototypes, cut: int, space: ContextSpace
+) -> tuple[list[str], Entry]:
+    """A defined word gains those new senses that none of its own resembles."""
+    own = entry.prototypes.take(entry.senses != NONE).directions()
+    claimed = (unheard.directions() @ own.T).max(axis=1) >= space.constants.fine
+    senses = np.setdiff1d(unheard.cuts[:, cut], unheard.cuts[claimed, cut])[
+        : max(MOST_PROTOTYPES - len(names), 0)
+    ]
+    added = [
+        Entry.of(unheard.take(unheard.cuts[:, cut] == sense)).relabelled(number)
+        for number, sense in enumerate(senses, len(names))
+    ]
+    rest = np.float32(1 - sum(part.prototypes.shares.sum() for part in added))
+    entry = entry._replace(
+        prototypes=replace(entry.prototypes, shares=rest * entry.prototypes.shares)
+    )
+    fresh = (name for name in map("new{}".format, count(1)) if name not in names)
+    return [*names, *islice(fresh, len(added))], Entry.joined([entry, *added])
