@@ -21,6 +21,7 @@ MSVC_ARCH = {"csrc/isa_avx512.c": "/arch:AVX512", "csrc/isa_avx2.c": "/arch:AVX2
 SOURCES = {
     "_kernels": ["dispatch.c", "isa_avx512.c", "isa_avx2.c", "isa_portable.c"],
     "_interner": ["interner.c"],
+    "_objects": [],
 }
 if os.name == "posix":
     SOURCES["_mapping"] = ["mapping.c"]

@@ -21,6 +21,4 @@ def pseudoword_model(name: str = "ntsg", seed: int = 0, variant: str = "") -> Pa
 
 
 def _trained(name: str, corpus: Callable[[], Any], **settings: Any) -> Path:
-    return data.cached(
-        f"{name}.ntsg", lambda path: ntsg.train(corpus(), epochs=5, **settings).save(path)
-    )
+    return data.cached(f"{name}.ntsg", lambda path: ntsg.train(corpus(), **settings).save(path))

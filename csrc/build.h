@@ -17,16 +17,19 @@ PRAGMA(clang attribute push(__attribute__((target(TARGET))), apply_to = function
 PRAGMA(GCC target(TARGET))
 #endif
 
+#include "assign.h"
+#include "encode.h"
 #include "gibbs.h"
 #include "infer.h"
 #include "pool.h"
 #include "scan.h"
 #include "sgd.h"
+#include "weigh.h"
 
 #if defined(TARGET) && defined(__clang__)
 #pragma clang attribute pop
 #endif
 
 const ntsg_kernels SYMBOL(NAME) = {
-    QUOTED(NAME), sgd_scratch, sgd, sizeof(sampler), gibbs, infer, pool, scan,
+    QUOTED(NAME), sgd_scratch, sgd, sizeof(sampler), gibbs, infer, pool, scan, encode, weigh, assign,
 };

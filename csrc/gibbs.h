@@ -74,8 +74,7 @@ INLINE void cumulate_weights(const ntsg_gibbs_job *job, cursor *all, const int c
         /* To write: a store to a line that another core also holds would wait for that core. */
         EACH_CURSOR prefetch_to_write(upcoming[i] + line);
         UNROLL for (int t = line; t < line + LINE; t += WIDTH) EACH_CURSOR {
-            /* An update that is lost to another thread can leave a count below zero. */
-            vec count = maximum(splat(0), load_ints(counts[i] + t));
+            vec count = load_ints(counts[i] + t);
             sum[i] = muladd(add(count, beta), load(all[i].coefficient + t), sum[i]);
             store(all[i].cumulative + t, sum[i]);
         }
@@ -109,7 +108,8 @@ INLINE void add_token(const ntsg_gibbs_job *job, double *totals, cursor *c, int 
         ((c->in_document[topic] += 1) + job->alpha) / (float)(totals[topic] += 1);
     /* A branch here would be mispredicted for every other token. */
     int32_t unused = 0, *cells[2][2] = {{&unused, &unused}, {counts + old, counts + topic}};
-    *cells[topic != old][0] -= 1;
+    int32_t left = *cells[topic != old][0] - 1; /* below zero if another thread's update was lost */
+    *cells[topic != old][0] = left < 0 ? 0 : left;
     *cells[topic != old][1] += 1;
     *tag = (uint16_t)topic;
 }

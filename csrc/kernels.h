@@ -12,7 +12,10 @@ enum {
     NTSG_MAX_OUTPUTS = 66, /* the centre and its negatives, or a Huffman path */
     NTSG_MAX_SLICES = 8,
     NTSG_MAX_SUBWORDS = 128,
-    NTSG_MAX_TOPICS = 4096
+    NTSG_MAX_TOPICS = 4096,
+    NTSG_MAX_WIDTH = 16384, /* of a row of bytes */
+    NTSG_SLOTS = 4,
+    NTSG_MARKS = 16
 };
 enum ntsg_loss { NTSG_LOGISTIC, NTSG_MARGIN, NTSG_HIERARCHICAL };
 enum ntsg_topic_role { NTSG_NO_TOPICS, NTSG_SEPARATE, NTSG_JOINT };
@@ -85,6 +88,52 @@ typedef struct {
     int32_t stride, quantized;
 } ntsg_pool_job;
 
+/* Row i stands for scales[i] times its bytes. */
+typedef struct {
+    const int8_t *codes; /* (rows, width) */
+    const float *scales;
+    uint32_t rows;
+    int32_t width;
+} ntsg_byte_rows;
+
+typedef struct {
+    ntsg_byte_rows bag, slots;
+    const float *profile; /* (2 * reach + 1,): a word's weight by its offset from the place */
+    float cue_weight, faint_bag, faint_context;
+    int32_t reach, punctuation, size;
+    const int32_t *ids; /* the texts, end to end */
+    const uint8_t *marks;
+    const int32_t *words;            /* (count,), as are the next three */
+    const int64_t *at, *begin, *end; /* a place or -1, and the bounds of its text */
+    int64_t count;
+    float *contexts;      /* (count, size) */
+    int32_t *slot_tokens; /* (count, NTSG_SLOTS) */
+} ntsg_encode_job;
+
+typedef struct {
+    ntsg_byte_rows prototypes;
+    const float *lengths, *priors;
+    const int8_t *senses;
+    float logit_scale, strictness, unmatched_prior;
+    const int64_t *ranges; /* (count, 2): each place's prototypes */
+    const float *contexts; /* (count, width) */
+    int64_t count;
+    float *weights;    /* the ranges, end to end */
+    int8_t *likeliest; /* (count,) */
+} ntsg_weigh_job;
+
+typedef struct {
+    const float *contexts; /* (words, uses, size), of which each word fills `counts` */
+    const int64_t *counts;
+    const float *centres; /* (words, clusters, size) */
+    const float *biases;  /* (words, clusters) */
+    const int8_t *halves; /* (words, uses), or NULL */
+    int32_t *labels;      /* (words, uses) */
+    float *sums, *sizes;  /* (words, clusters, halves, size), and the same without size */
+    int64_t words, uses;
+    int32_t clusters, size;
+} ntsg_assign_job;
+
 typedef struct {
     const char *name;
     size_t (*sgd_scratch)(const ntsg_sgd_job *);
@@ -97,6 +146,9 @@ typedef struct {
     void (*pool)(const ntsg_pool_job *);
     void (*scan)(const int8_t *codes, int32_t stride, const int64_t *ranges, int64_t count,
                  const float *queries, float *dots);
+    void (*encode)(const ntsg_encode_job *);
+    void (*weigh)(const ntsg_weigh_job *);
+    void (*assign)(const ntsg_assign_job *);
 } ntsg_kernels;
 
 /* The builds that this CPU can run, fastest first, then NULL. */

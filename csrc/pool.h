@@ -1,7 +1,10 @@
 /* Weighted sums of table rows: bags of context, document means and subword vectors. */
+#ifndef NTSG_POOL_H
+#define NTSG_POOL_H
+
 #include "rows.h"
 
-enum { POOLED = 64, POOL_COLUMNS = 4, BAGS_AHEAD = 8, CACHE_LINE = 64 };
+enum { POOLED = 64, POOL_COLUMNS = 8, BAGS_AHEAD = 8 };
 
 /* Add to `columns` vectors of the sum, which stay in registers meanwhile. */
 INLINE void add_columns(float *sum, const void *const *rows, const float *weights, int count,
@@ -26,17 +29,21 @@ INLINE void add_rows_to(float *sum, const void *const *rows, const float *weight
     int d = 0;
     for (; d + POOL_COLUMNS * WIDTH <= stride; d += POOL_COLUMNS * WIDTH)
         add_columns(sum, rows, weights, count, d, POOL_COLUMNS, quantized);
-    switch ((stride - d) / WIDTH) {
-    case 1: add_columns(sum, rows, weights, count, d, 1, quantized); break;
-    case 2: add_columns(sum, rows, weights, count, d, 2, quantized); break;
-    case 3: add_columns(sum, rows, weights, count, d, 3, quantized); break;
+    UNROLL for (int columns = POOL_COLUMNS / 2; columns > 0; columns /= 2) {
+        if (d + columns * WIDTH > stride) continue;
+        add_columns(sum, rows, weights, count, d, columns, quantized);
+        d += columns * WIDTH;
     }
+}
+
+INLINE int64_t row_bytes(const ntsg_pool_job *job) {
+    return job->stride * (int64_t)(job->quantized ? sizeof(int8_t) : sizeof(float));
 }
 
 /* The rows of up to POOLED ids that add anything, and their weights. Returns how many. */
 INLINE int find_rows(const ntsg_pool_job *job, const int32_t *ids, const float *given, int length,
                      int32_t skipped, const void **rows, float *weights) {
-    int64_t bytes = job->stride * (int64_t)(job->quantized ? sizeof(int8_t) : sizeof(float));
+    int64_t bytes = row_bytes(job);
     float found[POOLED];
     int count = 0;
     for (int i = 0; i < length; i++) { /* a pass of its own, so that the cache misses overlap */
@@ -53,10 +60,7 @@ INLINE int find_rows(const ntsg_pool_job *job, const int32_t *ids, const float *
         weights[count] = found[i];
         count += bits << 1 != 0;
     }
-    for (int i = 0; i < count; i++) {
-        for (int64_t d = 0; d < bytes; d += CACHE_LINE) prefetch((const char *)rows[i] + d);
-        if (job->quantized) prefetch((const char *)rows[i] + bytes - 1); /* it may begin mid-line */
-    }
+    for (int i = 0; i < count; i++) prefetch_bytes(rows[i], bytes);
     return count;
 }
 
@@ -72,6 +76,11 @@ static void pool(const ntsg_pool_job *shared_job) {
         /* Bags may lie anywhere in a corpus. */
         for (int64_t i = next.begin; i < next.end && i < next.begin + POOLED; i += LINE / 2)
             prefetch(job->ids + i);
+        /* A short bag cannot hide the wait for its own rows. */
+        const ntsg_bag *soon = job->bags + (b + 2 < job->count ? b + 2 : b);
+        for (int64_t i = soon->begin; i < soon->end && i < soon->begin + 2; i++)
+            if ((uint32_t)job->ids[i] < job->rows)
+                prefetch_bytes((const char *)job->table + job->ids[i] * row_bytes(job), row_bytes(job));
         for (int64_t i = bag.begin; i < bag.end; i += POOLED) {
             const float *given = job->weights ? job->weights + bag.weights + (i - bag.begin) : NULL;
             const void *rows[POOLED];
@@ -83,3 +92,5 @@ static void pool(const ntsg_pool_job *shared_job) {
         }
     }
 }
+
+#endif

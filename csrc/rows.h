@@ -12,6 +12,26 @@ INLINE void prefetch_row(const float *row, int stride) {
     for (int d = 0; d < stride; d += LINE) prefetch_to_write(row + d);
 }
 
+#define CACHE_LINE 64 /* bytes */
+
+/* They may begin in the middle of a line. */
+INLINE void prefetch_bytes(const void *first, int64_t count) {
+    for (int64_t d = 0; d < count; d += CACHE_LINE) prefetch((const char *)first + d);
+    prefetch((const char *)first + count - 1);
+}
+
+INLINE float dot(const float *x, const float *y, int stride) {
+    vec sum[2] = {splat(0), splat(0)};
+    float total[LINE];
+    for (int line = 0; line < stride; line += LINE) {
+        UNROLL for (int d = line, k = 0; d < line + LINE; d += WIDTH, k ^= 1)
+            sum[k] = muladd(load(x + d), load(y + d), sum[k]);
+    }
+    sum[0] = add(sum[0], sum[1]);
+    lane_sums(total, sum, 1);
+    return total[0];
+}
+
 INLINE void scale_row(float *row, float factor, int stride) {
     for (int d = 0; d < stride; d += WIDTH) store(row + d, mul(load(row + d), splat(factor)));
 }

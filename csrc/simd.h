@@ -185,17 +185,23 @@ INLINE void lane_sums(float *sums, vec *v, const int count) {
         store(sums + i * WIDTH, v[i]);
 }
 
-/* Right to about 1e-6, and never exactly 0 or 1. exp(-z) is a short series at z / 32, squared
- * five times, which needs no table and no integer lanes. */
-INLINE vec sigmoid(vec z) {
-    z = maximum(splat(-15), minimum(splat(15), z));
-    vec one = splat(1), x = mul(z, splat(-1.0f / 32)), xx = mul(x, x);
+/* exp(z) as a short series at z / 2^halvings, squared again and again. That needs no table and no
+ * integer lanes, and is right while the series' argument stays below a half. */
+INLINE vec exponential(vec z, const int halvings) {
+    vec x = mul(z, splat(1.0f / (1 << halvings))), xx = mul(x, x);
     vec high = muladd(x, splat(1.0f / 120), splat(1.0f / 24));
     vec middle = muladd(x, splat(1.0f / 6), splat(0.5f));
-    vec e = muladd(xx, muladd(xx, high, middle), add(x, one));
-    UNROLL for (int i = 0; i < 4; i++)
+    vec e = muladd(xx, muladd(xx, high, middle), add(x, splat(1)));
+    UNROLL for (int i = 0; i < halvings; i++)
         e = mul(e, e);
-    return divide(one, muladd(e, e, one));
+    return e;
+}
+
+INLINE vec clamp(vec z, float limit) { return maximum(splat(-limit), minimum(splat(limit), z)); }
+
+/* Right to about 1e-6, and never exactly 0 or 1. */
+INLINE vec sigmoid(vec z) {
+    return divide(splat(1), add(splat(1), exponential(mul(clamp(z, 15), splat(-1)), 5)));
 }
 
 #endif

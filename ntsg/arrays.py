@@ -1,5 +1,8 @@
 """Array types, and allocation in the layout that the kernels expect."""
 
+from collections.abc import Callable
+from math import prod
+
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
@@ -21,21 +24,28 @@ def padded(length: int) -> int:
 
 def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> np.ndarray:
     """Zeros that begin on a cache line. NumPy itself asks for huge pages under large arrays."""
-    size = int(np.prod(shape, dtype=np.int64)) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % CACHE_LINE
-    return raw[start : start + size].view(dtype).reshape(shape)
+    return _aligned(np.zeros, shape, np.dtype(dtype))
+
+
+def aligned_empty(*shape: int) -> Floats:
+    return _aligned(np.empty, shape, np.dtype(np.float32))
+
+
+def _aligned(allocate: Callable, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    raw = allocate(prod(map(int, shape)) * dtype.itemsize + CACHE_LINE, np.uint8)
+    return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % CACHE_LINE)
 
 
 def offsets_of(lengths: np.ndarray | list[int]) -> Offsets:
     """Where each of several consecutive ranges begins, followed by where the last one ends."""
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.add.accumulate(lengths, dtype=np.int64, out=offsets[1:])
+    return offsets
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale along the last axis to length one. A zero vector stays zero."""
-    lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors))
-    return vectors / np.maximum(lengths, 1e-12)[..., None]
+    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-12)[..., None]
 
 
 def cut_evenly(starts: Offsets, longest: int) -> Offsets:
@@ -64,7 +74,7 @@ def group_bounds(starts: Offsets, size: int) -> list[int]:
 
 def ragged_places(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
     """For each element of consecutive ranges of these lengths, its range and its place there."""
-    owner = np.repeat(np.arange(len(lengths)), lengths)
+    owner = np.arange(len(lengths)).repeat(lengths)
     return owner, np.arange(len(owner)) - offsets_of(lengths)[owner]
 
 

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 from ntsg.arrays import Floats, Ids, Offsets, unit
 from ntsg.backends import Backend, get_backend
 from ntsg.context.places import Places
-from ntsg.context.space import bag_window
 from ntsg.corpus import Reading, Tokenizer, read_documents, read_texts
 from ntsg.corpus.given import checked_text
 from ntsg.corpus.reading import DEFAULT_READING
@@ -212,7 +211,6 @@ class Model:
         """
         return float(np.dot(*unit(self[[first, second]])))
 
-    @_reads_file
     def most_similar(
         self,
         word: Terms | None = None,
@@ -255,8 +253,9 @@ class Model:
             raise ValueError("give one of: a context, a topic, or several words")
         if context is not None or span is not None:
             return self.most_similar_batch(added, [context], [span], topn, among=among)[0]
-        (ids, static), chosen = self._lookup.terms(added + taken, self.backend), self._chosen(among)
-        with batches.blas_within(self.threads):
+        chosen = self._chosen(among)
+        with self.parts.unchanged(), batches.blas_within(self.threads):
+            ids, static = self._lookup.terms(added + taken, self.backend)
             if topic is not None:
                 if not len(ids):
                     raise ValueError("a topic goes with a word, not with a vector")
@@ -292,14 +291,12 @@ class Model:
         def search(batch: Batch) -> list[Neighbors]:
             parts, places = self.parts, batch.places
             in_context = self._in_context(batch).search_vectors(batch.static)
-            queries = np.where(np.c_[batch.has_context], in_context, batch.static)
+            queries = np.where(np.array(batch.has_context)[:, None], in_context, batch.static)
             # What the query already says is no news.
             ranges = zip(
-                places.words.tolist(),
-                bag_window(parts.constants).bags(places).tolist(),
-                strict=True,
+                places.words.tolist(), *places.reach(parts.constants.bag_reach), strict=True
             )
-            said = [{word, *places.ids[begin:end].tolist()} for word, (begin, end, _) in ranges]
+            said = [{word, *places.ids[begin:end].tolist()} for word, begin, end in ranges]
             if chosen:
                 return list(map(self._named, chosen.nearest(self.backend, queries, topn, said)))
             limits = search_limits(places.words, parts.constants.searched_words)
@@ -313,7 +310,6 @@ class Model:
 
     # Words in context
 
-    @_reads_file
     def vector(
         self,
         word: str,
@@ -337,7 +333,8 @@ class Model:
             return self.vector_batch([word], [context], [span])[0]
         if context is not None or span is not None:
             raise ValueError("give a context or a topic, not both")
-        return self._topical.concatenated(self._static([word])[1][0], topic)
+        with self.parts.unchanged():
+            return self._topical.concatenated(self._static([word])[1][0], topic)
 
     def vector_batch(
         self,
@@ -520,14 +517,15 @@ class Model:
         Example:
             >>> model.document_vectors(["river bank", "apple juice"])
         """
-        methods = {"mean": documents.mean_vectors, "blocks": documents.block_vectors}
-        if method not in methods:
+        if method not in ("mean", "blocks"):
             raise ValueError(f"method must be 'mean' or 'blocks', not {method!r}")
-
-        rows = partial(methods[method], self.parts, self.backend)
-        blocks = list(self._over_ids(rows, read_texts(texts)))
-        blocks = blocks or [rows(np.empty(0, np.int32), np.zeros(1, np.int64))]
-        return np.concatenate(blocks) if method == "mean" else documents.stack_blocks(blocks)
+        parts, texts = self.parts, read_texts(texts)
+        if method == "mean":
+            rows = self._over_ids(partial(documents.mean_vectors, parts, self.backend), texts)
+            return _stacked(rows, self.settings.dim * (1 + self.has_topics))
+        listed = list(self._over_ids(partial(documents.list_blocks, parts), texts))
+        with parts.unchanged():
+            return documents.block_vectors(parts, self.backend, listed, self.threads)
 
     # Topics, and the paper's read-out
 
@@ -700,11 +698,11 @@ class Model:
         ids = self._lookup.ids(words)
         return ids, self._lookup.vectors(words, ids, self.backend)
 
-    @_reads_file
     def _chosen(self, among: Iterable[str] | None) -> Chosen | None:
         if among is None:
             return None
-        return Chosen(self.parts.words, self._lookup.chosen(batches.several("among", among)))
+        with self.parts.unchanged():
+            return Chosen(self.parts.words, self._lookup.chosen(batches.several("among", among)))
 
     def _in_context(self, batch: Batch) -> InContext:
         return InContext(self.parts, self.backend, batch.places)
@@ -735,7 +733,7 @@ class Model:
     def _over_texts(
         self, work: Callable[[list[Text]], Result], texts: Iterable[Text]
     ) -> Iterator[Result]:
-        return batches.in_batches(self._guarded(work), texts, len, self.threads)
+        return batches.in_batches(self._guarded(work), texts, len, self.threads, batches.MOST_TEXTS)
 
     def _over_ids(
         self, work: Callable[[Ids, Offsets], Result], texts: Iterable[Text]

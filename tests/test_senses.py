@@ -11,10 +11,13 @@ from interface_helpers import train
 from scipy.cluster import hierarchy
 
 import ntsg
+from ntsg.backends import get_backend
+from ntsg.backends.jobs import MARKS
 from ntsg.context.places import Places
-from ntsg.context.space import MARKS, slot_tokens
+from ntsg.context.space import bag_encoder
 from ntsg.corpus import Encoder, Tokenizer, Vocabulary
 from ntsg.senses import trees
+from ntsg.settings import Constants
 
 SETTINGS = {"dim": 24, "topics": 8, "epochs": 4}
 SUBJECTS = [*planted.THEMES, "cook", "ship", "farm", "star", "court"]
@@ -72,7 +75,8 @@ def test_a_split_that_only_one_half_shows_does_not_count():
 def test_marks_take_slots_as_words_do(text, expected):
     words = ["x", "a", "b", "c", "d"]
     ids, marks, starts = Encoder(Tokenizer(), Vocabulary.from_words(words, [1] * 5)).encode([text])
-    (tokens,) = slot_tokens(Places.within(ids, marks, starts, np.flatnonzero(ids == 0)), True)
+    encode = bag_encoder(get_backend(), np.zeros((5, 16), "i1"), np.ones(5, "f4"), Constants())
+    _, (tokens,) = encode(*Places.of_all(ids, marks, starts).take(ids == 0))
     assert [words[t - MARKS] if t >= MARKS else t if t > 0 else None for t in tokens] == expected
 
 

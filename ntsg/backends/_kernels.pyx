@@ -70,6 +70,51 @@ cdef extern from "kernels.h" nogil:
         uint32_t rows
         int32_t stride, quantized
 
+    ctypedef struct ntsg_byte_rows:
+        const int8_t *codes
+        const float *scales
+        uint32_t rows
+        int32_t width
+
+    ctypedef struct ntsg_encode_job:
+        ntsg_byte_rows bag, slots
+        const float *profile
+        float cue_weight, faint_bag, faint_context
+        int32_t reach, punctuation, size
+        const int32_t *ids
+        const uint8_t *marks
+        const int32_t *words
+        const int64_t *at
+        const int64_t *begin
+        const int64_t *end
+        int64_t count
+        float *contexts
+        int32_t *slot_tokens
+
+    ctypedef struct ntsg_weigh_job:
+        ntsg_byte_rows prototypes
+        const float *lengths
+        const float *priors
+        const int8_t *senses
+        float logit_scale, strictness, unmatched_prior
+        const int64_t *ranges
+        const float *contexts
+        int64_t count
+        float *weights
+        int8_t *likeliest
+
+    ctypedef struct ntsg_assign_job:
+        const float *contexts
+        const int64_t *counts
+        const float *centres
+        const float *biases
+        const int8_t *halves
+        int32_t *labels
+        float *sums
+        float *sizes
+        int64_t words, uses
+        int32_t clusters, size
+
     ctypedef struct ntsg_kernels:
         const char *name
         size_t (*sgd_scratch)(const ntsg_sgd_job *) noexcept nogil
@@ -85,6 +130,9 @@ cdef extern from "kernels.h" nogil:
         void (*scan)(
             const int8_t *, int32_t, const int64_t *, int64_t, const float *, float *
         ) noexcept nogil
+        void (*encode)(const ntsg_encode_job *) noexcept nogil
+        void (*weigh)(const ntsg_weigh_job *) noexcept nogil
+        void (*assign)(const ntsg_assign_job *) noexcept nogil
 
     const ntsg_kernels *ntsg_supported(int index)
 
@@ -100,6 +148,10 @@ cdef void *data(array) except? NULL:
 
 cdef ntsg_table table(shared, own) except *:
     return ntsg_table(<float *>data(shared), <float *>data(own), len(own), shared.shape[1])
+
+
+cdef ntsg_byte_rows byte_rows(codes, scales) except *:
+    return ntsg_byte_rows(<int8_t *>data(codes), <float *>data(scales), len(codes), codes.shape[1])
 
 
 def builds():
@@ -225,3 +277,63 @@ cdef class CKernels:
             self.build.scan(
                 &codes[0, 0], codes.shape[1], &ranges[0, 0], len(ranges), &queries[0, 0], &dots[0]
             )
+
+    def encode(self, tables, words, ids, marks, at, begin, end, contexts, slot_tokens):
+        cdef ntsg_encode_job c = ntsg_encode_job(
+            bag=byte_rows(tables.bag_codes, tables.bag_scales),
+            slots=byte_rows(tables.slot_codes, tables.slot_scales),
+            profile=<float *>data(tables.profile),
+            cue_weight=tables.cue_weight,
+            faint_bag=tables.faint_bag,
+            faint_context=tables.faint_context,
+            reach=len(tables.profile) // 2,
+            punctuation=tables.punctuation,
+            size=contexts.shape[1],
+            ids=<int32_t *>data(ids),
+            marks=<uint8_t *>data(marks),
+            words=<int32_t *>data(words),
+            at=<int64_t *>data(at),
+            begin=<int64_t *>data(begin),
+            end=<int64_t *>data(end),
+            count=len(at),
+            contexts=<float *>data(contexts),
+            slot_tokens=<int32_t *>data(slot_tokens),
+        )
+        with nogil:
+            self.build.encode(&c)
+
+    def weigh(self, tables, ranges, contexts, weights, likeliest):
+        cdef ntsg_weigh_job c = ntsg_weigh_job(
+            prototypes=byte_rows(tables.codes, tables.scales),
+            lengths=<float *>data(tables.lengths),
+            priors=<float *>data(tables.priors),
+            senses=<int8_t *>data(tables.senses),
+            logit_scale=tables.logit_scale,
+            strictness=tables.strictness,
+            unmatched_prior=tables.unmatched_prior,
+            ranges=<int64_t *>data(ranges),
+            contexts=<float *>data(contexts),
+            count=len(ranges),
+            weights=<float *>data(weights),
+            likeliest=<int8_t *>data(likeliest),
+        )
+        with nogil:
+            self.build.weigh(&c)
+
+    def assign(self, contexts, counts, centres, biases, halves, labels, sums, sizes):
+        cdef ntsg_assign_job c = ntsg_assign_job(
+            contexts=<float *>data(contexts),
+            counts=<int64_t *>data(counts),
+            centres=<float *>data(centres),
+            biases=<float *>data(biases),
+            halves=<int8_t *>data(halves),
+            labels=<int32_t *>data(labels),
+            sums=<float *>data(sums),
+            sizes=<float *>data(sizes),
+            words=len(contexts),
+            uses=contexts.shape[1],
+            clusters=centres.shape[1],
+            size=contexts.shape[2],
+        )
+        with nogil:
+            self.build.assign(&c)

@@ -6,14 +6,33 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from ntsg.arrays import LANES, Codes, Floats, Ids, Offsets, Tags
+from ntsg.arrays import (
+    LANES,
+    Codes,
+    Floats,
+    Ids,
+    Marks,
+    Offsets,
+    Tags,
+    aligned_empty,
+    aligned_zeros,
+)
 from ntsg.backends import jobs
-from ntsg.backends.jobs import Loss, LossSample, SgdJob, Tables, TopicRole
+from ntsg.backends.jobs import (
+    ContextTables,
+    Loss,
+    LossSample,
+    SenseTables,
+    SgdJob,
+    Tables,
+    TopicRole,
+)
 
 Flags = NDArray[np.uint8]
 Trainer = Callable[[Tables, Offsets, float, int], LossSample]
 ALL_ONES = np.empty(0, np.float32)  # as weights or scales
 NO_IDS = np.empty(0, np.int32)
+NO_HALVES = np.empty((0, 0), np.int8)
 
 
 class Kernels(Protocol):
@@ -62,6 +81,12 @@ class Kernels(Protocol):
     ) -> None: ...
 
     def scan(self, codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None: ...
+
+    def encode(self, tables: ContextTables, *arrays: np.ndarray) -> None: ...
+
+    def weigh(self, tables: SenseTables, *arrays: np.ndarray) -> None: ...
+
+    def assign(self, *arrays: np.ndarray) -> None: ...
 
 
 class Backend:
@@ -174,21 +199,90 @@ class Backend:
         return sums
 
     def scan(self, codes: Codes, ranges: Offsets, queries: Floats) -> Floats:
-        """`codes[begin:end] @ query` for each (begin, end) and its query, end to end."""
-        _check_table("codes", codes, np.int8)
-        _check_array("ranges", ranges, np.int64, None, 2)
-        _check_array("queries", queries, np.float32, len(ranges), codes.shape[1])
-        _check_range("ranges", ranges.view(np.uint64), 0, len(codes))
-        lengths = ranges[:, 1] - ranges[:, 0]
-        _check_range("range lengths", lengths.view(np.uint64), 0, len(codes))
-        dots = np.empty(lengths.sum(), np.float32)
+        """`codes[begin:end] @ query` for each (begin, end) and its query, end to end.
+
+        Each entry of a query may be rounded by a 32,000th of its length.
+        """
+        _check_bytes("codes", codes)
+        dots = np.empty(_checked_total(ranges, queries, codes), np.float32)
         self.kernels.scan(codes, ranges, queries, dots)
         return dots
+
+    def encoder(self, tables: ContextTables) -> Callable[..., tuple[Floats, Ids]]:
+        """Check the tables once, and return a function from the fields of `Places` to each one's
+        context and the tokens in its slots."""
+        _check_bytes("bag", tables.bag_codes, tables.bag_scales)
+        _check_bytes("slots", tables.slot_codes, tables.slot_scales)
+        _check_array("profile", tables.profile, np.float32, None)
+        width = max(tables.bag_codes.shape[1], tables.slot_codes.shape[1])
+        _require(len(tables.bag_codes) and width <= tables.size, "the rows do not fit a context")
+        _require(tables.size % LANES == 0, "a context is not padded")
+        _require(len(tables.profile) in range(1, jobs.MAX_SEGMENT, 2), "reach is out of range")
+
+        def encode(words: Ids, ids: Ids, marks: Marks, *bounds: Offsets) -> tuple[Floats, Ids]:
+            _check_array("words", words, np.int32, None)
+            _check_array("ids", ids, np.int32, None)
+            _check_array("marks", marks, np.uint8, len(ids))
+            for places in bounds:
+                _check_array("places", places, np.int64, len(words))
+            _check_range("places", np.concatenate([bounds[0] + 1, *bounds[1:]]), 0, len(ids))
+            contexts = aligned_empty(len(words), tables.size)
+            slot_tokens = np.empty((len(words), jobs.SLOTS), np.int32)
+            self.kernels.encode(tables, words, ids, marks, *bounds, contexts, slot_tokens)
+            return contexts, slot_tokens
+
+        return encode
+
+    def weigher(self, tables: SenseTables) -> Callable[[Offsets, Floats], tuple[Floats, Codes]]:
+        """Check the tables once, and return a function from contexts and their ranges of rows to
+        the rows' weights, end to end, and each context's likeliest sense or -1."""
+        _check_bytes("prototypes", tables.codes, tables.scales, tables.lengths, tables.priors)
+        _check_array("senses", tables.senses, np.int8, len(tables.codes))
+
+        def weigh(ranges: Offsets, contexts: Floats) -> tuple[Floats, Codes]:
+            weights = np.empty(_checked_total(ranges, contexts, tables.codes), np.float32)
+            likeliest = np.empty(len(ranges), np.int8)
+            self.kernels.weigh(tables, ranges, contexts, weights, likeliest)
+            return weights, likeliest
+
+        return weigh
+
+    def assign(
+        self,
+        contexts: Floats,
+        counts: Offsets,
+        centres: Floats,
+        biases: Floats,
+        labels: Ids,
+        halves: Codes = NO_HALVES,
+    ) -> tuple[Floats, Floats]:
+        """Label each of a word's first `counts` contexts, if its label is negative, with the centre
+        of the greatest dot plus bias. Returns each label's sum of contexts, and their number.
+
+        With `halves`, a use counts under 2 * label + its half.
+        """
+        _check_array("contexts", contexts, np.float32, None, None, None)
+        words, uses, size = contexts.shape
+        _check_array("centres", centres, np.float32, words, None, size)
+        clusters = centres.shape[1]
+        _require(size % LANES == 0 and 0 < clusters * size < 2**31, "centres are out of range")
+        _check_array("biases", biases, np.float32, words, clusters)
+        _check_array("counts", counts, np.int64, words)
+        _check_range("counts", counts, 0, uses)
+        _check_array("labels", labels, np.int32, words, uses, written=True)
+        _check_range("labels", labels, -1, clusters - 1)
+        _check_array("halves", halves, np.int8, *(labels.shape if halves.size else (0, 0)))
+        sizes = np.zeros((words, clusters * (2 if halves.size else 1)), np.float32)
+        sums = aligned_zeros(*sizes.shape, size)
+        self.kernels.assign(contexts, counts, centres, biases, halves, labels, sums, sizes)
+        return sums, sizes
 
 
 def consecutive_bags(starts: Offsets) -> Offsets:
     """Bags for `Backend.pool` that follow one another, with a weight for each id."""
-    return np.stack([starts[:-1], starts[1:], starts[:-1]], axis=1)
+    bags = starts[:-1, None].repeat(3, axis=1)
+    bags[:, 1] = starts[1:]
+    return bags
 
 
 def _check_sgd(job: SgdJob, shared: Tables) -> None:
@@ -240,14 +334,32 @@ def _require(condition: object, message: str) -> None:
 def _check_array(
     name: str, array: np.ndarray, dtype: DTypeLike, *shape: int | None, written: bool = False
 ) -> None:
-    fits = array.ndim == len(shape) and all(
-        wanted is None or wanted == length
-        for wanted, length in zip(shape, array.shape, strict=True)
-    )
     flags = array.flags
-    if not (fits and array.dtype == dtype and flags.c_contiguous and flags.aligned):
+    fits = array.dtype == dtype and flags.c_contiguous and flags.aligned
+    if fits and array.shape != shape:
+        fits = array.ndim == len(shape)
+        for wanted, length in zip(shape, array.shape):  # noqa: B905 - this is on every query's path
+            fits &= wanted is None or wanted == length
+    if not fits:
         _require(False, f"{name} must be contiguous {np.dtype(dtype)} of shape {shape}")
-    _require(flags.writeable or not written, f"{name} is read-only")
+    if written:
+        _require(flags.writeable, f"{name} is read-only")
+
+
+def _check_bytes(name: str, codes: Codes, *columns: Floats) -> None:
+    _check_table(name, codes, np.int8)
+    _require(codes.shape[1] <= jobs.MAX_WIDTH and len(codes) < 2**31, f"{name} is too large")
+    for column in columns:
+        _check_array(f"a column of {name}", column, np.float32, len(codes))
+
+
+def _checked_total(ranges: Offsets, queries: Floats, codes: Codes) -> int:
+    """The rows in all the ranges, each of which goes with a query."""
+    _check_array("ranges", ranges, np.int64, None, 2)
+    _check_array("queries", queries, np.float32, len(ranges), codes.shape[1])
+    lengths = ranges[:, 1] - ranges[:, 0]
+    _check_range("ranges", np.concatenate([ranges.ravel(), lengths]), 0, len(codes))
+    return int(lengths.sum())
 
 
 def _check_table(name: str, table: np.ndarray, dtype: DTypeLike, written: bool = False) -> None:
@@ -263,6 +375,8 @@ def _check_topic_table(
 
 
 def _check_range(name: str, values: np.ndarray, low: int, high: int) -> None:
+    if low == 0 and values.dtype.kind == "i" and high < 2**31:
+        values = values.view(f"u{values.itemsize}")  # one pass: a negative number shows as huge
     if values.size:
         in_range = values.max() <= high and (values.dtype.kind == "u" or low <= values.min())
         _require(in_range, f"{name} out of range")

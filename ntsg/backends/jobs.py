@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Floats, Ids, Offsets, Tags
+from ntsg.arrays import Codes, Floats, Ids, Offsets, Tags
 
 MAX_SEGMENT = 1024  # tokens that a kernel sees as one document
 MAX_WINDOW = 128
@@ -14,6 +14,9 @@ MAX_OUTPUTS = 66  # the centre and its negatives, or a Huffman path
 MAX_SLICES = 8
 MAX_SUBWORDS = 128
 MAX_TOPICS = 4096
+MAX_WIDTH = 16384  # of a row of bytes
+SLOTS = 4  # the first token on the left and on the right, then the second on each side
+MARKS = 16  # a slot's tokens are the classes of punctuation, and after them the words
 
 
 class Loss(IntEnum):
@@ -62,6 +65,34 @@ class SgdJob(NamedTuple):
     tensor_rate: float
     weight_rate: float
     l2: float
+
+
+class ContextTables(NamedTuple):
+    """What turns a place into a vector. With no slot rows, that is its bag alone."""
+
+    bag_codes: Codes
+    bag_scales: Floats
+    slot_codes: Codes
+    slot_scales: Floats
+    profile: Floats  # a word's weight in the bag, by its offset from the place in the middle
+    cue_weight: float
+    faint_bag: float
+    faint_context: float
+    punctuation: bool
+    size: int
+
+
+class SenseTables(NamedTuple):
+    """A row for each prototype, and the constants that weigh them."""
+
+    codes: Codes
+    scales: Floats
+    lengths: Floats
+    priors: Floats
+    senses: Codes
+    logit_scale: float
+    strictness: float
+    unmatched_prior: float
 
 
 class LossSample(NamedTuple):

@@ -1,9 +1,9 @@
 """The commands that stream texts through a model. A blank text keeps its place."""
 
-import re
+import sys
 from collections.abc import Iterator
 from enum import StrEnum
-from itertools import tee
+from functools import partial
 from typing import Annotated, Any
 
 from typer import Option
@@ -11,13 +11,12 @@ from typer import Option
 import ntsg
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
-from ntsg.cli.output import note, print_json, print_line
+from ntsg.cli.output import note
+from ntsg.cli.tagged import json_lines, tagged_lines
 from ntsg.corpus import list_files, read_documents, read_texts
-from ntsg.corpus.records import NO_FIELDS
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
-from ntsg.queries.batches import in_batches
-from ntsg.queries.examples import key_of
+from ntsg.queries.batches import MOST_TEXTS, in_batches
 from ntsg.runtime.progress import Meter, Progress
 
 
@@ -37,15 +36,12 @@ def tag(
 ) -> None:
     """Print each text as a line of token/topic/sense, with ? where no sense fits."""
     model = ntsg.load(path, threads=threads)
-    documents, again = tee(read_documents(files, given_reading(flags), keep_blank=True))
-    tagged = model.tag_batch(document.text for document in documents)
-    for tokens, document in zip(tagged, again, strict=True):
-        if json:
-            listed = [token._asdict() for token in tokens]
-            is_record = document.fields is not NO_FIELDS
-            print_json({**document.fields, "tokens": listed} if is_record else listed)
-        else:
-            print_line(" ".join([_marked(model, token) for token in tokens]))
+    documents = read_documents(files, given_reading(flags), keep_blank=True)
+    lines = partial(json_lines if json else tagged_lines, model)
+    for batch in in_batches(
+        lines, documents, lambda document: len(document.text), threads, MOST_TEXTS
+    ):
+        sys.stdout.write(batch)
 
 
 @with_reading
@@ -83,8 +79,8 @@ def embed(
     width = rows_for([]).shape[1]
     texts = read_texts(files, reading)
     batches = in_batches(rows_for, texts, len, threads)
-    with replacing(output) as partial, Progress(shown=True).stage("embed", None, "texts") as meter:
-        rows = write(partial, _counted(batches, meter), width)
+    with replacing(output) as draft, Progress(shown=True).stage("embed", None, "texts") as meter:
+        rows = write(draft, _counted(batches, meter), width)
     note(f"wrote {output}: {rows:,} rows of {width:,}")
 
 
@@ -92,13 +88,3 @@ def _counted(batches: Iterator[Any], meter: Meter) -> Iterator[Any]:
     for batch in batches:
         yield batch
         meter.advance(batch.shape[0])
-
-
-def _marked(model: ntsg.Model, token: ntsg.Token) -> str:
-    text, _, _, topic, sense = token
-    if sense is None:
-        label = "?" if topic is not None or text in model else "-"
-    else:
-        label = key_of(token.name) if token.name else str(sense)
-    form = re.sub(r"\s+", "_", text) if " " in text or not text.isprintable() else text
-    return f"{form}/{'-' if topic is None else topic}/{label}"

@@ -13,8 +13,9 @@ import numpy as np
 
 from ntsg.arrays import Codes, Floats, blocks, padded, quantized, unit
 from ntsg.backends import consecutive_bags
+from ntsg.backends.jobs import MARKS, SLOTS
 from ntsg.context.places import Places
-from ntsg.context.space import MARKS, SLOTS, ContextSpace, pool_bags, slot_tokens
+from ntsg.context.space import ContextSpace, bag_encoder
 from ntsg.corpus import Corpus
 from ntsg.corpus.occurrences import Occurrences
 from ntsg.embedding import WordVectors
@@ -57,13 +58,12 @@ def fit_space(
     codes, scales = _quantized(meanings.__getitem__, len(counts), runtime)
     grammar = _grammar(corpus, uses, codes, scales, runtime)
 
-    weights = scales * sif
+    encode = bag_encoder(runtime.backend, codes, scales * sif, constants)
 
     def features(places: Places) -> list[Floats]:
-        tokens = slot_tokens(places, constants.punctuation)
+        bags, tokens = encode(*places)
         slots = grammar.take(tokens, axis=0, mode="clip")
         slots[(tokens < 0) | (tokens >= len(grammar))] = 0
-        bags = pool_bags(runtime.backend, codes, weights, places, constants)
         return [bags, slots.reshape(len(tokens), -1)]
 
     from_bag, from_slots = _regression(corpus, uses, features, meanings, grammar, runtime)

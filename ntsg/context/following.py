@@ -7,8 +7,9 @@ and moves an old word's as far as its vector has moved.
 import numpy as np
 
 from ntsg.arrays import Codes, Floats, Ids, Offsets, blocks, quantized, unit
+from ntsg.backends.jobs import MARKS, SLOTS
 from ntsg.context.fitting import BLOCK, SLOT_WORDS, bag_weights, ridge
-from ntsg.context.space import MARKS, SLOTS, ContextSpace
+from ntsg.context.space import ContextSpace
 from ntsg.embedding.vectors import centre
 from ntsg.runtime import Runtime
 
@@ -61,7 +62,7 @@ def follow(
 
     sif, words = (bag_weights(before[1]), bag_weights(after[1])), len(sources)
     bags = table(space.bag_codes[:, None], space.bag_scales[:, None], words, sif)
-    outputs = table(space.output_codes[:, None], space.output_scales[:, None], words, sif)  # type: ignore[arg-type]
+    outputs = table(space.output_codes[:, None], space.output_scales[:, None], words, sif)
     marks, ones = MARKS * SLOTS, np.ones(max(words, len(fitted)), np.float32)
     slots = table(
         space.slot_codes[marks:].reshape(-1, SLOTS, space.slot_codes.shape[1]),

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Marks, Offsets
+from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.corpus import Corpus
 
@@ -18,13 +18,16 @@ class Places(NamedTuple):
     end: Offsets
 
     @classmethod
-    def within(cls, ids: Ids, marks: Marks, starts: Offsets, at: Offsets) -> "Places":
-        text = np.searchsorted(starts, at, "right")
-        return cls(ids[at], ids, marks, at, starts[text - 1], starts[text])
+    def of_all(cls, ids: Ids, marks: Marks, starts: Offsets) -> "Places":
+        lengths = starts[1:] - starts[:-1]
+        bounds = starts[:-1].repeat(lengths), starts[1:].repeat(lengths)
+        return cls(ids, ids, marks, np.arange(len(ids)), *bounds)
 
     @classmethod
     def in_corpus(cls, corpus: Corpus, at: Offsets) -> "Places":
-        return cls.within(corpus.tokens, corpus.marks, corpus.starts, at)
+        tokens, starts = corpus.tokens, corpus.starts
+        text = np.searchsorted(starts, at, "right")
+        return cls(tokens[at], tokens, corpus.marks, at, starts[text - 1], starts[text])
 
     def take(self, which: np.ndarray | slice) -> "Places":
         bounds = self.begin[which], self.end[which]
@@ -36,25 +39,8 @@ class Places(NamedTuple):
         inside = (self.begin[:, None] <= at) & (at < self.end[:, None]) & (self.at[:, None] >= 0)
         return np.where(inside, values.take(at, mode="clip"), outside)
 
-
-class Window:
-    """Weights for the words around a place, by their distance from it."""
-
-    def __init__(self, before: int, after: int, falloff: float, unplaced: float = 0.0) -> None:
-        """`unplaced` is the weight of every word in a text that lacks the word itself."""
-        self.before, self.after = before, after
-        distances = np.abs(np.arange(-before, after + 1))
-        profile = np.where(distances, np.maximum(distances, 1) ** -float(falloff), 0)
-        self.weights: Floats = np.append(profile, np.full(MAX_SEGMENT, unplaced)).astype(np.float32)
-
-    def bags(self, places: Places) -> Offsets:
-        """Ranges of `places.ids` and of `weights`, for `Backend.pool`."""
-        bags = np.empty((len(places.at), 3), np.int64)
-        begin, end, first = bags.T
-        np.maximum(places.at - self.before, places.begin, out=begin)
-        np.minimum(places.at + (self.after + 1), places.end, out=end)
-        np.subtract(begin + self.before, places.at, out=first)
-        if (unplaced := places.at < 0).any():
-            end[unplaced] = np.minimum(places.end, begin + MAX_SEGMENT)[unplaced]
-            first[unplaced] = self.before + self.after + 1
-        return bags
+    def reach(self, words: int) -> tuple[Offsets, Offsets]:
+        """The range of `ids` within so many words of each place, or the start of its text."""
+        unplaced = self.at < 0
+        end = np.where(unplaced, self.begin + MAX_SEGMENT, self.at + (words + 1))
+        return np.maximum(self.at - words, self.begin), np.minimum(end, self.end)

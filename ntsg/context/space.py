@@ -2,23 +2,25 @@
 
     context = norm(norm(sum of the nearby words' bag rows) + sum of four neighbours' slot rows)
 
-where norm is `soft_normalize`. The rest is linear, so it needs only table look-ups. fitting.py
-makes the tables.
+where norm(v) = v / sqrt(v . v + faint^2). The rest is linear, so it needs only table look-ups.
+fitting.py makes the tables, and the kernel `encode` does the sums.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from ntsg.arrays import Codes, Floats, Ids
-from ntsg.backends import Backend, consecutive_bags
-from ntsg.context.places import Places, Window
+from ntsg.backends import Backend
+from ntsg.backends.jobs import ContextTables
+from ntsg.context.places import Places
+from ntsg.lazy import cached_property
 from ntsg.settings import Constants
 
-SLOTS = 4  # the first token on the left and on the right, then the second on each side
-MARKS = 16  # a slot's tokens are the classes of punctuation, and after them the words
-_OFFSETS, _MARK_SHIFTS = np.array([-1, 1, -2, 2]), np.array([0, 4], np.uint8)
+Encode = Callable[..., tuple[Floats, Ids]]
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class ContextSpace:
     slot_scales: Floats
     readout: Floats  # (size, stride): from a word's mean context to its unit vector
     whitening: Floats  # (size, size): evens out the directions in which contexts vary
-    output_codes: Codes | Floats  # (words, stride): these point at the words that each goes with
+    output_codes: Codes  # (words, stride): these point at the words that each goes with
     output_scales: Floats
     constants: Constants
 
@@ -44,57 +46,34 @@ class ContextSpace:
 
         An unknown word leaves its slot empty. The corpus has none: there they were dropped.
         """
-        tokens = slot_tokens(places, self.constants.punctuation)
-        rows = np.add(tokens * SLOTS, np.arange(SLOTS), dtype=np.int32).ravel()
-        each = consecutive_bags(np.arange(0, len(rows) + 1, SLOTS))
-        slots = backend.pool(self.slot_codes, rows, each, scales=self.slot_scales)
-        contexts = self.bags(backend, places)
-        if contexts.shape[1] < self.size:
-            contexts = np.pad(contexts, ((0, 0), (0, self.size - contexts.shape[1])))
-        contexts[:, -slots.shape[1] :] += slots
-        return soft_normalize(contexts, self.constants.faint_context)
-
-    def bags(self, backend: Backend, places: Places) -> Floats:
-        return pool_bags(backend, self.bag_codes, self.bag_scales, places, self.constants)
+        return self._encoder(backend)(*places)[0]
 
     def collocates(self, backend: Backend, places: Places) -> Floats:
         """The direction of the word vectors that training has drawn toward each place's bag."""
-        return pool_bags(backend, self.output_codes, self.output_scales, places, self.constants)
+        return bag_encoder(backend, self.output_codes, self.output_scales, self.constants)(*places)[
+            0
+        ]
+
+    @cached_property
+    def _encoder(self) -> Callable[[Backend], Encode]:
+        rows = self.bag_codes, self.bag_scales, self.slot_codes, self.slot_scales
+        tables = _tables(*rows, size=self.size, constants=self.constants)
+        return cache(lambda backend: backend.encoder(tables))
 
 
 @cache
-def bag_window(constants: Constants) -> Window:
-    return Window(
-        constants.bag_reach, constants.bag_reach, constants.bag_falloff, constants.cue_weight
-    )
+def _profile(reach: int, falloff: float) -> Floats:
+    distances = np.abs(np.arange(-reach, reach + 1))
+    return np.where(distances, np.maximum(distances, 1) ** -float(falloff), 0).astype(np.float32)
 
 
-def pool_bags(
-    backend: Backend, rows: Codes | Floats, scales: Floats, places: Places, constants: Constants
-) -> Floats:
-    """The word's own repeats are left out: they would be the same under every sense."""
-    window = bag_window(constants)
-    sums = backend.pool(rows, places.ids, window.bags(places), window.weights, scales, places.words)
-    return soft_normalize(sums, constants.faint_bag)
+def bag_encoder(backend: Backend, codes: Codes, scales: Floats, constants: Constants) -> Encode:
+    """From places to the bags of these rows, and to the tokens in their slots."""
+    rows = codes, scales, codes[:0], scales[:0]
+    return backend.encoder(_tables(*rows, size=codes.shape[1], constants=constants))
 
 
-def slot_tokens(places: Places, punctuation: bool) -> Ids:
-    """The token in each slot of each place: a mark, MARKS plus a word, or -1. (places, SLOTS)"""
-    words = places.around(places.ids, _OFFSETS, -1)
-    words[words >= 0] += MARKS
-    if not punctuation:
-        return words
-    # The marks next to the place, and those beyond the first word on each side. A token's byte has
-    # the mark before it in its low four bits, and the mark after it in its high four.
-    marks = places.around(places.marks, np.array([0, 0, -1, 1]), 0).reshape(-1, 2, 2)
-    near, far = (marks >> _MARK_SHIFTS & 15).transpose(1, 0, 2)
-    first, second = words[:, :2], words[:, 2:]
-    return np.hstack(
-        [np.where(near, near, first), np.where(near, first, np.where(far, far, second))]
-    )
-
-
-def soft_normalize(vectors: Floats, faint: float) -> Floats:
-    """In place, bring long vectors to length one, and leave `faint` ones shorter."""
-    vectors *= ((np.vecdot(vectors, vectors) + faint**2) ** -0.5)[:, None]
-    return vectors
+def _tables(*rows: Any, size: int, constants: Constants) -> ContextTables:
+    lengths = constants.cue_weight, constants.faint_bag, constants.faint_context
+    profile = _profile(constants.bag_reach, constants.bag_falloff)
+    return ContextTables._make([*rows, profile, *lengths, constants.punctuation, size])

@@ -62,8 +62,8 @@ def embed(
     if tags is None:  # the classic models' vectors stay as word2vec leaves them
         return Embedding(WordVectors.of(vectors, ngrams), outputs, nothing)
 
-    if share := settings.preset.output_share:
-        vectors += np.float32(share) * outputs
+    if settings.output_share:
+        vectors += np.float32(settings.output_share) * outputs
     offset = centre(vectors, counts)
     ngrams -= offset
     vectors -= offset

@@ -117,6 +117,7 @@ def _context_space(old: Arrays) -> Arrays:
     rows = np.zeros((MARKS + len(sides), 2, 2, 2, width), np.int8)  # token, distance, side, block
     rows[MARKS:, :, 0, 0] = rows[MARKS:, :, 1, 1] = sides[:, None]
     by_slot = np.outer(np.pad(scales, (MARKS, 0)), [1, 1, SECOND_SLOT, SECOND_SLOT])
+    outputs, output_scales = quantized(old["space.predictors"])
     code_length = max(np.linalg.norm(codes[:100].astype(np.float32), axis=1).mean(), 1)
     return {
         "context.bag_rows": codes,
@@ -125,8 +126,8 @@ def _context_space(old: Arrays) -> Arrays:
         "context.slot_scales": by_slot.astype(np.float32).ravel(),
         "context.readout": np.eye(stride + 2 * width, stride, dtype=np.float32),
         "context.whitening": np.eye(stride + 2 * width, dtype=np.float32),
-        "context.output_rows": old["space.predictors"],
-        "context.output_scales": old["space.rarity"],
+        "context.output_rows": outputs,
+        "context.output_scales": output_scales * old["space.rarity"],
     }
 
 

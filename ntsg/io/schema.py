@@ -1,6 +1,6 @@
 """What each kind of file holds. A change to a released kind needs a new version and a migration.
 
-An array's line has its name in the file, its types, its shape, and the field that it fills. A shape
+An array's line has its name in the file, its type, its shape, and the field that it fills. A shape
 names sizes: arrays that name the same one must agree, and the reader fixes some from the settings.
 """
 
@@ -53,7 +53,7 @@ CONTEXT = (
     Array("context.slot_scales", "f4", "slot_rows", "space.slot_scales"),
     Array("context.readout", "f4", "context stride", "space.readout"),
     Array("context.whitening", "f4", "context context", "space.whitening"),
-    Array("context.output_rows", "i1 f4", "words stride", "space.output_codes"),
+    Array("context.output_rows", "i1", "words stride", "space.output_codes"),
     Array("context.output_scales", "f4", "words", "space.output_scales"),
 )
 SENSES = (
@@ -101,9 +101,5 @@ def check_shapes(
             continue
         array, axes = arrays[name], shape.split()
         expected = [sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False)]
-        if (
-            array.dtype not in dtype.split()
-            or array.ndim != len(axes)
-            or list(array.shape) != expected
-        ):
+        if array.dtype != dtype or array.ndim != len(axes) or list(array.shape) != expected:
             raise ValueError(f"its array {name!r} has the wrong shape or type")

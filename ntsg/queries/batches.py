@@ -18,7 +18,7 @@ Result = TypeVar("Result")
 Query = tuple[str, Text | None, Span | None]
 
 ROUND = 6  # batches for each thread
-MOST_ITEMS = 256
+MOST_ITEMS, MOST_TEXTS = 256, 1024
 MOST_CHARACTERS = 1 << 18
 
 
@@ -27,9 +27,10 @@ def in_batches(
     items: Iterable[Item],
     size: Callable[[Item], int],
     threads: int | None,
+    most: int = MOST_ITEMS,
 ) -> Iterator[Result]:
     """Yield `work(batch)` in order. A single batch is done on the spot."""
-    batches = _batches(items, size)
+    batches = _batches(items, size, most)
     first = list(islice(batches, 2))
     workers = (threads or available_cores()) if len(first) > 1 else 1
     batches = chain(first, batches)
@@ -85,12 +86,12 @@ def query_size(query: Query) -> int:
     return len(query[1]) if isinstance(query[1], Sized) else 0
 
 
-def _batches(items: Iterable[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+def _batches(items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
     batch, total = [], 0
     for item in items:
         batch.append(item)
         total += size(item)
-        if len(batch) == MOST_ITEMS or total >= MOST_CHARACTERS:
+        if len(batch) == most or total >= MOST_CHARACTERS:
             yield batch
             batch, total = [], 0
     if batch:

@@ -28,7 +28,7 @@ class InContext:
     @cached_property
     def predictions(self) -> Floats:
         """The direction of the words that would fit each place, as long as its context."""
-        lengths = np.linalg.norm(self.contexts, axis=1, keepdims=True)
+        lengths = np.sqrt(np.vecdot(self.contexts, self.contexts))[:, None]
         return unit(self.contexts @ self.parts.space.readout) * lengths
 
     def probabilities(self) -> list[Floats]:
@@ -65,7 +65,7 @@ class InContext:
         """Where no sense fits, a word means what its context predicts."""
         inventory, words = self.parts.inventory, self.places.words
         known = inventory.meanings(self.backend, self.parts.space, words, unit(static), mixture)
-        unmatched = (1 - mixture.total()) * (np.diff(mixture.starts) > 0)
+        unmatched = (1 - mixture.total()) * (mixture.starts[1:] > mixture.starts[:-1])
         return known + unmatched[:, None] * self.predictions
 
     def _substitutes(self, meanings: Floats) -> Floats:

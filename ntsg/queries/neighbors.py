@@ -8,9 +8,10 @@ from ntsg.arrays import Floats, Ids, Offsets, unit
 from ntsg.backends import Backend
 from ntsg.embedding import WordVectors
 
-FEW_QUERIES = 4  # up to which scanning the bytes for each beats one matrix product
+FEW_QUERIES = 12  # up to which scanning the bytes for each beats one matrix product
 WORDS_AT_ONCE = 1 << 12  # in that product, so that its scores stay in cache
 GROUP = 128  # scores whose greatest stands for them in the first round of a search
+QUERY_ERROR = 127 / 32000  # the most that rounding one entry of a query changes a scan
 NONE_BARRED = np.empty(0, np.int64)
 LOWEST = np.finfo(np.float32).min  # the floor that every score but a barred word's reaches
 
@@ -106,7 +107,8 @@ def _by_bytes(
         rough = backend.scan(words.codes, np.array([[0, among]]), query[None])
         rough[barred] = -np.inf
         # Rounding may have lowered a word's score and raised its rival's.
-        near = np.flatnonzero(rough >= _floors(rough[None], count)[0] - 2 * words.code_error[0])
+        error = words.code_error[0] + QUERY_ERROR * len(query)
+        near = np.flatnonzero(rough >= _floors(rough[None], count)[0] - 2 * error)
         yield np.full(len(near), place), near, words.table[near] @ query / words.lengths[near]
 
 
@@ -132,4 +134,5 @@ def _floors(scores: Floats, count: int) -> Floats:
     # A group is every so-manyth word, which keeps the maximum a vector operation.
     groups = scores.shape[1] // size
     peaks = scores[:, : groups * size].reshape(len(scores), size, groups).max(axis=1)
-    return np.partition(peaks, -count, axis=1)[:, -count].clip(min=LOWEST)
+    peaks.partition(-count, axis=1)
+    return np.maximum(peaks[:, -count], LOWEST)

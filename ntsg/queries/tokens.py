@@ -1,20 +1,20 @@
 """Every token of a text, with its topic and its sense."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, repeat
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ntsg.arrays import Ids, Offsets, blocks
 from ntsg.backends import Backend
+from ntsg.backends.objects import records, stretches
 from ntsg.context.places import Places
-from ntsg.corpus import Encoded, Encoder
+from ntsg.corpus import Encoder
 from ntsg.parts import Parts
-from ntsg.queries.contextual import InContext
 from ntsg.queries.lookup import Text
-from ntsg.senses.inventory import NONE, with_none
 
-PLACES_AT_ONCE = 2048  # so that their contexts stay in cache
+PLACES_AT_ONCE = 1 << 15  # fewer would stay in cache, but wait for the GIL more often
 
 
 class Token(NamedTuple):
@@ -43,44 +43,47 @@ class _NamedToken(Token):
         return super()._asdict() | {"name": self.name}
 
 
+class Labels(NamedTuple):
+    """The tokens of some texts, end to end."""
+
+    starts: list[int]  # (texts + 1,)
+    ids: Ids
+    spans: Offsets  # (tokens, 2)
+    labels: Ids  # (tokens, 2): the topic and the sense, or -1
+
+    def names(self, parts: Parts) -> Iterator[tuple[int, str]]:
+        """The places of the tokens whose senses have names, and those names."""
+        senses, inventory = self.labels[:, 1], parts.inventory
+        if inventory.names:
+            at = np.flatnonzero(np.isin(self.ids, inventory.defined) & (senses >= 0))
+            for place, word, sense in np.c_[at, self.ids[at], senses[at]].tolist():
+                yield place, inventory.names[word][sense]
+
+    def forms(self, texts: Sequence[Text]) -> list[str]:
+        """Each token as it stands in its text."""
+        forms = []
+        for text, (first, last) in zip(texts, pairwise(self.starts), strict=True):
+            forms += stretches(text, self.spans[first:last])
+        return forms
+
+
+def label_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Labels:
+    (ids, marks, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
+    labels, inventory = np.zeros((len(ids), 2), np.int32), parts.inventory
+    labels[:, 0] = parts.topics.tags(backend, ids, starts) if parts.topics else -1
+    if len(inventory.senses):
+        every = Places.of_all(ids, marks, starts)
+        for block in blocks(len(ids), PLACES_AT_ONCE):
+            contexts = parts.space.encode(backend, every.take(block))
+            labels[block, 1] = inventory.likeliest(backend, ids[block], contexts)
+    labels[ids < 0] = -1
+    return Labels(starts.tolist(), ids, np.ascontiguousarray(spans, np.int64), labels)
+
+
 def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[list[Token]]:
-    encoded, spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
-    ids, _, starts = encoded
-    ranges = parts.inventory.ranges(ids)
-    numbers = _likeliest_senses(parts, backend, encoded, np.flatnonzero(np.diff(ranges)))
-    senses = numbers.astype(object)
-    topics = np.full(len(ids), None)
-    if parts.topics:
-        topics[:] = parts.topics.tags(backend, ids, starts)
-    topics[ids < 0] = senses[(ids < 0) | (numbers == NONE)] = None
-    tagged = []
-    for text, (first, last) in zip(texts, pairwise(starts.tolist()), strict=True):
-        begins, ends = spans[first:last].T.tolist()
-        stretches: Iterator[Any] = map(text.__getitem__, map(slice, begins, ends))
-        forms = stretches if isinstance(text, str) else map(" ".join, stretches)
-        fields = zip(forms, begins, ends, topics[first:last], senses[first:last], strict=True)
-        tagged.append(list(map(tuple.__new__, repeat(Token), fields)))  # Token(*f), but in C
-    if names := parts.inventory.names:
-        is_defined = ranges[:, 1] > parts.inventory.starts[-1]  # their rows follow the trees'
-        at = np.flatnonzero(is_defined & (numbers != NONE))
-        owners = np.searchsorted(starts, at, "right") - 1
-        for owner, place, word, sense in np.c_[
-            owners, at - starts[owners], ids[at], numbers[at]
-        ].tolist():
-            tagged[owner][place] = token = tuple.__new__(_NamedToken, tagged[owner][place])
-            token.name = names[word][sense]
-    return tagged
-
-
-def _likeliest_senses(
-    parts: Parts, backend: Backend, encoded: Encoded, examined: np.ndarray
-) -> np.ndarray:
-    ids, marks, starts = encoded
-    senses = np.zeros(len(ids), np.int8)
-    for begin in range(0, len(examined), PLACES_AT_ONCE):
-        at = examined[begin : begin + PLACES_AT_ONCE]
-        mixture = InContext(parts, backend, Places.within(ids, marks, starts, at)).mixture
-        probabilities, counts = parts.inventory.by_sense(mixture)
-        likeliest = with_none(probabilities).argmax(axis=1)
-        senses[at] = np.where(likeliest < counts, likeliest, NONE)
-    return senses
+    found = label_texts(parts, backend, texts)
+    tokens = records(Token, found.forms(texts), found.spans, found.labels)
+    for place, name in found.names(parts):
+        tokens[place] = token = tuple.__new__(_NamedToken, tokens[place])
+        token.name = name
+    return [tokens[first:last] for first, last in pairwise(found.starts)]

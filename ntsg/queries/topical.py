@@ -5,12 +5,12 @@ import numpy as np
 from ntsg.arrays import Floats, offsets_of, ragged_places
 from ntsg.backends import Backend
 from ntsg.backends.jobs import MAX_SEGMENT
-from ntsg.context.places import Places, Window
+from ntsg.context.places import Places
 from ntsg.parts import Parts
 from ntsg.queries.neighbors import Chosen
 from ntsg.topics.coherence import Coherence
 
-CONTEXT = Window(MAX_SEGMENT // 2 - 1, MAX_SEGMENT // 2 - 1, falloff=0)
+REACH = MAX_SEGMENT // 2 - 1
 
 
 class TopicalWords:
@@ -43,7 +43,7 @@ class TopicalWords:
 
     def posteriors(self, backend: Backend, places: Places) -> Floats:
         """Pr(t | w, context) ~ Pr(w | t) Pr(t | context), with the context as a document."""
-        begin, end, _ = CONTEXT.bags(places).T
+        begin, end = places.reach(REACH)
         text, offset = ragged_places(end - begin)
         at = begin[text] + offset
         ids = np.where(at == places.at[text], np.int32(-1), places.ids[at])

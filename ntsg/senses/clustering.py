@@ -3,62 +3,73 @@
 Everything works on many words at once: arrays are (words, uses or clusters, ...).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets, offsets_of, unit
-from ntsg.backends import Backend, consecutive_bags
+from ntsg.arrays import Codes, Floats, Ids, Offsets, aligned_empty, unit
+from ntsg.backends import Backend
 
 USES_A_CLUSTER, MOST_CLUSTERS = 20, 24
-ROUNDS = 3  # of k-means
-CANDIDATES = 4  # tried for each cluster, so that a rare sense gets one too
+ROUNDS = 2  # of k-means
+CANDIDATES = 3  # tried for each cluster, so that a rare sense gets one too
+
+
+class Clusters(NamedTuple):
+    labels: Ids  # (words, uses)
+    sums: Floats  # (words, clusters, size): of the uses' contexts
+    sizes: Floats  # (words, clusters)
 
 
 class Sample:
-    """Words' contexts. A word with fewer uses than the others is padded with zeros."""
+    """Words' contexts. A word fills only its first `counts` rows."""
 
     def __init__(self, contexts: Floats, counts: Offsets, backend: Backend) -> None:
         self.contexts, self.counts, self.backend = contexts, counts, backend
         self.is_use = np.arange(contexts.shape[1]) < counts[:, None]
-        self.mean = (contexts.sum(axis=1) / counts[:, None].astype(np.float32))[:, None]
+        self.mean = np.vecmat(self.is_use / counts[:, None].astype(np.float32), contexts)[:, None]
 
-    def cluster(self, clusters: int) -> Floats:
-        """Spherical k-means about each word's mean, as each use's score for each cluster."""
+    def centres(self, clusters: int) -> Floats:
+        """Spherical k-means about each word's mean, up to its last assignment."""
         tried = min(CANDIDATES * clusters, int(self.counts.min()) // 4)
         spaced = np.arange(tried) * self.counts[:, None] // tried
-        scores = self._scores(self.contexts[np.arange(len(spaced))[:, None], spaced] - self.mean)
-        centres = _covering(*self._centres(scores), clusters)
+        candidates = self.contexts[np.arange(len(spaced))[:, None], spaced] - self.mean
+        centres = _covering(*self._moved(candidates), clusters)
         for _ in range(ROUNDS - 1):
-            centres, _ = self._centres(self._scores(centres))
-        return self._scores(centres)
+            centres, _ = self._moved(centres)
+        return centres
 
-    def tally(self, labels: Offsets, count: int, weights: np.ndarray | None = None) -> Floats:
-        """How many uses have each of `count` labels: (words, count)."""
-        weights = self.is_use if weights is None else weights * self.is_use
-        totals = np.bincount(self._cells(labels, count), weights.ravel(), len(labels) * count)
+    def assign(self, centres: Floats) -> Clusters:
+        labels = np.where(self.is_use, np.int32(-1), np.int32(0))
+        found = self.backend.assign(self.contexts, self.counts, *self._scoring(centres), labels)
+        return Clusters(labels, *found)
+
+    def reassign(self, centres: Floats, labels: Ids, open: np.ndarray, halves: Codes) -> Clusters:
+        """Move the uses to clusters that are `open`, or to the first if none is. The sums and sizes
+        are of each half of each cluster."""
+        labels = np.where(
+            np.take_along_axis(open, labels, axis=1) | ~self.is_use, labels, np.int32(-1)
+        )
+        directions, biases = self._scoring(centres)
+        biases[~open] = -np.inf
+        found = self.backend.assign(self.contexts, self.counts, directions, biases, labels, halves)
+        return Clusters(labels, *found)
+
+    def tally(self, labels: np.ndarray, count: int, weights: Floats) -> Floats:
+        """The weight of the uses with each of `count` labels: (words, count)."""
+        cells = labels + count * np.arange(len(labels))[:, None]
+        totals = np.bincount(cells.ravel(), (weights * self.is_use).ravel(), len(labels) * count)
         return totals.astype(np.float32).reshape(-1, count)
 
-    def sums(self, labels: Offsets, count: int) -> Floats:
-        """The sum of the contexts with each label: (words, count, size)."""
-        cells, size = self._cells(labels, count), self.contexts.shape[2]
-        order = np.argsort(cells.astype(np.min_scalar_type(len(labels) * count)), kind="stable")
-        bags = consecutive_bags(offsets_of(np.bincount(cells, minlength=len(labels) * count)))
-        sums = self.backend.pool(self.contexts.reshape(-1, size), order.astype(np.int32), bags)
-        return sums.reshape(-1, count, size)
+    def _scoring(self, centres: Floats) -> tuple[Floats, Floats]:
+        directions = aligned_empty(*centres.shape)
+        directions[:] = unit(centres)
+        return directions, -np.vecdot(directions, self.mean)
 
-    def _cells(self, labels: Offsets, count: int) -> Offsets:
-        return (labels + count * np.arange(len(labels))[:, None]).ravel()
-
-    def _scores(self, centres: Floats) -> Floats:
-        directions = unit(centres).mT
-        scores = self.contexts @ directions
-        scores -= self.mean @ directions
-        return scores
-
-    def _centres(self, scores: Floats) -> tuple[Floats, Floats]:
+    def _moved(self, centres: Floats) -> tuple[Floats, Floats]:
         """The sums, about the word's mean, of the uses that score best for each, and how many."""
-        labels, count = scores.argmax(axis=2), scores.shape[2]
-        sizes = self.tally(labels, count)
-        return self.sums(labels, count) - sizes[..., None] * self.mean, sizes
+        _, sums, sizes = self.assign(centres)
+        return sums - sizes[..., None] * self.mean, sizes
 
 
 def cluster_count(uses: np.ndarray) -> np.ndarray:
@@ -70,10 +81,13 @@ def _covering(sums: Floats, sizes: Floats, count: int) -> Floats:
 
     A candidate counts by the square root of its size, which gives a small, distinct one its chance.
     """
-    explained = np.maximum(unit(sums) @ sums.mT, 0) ** 2 / np.maximum(sizes, 1)[:, None] ** 1.5
-    word, chosen = np.arange(len(sums)), []
-    best = np.zeros_like(explained[:, :1])
+    explained = unit(sums) @ sums.mT
+    np.maximum(explained, 0, out=explained)
+    explained *= explained
+    explained *= np.maximum(sizes, 1)[:, None] ** -1.5
+    word, chosen, ones = np.arange(len(sums)), [], np.ones(sums.shape[1], np.float32)
     for _ in range(count):
-        chosen.append(np.maximum(explained, best).sum(axis=2).argmax(axis=1))
-        np.maximum(best, explained[word, chosen[-1], None], out=best)
+        chosen.append((explained.reshape(-1, len(ones)) @ ones).reshape(sizes.shape).argmax(axis=1))
+        explained -= explained[word, chosen[-1], None]
+        np.maximum(explained, 0, out=explained)
     return sums[word[:, None], np.stack(chosen, axis=1)]

@@ -63,8 +63,7 @@ def clusters_of(word: int, contexts: Floats, backend: Backend) -> Prototypes:
     if count < 2:
         return Prototypes.plain(word, contexts[:0], contexts[:0, 0])
     sample = Sample(contexts[None], np.array([len(contexts)]), backend)
-    labels = sample.cluster(count).argmax(axis=2)
-    (sizes,), (sums,) = sample.tally(labels, count), sample.sums(labels, count)
+    _, (sums,), (sizes,) = sample.assign(sample.centres(count))
     enough = sizes >= 5
     return Prototypes.plain(word, sums[enough] / sizes[enough, None], sizes[enough] / len(contexts))
 

@@ -29,7 +29,7 @@ SAME_PROTOTYPE = 0.55  # clusters as alike as this are one sense at any granular
 MOST_FROM_GRAMMAR = 0.17  # that a cosine may exceed that of the clusters' bags
 # A word whose mean bag is shorter than this goes with any subject, as "also" does.
 PARTICULAR = 0.115
-USES_A_TASK = 1 << 13
+USES_A_TASK = 1 << 14
 
 
 class Batch(NamedTuple):
@@ -55,7 +55,6 @@ def find_senses(
     def work(batch: Batch) -> tuple[int, Prototypes]:
         places = Places.in_corpus(corpus, batch.at.ravel())
         contexts = space.encode(runtime.backend, places).reshape(*batch.at.shape, -1)
-        contexts[np.arange(batch.at.shape[1]) >= batch.counts[:, None]] = 0
         sample = Sample(contexts, batch.counts, runtime.backend)
         return int(batch.counts.sum()), _prototypes(sample, batch, half_of, tagging)
 
@@ -103,13 +102,13 @@ def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagg
     words, count = len(batch.words), int(cluster_count(batch.counts.min()))
 
     # Each use's cluster, among those that recur; or the first, if none does. (words, uses)
-    halves, scores = half_of[batch.documents], sample.cluster(count)
-    recurs = _recurring(2 * scores.argmax(axis=2) + halves, count, batch.documents)
-    labels = np.where(recurs[:, None], scores, -np.inf).argmax(axis=2)
+    halves, centres = half_of[batch.documents], sample.centres(count)
+    labels = sample.assign(centres).labels
+    recurs = _recurring(np.where(sample.is_use, 2 * labels + halves, -1), count, batch.documents)
+    labels, sums, sizes = sample.reassign(centres, labels, recurs, halves)
 
     # The tree over the clusters, from their contexts in each half. (words, clusters, halves, ...)
-    sums = sample.sums(2 * labels + halves, 2 * count).reshape(words, count, 2, -1)
-    sizes = sample.tally(2 * labels + halves, 2 * count).reshape(words, count, 2)
+    sums, sizes = sums.reshape(words, count, 2, -1), sizes.reshape(words, count, 2)
     exists = sizes.sum(axis=2) > 0
     means = np.moveaxis(sums / np.maximum(sizes, 1)[..., None], 2, 0).astype(np.float32)
     parents, cosines = trees.join(_similarity(means, sample), exists)
@@ -117,7 +116,8 @@ def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagg
     # Each close branch is merged into its first cluster, which is kept. (words, clusters)
     starts = count * np.arange(words + 1)
     first = trees.branches(parents.ravel(), cosines.ravel(), starts, SAME_PROTOTYPE)
-    merged, kept = (first % count).reshape(words, count), exists & (cosines < SAME_PROTOTYPE)
+    merged = (first % count).reshape(words, count).astype(np.int32)
+    kept = exists & (cosines < SAME_PROTOTYPE)
     members = (merged[:, None] == np.arange(count)[:, None]).astype(np.float32)
     labels = np.take_along_axis(merged, labels, axis=1)
 
@@ -151,8 +151,9 @@ def _similarity(halves: Floats, sample: Sample) -> Floats:
 
 
 def _recurring(labels: Offsets, count: int, documents: Offsets) -> np.ndarray:
-    """Whether each cluster has enough documents in each half. A label is 2 * cluster + half."""
-    pairs = np.sort(documents * 2 * count + labels, axis=1)
+    """Whether each cluster has enough documents in each half. A label is 2 * cluster + half,
+    or -1 for padding."""
+    pairs = np.sort(np.where(labels < 0, -1, documents * 2 * count + labels), axis=1)
     is_new = np.diff(pairs, axis=1, prepend=-1) > 0
     cells = (pairs % (2 * count) + 2 * count * np.arange(len(pairs))[:, None])[is_new]
     found = np.bincount(cells, minlength=len(pairs) * 2 * count).reshape(-1, count, 2)

@@ -1,14 +1,16 @@
 """Every word's senses: which prototypes each consists of, and how well a context fits them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places
+from ntsg.arrays import Codes, Floats, Ids, Offsets, offsets_of, ragged_places
 from ntsg.backends import Backend, consecutive_bags
+from ntsg.backends.jobs import SenseTables
 from ntsg.context.space import ContextSpace
 from ntsg.lazy import cached_property
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes
@@ -151,8 +153,10 @@ class Inventory:
     def usual(self, words: Ids, found: bool = False) -> Mixture:
         """The prototypes of the words' senses, weighted by their shares."""
         owners, rows = rows_of(self.ranges(words, found))
-        owners, rows = owners[self.senses[rows] != NONE], rows[self.senses[rows] != NONE]
-        starts = np.searchsorted(owners, np.arange(len(words) + 1))
+        if self.names and not found:
+            is_sense = self.senses[rows] != NONE
+            owners, rows = owners[is_sense], rows[is_sense]
+        starts = owners.searchsorted(np.arange(len(words) + 1))
         return Mixture(starts, owners, rows, self.prototypes.shares[rows])
 
     # Contexts
@@ -164,18 +168,17 @@ class Inventory:
 
         The evidence grows with the context's length, so one that says nothing leaves the priors.
         """
-        constants, prototypes, ranges = self.constants, self.prototypes, self.ranges(words)
-        (owners, rows), evidence = rows_of(ranges), np.vecdot(contexts, contexts) ** 2
-        dots = backend.scan(prototypes.codes, ranges, contexts) * prototypes.scales[rows]
-        expected = constants.strictness * prototypes.lengths[rows] * evidence[owners]
-        odds = self.priors[rows] * np.exp(constants.logit_scale * (dots - expected))
-        totals = np.bincount(owners, odds, len(words)) + constants.unmatched_prior * evidence
-        weights = odds / totals.astype(np.float32)[owners] * (self.senses[rows] != NONE)
-        return Mixture(offsets_of(ranges[:, 1] - ranges[:, 0]), owners, rows, weights)
+        ranges = self.ranges(words)
+        weights, _ = self._weigher(backend)(ranges, contexts)
+        return Mixture(offsets_of(ranges[:, 1] - ranges[:, 0]), *rows_of(ranges), weights)
+
+    def likeliest(self, backend: Backend, words: Ids, contexts: Floats) -> NDArray[np.int8]:
+        """Each word's likeliest sense, or NONE."""
+        return self._weigher(backend)(self.ranges(words), contexts)[1]
 
     def by_sense(self, mixture: Mixture) -> tuple[Floats, Offsets]:
         """The weights summed, as (words, most senses); and how many senses each word has."""
-        senses, words = self.senses[mixture.rows].clip(min=0), len(mixture.starts) - 1
+        senses, words = np.maximum(self.senses[mixture.rows], 0), len(mixture.starts) - 1
         counts = np.ones(words, np.int64)
         examined = mixture.starts[1:] > mixture.starts[:-1]
         counts[examined] += np.maximum.reduceat(senses, mixture.starts[:-1][examined])
@@ -193,17 +196,29 @@ class Inventory:
         A prototype means what its contexts predict. What all of a word's contexts leave unexplained
         of its vector goes to each sense by its share, so an only sense is the word itself.
         """
-        bags, usual = consecutive_bags(mixture.starts), self.usual(words, found=True)
-        predicted = self.mean_contexts(backend, mixture) @ space.readout
-        unexplained = units - self.mean_contexts(backend, usual) @ space.readout
-        anchored = mixture.total(self.anchors[mixture.rows]) + (bags[:, 0] == bags[:, 1])
-        shifts = backend.pool(self.shifts, mixture.rows, bags, mixture.weights)
-        return predicted + anchored[:, None] * unexplained + shifts
+        is_bare = mixture.starts[:-1] == mixture.starts[1:]
+        anchored = (mixture.total(self.anchors[mixture.rows]) + is_bare)[:, None]
+        usual = self.mean_contexts(backend, self.usual(words, found=True))
+        contexts = self.mean_contexts(backend, mixture) - anchored * usual
+        meanings = contexts @ space.readout + anchored * units
+        if len(self.shifts):
+            bags = consecutive_bags(mixture.starts)
+            meanings += backend.pool(self.shifts, mixture.rows, bags, mixture.weights)
+        return meanings
 
     def mean_contexts(self, backend: Backend, mixture: Mixture) -> Floats:
         codes, scales = self.prototypes.codes, self.prototypes.scales
         weights = mixture.weights * self.prototypes.lengths[mixture.rows]
         return backend.pool(codes, mixture.rows, consecutive_bags(mixture.starts), weights, scales)
+
+    @cached_property
+    def _weigher(self) -> Callable[[Backend], Callable[[Offsets, Floats], tuple[Floats, Codes]]]:
+        rows, constants = self.prototypes, self.constants
+        tables = SenseTables(
+            *(rows.codes, rows.scales, rows.lengths, self.priors, self.senses),
+            *(constants.logit_scale, constants.strictness, constants.unmatched_prior),
+        )
+        return cache(lambda backend: backend.weigher(tables))
 
     @cached_property
     def _found_ranges(self) -> Offsets:
@@ -225,7 +240,7 @@ class Inventory:
 def with_none(probabilities: Floats) -> Floats:
     """Senses' probabilities along the last axis, followed by that of "none of these"."""
     rest = 1 - probabilities.sum(axis=-1, keepdims=True)
-    return np.concatenate([probabilities, rest.clip(min=0)], axis=-1)
+    return np.concatenate([probabilities, np.maximum(rest, 0)], axis=-1)
 
 
 def rows_of(ranges: Offsets) -> tuple[Offsets, Ids]:

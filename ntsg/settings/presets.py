@@ -11,7 +11,9 @@ class Preset:
     cbow: bool = False
     loss: str = "logistic"
     negative: int = 5
-    epochs: int = 5  # from ten million tokens on
+    epochs: int = 5
+    ample_tokens: float = 1e7  # a smaller corpus gets more epochs
+    sample: float = 1e-4
     lr: float = 0.05
     l2: float = 0.0
     topic_role: TopicRole = TopicRole.NONE
@@ -22,7 +24,7 @@ class Preset:
     topic_share: float = 1.0
     topic_rate: float = 0.1
     tensor_rate: float = 0.1
-    output_share: float = 0.0  # of a word's output row in its vector; the two have different noise
+    output_share: float = 0.0  # of a word's output row in its vector, up to `ample_tokens`
 
 
 _PAPER = Preset(
@@ -37,7 +39,14 @@ _PAPER = Preset(
 
 PRESETS = {
     "ntsg": Preset(
-        topic_role=TopicRole.JOINT, rank=32, topic_share=0.1, epochs=3, lr=0.075, output_share=0.5
+        topic_role=TopicRole.JOINT,
+        rank=32,
+        topic_share=0.05,
+        epochs=3,
+        ample_tokens=6e6,
+        sample=5e-5,
+        lr=0.07,
+        output_share=0.5,
     ),
     "ntsg-1": _PAPER,
     "ntsg-2": replace(_PAPER, rank=0),

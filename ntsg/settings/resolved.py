@@ -29,6 +29,7 @@ class Resolved:
     lr: float = 0.0
     loss: str = ""
     l2: float = 0.0
+    output_share: float = 0.0
 
     topics: int = 0
     lda_iterations: int = 0
@@ -45,7 +46,10 @@ class Resolved:
         record = replace(settings, **{k: v for k, v in defaults if getattr(settings, k) is None})
         values: dict[str, Any] = {f.name: getattr(record, f.name, None) for f in fields(cls)}
         used = {k: v for k, v in values.items() if v is not None or k == "stopwords"}
-        return cls(record=record, **used)
+        # A word's two rows have different noise. Where there is little, the output row only blurs
+        # likeness with association.
+        scarcity = min(settings.preset.ample_tokens / (tokens + earlier_tokens), 1)
+        return cls(record=record, output_share=settings.preset.output_share * scarcity, **used)
 
     @property
     def preset(self) -> Preset:
@@ -58,10 +62,13 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
     defaults: dict[str, Any] = {
         "negative": 0 if loss == "hierarchical" else preset.negative,
         # In a small corpus every word is frequent, and the usual threshold would leave little.
-        "sample": max(1e-4, min(100 / tokens, 0.1)),
+        "sample": max(preset.sample, min(100 / tokens, 0.1)),
     }
     if preset.trained:
-        epochs = round(preset.epochs * min(max(math.sqrt(10**7 / (tokens + earlier_tokens)), 1), 6))
+        epochs = round(
+            preset.epochs
+            * min(max(math.sqrt(preset.ample_tokens / (tokens + earlier_tokens)), 1), 6)
+        )
         lr = preset.lr if loss == preset.loss else DEFAULT_RATES[loss]
         if loss != "margin" and not preset.cbow:
             # A context takes the steps of its whole window at once, and would overshoot.

@@ -130,14 +130,10 @@ def test_same_seed_gives_the_same_tags(backend):
     assert np.array_equal(fitted(backend)[1], fitted.__wrapped__(backend)[1])
 
 
-def test_a_count_below_zero_weighs_as_zero(backend):
+def test_no_count_falls_below_zero(backend):
     """Threads share the counts without locks, so an update can be lost."""
-
-    def sweep(lost):
-        tokens, tags = np.array([0] + [1] * 30, np.int32), np.array([0] + [1] * 30, np.uint16)
-        counts, totals = counts_of(tokens, tags, 2, 3)
-        counts[:, 2] -= lost
-        loss = backend.gibbs(tokens, tags, np.array([0, 1]), counts, totals, ALPHA, BETA, 0)
-        return loss, tags.tolist()
-
-    assert sweep(5) == sweep(0)
+    tokens, tags = np.zeros(30, np.int32), np.zeros(30, np.uint16)
+    counts, totals = counts_of(tokens, tags, 1, 3)
+    counts[0, :2] = 0, 50
+    backend.gibbs(tokens, tags, np.array([0, 30]), counts, totals, ALPHA, BETA, 0)
+    assert tags.any() and counts.min() == 0

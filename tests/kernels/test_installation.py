@@ -67,7 +67,7 @@ def test_numba_runs_with_nowhere_to_write(package):
 
 @needs_numba
 def test_numba_stands_in_for_c_that_cannot_load(package):
-    for name in ("_kernels", "_interner", "_mapping"):
+    for name in ("_kernels", "_interner", "_mapping", "_objects"):
         (package / "backends" / f"{name}{EXTENSION_SUFFIXES[-1]}").write_text("not a library")
     script = """
 import ntsg.backends.interner, ntsg.backends.mapping

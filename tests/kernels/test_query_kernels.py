@@ -89,7 +89,9 @@ def test_scan(backend, rows, stride):
     ranges = np.vstack([[0, rows], np.sort(random.integers(rows + 1, size=(9, 2)))])
     queries = random.standard_normal((len(ranges), stride), np.float32)
     expected = [codes[slice(*r)] @ q.astype(float) for r, q in zip(ranges, queries, strict=True)]
-    np.testing.assert_allclose(backend.scan(codes, ranges, queries), np.hstack(expected), atol=0.05)
+    rounding = 4 * 74 * stride / 32000  # each entry's error is independent, and a code is about 74
+    found = backend.scan(codes, ranges, queries)
+    np.testing.assert_allclose(found, np.hstack(expected), atol=rounding)
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,13 @@
 """The inner loops of csrc/ in Numba, for machines without a C compiler."""
 
+from typing import Any
+
 import numpy as np
 
 from ntsg.arrays import Codes, Floats, Ids, Offsets, Tags, aligned_zeros
 from ntsg.backends.checked import Flags
-from ntsg.backends.jobs import SgdJob, Tables
-from ntsg.backends.numba_kernels import gibbs, infer, pool, scan, sgd, step
+from ntsg.backends.jobs import ContextTables, SenseTables, SgdJob, Tables
+from ntsg.backends.numba_kernels import assign, encode, gibbs, infer, pool, scan, sgd, step, weigh
 
 
 class NumbaKernels:
@@ -16,10 +18,7 @@ class NumbaKernels:
     def sgd(
         self, job: SgdJob, shared: Tables, own: Tables, ranges: Offsets, rate: float, seed: int
     ) -> tuple[float, int]:
-        job = SgdJob._make(
-            kind(value) if kind in (int, float, bool) else _frozen(value)
-            for value, kind in zip(job, SgdJob.__annotations__.values(), strict=True)
-        )
+        job = _uniform(job)
         window = np.zeros(1, step.WINDOW)[0]
         scratch = aligned_zeros(3 * (2 * job.window + 1) + 2, shared.inputs.shape[1])
         return sgd.train(
@@ -92,6 +91,23 @@ class NumbaKernels:
 
     def scan(self, codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None:
         scan.scan(*map(_frozen, (codes, ranges, queries)), dots)
+
+    def encode(self, tables: ContextTables, *arrays: np.ndarray) -> None:
+        encode.encode(_uniform(tables), *map(_frozen, arrays[:-2]), *arrays[-2:])
+
+    def weigh(self, tables: SenseTables, *arrays: np.ndarray) -> None:
+        weigh.weigh(_uniform(tables), *map(_frozen, arrays[:-2]), *arrays[-2:])
+
+    def assign(self, *arrays: np.ndarray) -> None:
+        assign.assign(*map(_frozen, arrays[:-3]), *arrays[-3:])
+
+
+def _uniform(job: Any) -> Any:
+    """A named tuple with its numbers as its annotations say, and its arrays frozen."""
+    return job._make(
+        kind(value) if kind in (int, float, bool) else _frozen(value)
+        for value, kind in zip(job, type(job).__annotations__.values(), strict=True)
+    )
 
 
 def _frozen(array: object) -> np.ndarray:

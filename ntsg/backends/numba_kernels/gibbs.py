@@ -65,7 +65,7 @@ def sweep(
             size = (np.float32(totals[old]) + smoothing) * (others + ONE)
             coefficient[old] = (in_document[old] + alpha) * others / size
             for t in range(stride):
-                count = max(np.float32(word_topic[word, t]), ZERO)  # lost updates can go below 0
+                count = np.float32(word_topic[word, t])
                 cumulative[t + LANES] = cumulative[t] + (count + beta) * coefficient[t]
             recount(old, 0)
 
@@ -73,7 +73,7 @@ def sweep(
             new = drawn if drawn < topics else old  # rounding can carry a draw into the padding
             recount(new, 1)
             if new != old:
-                word_topic[word, old] -= 1
+                word_topic[word, old] = max(word_topic[word, old] - 1, 0)  # updates get lost
                 word_topic[word, new] += 1
                 tags[positions[n]] = new
             if n == length - 1:

@@ -1,0 +1,156 @@
+"""The kernels from a place to its sense, `encode`, `weigh` and `assign`, against plain Python."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from ntsg.arrays import offsets_of, unit
+from ntsg.backends import objects
+from ntsg.backends.jobs import MARKS, MAX_SEGMENT, SLOTS, ContextTables, SenseTables
+from ntsg.context.places import Places
+from ntsg.queries.tokens import Token
+
+WORDS = 12
+
+
+def byte_rows(random, rows, width):
+    scales = random.integers(3, size=rows).astype(np.float32) / 300
+    return random.integers(-127, 128, (rows, width), np.int8), scales
+
+
+def context_tables(random, reach=3, bag=32, slots=48, slot_words=9, punctuation=True):
+    rows = *byte_rows(random, WORDS, bag), *byte_rows(random, SLOTS * (MARKS + slot_words), slots)
+    profile = random.random(2 * reach + 1, np.float32)
+    return ContextTables(*rows, profile, 0.5, 0.3, 0.6, punctuation, max(bag, slots))
+
+
+def side(tables, places, place, step):
+    """The marks and words that follow a place in one direction, nearest first."""
+    at, found = places.at[place], []
+    inside = range(places.begin[place], places.end[place]) if at >= 0 else ()
+    while at in inside and len(found) < 2:
+        mark = int(places.marks[at]) >> (4 if step > 0 else 0) & 15
+        found += [mark] * bool(mark and tables.punctuation)
+        at += step
+        found.append(MARKS + places.ids[at] if at in inside and places.ids[at] >= 0 else -1)
+    return [*found, -1, -1][:2]
+
+
+def context_of(tables, places, place):
+    at, reach = places.at[place], len(tables.profile) // 2
+    context = np.zeros(tables.size)
+    for i in range(places.begin[place], places.end[place]):
+        word, is_near = places.ids[i], abs(i - at) <= reach
+        if at < 0:
+            is_near = i - places.begin[place] < MAX_SEGMENT
+        if is_near and word not in (-1, places.words[place]):
+            weight = tables.cue_weight if at < 0 else tables.profile[i - at + reach]
+            row = weight * tables.bag_scales[word] * tables.bag_codes[word]
+            context[: len(row)] += row
+    context /= np.sqrt(context @ context + tables.faint_bag**2)
+    tokens = np.array([side(tables, places, place, step) for step in (-1, 1)]).T.ravel()
+    for row in tokens * SLOTS + np.arange(SLOTS):
+        if 0 <= row < len(tables.slot_codes):
+            context[-tables.slot_codes.shape[1] :] += (
+                tables.slot_scales[row] * tables.slot_codes[row]
+            )
+    if len(tables.slot_codes):
+        context /= np.sqrt(context @ context + tables.faint_context**2)
+    return context, tokens
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [{}, {"reach": 0}, {"reach": 20, "bag": 160, "slots": 96}, {"slot_words": -MARKS},
+     {"punctuation": False, "bag": 16, "slots": 16}], ids=str,
+)  # fmt: skip
+def test_encode(backend, shape):
+    random = np.random.default_rng(0)
+    tables, starts = context_tables(random, **shape), offsets_of([1, 2, 0, 7, 60, 3, 1100])
+    ids = random.integers(-1, WORDS, starts[-1], np.int32)
+    marks = random.choice(np.array([0, 0, 0, 0x20, 0x03, 0xB1], np.uint8), len(ids))
+    # Running text, then scattered places, then texts that lack their word.
+    chosen = np.r_[:80, random.integers(len(ids), size=30), len(ids) - 1, 5, 0, 500]
+    places = Places.of_all(ids, marks, starts).take(chosen)
+    places.at[-3:] = -1
+    contexts, tokens = backend.encoder(tables)(*places)
+    expected = [context_of(tables, places, place) for place in range(len(chosen))]
+    assert_allclose(contexts, [context for context, _ in expected], atol=1e-5)
+    assert_array_equal(tokens, [slots for _, slots in expected])
+
+
+@pytest.mark.parametrize("wrong", [{"at": 3}, {"at": -2}, {"begin": -1}, {"end": 4}])
+def test_encode_refuses_a_place_outside_the_text(backend, wrong):
+    places = Places.of_all(np.zeros(3, np.int32), np.zeros(3, np.uint8), np.array([0, 3]))
+    places = places._replace(**{name: np.full(3, value) for name, value in wrong.items()})
+    with pytest.raises(ValueError, match="bad argument"):
+        backend.encoder(context_tables(np.random.default_rng(0)))(*places)
+
+
+def test_weigh(backend):
+    random, rows = np.random.default_rng(0), 60
+    codes = random.integers(-127, 128, (rows, 16), np.int8)
+    scales = 1 / np.linalg.norm(codes.astype(np.float32), axis=1)
+    lengths, priors = random.random((2, rows), np.float32)
+    senses = random.integers(-1, 4, rows, np.int8)
+    tables = SenseTables(codes, scales, lengths, priors, senses, 15.0, 0.8, 0.12)
+    ranges = np.vstack(
+        [[0, 0], [0, rows], [5, 6], np.sort(random.integers(rows + 1, size=(80, 2)))]
+    )
+    contexts = unit(random.standard_normal((len(ranges), 16), np.float32))
+    contexts *= random.choice(np.array([0, 0.5, 1, 1], np.float32), (len(ranges), 1))
+
+    weights, likeliest = backend.weigher(tables)(ranges, contexts)
+    assert {-1, 0, 1} < set(likeliest)
+    ends = np.diff(ranges).cumsum()[:-1]
+    for own, sense, bounds, context in zip(
+        np.split(weights, ends), likeliest, ranges, contexts, strict=True
+    ):
+        row, evidence = slice(*bounds), (context @ context) ** 2
+        odds = priors[row] * np.exp(
+            15 * (codes[row] @ context * scales[row] - 0.8 * lengths[row] * evidence)
+        )
+        expected = odds / (odds.sum() + 0.12 * evidence) * (senses[row] >= 0)
+        assert_allclose(own, expected, rtol=3e-3, atol=1e-6)
+        totals = np.bincount(senses[row].clip(min=0), expected, 4)
+        assert sense == (np.append(1 - totals.sum(), totals).argmax() - 1 if len(own) else 0)
+
+
+@pytest.mark.parametrize("clusters", [1, 5, 6, 13])
+@pytest.mark.parametrize("halved", [False, True])
+def test_assign(backend, clusters, halved):
+    random, counts = np.random.default_rng(clusters), np.array([21, 0, 8])
+    contexts, centres = (random.standard_normal((3, n, 32), np.float32) for n in (21, clusters))
+    biases = random.standard_normal((3, clusters), np.float32)
+    given = np.where(random.random((3, 21)) < 0.3, np.int32(clusters - 1), np.int32(-1))
+    halves, labels = random.integers(2, size=(3, 21), dtype=np.int8), given.copy()
+    sums, sizes = backend.assign(contexts, counts, centres, biases, labels, *[halves] * halved)
+
+    is_use = np.arange(21) < counts[:, None]
+    best = (contexts @ centres.mT + biases[:, None]).argmax(axis=2)
+    assert_array_equal(labels, np.where(is_use & (given < 0), best, given))
+    cells = 2 * labels + halves if halved else labels
+    members = (cells[:, None] == np.arange(sizes.shape[1])[:, None]) & is_use[:, None]
+    assert_array_equal(sizes, members.sum(axis=2))
+    assert_allclose(sums, members @ contexts, atol=1e-5)
+    with pytest.raises(ValueError, match="labels out of range"):
+        backend.assign(contexts, counts, centres, biases, labels + 1)
+
+
+@pytest.mark.parametrize("text", ["né 😀 à x", ["né", "😀", "à", "x"]])
+def test_tokens_are_those_of_the_stand_ins(text):
+    spans, labels = (
+        np.array([[0, 2], [3, 4], [1, 1]]),
+        np.array([[0, -1], [300, 2], [-1, -1]], "i4"),
+    )
+    forms = objects.stretches(text, spans)
+    assert forms == objects.plain_stretches(text, spans)
+    tokens = objects.records(Token, forms, spans, labels)
+    assert tokens == objects.plain_records(Token, forms, spans, labels)
+    assert tokens[0]._asdict() == {
+        "text": forms[0],
+        "start": 0,
+        "end": 2,
+        "topic": 0,
+        "sense": None,
+    }
