@@ -7,6 +7,7 @@ build/bench. Nothing in it expires: delete it after a change to the tokenising r
 import lzma
 import os
 import shutil
+import tarfile
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
@@ -79,6 +80,16 @@ def wikipedia_part(number: int) -> Path:
 
 def german() -> Path:
     return unpacked("german.txt")
+
+
+def speeches() -> Path:
+    """The UN General Debate as a folder, so that no timing includes decompression."""
+
+    def extract(path: Path) -> None:
+        with tarfile.open(data_path("change/un-general-debate.tar.xz")) as archive:
+            archive.extractall(path.parent, filter="data")
+
+    return cached("un", extract)
 
 
 def newsgroups_file() -> Path:

@@ -20,5 +20,9 @@ def pseudoword_model(name: str = "ntsg", seed: int = 0, variant: str = "") -> Pa
     return _trained(f"pseudowords.{name}{variant}.{seed}", corpus, model=name, dim=100, seed=seed)
 
 
+def speeches_model() -> Path:
+    return _trained("un", data.speeches, phrases=True)
+
+
 def _trained(name: str, corpus: Callable[[], Any], **settings: Any) -> Path:
     return data.cached(f"{name}.ntsg", lambda path: ntsg.train(corpus(), **settings).save(path))

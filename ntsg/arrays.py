@@ -66,6 +66,15 @@ def part_counts(lengths: Offsets, longest: int) -> Offsets:
     return np.maximum(-(-lengths // longest), 1)
 
 
+def run_starts(*columns: np.ndarray) -> Offsets:
+    """Where each run of equal rows begins."""
+    is_first = np.zeros(len(columns[0]), bool)
+    is_first[:1] = True
+    for column in columns:
+        is_first[1:] |= column[1:] != column[:-1]
+    return np.flatnonzero(is_first)
+
+
 def group_bounds(starts: Offsets, size: int) -> list[int]:
     """Bounds that group the ranges of `starts`, empty ones too, into about `size` elements each."""
     inner = np.searchsorted(starts, np.arange(size, starts[-1], size))

@@ -89,11 +89,7 @@ def _read(
     if settings.topic_corpus is not None:
         list_files(settings.topic_corpus, other)  # a missing file is an error before the work
     with runtime.progress.stage("read", None) as meter:
-        common: dict[str, Any] = {
-            "threads": runtime.threads,
-            "advance": meter.advance,
-            "catalog": False,
-        }
+        common: dict[str, Any] = {"threads": runtime.threads, "advance": meter.advance}
         corpus = read_corpus(
             source, tokenizer, reading, min_count=settings.min_count, known=known, **common
         )

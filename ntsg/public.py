@@ -1,5 +1,6 @@
 """The names of the package itself."""
 
+from ntsg.analysis.comparison import Change, Comparison, compare
 from ntsg.embedding import Epoch
 from ntsg.model import Model, load
 from ntsg.pipeline import fit_topics, train
@@ -9,12 +10,15 @@ from ntsg.settings import Settings
 from ntsg.topics import Tagging, read_gibbslda
 
 __all__ = [
+    "Change",
+    "Comparison",
     "Epoch",
     "Model",
     "Sense",
     "Settings",
     "Tagging",
     "Token",
+    "compare",
     "fit_topics",
     "load",
     "read_gibbslda",

@@ -9,7 +9,7 @@ import ntsg
 ROOT = Path(__file__).parents[1]
 # A module or package may import from the lines above its own.
 LAYERS = """
-    arrays lazy
+    arrays lazy version
     backends
     io settings
     runtime

@@ -1,11 +1,12 @@
 """Which group a document belongs to: by a field of its record, by its file or by its folder."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import PurePosixPath
+from typing import Any
 
-from ntsg.analysis.dates import YEARS_IN, period_of
+from ntsg.analysis.dates import PERIODS, period_of
 from ntsg.corpus import Document
 from ntsg.corpus.records import is_missing
 
@@ -22,15 +23,17 @@ def keys_of(by: By) -> list[str]:
 def split_by(by: str) -> tuple[str, str | None]:
     """The field and the period of "date:decade". Other colons belong to the name: "dc:date"."""
     field, _, period = by.rpartition(":")
-    return (field, period) if field and period in YEARS_IN else (by, None)
+    return (field, period) if field and period in PERIODS else (by, None)
+
+
+def is_lacking(label: str) -> bool:
+    return MISSING in label or UNCLEAR in label
 
 
 def group_order(label: str) -> tuple[bool, list[str | int]]:
     """A sort key: "page 9" before "page 10", and the groups for lacking values last."""
     pieces = re.split(r"(\d{1,18})", label.casefold())
-    return MISSING in label or UNCLEAR in label, [
-        int(p) if i % 2 else p for i, p in enumerate(pieces)
-    ]
+    return is_lacking(label), [int(p) if i % 2 else p for i, p in enumerate(pieces)]
 
 
 class Grouping:
@@ -47,6 +50,44 @@ class Grouping:
         for key in self._keys:
             documents = key.checked(documents)
         return documents
+
+
+class Condition:
+    """What `where` asks of a document: for each key a label, a range, or a list of those."""
+
+    def __init__(self, where: Mapping[str, Any], corpus_name: str) -> None:
+        if not isinstance(where, Mapping):
+            raise ValueError(
+                f'where must be a dict such as {{"country": "FIN"}}, not {where!r:.60}'
+            )
+        self.grouping = Grouping(list(where), corpus_name)
+        self._wanted = [(_Key(key, corpus_name), labels_of(value)) for key, value in where.items()]
+
+    def holds(self, document: Document) -> bool:
+        return all(covering(wanted, key.label(document)) for key, wanted in self._wanted)
+
+
+def labels_of(given: Any) -> list[str]:
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [str(label) for label in (given if is_several else [given])]
+
+
+def covering(wanted: Sequence[str], label: str) -> str | None:
+    """The one of `wanted` that is this label, or a range such as "1946..1989" that has it."""
+    if label in wanted:
+        return label
+    ranges = [(name, *name.split("..")) for name in wanted if name.count("..") == 1]
+    place, is_known = group_order(label), not is_lacking(label)
+    found = [
+        name
+        for name, first, last in ranges
+        if is_known
+        and group_order(first) <= place
+        and (not last or place <= group_order(last + "\uffff"))
+    ]
+    if len(found) > 1:
+        raise ValueError(f"{label!r} lies in both {found[0]} and {found[1]}; keep the ranges apart")
+    return found[0] if found else None
 
 
 class _Key:
@@ -79,7 +120,7 @@ class _Key:
         found = ", ".join(repr(name[:30]) for name in fields) or "none"
         raise ValueError(
             f"no record has a value for {self.field!r} (fields: {found}); give by= (--by) a "
-            "field, 'file' or 'folder', with :year or :decade after it for dates"
+            "field, 'file' or 'folder', with :month, :year or :decade after it for dates"
         )
 
     def _value(self, document: Document) -> str:

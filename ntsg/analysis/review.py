@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.analysis.clearest import Passage, passage_of
+from ntsg.analysis.passages import Passage, passage_of
 from ntsg.arrays import unit
 from ntsg.corpus import Reading, read_documents
 from ntsg.corpus.reading import DEFAULT_READING

@@ -15,6 +15,7 @@ import typer
 import ntsg
 from ntsg.cli import (
     INTERRUPTED,
+    comparing,
     defining,
     demo,
     describing,
@@ -37,7 +38,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train": (demo.demo, training.train, training.lda),
     "Look at a model": (describing.info, describing.topics, pictures.plot, pictures.report),
     "Ask about words": (senses.senses, defining.define, similar.similar, similar.similarity),
-    "Apply to texts": (texts.tag, texts.embed),
+    "Apply to texts": (comparing.compare, texts.tag, texts.embed),
     "Score and export": (evaluating.eval, describing.perplexity, exporting.export),
 }
 

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 import ntsg
-from ntsg.analysis.clearest import Passage
+from ntsg.analysis.passages import Passage
 from ntsg.analysis.surveys import WordSurvey
 from ntsg.cli.output import printable
 from ntsg.io.container import crc32

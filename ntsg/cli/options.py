@@ -41,8 +41,11 @@ By = Annotated[
     list[str] | None,
     Option(
         metavar="FIELD",
-        help="Give shares by a field, file or folder; add :year or :decade for dates. "
+        help="Group by a field, file or folder; add :month, :year or :decade for dates. "
         "Repeat it to cross groups.",
     ),
 ]
 Passages = Annotated[int, Option(min=0, help="Passages for each sense.")]
+Csv = Annotated[Path | None, Option(metavar="FOLDER", help="Write the tables here, as CSV files.")]
+Charts = Annotated[Path | None, Option(metavar="FOLDER", help="Write the charts here.")]
+ChartFormat = Annotated[str, Option(metavar="svg|pdf|png", help="The format of those charts.")]

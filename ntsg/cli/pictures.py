@@ -38,9 +38,9 @@ def report(
     corpus: options.CorpusOption = None,
     by: options.By = None,
     passages: options.Passages = 3,
-    csv: Annotated[
-        Path | None, Option(metavar="FOLDER", help="Also write the tables here, as CSV files.")
-    ] = None,
+    csv: options.Csv = None,
+    charts: options.Charts = None,
+    chart_format: options.ChartFormat = "svg",
     force: options.Force = False,
     **flags: Any,
 ) -> None:
@@ -56,6 +56,8 @@ def report(
         by=by,
         passages=passages,
         csv=csv,
+        charts=charts,
+        chart_format=chart_format,
         force=force,
     )
     note(f"wrote {output}" + (f", and tables in {csv}" if csv else ""))

@@ -13,7 +13,7 @@ from ntsg.cli.output import note, print_json, print_line, print_table
 from ntsg.corpus import list_files
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
-from ntsg.report.style import percent
+from ntsg.report.style import percent, rate_range, rounded, share_range
 from ntsg.senses.inventory import NONE_NAME
 
 if TYPE_CHECKING:
@@ -96,9 +96,13 @@ def _print_passages(surveyed: "WordSurvey") -> None:
     listed = [(use.sense.title, use.occurrences, use.passages) for use in surveyed.senses]
     if surveyed.unmatched:
         listed.append((NONE_NAME, surveyed.unmatched, surveyed.unmatched_passages))
-    for title, count, passages in listed:
+    whole = surveyed.whole
+    rate = f"{rounded(whole.rate)} a million ({rate_range(whole.rate_interval)})"
+    print_line(f"{total:,} uses in {whole.words:,} words: {rate}")
+    for (title, count, passages), bounds in zip(listed, whole.share_intervals, strict=False):
         print_line()
-        print_line(f"{title}: {count:,} of {total:,} in the corpus ({percent(count / total)})")
+        share = f"{percent(count / total)}; {share_range(bounds)}"
+        print_line(f"{title}: {count:,} of {total:,} in the corpus ({share})")
         for passage in passages:
             print_line(f"  {passage.before}[{passage.word}]{passage.after}  ({passage.origin})")
 
@@ -106,12 +110,19 @@ def _print_passages(surveyed: "WordSurvey") -> None:
 def _print_groups(surveyed: "WordSurvey", by: str) -> None:
     if not surveyed.groups:
         return
-    header = [by, "count", *(use.sense.title for use in surveyed.senses), NONE_NAME]
+    header = [
+        by,
+        "count",
+        "words",
+        "a million",
+        *(use.sense.title for use in surveyed.senses),
+        NONE_NAME,
+    ]
     rows = [
         [
-            group.label,
-            f"{group.occurrences:,}",
-            *map(percent, [*group.shares, group.unmatched_share]),
+            *(group.label, f"{group.occurrences:,}", f"{group.words:,}"),
+            f"{rounded(group.rate)} ({rate_range(group.rate_interval)})",
+            *(f"{percent(share[0])} ({share_range(share[1:])})" for share in group.estimates),
         ]
         for group in surveyed.groups
     ]
@@ -126,11 +137,14 @@ def _record(word: str, inventory: list[ntsg.Sense], surveyed: "WordSurvey | None
     for sense, use in zip(listed, surveyed.senses, strict=True):
         sense["occurrences"] = use.occurrences
         sense["passages"] = [passage._asdict() for passage in use.passages]
-    groups = [group._asdict() | {"shares": group.shares} for group in surveyed.groups]
+    groups = [
+        group._asdict() | {"shares": group.shares, "rate": group.rate} for group in surveyed.groups
+    ]
     return {
         "word": word,
         "senses": listed,
         "occurrences": surveyed.occurrences,
+        "whole": surveyed.whole._asdict() | {"rate": surveyed.whole.rate},
         "groups": groups,
         "unmatched": surveyed.unmatched,
         "unmatched_passages": [passage._asdict() for passage in surveyed.unmatched_passages],

@@ -6,11 +6,10 @@ token lists. Plain files never become Python strings on the way.
 
 import codecs
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from ntsg.backends.interner import count_lines
 from ntsg.corpus import streams
 from ntsg.corpus.documents import read_contents
 from ntsg.corpus.limits import check_word_size
@@ -22,7 +21,6 @@ from ntsg.corpus.tokenizer import Tokenizer, as_line
 if TYPE_CHECKING:
     from ntsg.corpus.contents import Plain
 
-Note = Callable[[Document, int], None]  # hears of a document, and of how many it stands for
 Block = bytes | list[list[str]]
 Part = bytes | memoryview | list[str]
 
@@ -32,38 +30,27 @@ _OBJECT_BYTES = 48  # what a small Python object takes, roughly
 _TO_LAST_GAP = re.compile(rb"(?s).*(?:\n|[0-9A-Za-z\x80-\xff]{2} (?=[0-9A-Za-z\x80-\xff]))")
 
 
-def read_blocks(
-    source: Source, tokenizer: Tokenizer, reading: Reading, note: Note | None = None
-) -> Iterator[Block]:
+def read_blocks(source: Source, tokenizer: Tokenizer, reading: Reading) -> Iterator[Block]:
     parts = (
-        _document_parts(content, tokenizer, note)
+        _document_parts(content, tokenizer)
         if isinstance(content, Iterator)
-        else _plain_parts(content, tokenizer, note)
+        else _plain_parts(content, tokenizer)
         for content in read_contents(source, reading)
     )
     return _gather(chain.from_iterable(parts))
 
 
-def _plain_parts(content: "Plain", tokenizer: Tokenizer, note: Note | None) -> Iterator[Part]:
-    file, fields, parts, is_whole = content
+def _plain_parts(content: "Plain", tokenizer: Tokenizer) -> Iterator[Part]:
+    file, _, parts, is_whole = content
     if is_whole:
         parts = chain((part.replace(b"\n", b"\r") for part in parts), [b"\n"])
-    lines = 0
-    for part in _between_words(parts, tokenizer, file.label):
-        lines += count_lines(part) if note else 0
-        yield part
-    if note and lines:
-        note(Document("", fields, file.name, 1, is_whole), lines)
+    return _between_words(parts, tokenizer, file.label)
 
 
-def _document_parts(
-    documents: Iterable[Document], tokenizer: Tokenizer, note: Note | None
-) -> Iterator[Part]:
+def _document_parts(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[Part]:
     size = streams.READ_BYTES
     for document in documents:
         text = document.text
-        if note:
-            note(document, 1)
         if not isinstance(text, str):
             yield text
         elif len(text) <= size:

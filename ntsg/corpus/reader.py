@@ -9,7 +9,6 @@ import numpy as np
 from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import Interner, gather, without_unknown
 from ntsg.corpus.blocks import read_blocks
-from ntsg.corpus.catalog import CatalogWriter
 from ntsg.corpus.compounds import with_seconds
 from ntsg.corpus.lexicon import Lexicon
 from ntsg.corpus.limits import check_tokens
@@ -35,14 +34,12 @@ def read_corpus(
     threads: int = 1,
     vocabulary: Vocabulary | None = None,
     known: Vocabulary | None = None,
-    catalog: bool = True,
     advance: Callable[[int], object] = lambda tokens: None,
 ) -> Corpus:
     """Read a source once. `advance` hears of each further number of tokens read.
 
     Words rarer than `min_count` are dropped, unless they are `known`. Given a `vocabulary`, those
-    that it lacks are. With `catalog`, the corpus can give each
-    document's fields and origin.
+    that it lacks are.
     """
     threads = min(threads, _USEFUL_THREADS)
     lexicon = Lexicon(tokenizer)
@@ -50,9 +47,8 @@ def read_corpus(
         ScratchFile(np.int32) as tokens,
         ScratchFile(np.uint8) as marks,
         ScratchFile(np.int64) as ends,
-        CatalogWriter() as writer,
     ):
-        blocks = read_blocks(source, tokenizer, reading, writer.add if catalog else None)
+        blocks = read_blocks(source, tokenizer, reading)
         for ids, block_marks, block_ends in ordered_map(lexicon.count, blocks, threads):
             ends.append(tokens.length + block_ends)
             tokens.append(ids)
@@ -80,11 +76,8 @@ def read_corpus(
                 f"none of the {tokens.length:,} tokens of the other text, such as topic_corpus= "
                 "(--topic-corpus), is in the vocabulary; give text in the same language"
             )
-        ids, kept_marks, starts, numbers = _relabel(
-            tokens, marks, ends.mapped(), labels, seconds, threads
-        )
-        listed = writer.finished(numbers) if catalog else None
-        return Corpus(vocabulary, tokenizer, ids, kept_marks, starts, listed)
+        ids, kept_marks, starts = _relabel(tokens, marks, ends.mapped(), labels, seconds, threads)
+        return Corpus(vocabulary, tokenizer, ids, kept_marks, starts)
 
 
 def _choose_vocabulary(
@@ -114,14 +107,14 @@ def _relabel(
     labels: Ids,
     seconds: Ids | None,
     threads: int,
-) -> tuple[Ids, Marks, Offsets, Offsets]:
+) -> tuple[Ids, Marks, Offsets]:
     """Replace ids by their labels, and drop those labelled -1 and the documents left empty.
 
-    Returns the tokens, their marks, the documents' starts, and their numbers among all.
+    Returns the tokens, their marks and the documents' starts.
     """
     provisional, all_marks = tokens.mapped(), marks.mapped()
 
-    def relabel_range(begin: int) -> tuple[Ids, Marks, Offsets, int]:
+    def relabel_range(begin: int) -> tuple[Ids, Marks, Offsets]:
         span = slice(begin, begin + RELABELLED_AT_ONCE)
         ids, own_marks = gather(labels, provisional[span]), all_marks[span]
         first, last = np.searchsorted(ends, [begin, begin + len(ids)], side="right")
@@ -129,10 +122,10 @@ def _relabel(
         if seconds is not None:
             own_seconds = gather(seconds, provisional[span])
             ids, own_marks, range_ends = with_seconds(ids, own_marks, range_ends, own_seconds)
-        return *without_unknown(ids, own_marks, range_ends), int(first)
+        return without_unknown(ids, own_marks, range_ends)
 
     with ExitStack() as stack:
-        starts, numbers = (stack.enter_context(ScratchFile(np.int64)) for _ in range(2))
+        starts = stack.enter_context(ScratchFile(np.int64))
         if seconds is None:  # in place: a range is written after it was read, and no further on
             tokens.rewind()
             marks.rewind()
@@ -140,12 +133,11 @@ def _relabel(
             tokens, marks = (stack.enter_context(ScratchFile(t)) for t in (np.int32, np.uint8))
         starts.append(np.zeros(1, np.int64))
         latest, ranges = 0, range(0, len(provisional), RELABELLED_AT_ONCE)
-        for ids, range_marks, range_ends, first in ordered_map(relabel_range, ranges, threads):
+        for ids, range_marks, range_ends in ordered_map(relabel_range, ranges, threads):
             range_ends += tokens.length
             filled = np.flatnonzero(np.diff(range_ends, prepend=latest))
             starts.append(range_ends[filled])
-            numbers.append(first + filled)
             latest = range_ends.max(initial=latest)
             tokens.append(ids)
             marks.append(range_marks)
-        return tokens.mapped(), marks.mapped(), starts.mapped(), numbers.mapped()
+        return tokens.mapped(), marks.mapped(), starts.mapped()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets, cut_evenly
-from ntsg.corpus.catalog import Catalog
 from ntsg.corpus.tokenizer import Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
 
@@ -20,7 +19,6 @@ class Corpus:
     tokens: Ids  # mapped from disk
     marks: Marks  # the punctuation around each token; mapped too
     starts: Offsets  # (documents + 1,); no document is empty
-    catalog: Catalog | None = None  # each document's fields and origin; no file keeps them
 
     def segments(self, longest: int) -> Offsets:
         """`starts`, with each document of more than `longest` tokens cut into equal parts."""

@@ -11,17 +11,29 @@ MAKER = "ntsg"  # pages and pictures name it in their metadata
 DRAFT_HEADING = "# Word senses, drafted by ntsg."
 
 # The header of each CSV file that ntsg writes.
+_COUNTED = "word,group,sense,occurrences,share"
 TABLES = {
-    "senses.csv": "word,sense,occurrences,share,training_share,neighbors,topics,examined",
+    "senses.csv": "word,sense,occurrences,share,training_share,neighbors,topics,examined,"
+    "share_low,share_high,words,rate,rate_low,rate_high",
     "passages.csv": "word,sense,before,form,after,origin,probability",
-    "groups.csv": "word,group,sense,occurrences,share",
+    "groups.csv": f"{_COUNTED},share_low,share_high,documents,words,rate,rate_low,rate_high",
+    "changes.csv": "word,score,low,high,significant,when,where,q,documents,kind",
+    "shifts.csv": "word,sense,neighbors,first,first_share,first_low,first_high,"
+    "second,second_share,second_low,second_high,verdict",
+    "drift.csv": "word,group,drift,low,high",
+    "periods.csv": "word,period,occurrences,neighbors,collocates",
+    "quotes.csv": "word,period,group,before,form,after,origin,fields",
+    "topics.csv": "topic,words,score,low,high,significant,when,where,q,documents",
+    "topic-shares.csv": "topic,group,share,low,high",
+    "sizes.csv": "group,documents,words",
 }
+_EARLIER_TABLES = (_COUNTED, "word,sense,occurrences,share,training_share,neighbors,topics")
 # An export's list of words looks like any other, and is known by the vectors beside it.
 WORD_LISTS = {".vocab.txt": ".npy", ".labels.tsv": ".tsv"}
 
 _NUMBER = rb"-?\d+(?:\.\d+)?(?:e[-+]\d+)?"
 _TAGGED = rb"(?:\S+/(?:\d+|-)/(?:\d+|[-?])|[^\s/]+/(?:\d+|-)/[^\s/]+)"
-_HEADERS = "|".join(TABLES.values()).replace(",examined", "(?:,examined)?").encode()
+_HEADERS = "|".join([*TABLES.values(), *_EARLIER_TABLES]).encode()
 _BEGINNINGS = {
     "export": rb"\d+ \d+\n\S+(?: %b)+\n" % _NUMBER
     + rb"|(?:(?=[^\n]*\.\d{6})%b(?:\t%b)*\n){2}" % (_NUMBER, _NUMBER),

@@ -112,7 +112,7 @@ def _samples(excerpts: Iterable[Excerpt], words: int) -> list[list[Excerpt]]:
     for excerpt in excerpts:
         sample = samples[excerpt.word]
         key = crc32(excerpt.text(*excerpt.shown).encode(errors="replace"))
-        sample[key] = excerpt._replace(document=excerpt.document._replace(text=""))
+        sample[key] = excerpt
         if len(sample) == 2 * MOST_USES:
             samples[excerpt.word] = lowest(sample)
     return [list(lowest(sample).values()) for sample in samples]

@@ -33,43 +33,49 @@ class Excerpt(NamedTuple):
         return part if isinstance(part, str) else " ".join(part)
 
 
-class _Piece(NamedTuple):
+class Piece(NamedTuple):
     text: Text
     own: range  # a word that starts outside it belongs to a neighbouring piece
-    document: Document
+    document: Document  # without its text
     line_feeds: int  # in the document before it
 
 
 def find_excerpts(
     documents: Iterable[Document], words: Sequence[str], encoder: Encoder, threads: int | None
 ) -> Iterator[Excerpt]:
-    """`words` are distinct, and in the form that the model has. Its other words are needed too,
-    since a spelling stands for a word sought only if it is none of them."""
-    vocabulary = encoder.vocabulary
-    if unseen := [word for word in words if word not in vocabulary.index]:  # made of subwords
-        counts = np.pad(vocabulary.counts, (0, len(unseen)))
-        grown = Vocabulary.from_words(vocabulary.words + unseen, counts)
-        vocabulary = replace(grown, phrases=vocabulary.phrases)
-    sought = np.full(len(vocabulary) + 1, -1, np.int32)  # the last is for unknown words
-    sought[vocabulary.ids(words)] = np.arange(len(words))
-    search = partial(_search, Encoder(encoder.tokenizer, vocabulary), sought)
-    pieces = chain.from_iterable(map(_pieces, documents))
+    """`words` are distinct, and in the form that the model has."""
+    encoder = knowing(encoder, words)
+    search = partial(excerpts_in, encoder, words=np.array(encoder.vocabulary.ids(words)))
+    pieces = chain.from_iterable(map(pieces_of, documents))
     found = in_batches(search, pieces, lambda piece: len(piece.text), threads)
     return chain.from_iterable(found)
 
 
-def _pieces(document: Document) -> Iterator[_Piece]:
-    line_feeds = 0
+def knowing(encoder: Encoder, words: Sequence[str]) -> Encoder:
+    """An encoder that also has ids for those of the words that only subwords know."""
+    vocabulary = encoder.vocabulary
+    if not (unseen := [word for word in words if vocabulary.table.find(word) < 0]):
+        return encoder
+    grown = Vocabulary.from_words(
+        vocabulary.words + unseen, np.pad(vocabulary.counts, (0, len(unseen)))
+    )
+    return Encoder(encoder.tokenizer, replace(grown, phrases=vocabulary.phrases))
+
+
+def pieces_of(document: Document) -> Iterator[Piece]:
+    line_feeds, bare = 0, document._replace(text="")
     for start in range(0, len(document.text), MOST_CHARACTERS):
         lead = min(start, _OVERLAP)
         text = document.text[start - lead : start + MOST_CHARACTERS + _OVERLAP]
-        yield _Piece(text, range(lead, lead + MOST_CHARACTERS), document, line_feeds)
+        yield Piece(text, range(lead, lead + MOST_CHARACTERS), bare, line_feeds)
         if document.spans_lines:
             line_feeds += text[: max(lead + MOST_CHARACTERS - _OVERLAP, 0)].count("\n")
 
 
-def _search(encoder: Encoder, sought: Ids, pieces: list[_Piece]) -> list[Excerpt]:
+def excerpts_in(encoder: Encoder, pieces: list[Piece], words: Ids) -> list[Excerpt]:
     (ids, _, starts), spans = encoder.locate([piece.text for piece in pieces])
+    sought = np.full(len(encoder.vocabulary) + 1, -1, np.int32)  # the last is for unknown words
+    sought[words] = np.arange(len(words))
     ids = sought[ids]
     at = np.flatnonzero(ids >= 0)
     owners = np.searchsorted(starts, at, "right") - 1

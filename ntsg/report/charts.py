@@ -1,70 +1,151 @@
-"""The geometry of the page's charts, in percent of their width and height."""
+"""Estimates by group, with their intervals: as bands over time, or else as a row for each group."""
 
-from itertools import accumulate
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from ntsg.analysis.dates import YEARS_IN, first_year
-from ntsg.analysis.groups import MISSING, UNCLEAR
-from ntsg.analysis.surveys import Group
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-FEW = 10  # occurrences; the shares of fewer are mostly chance, and are drawn pale
-MOST_BARS = 25
-_MOST_TICKS = 7  # what a phone has room for
-_TICK_STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500)  # years
+from ntsg.analysis.dates import time_of
+from ntsg.analysis.groups import is_lacking
+from ntsg.analysis.shares import Estimate, Group
+from ntsg.queries.senses import Sense
+from ntsg.report.style import INK, QUIET, RULE, color, shortened
+
+MOST_ROWS, MOST_PANELS, COLUMNS = 30, 6, 3
+WIDTH = 9.4  # inches
 
 
-class Segment(NamedTuple):
-    sense: int | None  # None is "none of these"
-    start: float
-    length: float
-
-
-class Bar(NamedTuple):
-    group: Group
-    volume: float  # its occurrences, beside the largest group's
-    start: float = 0  # on the time axis
-    width: float = 0
-
-    @property
-    def is_pale(self) -> bool:
-        return self.group.occurrences < FEW
-
-    @property
-    def segments(self) -> list[Segment]:
-        lengths = [100 * share for share in [*self.group.shares, self.group.unmatched_share]]
-        parts = zip([*range(len(lengths) - 1), None], accumulate(lengths), lengths, strict=True)
-        return [Segment(sense, end - length, length) for sense, end, length in parts if length]
+class Panel(NamedTuple):
+    title: str
+    estimates: Sequence[Estimate | None]  # one for each group
+    color: str = INK
+    is_share: bool = False
+    limits: tuple[float | None, float | None] = (0, None)
 
 
 class Chart(NamedTuple):
-    bars: list[Bar]
-    left_out: list[Group]
-    ticks: list[tuple[float, str]]  # only a time axis has them
+    title: str
+    labels: list[str]
+    panels: list[Panel]
+    shown: list[int]  # the groups that are drawn
+    times: list[float] | None  # of those
+
+    @classmethod
+    def of(cls, title: str, labels: list[str], sizes: list[int], panels: list[Panel]) -> "Chart":
+        """Dates get a true time axis. Of other groups, the largest by `sizes` are drawn."""
+        known = [place for place, label in enumerate(labels) if not is_lacking(label)]
+        times = [time for place in known if (time := time_of(labels[place])) is not None]
+        if len(times) == len(known) > 2 and times == sorted(times):
+            return cls(title, labels, panels, known, times)
+        largest = sorted(range(len(labels)), key=lambda place: -sizes[place])[:MOST_ROWS]
+        return cls(title, labels, panels, sorted(largest), None)
+
+    @property
+    def text(self) -> str:
+        return "".join([self.title, *self.labels, *(panel.title for panel in self.panels)])
+
+    def draw(self) -> Figure:
+        columns = 2 if len(self.panels) == 4 else min(len(self.panels), COLUMNS)
+        rows = -(-len(self.panels) // columns)
+        names = [shortened(self.labels[place], 26) for place in self.shown]
+        left, each = (
+            (0.5, 1.5)
+            if self.times
+            else (0.3 + 0.07 * max(map(len, names)), 0.1 + 0.2 * len(names))
+        )
+        height = 0.35 + rows * (each + 0.65)
+        figure = Figure((WIDTH, height), dpi=150)
+        figure.text(
+            0.005, 1 - 0.22 / height, shortened(self.title, 100), size=11, weight="bold", color=INK
+        )
+        grid = figure.add_gridspec(
+            rows,
+            columns,
+            left=left / WIDTH,
+            right=0.98,
+            top=1 - 0.65 / height,
+            bottom=0.35 / height,
+            hspace=0.65 / each,
+            wspace=0.22 if self.times else 0.14,
+        )
+        for number, panel in enumerate(self.panels):
+            axes = figure.add_subplot(grid[divmod(number, columns)])
+            axes.set_title(
+                shortened(panel.title, 126 // columns - 4),
+                loc="left",
+                size=9,
+                color=panel.color,
+                y=1,
+            )
+            axes.spines[["top", "right", "left"]].set_visible(False)
+            axes.spines["bottom"].set_color(RULE)
+            axes.tick_params(length=0, labelsize=8, labelcolor=QUIET)
+            missing = (np.nan,) * 3
+            values = np.array([panel.estimates[place] or missing for place in self.shown], float).T
+            if self.times:
+                _bands(axes, np.array(self.times, float), values, panel)
+            else:
+                _rows(axes, names if number % columns == 0 else [], values, panel)
+            scale = axes.yaxis if self.times else axes.xaxis
+            scale.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            scale.grid(color=RULE, linewidth=0.6)
+            if panel.is_share:
+                scale.set_major_formatter(PercentFormatter(1))
+        return figure
 
 
-def chart(groups: list[Group], period: str | None) -> Chart:
-    dated = [group for group in groups if group.label not in (MISSING, UNCLEAR)]
-    if period and dated:
-        return _timeline(dated, groups[len(dated) :], YEARS_IN[period])
-    ranked = sorted(groups, key=lambda group: -group.occurrences)
-    largest = ranked[:MOST_BARS]
-    return Chart(_bars([group for group in groups if group in largest]), ranked[MOST_BARS:], [])
+def word_chart(
+    word: str, senses: Sequence[Sense], groups: Sequence[Group], first: Sequence[Panel] = ()
+) -> Chart:
+    """Its rate, and the shares of those senses that vary most."""
+    rates = [Estimate(group.rate, *group.rate_interval) for group in groups]
+    panels = [*first, Panel("uses in a million words", rates, QUIET)]
+    sizes = [group.occurrences for group in groups]
+    if len(senses) > 1 and any(sizes):
+        shares = np.array([group.shares for group in groups])
+        spread = sizes @ (shares - np.average(shares, axis=0, weights=sizes)) ** 2
+        for place in np.sort(np.argsort(-spread, kind="stable")[: MOST_PANELS - len(panels)]):
+            title = f"{senses[place].title}: {', '.join(senses[place].neighbors[:3])}"
+            estimates = [group.estimates[place] if group.occurrences else None for group in groups]
+            panels.append(Panel(title, estimates, color(place), is_share=True, limits=(0, 1)))
+    return Chart.of(word, [group.label for group in groups], sizes, panels)
 
 
-def _bars(groups: list[Group]) -> list[Bar]:
-    most = max((group.occurrences for group in groups), default=1)
-    return [Bar(group, 100 * group.occurrences / most) for group in groups]
+def _bands(axes: Axes, times: np.ndarray, values: np.ndarray, panel: Panel) -> None:
+    # A period that has no group breaks the line.
+    steps = np.diff(times)
+    gaps = np.flatnonzero(steps > 1.5 * np.median(steps)) + 1
+    times, (middle, low, high) = (
+        np.insert(times, gaps, np.nan),
+        np.insert(values, gaps, np.nan, axis=1),
+    )
+    axes.fill_between(times, low, high, color=panel.color, alpha=0.18, linewidth=0)
+    known = np.pad(np.isfinite(middle), 1)
+    alone = known[1:-1] & ~known[:-2] & ~known[2:]
+    axes.vlines(times[alone], low[alone], high[alone], color=panel.color, alpha=0.25, linewidth=2)
+    marked = alone | (len(times) < 16)
+    axes.plot(
+        times,
+        middle,
+        color=panel.color,
+        linewidth=1.3,
+        marker="o",
+        markersize=2.5,
+        markevery=list(marked),
+    )
+    axes.set_ylim(*panel.limits)
+    margin = (np.nanmax(times) - np.nanmin(times)) / 50
+    axes.set_xlim(np.nanmin(times) - margin, np.nanmax(times) + margin)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
+    axes.xaxis.set_major_formatter("{x:g}")
 
 
-def _timeline(groups: list[Group], undated: list[Group], length: int) -> Chart:
-    """Columns on a true time axis, so that periods without the word show as gaps."""
-    starts = [first_year(group.label) for group in groups]
-    years = range(starts[0], starts[-1] + 1, length)
-    slot = 100 / len(years)
-    bars = [
-        bar._replace(start=(years.index(year) + 0.08) * slot, width=0.84 * slot)
-        for bar, year in zip(_bars(groups), starts, strict=True)
-    ]
-    step = next(s for s in _TICK_STEPS if s * _MOST_TICKS >= len(years) * length)
-    ticks = [((i + 0.5) * slot, str(year)) for i, year in enumerate(years) if year % step == 0]
-    return Chart(bars, undated, ticks)
+def _rows(axes: Axes, names: list[str], values: np.ndarray, panel: Panel) -> None:
+    (middle, low, high), places = values, np.arange(values.shape[1])
+    axes.hlines(places, low, high, color=panel.color, alpha=0.3, linewidth=5)
+    axes.plot(middle, places, "o", color=panel.color, markersize=4, clip_on=False)
+    axes.set(xlim=panel.limits, ylim=(len(places) - 0.5, -0.5))
+    axes.set_yticks(places[: len(names)], names)

@@ -1,8 +1,9 @@
-"""Maps as picture files."""
+"""Maps as picture files, and what all pictures share."""
 
 import logging
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib.style
@@ -16,12 +17,11 @@ from ntsg.io.replacement import PathLike, replacing
 from ntsg.model import Model
 from ntsg.report.labels import FONT, place_labels
 from ntsg.report.maps import WordMap, sense_map, topic_map
-from ntsg.report.style import color, shortened
+from ntsg.report.style import INK, QUIET, RULE, color, shortened
 
 FORMATS = (".png", ".svg", ".pdf")
 _WIDTH, _HEIGHT = 720, 450  # of the map itself, in points
 _MARGIN, _TITLE, _LEGEND_ROW = 20, 46, 18
-_INK, _FRAME = "#1c2128", "#d8dde3"
 
 logger = logging.getLogger("ntsg")
 
@@ -47,14 +47,24 @@ def plot(
             raise ValueError(f"cannot draw to {output}; end its name in {', '.join(FORMATS)}")
         check_output(output, "picture", force)
     word_map = topic_map(model, topics, topn) if word is None else sense_map(model, word, topn)
-    fonts, lacking = _fonts_for("".join(point.text for point in word_map.points))
-    # The layout assumes these settings, whatever the user's matplotlibrc says.
-    settings = {"font.family": fonts, "text.parse_math": False, "svg.fonttype": "none"}
-    with matplotlib.style.context(["default", settings]):
+    with drawing("".join(point.text for point in word_map.points)) as lacking:
         figure = _draw(word_map)
         if output is not None:
-            _save(figure, Path(output), lacking)
+            save(figure, Path(output), lacking)
     return figure
+
+
+@contextmanager
+def drawing(text: str) -> Iterator[set[str]]:
+    """The settings that the layouts assume, with fonts for the text. Yields what those lack."""
+    fonts, lacking = _fonts_for(text)
+    settings = {"font.family": fonts, "text.parse_math": False, "svg.fonttype": "none"}
+    with (
+        matplotlib.style.context(["default", settings, {"svg.hashsalt": MAKER}]),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield lacking
 
 
 def _draw(word_map: WordMap) -> Figure:
@@ -64,9 +74,9 @@ def _draw(word_map: WordMap) -> Figure:
     figure = Figure((width / 72, height / 72), dpi=150)
     axes = figure.add_axes((_MARGIN / width, below / height, _WIDTH / width, _HEIGHT / height))
     axes.set(xlim=(0, _WIDTH), ylim=(_HEIGHT, 0), xticks=[], yticks=[])
-    axes.spines[:].set_color(_FRAME)
-    axes.set_title(word_map.title, loc="left", size=15, weight="bold", color=_INK, pad=13)
-    axes.set_title("t-SNE", loc="right", size=10, color="#5d6672", pad=13)
+    axes.spines[:].set_color(RULE)
+    axes.set_title(word_map.title, loc="left", size=15, weight="bold", color=INK, pad=13)
+    axes.set_title("t-SNE", loc="right", size=10, color=QUIET, pad=13)
 
     size = 13 if len(word_map.points) <= 70 else 10
     for label in place_labels(word_map, _WIDTH, _HEIGHT, size):
@@ -90,7 +100,7 @@ def _draw(word_map: WordMap) -> Figure:
             columnspacing=3,
             labelspacing=0.7,
             borderpad=0.5,
-            labelcolor=_INK,
+            labelcolor=INK,
         )
     return figure
 
@@ -106,18 +116,17 @@ def _fonts_for(text: str) -> tuple[list[str], set[str]]:
             if found := {character for character in lacking if index(ord(character))}:
                 fonts.append(font.name)
                 lacking -= found
-    return list(dict.fromkeys([FONT, *fonts])), lacking
+    return list(dict.fromkeys([FONT, *fonts, "sans-serif"])), lacking
 
 
-def _save(figure: Figure, output: Path, lacking: set[str]) -> None:
+def save(figure: Figure, output: Path, lacking: set[str]) -> None:
     kind = output.suffix.lower()[1:]
     if lacking and kind != "svg":
         logger.warning(
             "no installed font has %s; install one, or draw to a .svg file and view it elsewhere",
             " ".join(sorted(lacking)[:5]),
         )
-    with replacing(output) as partial, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+    with replacing(output) as partial:
         figure.savefig(
             partial, format=kind, metadata={"Software" if kind == "png" else "Creator": MAKER}
         )

@@ -1,6 +1,11 @@
 """What the pictures, the page and the tables share: colours, and how text and shares are shown."""
 
 import re
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from ntsg.corpus.records import is_missing
 
 # Each is dark enough to be read as text on white, and to carry white text.
 PALETTE = (
@@ -15,6 +20,8 @@ PALETTE = (
     "#5a7516",
     "#5d6672",
 )
+
+INK, QUIET, RULE = "#1c2128", "#5d6672", "#d8dde3"
 
 # Controls, overrides of the writing direction, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -36,3 +43,21 @@ def shortened(text: str, most: int) -> str:
 def percent(share: float) -> str:
     """A share that never rounds to none or to all."""
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
+
+
+def share_range(bounds: tuple[float, float]) -> str:
+    return f"{100 * bounds[0]:.0f}–{100 * bounds[1]:.0f}%"
+
+
+def rounded(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 10 else f"{rate:.2g}"
+
+
+def rate_range(bounds: tuple[float, float]) -> str:
+    return "–".join(map(rounded, bounds))
+
+
+def cited(fields: Mapping[str, Any]) -> str:
+    """The first of a document's fields, each cut short: a record may hold anything."""
+    known = ((name, value) for name, value in fields.items() if not is_missing(value))
+    return ", ".join(f"{name}: {shortened(str(value), 60)}" for name, value in islice(known, 6))

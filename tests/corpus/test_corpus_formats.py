@@ -14,7 +14,7 @@ from corpus_helpers import read_back, seeded
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ntsg.corpus import Reading, limits, read_corpus, read_documents
+from ntsg.corpus import Reading, limits, read_documents
 
 TEXTS = ["The café by the river bank opens at ten on weekdays.", "Fish, chips"]
 RECORDS = [{"id": str(number), "text": text} for number, text in enumerate(TEXTS)]
@@ -259,19 +259,3 @@ def test_an_endless_record_is_refused_before_its_end(name, opening, monkeypatch)
     monkeypatch.setattr(limits, "LONGEST_RECORD", 1 << 20)
     with pytest.raises(ValueError, match=rf"{name} has .* more than 1 MiB"):
         read_back(write({name: (opening + "word " * 400_000).encode() + b"\xff"}))
-
-
-@seeded
-@given(st.lists(st.sampled_from(["", "rare{}", "a b"]), min_size=1), st.sampled_from([1, 100]))
-def test_a_corpus_knows_each_documents_fields_and_origin(lines, repeats):
-    lines = [line.format(number) for number, line in enumerate([*lines * repeats, "a b"])]
-    rows = [{"n": number, "text": line} for number, line in enumerate(lines)]
-    files = {"d/a.gz": "\n".join(lines), "d/b.txt": "b\na", "d/c.txt": ""}
-    folder = write(files | {"d/e.json": json.dumps([{"text": "b b"}, *rows[::-1]])})
-    for source in (folder, [*lines, *rows, "a b"]):
-        everything = read(source)
-        vocabulary = read_corpus(["a b"], min_count=1).vocabulary
-        catalog = read_corpus(source, vocabulary=vocabulary).catalog
-        kept = [number for number, found in enumerate(everything) if "b" in found.text]
-        assert list(catalog) == [everything[number]._replace(text="") for number in kept]
-        assert catalog.numbers.tolist() == kept

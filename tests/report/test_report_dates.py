@@ -34,3 +34,16 @@ def test_an_unclear_date_is_never_guessed(date):
 @pytest.mark.parametrize("date", ["1914-1918", "1914–18", "1910s"])
 def test_a_range_can_have_a_decade_but_no_year(date):
     assert (period_of(date, "year"), period_of(date, "decade")) == (None, "1910s")
+
+
+@pytest.mark.parametrize(
+    ("date", "month"),
+    [
+        *((date, "1921-03") for date in ["1921-03-04T10:11", "19210304", "1921/3", "3/1921"]),
+        *((date, "1921-03") for date in ["14.3.1921", "3/14/1921", "3/3/1921", "4. März 1921"]),
+        ("times/1921-03-04.txt", "1921-03"),
+        *((date, None) for date in ["4/3/1921", "1921", "1914-18", "May or June 1921", "3/4/21"]),
+    ],
+)
+def test_a_month_is_never_guessed(date, month):
+    assert period_of(date, "month") == month

@@ -16,13 +16,13 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from typer.testing import CliRunner
 
 import ntsg
+from ntsg.analysis.shares import Estimate
 from ntsg.cli import pictures
-from ntsg.report.charts import MOST_BARS, chart
+from ntsg.report.charts import MOST_ROWS, Chart, Panel
 from ntsg.report.figures import plot
 from ntsg.report.labels import place_labels
 from ntsg.report.maps import Point, WordMap, sense_map, topic_map
 from ntsg.report.page import report
-from ntsg.report.passages import Group
 
 ODD_WORDS = ["=SUM(1)", "<script>x</script>", r"$\oops{$", "a;=1+1", "\x1b[31m", "größe", "銀行"]
 
@@ -117,17 +117,18 @@ def test_bad_plots_are_refused(model, arguments, message):
 
 
 def test_a_time_axis_keeps_its_gaps_and_leaves_out_the_undated():
-    groups = [Group("1900s", [1, 3]), Group("1930s", [20, 0]), Group("(missing)", [1, 1])]
-    (early, late), left_out, ticks = chart(groups, "decade")
-    assert late.start - early.start == pytest.approx(75) and left_out == groups[2:]
-    assert early.segments == [(0, 0, 25), (1, 25, 75)]
-    assert early.is_pale and not late.is_pale and (early.volume, late.volume) == (20, 100)
-    assert ticks[-1] == (late.start + late.width / 2, "1930")
+    labels = ["1900s", "1910s", "1920s", "1960s", "(missing)"]
+    estimates = [Estimate(0.5, 0.2, 0.7)] * 5
+    chart = Chart.of("bank", labels, [1] * 5, [Panel("share", estimates)])
+    (axes,) = chart.draw().axes
+    np.testing.assert_array_equal(axes.lines[0].get_xdata(), [1905, 1915, 1925, np.nan, 1965])
+    (band,) = (path for path in axes.collections[0].get_paths() if len(path) > 6)
+    assert set(band.vertices[:, 1]) == {0.2, 0.7}
 
 
 def test_a_chart_of_many_groups_keeps_the_largest():
-    groups = [Group(str(size), [size]) for size in range(1, MOST_BARS + 3)]
-    assert [bar.group for bar in chart(groups, None).bars] == groups[2:]
+    sizes = list(range(MOST_ROWS + 2))
+    assert Chart.of("bank", list(map(str, sizes)), sizes, []).shown == sizes[2:]
 
 
 def test_corpus_text_stays_text_in_the_page_and_the_tables(odd_model, tmp_path):
@@ -150,7 +151,7 @@ def test_the_page_loads_nothing_and_its_policy_allows_its_style(model, tmp_path)
     assert page.links == ["#word-1", "#word-2"]
     sheet = re.search("<style>(.*)</style>", page.source, re.DOTALL)[1]
     digest = b64encode(sha256(sheet.encode()).digest()).decode()
-    assert f"default-src 'none'; style-src 'sha256-{digest}'" in page.source
+    assert f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'" in page.source
 
 
 def test_outputs_never_replace_the_corpus(model, tmp_path):
@@ -173,7 +174,7 @@ def test_the_commands_write_a_picture_a_page_and_matching_tables(model_file, tex
     flags = "--corpus", corpus, "--text-field", "body", "--by", "date:decade", "--csv", tables
     run("report", model_file, "bank", "-o", output, *flags)
     text, count = Page(output).text, " ".join(texts[:300]).split().count("bank")
-    assert f"{count} occurrences" in text and "by decade" in text and "1920s" in text
+    assert f"{count} occurrences" in text and "By date:decade" in text and "1920s" in text
     for name in ("senses.csv", "groups.csv"):
         assert sum(int(row["occurrences"]) for row in read_table(tables / name)) == count
     passages = read_table(tables / "passages.csv")

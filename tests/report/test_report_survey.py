@@ -7,7 +7,7 @@ import planted
 import pytest
 
 import ntsg
-from ntsg.analysis import clearest
+from ntsg.analysis import uses
 from ntsg.queries import excerpts
 from ntsg.report.passages import survey
 
@@ -62,7 +62,7 @@ def test_near_copies_are_shown_once(model):
 
 
 def test_one_long_document_does_not_crowd_out_the_others(model, texts, monkeypatch):
-    monkeypatch.setattr(clearest, "SHORTLIST", 12)
+    monkeypatch.setattr(uses, "SHORTLIST", 12)
     corpus = [about("money"), " ".join(texts[1::4]), about("money", 20)]
     (found,) = survey(model, ["bank"], corpus)
     use = max(found.senses, key=lambda use: use.occurrences)

@@ -1,0 +1,164 @@
+"""`ntsg compare`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+import ntsg
+from ntsg.analysis.accounts import Account
+from ntsg.cli import options
+from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.output import note, print_json, print_line, print_table
+from ntsg.corpus import list_files
+from ntsg.report.style import cited, percent, rate_range, rounded, share_range
+from ntsg.senses.inventory import NONE_NAME
+
+Between = Annotated[
+    tuple[str, str] | None,
+    Option(metavar="A B", help="Compare only these two groups. A range, 1946..1989, is one group."),
+]
+Groups = Annotated[
+    list[str] | None,
+    Option("--group", metavar="NAME", help="The same for more: repeat it, in order."),
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="FIELD=VALUE", help="Keep only such documents. Repeat it for more of either."),
+]
+Ordered = Annotated[
+    bool | None, Option(help="Whether the groups are a line of time. Default: if they are dates.")
+]
+Word = Annotated[
+    list[str] | None,
+    Option("--word", "-w", help="Compare and explain only this; repeat it for more."),
+]
+
+
+@with_reading
+def compare(
+    path: options.ModelPath,
+    corpus: options.CorpusPaths,
+    by: options.By = None,
+    between: Between = None,
+    group: Groups = None,
+    where: Where = None,
+    ordered: Ordered = None,
+    word: Word = None,
+    topics: Annotated[
+        bool, Option("--topics", help="Print the topics in place of the words.")
+    ] = False,
+    topn: options.Topn = 30,
+    passages: Annotated[int, Option(min=0, help="Passages for each period.")] = 2,
+    fdr: Annotated[float, Option(metavar="X", help="The false discovery rate.")] = 0.05,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write an .html page.")] = None,
+    csv: options.Csv = None,
+    charts: options.Charts = None,
+    chart_format: options.ChartFormat = "svg",
+    json: options.Json = False,
+    force: options.Force = False,
+    threads: options.Threads = None,
+    **flags: Any,
+) -> None:
+    """Rank the words whose meaning differs between groups of documents, or over time."""
+    if between and group:
+        raise ValueError("give --between or --group, not both")
+    reading, written = given_reading(flags), [p for p in (output, csv, charts) if p]
+    inputs = [path, *list_files(corpus, reading)]
+    if written:
+        from ntsg.report.changes import TABLES, report_changes
+        from ntsg.report.outputs import Outputs
+
+        Outputs(output, csv, charts, chart_format, force, inputs).check(TABLES)
+    model = ntsg.load(path, threads=threads)
+    if topics and not model.has_topics:
+        raise ValueError(f"the model {model.settings.model!r} has no topics; leave --topics out")
+    choice: dict[str, Any] = {
+        "between": between or group or None,
+        "where": _conditions(where or []),
+    }
+    found = ntsg.compare(
+        model, corpus, by, word or None, **choice, ordered=ordered, fdr=fdr, reading=reading
+    )
+    topn = len(found.changes) if word else topn
+    if written:
+        saved: dict[str, Any] = {"csv": csv, "charts": charts, "chart_format": chart_format}
+        report_changes(
+            found, output, top=topn, passages=passages, force=force, inputs=inputs, **saved
+        )
+        note(f"wrote {', '.join(map(str, written))}")
+
+    accounts = [found.explain(change.word, passages) for change in found.changes] if word else []
+    if json:
+        listed = (
+            {"topics": found.topics} if topics else {"changes": found.changes, "names": found.names}
+        )
+        return print_json(_plain({"groups": found.groups, **listed, "accounts": accounts}))
+    _print_ranking(([topic.change for topic in found.topics] if topics else found.changes)[:topn])
+    for account in accounts:
+        _print_account(account)
+
+
+def _conditions(given: list[str]) -> dict[str, list[str]] | None:
+    conditions: dict[str, list[str]] = {}
+    for condition in given:
+        field, sign, value = condition.partition("=")
+        if not sign:
+            raise ValueError(f"--where takes FIELD=VALUE, as in country=FIN, not {condition!r}")
+        conditions.setdefault(field, []).append(value)
+    return conditions or None
+
+
+def _plain(value: Any) -> Any:
+    """Named tuples as objects."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
+def _print_ranking(changes: list[ntsg.Change]) -> None:
+    place = (
+        "from"
+        if any(c.when for c in changes)
+        else "most in"
+        if any(c.where for c in changes)
+        else ""
+    )
+    rows = [
+        [
+            c.word,
+            f"{c.score:z.2f}",
+            f"{c.low:z.2f} to {c.high:z.2f}",
+            "yes" if c.significant else "no",
+            c.when or c.where or "",
+        ]
+        if c.documents
+        else [c.word, "", "too rare", "", ""]
+        for c in changes
+    ]
+    print_table(["word", "score", "95% interval", "significant", place], rows, "<>>><")
+
+
+def _print_account(account: Account) -> None:
+    print_line()
+    rows = [
+        [
+            "uses in a million words",
+            *(f"{rounded(s.rate)} ({rate_range(s.rate_interval)})" for s in account.sides),
+            "",
+        ]
+    ]
+    for sense, *shares, verdict in account.senses:
+        title = f"{sense.title}: {', '.join(sense.neighbors[:4])}" if sense else NONE_NAME
+        rows.append([title, *(f"{percent(s[0])} ({share_range(s[1:])})" for s in shares), verdict])
+    print_table([account.word, *(side.label for side in account.sides), ""], rows, "<>><")
+    for label, occurrences, neighbors, collocates, quotes in account.periods:
+        print_line()
+        print_line(f"{label}: {occurrences:,} uses")
+        print_line(f"  neighbours: {', '.join(neighbors)}")
+        print_line(f"  collocates: {', '.join(collocates)}")
+        for quote in quotes:
+            source = "; ".join(filter(None, [quote.origin, cited(quote.fields)]))
+            print_line(f"  {quote.before}[{quote.word}]{quote.after}  ({source})")

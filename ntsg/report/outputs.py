@@ -1,0 +1,110 @@
+"""What a report writes: one self-contained page and, if asked, its tables and charts as files."""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from ntsg.io.outputs import check_output
+from ntsg.io.replacement import PathLike, check_writable, replacing
+from ntsg.report import style
+from ntsg.report.charts import Chart
+from ntsg.report.figures import FORMATS, drawing, save
+from ntsg.report.tables import Row, write_tables
+
+
+@dataclass(frozen=True)
+class Outputs:
+    page: PathLike | None
+    csv: PathLike | None
+    charts: PathLike | None
+    chart_format: str
+    force: bool
+    inputs: Sequence[Path] = ()
+
+    def check(self, tables: Iterable[str]) -> None:
+        """Refuse, before the work, what could not be written after it."""
+        if self.page is not None:
+            if Path(self.page).suffix.lower() not in (".html", ".htm"):
+                raise ValueError(f"cannot write a page to {self.page}; end its name in .html")
+            check_output(Path(self.page), "report", self.force, self.inputs)
+        if f".{self.chart_format}" not in FORMATS:
+            raise ValueError(f"chart_format must be svg, pdf or png, not {self.chart_format!r}")
+        self._check_folder("csv", self.csv, tables, "table")
+        self._check_folder("charts", self.charts, (), "picture")
+
+    def write(
+        self,
+        template: str,
+        tables: Mapping[str, Iterable[Row]],
+        charts: Mapping[str, Chart],
+        **shown: Any,
+    ) -> None:
+        files = {
+            key: f"{_file_name(n, key)}.{self.chart_format}" for n, key in enumerate(charts, 1)
+        }
+        self._check_folder("charts", self.charts, files.values(), "picture")
+        images = {}
+        with drawing("".join(chart.text for chart in charts.values())) as lacking:
+            for key, chart in charts.items():
+                figure = chart.draw()
+                figure.savefig(image := BytesIO(), format="svg", metadata={"Date": None})
+                images[key] = f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"
+                if self.charts is not None:
+                    Path(self.charts).mkdir(exist_ok=True)
+                    save(figure, Path(self.charts, files[key]), lacking)
+        if self.page is not None:
+            page = _rendered(template, charts=charts, images=images, **shown)
+            with replacing(self.page) as partial:
+                partial.write_bytes(page.encode())
+        if self.csv is not None:
+            write_tables(tables, self.csv)
+
+    def _check_folder(
+        self, setting: str, folder: PathLike | None, names: Iterable[str], kind: str
+    ) -> None:
+        if folder is None:
+            return
+        if Path(folder).is_file():
+            raise NotADirectoryError(f"{folder} is a file; give {setting}= (--{setting}) a folder")
+        if not Path(folder).is_dir():
+            return check_writable(folder)
+        for name in names:
+            check_output(Path(folder, name), kind, self.force, self.inputs)
+
+
+def _file_name(number: int, word: str) -> str:
+    """The number keeps words apart that differ only in case or signs."""
+    return f"{number:02}-" + re.sub(r"\W+", "-", word[:40]).strip("-")
+
+
+def _rendered(template: str, **shown: Any) -> str:
+    templates = Environment(
+        loader=PackageLoader("ntsg.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_shown,
+    )
+    filters = style.percent, style.share_range, style.rounded, style.rate_range, style.cited
+    templates.filters |= {each.__name__: each for each in filters}
+    templates.filters |= {"thousands": "{:,}".format, "hundredths": "{:z.2f}".format}
+    templates.globals |= {"colors": len(style.PALETTE), **shown}
+    # The page's policy allows this one style sheet, by its hash, and the images within it.
+    sheet = templates.get_template("style.html").render(palette=style.PALETTE)
+    digest = b64encode(sha256(sheet.encode()).digest()).decode()
+    return templates.get_template(template).render(sheet=Markup(sheet), sheet_hash=digest)
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return style.printable(value)
+    return round(value, 2) if isinstance(value, float) else value
