@@ -64,8 +64,8 @@ def fit_topics(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Taggin
     asked = Settings.from_keywords(settings)
     if not asked.preset.topic_role:
         raise ValueError(f"model {asked.model!r} has no topics to fit; leave it out")
-    if asked.init is not None:
-        raise ValueError("init is for `train`, which goes on from its topics too")
+    if asked.init is not None or asked.mpi:
+        raise ValueError("init and mpi are for `train`, which runs LDA too")
     runtime = Runtime.of(asked)
     with runtime.running():
         encoded, topic_corpus, tagging, resolved, _ = prepare(

@@ -39,6 +39,8 @@ class Prepared(NamedTuple):
 def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runtime) -> Prepared:
     """`given` names the settings that the user chose, which a tagging may not overrule."""
     tagging, base = _as_tagging(source), None
+    if asked.mpi and (tagging or asked.topic_corpus is not None):
+        raise ValueError("mpi works on the text alone, with no tagging or topic_corpus")
     if asked.init is not None:
         if tagging:
             raise ValueError("a tagging has its own words and topics; with init, give the text")
@@ -58,15 +60,17 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
         if base:
             base = base.counted(corpus)
             corpus = replace(corpus, tokenizer=tokenizer) if base.parts else corpus
-    sizes = len(corpus.tokens), int(base.vocabulary.counts.sum()) if base else 0
+    tokens, ranks = sum(runtime.ranks.gather(len(corpus.tokens))), runtime.ranks.size
+    sizes = tokens, int(base.vocabulary.counts.sum()) if base else 0
     settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), *sizes)
     words = len(corpus.vocabulary)
     runtime.progress.log(
-        f"{len(corpus.tokens):,} tokens, {words:,} words; "
-        f"{runtime.threads} threads, back end {runtime.backend.name}"
+        f"{tokens:,} tokens, {words:,} words; {f'{ranks} ranks of ' if asked.mpi else ''}"
+        f"{runtime.threads} thread{'s' * (runtime.threads > 1)}, back end {runtime.backend.name}"
     )
     if asked.checkpoint is not None:
         runtime.checkpoints.claim(
+            ranks=ranks,
             corpus=corpus.digest(),
             topic_corpus=topic_corpus and topic_corpus.digest(),
             tagging=tagging and crc32(tagging.tags),
@@ -91,12 +95,18 @@ def _read(
     with runtime.progress.stage("read", None) as meter:
         common: dict[str, Any] = {"threads": runtime.threads, "advance": meter.advance}
         corpus = read_corpus(
-            source, tokenizer, reading, min_count=settings.min_count, known=known, **common
+            source,
+            tokenizer,
+            reading,
+            min_count=settings.min_count,
+            known=known,
+            ranks=runtime.ranks,
+            **common,
         )
         _check_contexts(corpus, settings.min_count)
         if settings.phrases or (known and len(known.phrases)):
             corpus = with_phrases(
-                corpus, settings.phrases, settings.min_count, runtime.threads, known
+                corpus, settings.phrases, settings.min_count, runtime.threads, known, runtime.ranks
             )
         if settings.topic_corpus is None:
             return corpus, None

@@ -17,7 +17,7 @@ Command = Callable[..., None]
 READING = (*FILE_SETTINGS, "lowercase", "tokenized", "min_count", "phrases")
 TOPICS = (*TOPIC_SETTINGS, "stopwords")
 RUNNING = ("threads", "seed", "backend", "checkpoint", "progress")
-_PANELS = {"Reading": READING, "Topics": TOPICS, "Running": RUNNING}
+_PANELS = {"Reading": READING, "Topics": TOPICS, "Running": (*RUNNING, "mpi")}
 _METAVARS = {int: "N", float: "X", str: "NAME", os.PathLike: "FOLDER"}
 # The settings whose form on a command line is not their form in Python.
 _SPELT_OTHERWISE: dict[str, tuple[Any, str | None]] = {

@@ -11,6 +11,7 @@ from ntsg.cli.options import CORPUS_ARGUMENT, CorpusPaths, Force, Output
 from ntsg.cli.output import note
 from ntsg.corpus import Reading, list_files
 from ntsg.io.outputs import check_output
+from ntsg.runtime.ranks import get_ranks
 
 GibbsLda = Annotated[
     tuple[Path, Path] | None,
@@ -38,12 +39,16 @@ def train(
 
     A setting with no default below follows the model and the size of the corpus.
     """
-    settings = given_settings(flags | {"phrase_list": phrase_list})
-    _check_output(output, "model", force, corpus, settings)
-    model = ntsg.train(corpus, **settings)
-    model.save(output, force=force)
-    if settings.get("progress", True):
-        note(f"wrote {output}; next, try: ntsg senses {output} WORD")
+    ranks = get_ranks(bool(flags["mpi"]))
+    with ranks.together():
+        settings = given_settings(flags | {"phrase_list": phrase_list})
+        if ranks.rank == 0:
+            _check_output(output, "model", force, corpus, settings)
+        model = ntsg.train(corpus, **settings)
+        if ranks.rank == 0:
+            model.save(output, force=force)
+            if settings.get("progress", True):
+                note(f"wrote {output}; next, try: ntsg senses {output} WORD")
 
 
 @with_settings(READING + TOPICS + RUNNING)

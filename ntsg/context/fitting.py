@@ -8,6 +8,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from ntsg.context.places import Places
 from ntsg.context.space import ContextSpace, bag_encoder
 from ntsg.corpus import Corpus
 from ntsg.corpus.occurrences import Occurrences
+from ntsg.corpus.sharing import from_sample
 from ntsg.embedding import WordVectors
 from ntsg.embedding.sampling import keep_probabilities
 from ntsg.embedding.vectors import centre
@@ -35,6 +37,7 @@ USES_A_ROOT = 200  # the sample's size, over the square root of the corpus's
 RIDGE = 0.02  # beside the features' mean variance
 TOKENS_A_TARGET, FEWEST_TARGETS, MOST_TARGETS = 200, 20_000, 150_000
 READOUT_WORDS, READOUT_USES = 5000, 48
+POOLED_TOKENS = 1 << 25  # of all ranks' shares
 BLOCK = 1 << 12  # words or places at a time
 
 
@@ -42,6 +45,13 @@ def fit_space(
     corpus: Corpus, words: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
 ) -> ContextSpace:
     """`outputs` are the words' vectors as other words' contexts."""
+    fit = partial(_fitted, words=words, outputs=outputs, constants=constants, runtime=runtime)
+    return from_sample(corpus, POOLED_TOKENS, runtime.ranks, fit)
+
+
+def _fitted(
+    corpus: Corpus, words: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
+) -> ContextSpace:
     counts = corpus.vocabulary.free_counts
     sif = bag_weights(counts)
     offset = centre(outputs, counts)
@@ -50,9 +60,8 @@ def fit_space(
     )
     meanings = _meanings(words.table, output_codes, counts * sif, runtime)
     thinned = keep_probabilities(counts, THINNING) * (np.arange(len(counts)) < SLOT_WORDS)
-    chances = (thinned * USES_A_ROOT * np.sqrt(counts.sum()) / (counts @ thinned)).astype(
-        np.float32
-    )
+    expected = counts @ thinned * len(corpus.tokens) / counts.sum()
+    chances = (thinned * USES_A_ROOT * len(corpus.tokens) ** 0.5 / expected).astype(np.float32)
     uses = Occurrences.sample(corpus.tokens, chances, "contexts", runtime)
 
     codes, scales = _quantized(meanings.__getitem__, len(counts), runtime)

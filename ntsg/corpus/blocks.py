@@ -17,6 +17,7 @@ from ntsg.corpus.reading import Reading
 from ntsg.corpus.records import Document
 from ntsg.corpus.sources import Source
 from ntsg.corpus.tokenizer import Tokenizer, as_line
+from ntsg.runtime.ranks import ALONE, Ranks
 
 if TYPE_CHECKING:
     from ntsg.corpus.contents import Plain
@@ -30,12 +31,14 @@ _OBJECT_BYTES = 48  # what a small Python object takes, roughly
 _TO_LAST_GAP = re.compile(rb"(?s).*(?:\n|[0-9A-Za-z\x80-\xff]{2} (?=[0-9A-Za-z\x80-\xff]))")
 
 
-def read_blocks(source: Source, tokenizer: Tokenizer, reading: Reading) -> Iterator[Block]:
+def read_blocks(
+    source: Source, tokenizer: Tokenizer, reading: Reading, ranks: Ranks = ALONE
+) -> Iterator[Block]:
     parts = (
         _document_parts(content, tokenizer)
         if isinstance(content, Iterator)
         else _plain_parts(content, tokenizer)
-        for content in read_contents(source, reading)
+        for content in read_contents(source, reading, ranks)
     )
     return _gather(chain.from_iterable(parts))
 

@@ -53,7 +53,7 @@ def find_collocations(
     sample = blocks[:: -(-len(corpus.tokens) // SAMPLE)]
     total = sum(len(ids) for ids, _, _ in sample)
     least = max(min_count, FEWEST_USES, round(LEAST_RATE * total))
-    counts = corpus.vocabulary.counts[:WORDS] * (total / len(corpus.tokens))
+    counts = corpus.vocabulary.counts[:WORDS] * (total / corpus.vocabulary.counts.sum())
     tables = {1: Sequences(np.arange(len(counts), dtype=np.uint64), counts)}
     tables |= {n: Sequences.of(sample, n, least, threads) for n in range(2, LONGEST + 2)}
 

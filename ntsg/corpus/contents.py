@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from itertools import chain
@@ -24,6 +25,7 @@ from ntsg.corpus.records import (
     Row,
     split_record,
 )
+from ntsg.corpus.sharing import Share
 from ntsg.corpus.sources import STDIN, File, is_chosen, is_hidden
 from ntsg.corpus.streams import HEAD_BYTES, Stream
 from ntsg.corpus.tables import read_table
@@ -46,14 +48,15 @@ class Plain(NamedTuple):
 Content = Plain | Iterator[Document]
 
 
-def read_files(files: list[File], reading: Reading) -> Iterator[Content]:
+def read_files(files: list[File], reading: Reading, share: Share) -> Iterator[Content]:
     """Each file's content, which can be read until the next is asked for."""
-    return _Reader(reading).read_all(files) if files else iter(())
+    return _Reader(reading, share).read_all(files) if files else iter(())
 
 
 class _Reader:
-    def __init__(self, reading: Reading) -> None:
-        self.reading, self.copies = reading, Copies()
+    def __init__(self, reading: Reading, share: Share) -> None:
+        self.reading, self.share, self.copies = reading, share, Copies()
+        self.is_shared = False  # whether the other ranks read the file in hand too
         self.describers: list[PathPattern | MetadataTable] = []
         if reading.fields is not None:
             self.describers.append(PathPattern(reading.fields))
@@ -64,7 +67,8 @@ class _Reader:
         self.latest = ""  # the last file that was read
 
     def read_all(self, files: list[File]) -> Iterator[Content]:
-        for file in files:
+        for file, is_shared in self.share.files(files):
+            self.is_shared = is_shared
             with nullcontext(sys.stdin.buffer) if file.path == STDIN else file.path.open("rb") as f:
                 yield from self._read(file, f, alone=len(files) == 1 and not file.in_folder)
         if self.first_refusal and not self.latest:
@@ -97,7 +101,12 @@ class _Reader:
                 is_whole = file.in_folder and not packed.compression and not self.reading.shards
                 format = "text" if is_whole else "lines"
             self.latest = file.name
-            content = self._content(file, stream, format)
+            if not self.is_shared:
+                content = self._content(file, stream, format)
+            elif not depth and not packed.compression and _has_lines(stream, format):
+                content = self._content(file, Stream(self.share.stretch(raw), file.label), format)
+            else:
+                content = self._dealt(self._content(file, stream, format))
             stem, _, suffixes = file.name.rpartition("/")[2].partition(".")
             packing = format.replace("lines", "text"), packed.compression, depth and file.path
             form = Form(file.label, stem, suffixes, packing)
@@ -121,6 +130,13 @@ class _Reader:
                 yield from self._read(member, raw, False, depth)
             else:
                 self._skip(f"--include or --exclude leaves out {member.label}", warn=False)
+
+    def _dealt(self, content: Content) -> Content:
+        if not isinstance(content, Plain):
+            return self.share.dealt(content)
+        if content.is_whole:
+            return next(self.share.dealt([content]), iter(()))
+        return content._replace(parts=self.share.dealt_lines(content.parts))
 
     def _skip(self, reason: str, warn: bool) -> None:
         self.first_refusal = self.first_refusal or reason
@@ -173,6 +189,12 @@ class _Reader:
             return content._replace(parts=chain(taken, content.parts))
         self.copies.check(form, map(_as_bytes, remembering(content, taken)), are_records=True)
         return chain(taken, content)
+
+
+def _has_lines(stream: Stream, format: str) -> bool:
+    """Whether reading can begin after any line feed, which in UTF-16 is half a character."""
+    is_wide = b"\0" in stream.head or stream.head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
+    return format in ("lines", "text", "jsonl") and not is_wide
 
 
 def _as_bytes(document: Document) -> bytes:

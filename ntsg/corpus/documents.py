@@ -9,18 +9,22 @@ from ntsg.corpus.decoding import read_lines, read_whole
 from ntsg.corpus.given import given_documents, given_text, rows_of
 from ntsg.corpus.reading import DEFAULT_READING, Reading
 from ntsg.corpus.records import Document
+from ntsg.corpus.sharing import Share
 from ntsg.corpus.sources import Source, resolve
+from ntsg.runtime.ranks import ALONE, Ranks
 
 if TYPE_CHECKING:
     from ntsg.corpus.contents import Content
 
 
-def read_contents(source: Source, reading: Reading) -> Iterator["Content"]:
+def read_contents(source: Source, reading: Reading, ranks: Ranks = ALONE) -> Iterator["Content"]:
     """The one way in: what each of a source's files holds, or else the documents that it gives."""
     from ntsg.corpus.contents import read_files
 
     files, given = resolve(source, reading)
-    return chain(read_files(files, reading), [given_documents(given, reading.text_field)])
+    share = Share(ranks)
+    documents = share.dealt(given_documents(given, reading.text_field))
+    return chain(read_files(files, reading, share), [documents])
 
 
 def read_documents(

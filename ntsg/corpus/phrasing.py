@@ -8,12 +8,14 @@ from itertools import pairwise
 import numpy as np
 
 from ntsg.arrays import group_bounds
-from ntsg.corpus.collocations import Block, find_collocations
+from ntsg.corpus.collocations import SAMPLE, Block, find_collocations
 from ntsg.corpus.encoder import Encoder
 from ntsg.corpus.phrases import MOST_WORDS, PhraseMatcher, linked
 from ntsg.corpus.scratch import ScratchFile
+from ntsg.corpus.sharing import from_sample
 from ntsg.corpus.store import Corpus
 from ntsg.corpus.vocabulary import Vocabulary
+from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.runtime.threads import ordered_map
 
 BLOCK = 1 << 18  # tokens
@@ -25,6 +27,7 @@ def with_phrases(
     min_count: int,
     threads: int,
     known: Vocabulary | None = None,
+    ranks: Ranks = ALONE,
 ) -> Corpus:
     """Join the listed `phrases`, then the `known`, however rare, and then those that can be found.
 
@@ -33,6 +36,10 @@ def with_phrases(
     listed = () if isinstance(phrases, bool) else phrases
     old, blocks = corpus.vocabulary, _blocks(corpus)
     own = {phrase: _words_of(phrase, corpus) for phrase in listed}
+
+    def find(sample: Corpus) -> list[tuple[int, ...]]:
+        return find_collocations(sample, _blocks(sample), min_count, threads)
+
     inherited = _shared_phrases(known, old) if known else []
     added = dict.fromkeys(words for words in own.values() if len(words) > 1)
     for words in inherited:
@@ -40,7 +47,7 @@ def with_phrases(
     candidates = [
         *sorted(added, key=len, reverse=True),
         *inherited,
-        *(find_collocations(corpus, blocks, min_count, threads) if phrases is not False else ()),
+        *(from_sample(corpus, SAMPLE, ranks, find) if phrases is not False else ()),
     ]
     spelt = {" ".join(old.words[word] for word in words): words for words in candidates}
     spelt = {name: words for name, words in spelt.items() if old.table.find(name) < 0}
@@ -52,6 +59,7 @@ def with_phrases(
     counts = np.pad(old.counts, (0, len(table)))
     for matches in ordered_map(lambda block: matcher.find(*block), blocks, threads):
         np.add.at(counts, matches.ids, 1)
+    ranks.add(counts[len(old) :])
     spellings, least = [*old.words, *spelt], np.full(len(counts), min_count)
     if known:
         least[np.array(known.ids(spellings)) >= 0] = 1

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
+from zlib import crc32
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from ntsg.corpus.limits import check_tokens
 from ntsg.corpus.reading import DEFAULT_READING, Reading
 from ntsg.corpus.scratch import ScratchFile
 from ntsg.corpus.sources import Source
+from ntsg.corpus.spellings import totals
 from ntsg.corpus.store import Corpus
 from ntsg.corpus.tokenizer import DEFAULT_TOKENIZER, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
+from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.runtime.threads import ordered_map
 
 RELABELLED_AT_ONCE = 1 << 18  # tokens
@@ -34,12 +37,13 @@ def read_corpus(
     threads: int = 1,
     vocabulary: Vocabulary | None = None,
     known: Vocabulary | None = None,
+    ranks: Ranks = ALONE,
     advance: Callable[[int], object] = lambda tokens: None,
 ) -> Corpus:
     """Read a source once. `advance` hears of each further number of tokens read.
 
     Words rarer than `min_count` are dropped, unless they are `known`. Given a `vocabulary`, those
-    that it lacks are.
+    that it lacks are. Each of the `ranks` gets its share, and the whole vocabulary.
     """
     threads = min(threads, _USEFUL_THREADS)
     lexicon = Lexicon(tokenizer)
@@ -48,24 +52,26 @@ def read_corpus(
         ScratchFile(np.uint8) as marks,
         ScratchFile(np.int64) as ends,
     ):
-        blocks = read_blocks(source, tokenizer, reading)
+        blocks = read_blocks(source, tokenizer, reading, ranks)
         for ids, block_marks, block_ends in ordered_map(lexicon.count, blocks, threads):
             ends.append(tokens.length + block_ends)
             tokens.append(ids)
             marks.append(block_marks)
             advance(len(ids))
+        if 0 in (lengths := ranks.gather(tokens.length)) and any(lengths):
+            raise ValueError(f"the corpus has too few documents for {ranks.size} ranks; use fewer")
         if tokens.length == 0:
             raise ValueError(
                 "the corpus has no words (0 tokens); "
                 "check that it is text, and that an iterator was not already used up"
             )
         check_tokens(lexicon.given, ends.length)
-        if lexicon.only_given_tokens:
+        if all(ranks.gather(lexicon.only_given_tokens)):
             tokenizer = replace(tokenizer, lowercase=False, tokenized=True)
 
         if vocabulary is None:
             words, counts, word_of, seconds = lexicon.finish()
-            vocabulary, kept = _choose_vocabulary(words, counts, min_count, known)
+            vocabulary, kept = _agreed_vocabulary(words, counts, min_count, known, ranks)
             labels = kept[word_of]
             if seconds is not None:
                 seconds = np.where(seconds < 0, seconds, kept[seconds])
@@ -80,19 +86,51 @@ def read_corpus(
         return Corpus(vocabulary, tokenizer, ids, kept_marks, starts)
 
 
-def _choose_vocabulary(
-    words: Interner, counts: Offsets, min_count: int, known: Vocabulary | None
+def _agreed_vocabulary(
+    words: Interner, counts: Offsets, min_count: int, known: Vocabulary | None, ranks: Ranks
 ) -> tuple[Vocabulary, Ids]:
-    """The vocabulary, and each word's id in it or -1."""
+    if ranks.size == 1:
+        return _choose_vocabulary(words, counts, min_count, known)
+    # A rank adds up the words that hash to it, so that none holds all the rare ones.
+    seen = np.flatnonzero(counts)
+    spellings = np.array(words.keys(seen), object)
+    owners = np.array([crc32(word.encode(errors="replace")) for word in spellings]) % ranks.size
+    parcels = [
+        (spellings[own].tolist(), counts[seen[own]])
+        for own in (owners == r for r in range(ranks.size))
+    ]
+    table, sums = _added(ranks.send(parcels))
+    kept = _kept(table, sums, min_count, known)
+    chosen = _added(ranks.gather((table.keys(kept), sums[kept])))
+    vocabulary, _ = _choose_vocabulary(*chosen, min_count, known)
+    labels = np.full(len(counts), -1, np.int32)
+    labels[seen] = vocabulary.ids(spellings)
+    return vocabulary, labels
+
+
+def _added(parcels: list[tuple[list[str], Offsets]]) -> tuple[Interner, Offsets]:
+    table = Interner()
+    ids = np.concatenate([table.add(words) for words, _ in parcels])
+    return table, totals(table, ids, np.concatenate([counts for _, counts in parcels]))
+
+
+def _kept(words: Interner, counts: Offsets, min_count: int, known: Vocabulary | None) -> Offsets:
     is_kept = counts >= max(min_count, 1)
     if known:
         rare = np.flatnonzero((counts > 0) & ~is_kept)
         is_kept[rare] = np.array(known.ids(words.keys(rare))) >= 0
-    kept = np.flatnonzero(is_kept)
+    return np.flatnonzero(is_kept)
+
+
+def _choose_vocabulary(
+    words: Interner, counts: Offsets, min_count: int, known: Vocabulary | None
+) -> tuple[Vocabulary, Ids]:
+    """The vocabulary, and each word's id in it or -1."""
+    kept = _kept(words, counts, min_count, known)
     if len(kept) == 0:
         raise ValueError(
             f"no word occurs {min_count:,} times: the corpus has {counts.sum():,} tokens of "
-            f"{np.count_nonzero(counts):,} words, and the highest count is {counts.max():,}; "
+            f"{np.count_nonzero(counts):,} words, and the highest count is {counts.max(initial=0):,}; "
             "lower min_count= (--min-count), or add text"
         )
     labels = np.full(len(counts), -1, np.int32)

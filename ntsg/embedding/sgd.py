@@ -1,6 +1,6 @@
 """The epoch loop: Hogwild SGD over shuffled segments of the corpus."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from ntsg.backends.jobs import MAX_SEGMENT, Loss, LossSample, SgdJob, Tables, To
 from ntsg.corpus import Corpus
 from ntsg.embedding import sampling
 from ntsg.embedding.hot_rows import HOT_WORDS, HotRows
+from ntsg.embedding.replicas import Replicas, round_count
 from ntsg.embedding.state import TrainingState, check_sane
 from ntsg.embedding.subwords import subword_rows
 from ntsg.runtime import Runtime
@@ -43,47 +44,70 @@ class Task(NamedTuple):
     ranges: Offsets
 
 
-def run_epochs(
-    state: TrainingState,
-    corpus: Corpus,
-    tags: Tags | None,
-    runtime: Runtime,
-    exchange: Callable[[TrainingState], None] = TrainingState.settle,
-) -> None:
-    """Train `state` in place. `exchange` is called each time that every thread has done a task."""
-    settings = state.settings
+def run_epochs(state: TrainingState, corpus: Corpus, tags: Tags | None, runtime: Runtime) -> None:
+    """Train `state` in place. Every rank ends with the same."""
+    settings, ranks, tokens = state.settings, runtime.ranks, len(corpus.tokens)
     epochs, lr = settings.epochs, settings.lr
     job = make_job(corpus, tags, state.tables, settings)
     train = runtime.backend.trainer(job, state.tables)
-    total, segments = epochs * len(corpus.tokens), corpus.segments(MAX_SEGMENT)
+    total, segments = epochs * tokens, corpus.segments(MAX_SEGMENT)
+    all_ranks_total = epochs * int(corpus.vocabulary.free_counts.sum())
+    rounds = round_count(all_ranks_total)
     task_tokens = min(_task_tokens(job, state.tables), total * MOST_TASK_SHARE)
-    visits = _visits(corpus, job, task_tokens, settings.topics, runtime.threads)
-    hot_rows = HotRows(state.tables, visits, runtime.threads)
+    visits = _visits(corpus, job, settings.topics, len(state.tables.inputs))
+    hot = min(HOT_WORDS, len(job.keep)) if runtime.threads > 1 else 0
+    busy = [*(rows[:hot] for rows in visits[:2]), *visits[2:]]
+    hot_rows = HotRows(state.tables, [task_tokens * rows for rows in busy], runtime.threads)
+
+    def rate_at(position: float) -> float:
+        return lr * max(1 - position / total, LAST_RATE)
 
     def work(task: Task) -> tuple[Task, LossSample]:
-        rate = lr * max(1 - (task.position - task.size / 2) / total, LAST_RATE)
+        rate, seed = (
+            rate_at(task.position - task.size / 2),
+            runtime.kernel_seed("sgd", task.position),
+        )
         with hot_rows.borrowed(rate) as own:
-            loss = train(own, task.ranges, rate, runtime.kernel_seed("sgd", task.position))
+            loss = train(own, task.ranges, rate, seed)
             check_sane(own, lr)
         return task, loss
 
-    done = runtime.checkpoints.restore("embed", state.arrays())
+    done, merged = _resumed(state, total, rounds, runtime)
+    round_tokens = all_ranks_total / ranks.size / rounds
+    replicas = Replicas(state, [round_tokens * rows for rows in visits[:2]], ranks)
     with runtime.progress.stage("embed", total, done=done) as meter:
-        for epoch in range(done // len(corpus.tokens), epochs):
+        for epoch in range(done // tokens, epochs):
             tasks = (t for t in _tasks(segments, epoch, task_tokens, runtime) if t.position > done)
             losses = LossSample(0.0, 0)
             for count, (task, loss) in enumerate(runtime.map(work, tasks), 1):
                 if count % runtime.threads == 0:
-                    exchange(state)
+                    state.settle()
+                # Rounds are shares of each rank's own text, so all have as many.
+                while merged < task.position * rounds // total:
+                    merged += 1
+                    replicas.merge(merged, rate_at(task.position), merged == rounds)
                 losses = LossSample(losses.total + loss.total, losses.terms + loss.terms)
                 meter.advance(task.size, loss.mean)
-                runtime.checkpoints.offer("embed", task.position, state.arrays())
-            if callback := settings.record.callback:
+                if ranks.rank == 0:
+                    runtime.checkpoints.offer("embed", task.position, state.arrays())
+            if (callback := settings.record.callback) and ranks.rank == 0:
                 words = list(corpus.vocabulary.words)
                 vectors = state.tables.inputs[: len(words), : settings.dim].copy()
                 callback(Epoch(epoch + 1, epochs, losses.mean, words, vectors))
         check_sane(state.tables, lr)
-        runtime.checkpoints.offer("embed", total, state.arrays(), final=True)
+        if ranks.rank == 0:
+            runtime.checkpoints.offer("embed", total, state.arrays(), final=True)
+
+
+def _resumed(state: TrainingState, total: int, rounds: int, runtime: Runtime) -> tuple[int, int]:
+    """How far this rank has come, in tokens and in rounds. All go on from the first one's state."""
+    ranks = runtime.ranks
+    done = runtime.checkpoints.restore("embed", state.arrays()) if ranks.rank == 0 else 0
+    done, first_total = ranks.gather((done, total))[0]
+    for array in state.arrays().values() if done else ():
+        array *= ranks.rank == 0
+        ranks.add(array)
+    return done * total // first_total, done * rounds // first_total
 
 
 def make_job(corpus: Corpus, tags: Tags | None, tables: Tables, settings: Resolved) -> SgdJob:
@@ -144,24 +168,24 @@ def _task_tokens(job: SgdJob, tables: Tables) -> float:
     return work / ((inputs * outputs + 12 * bool(len(job.subwords))) * tables.outputs.shape[1])
 
 
-def _visits(
-    corpus: Corpus, job: SgdJob, task_tokens: float, topics: int, threads: int
-) -> list[np.ndarray]:
-    """For each table's rows that a task will copy, the full-rate steps that it will give them."""
+def _visits(corpus: Corpus, job: SgdJob, topics: int, inputs: int) -> list[np.ndarray]:
+    """For each row of each table, the full-rate steps that a token of the corpus gives it."""
     counts = corpus.vocabulary.free_counts
-    kept = counts * (job.keep / 2**32) * (task_tokens / len(corpus.tokens))
-    windows, hot = kept.sum(), HOT_WORDS if threads > 1 else 0
+    kept = counts * (job.keep / 2**32) / counts.sum()
+    windows = kept.sum()
     if job.loss == Loss.HIERARCHICAL:
         outputs = windows / np.arange(1, len(counts) + 1)
     else:
         outputs = kept + windows * job.negative * sampling.noise_probabilities(counts)
+    if len(job.subwords):
+        kept = np.bincount(job.subwords, kept.repeat(np.diff(job.subword_starts)), inputs)
     every = max(len(job.tags) // 100_000, 1)
     sampled = np.bincount(job.tags[::every], minlength=topics + 1 if topics else 0)
     topic_visits = sampled / max(sampled.sum(), 1) * windows * job.topic_share
     projection_visits = topic_visits if job.topic_role == TopicRole.JOINT else topic_visits[:0]
     return [
-        kept[:hot],
-        outputs[:hot],
+        kept,
+        outputs,
         topic_visits * job.topic_rate,
         projection_visits * job.tensor_rate,
         np.array([windows * job.weight_rate]),

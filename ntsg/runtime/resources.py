@@ -2,12 +2,14 @@
 
 from __future__ import annotations  # naming np.random in a signature would import it
 
+import os
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from ntsg.arrays import Offsets, group_bounds
 from ntsg.backends import Backend, get_backend
 from ntsg.io.checkpoints import Checkpoints
 from ntsg.runtime.progress import Progress
+from ntsg.runtime.ranks import ALONE, Ranks, get_ranks
 from ntsg.runtime.threads import Result, Task, available_cores, ordered_map, single_threaded_blas
 from ntsg.settings import Settings
 
@@ -26,21 +29,28 @@ class Runtime:
     backend: Backend
     progress: Progress
     checkpoints: Checkpoints
+    ranks: Ranks = ALONE
 
     @classmethod
     def of(cls, settings: Settings) -> Runtime:
+        ranks, folder = get_ranks(settings.mpi), settings.checkpoint
+        if folder is not None and ranks.rank:
+            folder = Path(folder, f"rank-{ranks.rank}")
+        # The ranks on a machine divide its cores, unless the launcher has done that.
+        cores = min(available_cores(), max((os.cpu_count() or 1) // ranks.on_machine, 1))
         return cls(
-            settings.threads or available_cores(),
+            settings.threads or cores,
             settings.seed,
             get_backend(settings.backend),
-            Progress(settings.progress),
-            Checkpoints(settings.checkpoint),
+            Progress(settings.progress and ranks.rank == 0),
+            Checkpoints(folder),
+            ranks,
         )
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Keep the checkpoints to this job, and the cores to its own threads."""
-        with self.checkpoints.locked(), single_threaded_blas():
+        with self.ranks.together(), self.checkpoints.locked(), single_threaded_blas():
             yield
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
@@ -59,7 +69,9 @@ class Runtime:
         return np.random.default_rng(self._entropy(purpose, place))
 
     def kernel_seed(self, purpose: str, *place: int) -> int:
-        return int(self._entropy(purpose, place).generate_state(1, np.uint64)[0])
+        """The same, but each rank has its own."""
+        rank = self.ranks.rank
+        return int(self._entropy(purpose, place).generate_state(rank + 1, np.uint64)[rank])
 
     def _entropy(self, purpose: str, place: tuple[int, ...]) -> np.random.SeedSequence:
         return np.random.SeedSequence(self.seed, spawn_key=(zlib.crc32(purpose.encode()), *place))

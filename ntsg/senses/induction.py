@@ -6,11 +6,12 @@ split stands only where each half shows it. The closest are merged, and the rest
 """
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, offsets_of, quantized, unit
+from ntsg.arrays import Floats, Ids, Offsets, Tags, offsets_of, quantized, unit
 from ntsg.context.fitting import BAG_DIM
 from ntsg.context.places import Places
 from ntsg.context.space import ContextSpace
@@ -19,8 +20,9 @@ from ntsg.runtime import Runtime
 from ntsg.senses import trees
 from ntsg.senses.clustering import Sample, cluster_count
 from ntsg.senses.inventory import Inventory
+from ntsg.senses.owners import Reader, to_owners
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes, main_topics
-from ntsg.senses.uses import Uses, documents_of, sample_uses
+from ntsg.senses.uses import Uses, documents_of, sample_uses, within_quotas
 from ntsg.settings.constants import CURRENT
 from ntsg.topics import Tagging
 
@@ -49,26 +51,31 @@ def find_senses(
     """The classic models, which have no tagging, are left with one sense a word."""
     if not tagging:
         return Inventory.of(Prototypes.none(space.size), space)
-    checkpoints, documents = runtime.checkpoints, documents_of(corpus)
-    half_of = runtime.random("halves").integers(2, size=len(documents), dtype=np.int8)
+    checkpoints, documents, ranks = runtime.checkpoints, documents_of(corpus), runtime.ranks
+    numbered = max(ranks.gather(len(documents))) * ranks.size
+    half_of = runtime.random("halves").integers(2, size=numbered, dtype=np.int8)
 
-    def work(batch: Batch) -> tuple[int, Prototypes]:
-        places = Places.in_corpus(corpus, batch.at.ravel())
-        contexts = space.encode(runtime.backend, places).reshape(*batch.at.shape, -1)
-        sample = Sample(contexts, batch.counts, runtime.backend)
-        return int(batch.counts.sum()), _prototypes(sample, batch, half_of, tagging)
+    def read(at: Offsets) -> tuple[Floats, Tags]:
+        return space.encode(runtime.backend, Places.in_corpus(corpus, at)), tagging.tags[at]
+
+    def work(reader: Reader, batch: Batch) -> tuple[int, Prototypes]:
+        contexts, tags = reader(batch.at.ravel())
+        sample = Sample(contexts.reshape(*batch.at.shape, -1), batch.counts, runtime.backend)
+        topics = tags.reshape(batch.at.shape), tagging.topics.count
+        return int(batch.counts.sum()), _prototypes(sample, batch, half_of, *topics)
 
     done, saved = checkpoints.load("senses")
     found = [Prototypes.from_arrays(saved) if saved else Prototypes.none(space.size)]
     position = 0
     with runtime.progress.stage("senses", None, "uses") as meter:
-        for uses in sample_uses(corpus, documents, runtime):
+        for drawn in sample_uses(corpus, documents, runtime):
+            uses, reader = to_owners(drawn, read, runtime)
+            uses = within_quotas(uses, corpus.vocabulary)
             chosen, starts = list(_batches(uses)), offsets_of(uses.counts)
             skipped = min(max(done - position, 0), len(chosen))
             position += skipped
-            for count, prototypes in runtime.map(
-                work, (_batch(uses, starts, c) for c in chosen[skipped:])
-            ):
+            batches = (_batch(uses, starts, words) for words in chosen[skipped:])
+            for count, prototypes in runtime.map(partial(work, reader), batches):
                 found.append(prototypes)
                 position += 1
                 meter.advance(count)
@@ -76,7 +83,7 @@ def find_senses(
                     checkpoints.offer("senses", position, Prototypes.joined(found).arrays())
     prototypes = Prototypes.joined(found)
     checkpoints.offer("senses", position, prototypes.arrays(), final=True)
-    return Inventory.of(prototypes, space)
+    return Inventory.of(Prototypes.joined(ranks.gather(prototypes)), space)
 
 
 def _batches(uses: Uses) -> Iterator[Offsets]:
@@ -98,7 +105,9 @@ def _batch(uses: Uses, starts: Offsets, chosen: Offsets) -> Batch:
     return Batch(*by_word, uses.at[rows], uses.documents[rows], uses.weights[rows])
 
 
-def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagging) -> Prototypes:
+def _prototypes(
+    sample: Sample, batch: Batch, half_of: np.ndarray, tags: Tags, topic_count: int
+) -> Prototypes:
     words, count = len(batch.words), int(cluster_count(batch.counts.min()))
 
     # Each use's cluster, among those that recur; or the first, if none does. (words, uses)
@@ -122,10 +131,10 @@ def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagg
     labels = np.take_along_axis(merged, labels, axis=1)
 
     # One row for each that is kept. (prototypes, ...)
-    word, tags = np.nonzero(kept)[0], tagging.topics.count + 1
+    word, width = np.nonzero(kept)[0], topic_count + 1
     means = (members @ sums.sum(axis=2))[kept] / np.matvec(members, sizes.sum(axis=2))[kept, None]
     weights = sample.tally(labels, count, batch.weights)
-    topics = sample.tally(labels * tags + tagging.tags[batch.at], count * tags, batch.weights)
+    topics = sample.tally(labels * width + tags, count * width, batch.weights)
     shares = (weights / weights.sum(axis=1, keepdims=True))[kept]
     tree = np.take_along_axis(kept.cumsum(axis=1) - 1, parents, axis=1)[kept], cosines[kept]
     starts = offsets_of(kept.sum(axis=1))
@@ -136,7 +145,7 @@ def _prototypes(sample: Sample, batch: Batch, half_of: np.ndarray, tagging: Tagg
         np.linalg.norm(means, axis=1),
         shares,
         batch.originality[word],
-        *main_topics(topics.reshape(words, count, tags)[kept]),
+        *main_topics(topics.reshape(words, count, width)[kept]),
         np.stack(cuts, axis=1),
     )
 

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_places
 from ntsg.context.places import Places
-from ntsg.corpus import Corpus
+from ntsg.corpus import Corpus, Vocabulary
 from ntsg.corpus.occurrences import Occurrences
 from ntsg.runtime import Runtime
 
@@ -20,13 +20,14 @@ REPEAT = 8  # words on one side; where all of them recur, the text is a copy
 # A corpus of a few long texts is cut into this many, so that a split can be sought in each half.
 WANTED_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT = 2000, 200, 8192
 PLACES_A_PASS = 1 << 24  # sorted at once, at 8 bytes each
+PLACES_SENT = 1 << 19  # by a rank in one pass, with their contexts
 PLACES_A_TASK = 1 << 15
 
 _AROUND = np.arange(-REPEAT, REPEAT + 1)
 
 
 class Uses(NamedTuple):
-    """Consecutive words' uses, each word's in corpus order."""
+    """Consecutive words' uses."""
 
     words: Ids  # (n,)
     counts: Offsets  # (n,)
@@ -37,22 +38,32 @@ class Uses(NamedTuple):
 
 
 def documents_of(corpus: Corpus) -> Offsets:
-    longest = np.clip(len(corpus.tokens) // WANTED_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT)
-    return corpus.segments(int(longest))
+    tokens = corpus.vocabulary.free_counts.sum()
+    return corpus.segments(int(np.clip(tokens // WANTED_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT)))
 
 
 def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterator[Uses]:
-    """All words that have enough uses, in as few passes over the corpus as memory allows."""
-    counts = corpus.vocabulary.free_counts
+    """The words that may have enough uses, in as few passes over the corpus as memory allows."""
+    counts, ranks = corpus.vocabulary.free_counts, runtime.ranks.size
     wanted = np.minimum(counts, 4 * quotas(counts) // 3) * (counts >= FEWEST_USES)
-    for first, last in pairwise(group_bounds(offsets_of(wanted), PLACES_A_PASS)):
+    most = PLACES_A_PASS if ranks == 1 else ranks * PLACES_SENT
+    for first, last in pairwise(group_bounds(offsets_of(wanted), most)):
         chances = np.zeros(len(counts), np.float32)
         chances[first:last] = wanted[first:last] / counts[first:last]
         drawn = Occurrences.sample(corpus.tokens, chances, "uses", runtime)
         bounds = drawn.starts[group_bounds(drawn.starts, PLACES_A_TASK)]
-        tasks = [drawn.places[begin:end] for begin, end in pairwise(bounds) if begin < end]
-        if parts := list(runtime.map(lambda at: _choose(corpus, documents, at), tasks)):
-            yield Uses(*map(np.concatenate, zip(*parts, strict=True)))
+        tasks = [drawn.places[begin:end] for begin, end in pairwise(bounds)]
+        parts = runtime.map(lambda at: _choose(corpus, documents, at), tasks)
+        yield Uses(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def within_quotas(uses: Uses, vocabulary: Vocabulary) -> Uses:
+    """Of the words that have enough uses, as many as each is due."""
+    counts = np.minimum(uses.counts, quotas(vocabulary.free_counts[uses.words]))
+    enough = uses.counts >= FEWEST_USES
+    chosen, _ = _thinned(uses.counts, counts * enough)
+    by_word = uses.words[enough], counts[enough], uses.originality[enough]
+    return Uses(*by_word, uses.at[chosen], uses.documents[chosen], uses.weights[chosen])
 
 
 def quotas(counts: Offsets) -> Offsets:
@@ -71,12 +82,7 @@ def _choose(corpus: Corpus, documents: Offsets, at: Offsets) -> Uses:
     in_document = np.unique(word * len(documents) + document, return_counts=True)[1]
     kept, weights = _thinned(in_document, np.minimum(in_document, MOST_A_DOCUMENT))
     available = np.bincount(word[kept], minlength=len(words))
-    most = quotas(corpus.vocabulary.free_counts[words])
-    counts = np.minimum(available, most) * (available >= FEWEST_USES)
-    chosen, _ = _thinned(available, counts)
-    kept, weights, enough = kept[chosen], weights[chosen], counts > 0
-    by_word = words[enough], counts[enough], originality[enough].astype(np.float32)
-    return Uses(*by_word, at[kept], document[kept], weights)
+    return Uses(words, available, originality.astype(np.float32), at[kept], document[kept], weights)
 
 
 def _thinned(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
@@ -88,6 +94,8 @@ def _thinned(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
 
 def _originals(places: Places) -> Offsets:
     """The places but for those whose wording, on either side, an earlier one has."""
+    if len(places.ids) < len(_AROUND):
+        return np.arange(len(places.at))
     windows = sliding_window_view(places.ids, len(_AROUND))
     wording = windows[(places.at - REPEAT).clip(0, len(windows) - 1)]
     is_whole = np.stack(

@@ -36,6 +36,7 @@ class Keywords(TypedDict, total=False):
     phrases: bool | Iterable[str]
     stopwords: str | Iterable[str] | None
     threads: int | None
+    mpi: bool
     seed: int
     backend: str
     checkpoint: str | os.PathLike | None

@@ -20,7 +20,15 @@ FILE_SETTINGS = (
 )
 FORMATS = ("lines", "text", "jsonl", "json", "csv", "tsv", "parquet", "excel", "html", "xml")
 # These change how a run proceeds, or name objects outside it; a model file does not keep them.
-NOT_STORED = ("init", "topic_corpus", "checkpoint", "progress", "callback", *FILE_SETTINGS[3:])
+NOT_STORED = (
+    "init",
+    "mpi",
+    "topic_corpus",
+    "checkpoint",
+    "progress",
+    "callback",
+    *FILE_SETTINGS[3:],
+)
 
 
 def _setting(default: Any, kind: type, help: str, *bounds: float, choices: Iterable = ()) -> Any:
@@ -66,6 +74,7 @@ class Settings:
     stopwords: str | tuple[str, ...] | None = _setting(
         "auto", object, "Words to keep out of LDA: auto, none, or a list.")
     threads: int | None = _setting(None, int, "Threads; all usable cores by default.", 1, 4096)
+    mpi: bool = _setting(False, bool, "Share the work among the ranks of an MPI job.")
     seed: int = _setting(0, int, "Seed of all random draws.", 0, 2**63 - 1)
     backend: str = _setting("auto", str, "Kernels: auto, c or numba.")
     checkpoint: str | os.PathLike | None = _setting(
@@ -128,7 +137,7 @@ class Settings:
         if preset.rank is None:
             unused += ["slices", "rank"]
         if not preset.trained:
-            unused += ["epochs", "lr", "loss", "l2", "subwords", "callback", "init"]
+            unused += ["epochs", "lr", "loss", "l2", "subwords", "callback", "init", "mpi"]
         for name in unused:
             if getattr(self, name) is not None and getattr(self, name) is not False:
                 raise ValueError(f"model {self.model!r} has no use for {name}; leave it out")

@@ -70,6 +70,8 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
             * min(max(math.sqrt(preset.ample_tokens / (tokens + earlier_tokens)), 1), 6)
         )
         lr = preset.lr if loss == preset.loss else DEFAULT_RATES[loss]
+        if loss == "hierarchical" and preset.cbow:
+            lr = preset.lr  # one input steps the path, and not a whole window
         if loss != "margin" and not preset.cbow:
             # A context takes the steps of its whole window at once, and would overshoot.
             lr *= min(FULL_RATE_WINDOW / settings.window, 1)

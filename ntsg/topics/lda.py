@@ -29,7 +29,7 @@ def sample_tags(
     The tokens that gave the `earlier` topics count too, and stay where they are.
     """
     topics, sweeps = settings.topics, settings.lda_iterations
-    alpha, beta = settings.alpha, settings.beta
+    alpha, beta, ranks = settings.alpha, settings.beta, runtime.ranks
     tokens, starts = corpus.tokens, corpus.segments(CURRENT.topic_segment)
     tags = scratch_array(len(tokens), np.uint16)
     done = runtime.checkpoints.restore("topics", {"text.topic_ids": tags})
@@ -37,7 +37,9 @@ def sample_tags(
         infer_tags(tokens, tags, starts, earlier, runtime)
     elif not done:
         _scatter(tokens, tags, stopwords, topics, runtime)
-    word_topic = count_tags(tokens, tags, len(stopwords), topics, runtime.threads)
+    # Any sweep's tags will do to go on from, so the ranks need not have saved the same one's.
+    done = min(ranks.gather(done))
+    word_topic = ranks.add(count_tags(tokens, tags, len(stopwords), topics, runtime.threads))
     totals = word_topic.sum(axis=0, dtype=np.int64)[:topics]
     if earlier:
         counts = earlier.counts(beta)
@@ -57,9 +59,10 @@ def sample_tags(
     with runtime.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
         for sweep in range(done, sweeps):
             this_sweep = [(sweep, *task) for task in tasks]
-            for size, change, loss in runtime.map(resample, this_sweep):
-                totals += change
-                meter.advance(size, loss.mean)
+            with ranks.adding_changes(word_topic), ranks.adding_changes(totals):
+                for size, change, loss in runtime.map(resample, this_sweep):
+                    totals += change
+                    meter.advance(size, loss.mean)
             runtime.checkpoints.offer(
                 "topics", sweep + 1, {"text.topic_ids": tags}, final=sweep + 1 == sweeps
             )

@@ -1,6 +1,7 @@
 """A corpus with a topic on each token. Several models can be trained from one."""
 
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ntsg.arrays import Tags, padded
 from ntsg.corpus import Corpus, Tokenizer, Vocabulary, find_stopwords, scratch_array
 from ntsg.corpus.scratch import scratch_copy
+from ntsg.corpus.sharing import from_sample
 from ntsg.io import stored
 from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike
@@ -18,6 +20,7 @@ from ntsg.settings.constants import CURRENT
 from ntsg.topics.lda import count_tags, infer_tags, sample_tags
 from ntsg.topics.model import Cells, TopicModel
 
+STOP_WORD_SAMPLE = 1 << 22  # tokens
 # The settings that a tagging has fixed, and that a model trained from it inherits.
 FIXED = ("min_count", "phrases", "stopwords", "topics", "lda_iterations", "alpha", "beta")
 
@@ -45,7 +48,7 @@ class Tagging:
         """These tags, with the topics that their counts give."""
         words = len(corpus.vocabulary)
         counts = count_tags(corpus.tokens, tags, words, settings.topics, runtime.threads)
-        if not counts.any():
+        if not runtime.ranks.add(counts).any():
             raise ValueError(
                 "every word is a stop word, which leaves LDA nothing; name fewer stopwords"
             )
@@ -105,8 +108,12 @@ def tag_corpus(
 
     LDA goes on from the `earlier` topics, but the tagging's own count this corpus alone.
     """
-    fitted_on = topic_corpus or corpus
-    stopwords = earlier.topical == 0 if earlier else find_stopwords(corpus, settings.stopwords)
+    fitted_on, find = topic_corpus or corpus, partial(find_stopwords, stopwords=settings.stopwords)
+    stopwords = (
+        earlier.topical == 0
+        if earlier
+        else from_sample(corpus, STOP_WORD_SAMPLE, runtime.ranks, find)
+    )
     tags = sample_tags(fitted_on, stopwords, settings, runtime, earlier)
     tagging = Tagging.of(fitted_on, tags, settings, runtime)
     if not topic_corpus:

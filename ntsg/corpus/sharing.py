@@ -1,0 +1,110 @@
+"""One rank's share of a corpus. Every document is in exactly one share."""
+
+import heapq
+import io
+import os
+from collections.abc import Callable, Iterable, Iterator
+from itertools import compress, cycle
+from typing import IO, Any, TypeVar
+
+import numpy as np
+
+from ntsg.arrays import offsets_of, ragged_places
+from ntsg.corpus.sources import STDIN, File
+from ntsg.corpus.store import Corpus
+from ntsg.runtime.ranks import Ranks
+
+Item = TypeVar("Item")
+
+FILES_A_RANK = 8  # a file that is more than one such part of a share is divided among all ranks
+LONGEST_LINE = 1 << 20  # bytes; a longer one is divided at a space
+SAMPLED_LENGTH = 1 << 12  # tokens in a row
+
+
+class Share:
+    def __init__(self, ranks: Ranks) -> None:
+        self._ranks = ranks
+        self._turns = cycle(rank == ranks.rank for rank in range(ranks.size))
+
+    def files(self, files: list[File]) -> Iterator[tuple[File, bool]]:
+        """This rank's files, and whether the others read each of them too."""
+        rank, count = self._ranks.rank, self._ranks.size
+        if count == 1:
+            yield from ((file, False) for file in files)
+            return
+        if any(file.path == STDIN or not file.path.is_file() for file in files):
+            raise ValueError(
+                "several ranks cannot read one pipe; with mpi=True (--mpi), give files"
+            )
+        sizes = [file.path.stat().st_size for file in files]
+        loads, small = [(0, each) for each in range(count)], sum(sizes) / (FILES_A_RANK * count)
+        for file, size in zip(files, sizes, strict=True):
+            load, idlest = loads[0]
+            if size <= small:
+                heapq.heapreplace(loads, (load + size, idlest))
+            if size > small or idlest == rank:
+                yield file, size > small
+
+    def stretch(self, file: IO[bytes]) -> IO[bytes]:
+        """This rank's lines of an uncompressed file, which are all that it reads."""
+        size, count = os.fstat(file.fileno()).st_size, self._ranks.size
+        begin, end = (
+            _gap_after(file, size * k // count) for k in (self._ranks.rank, self._ranks.rank + 1)
+        )
+        file.seek(begin)
+        return io.BufferedReader(_Limited(file, end - begin))
+
+    def dealt(self, items: Iterable[Item]) -> Iterator[Item]:
+        """What comes to this rank, of a stream that all of them read."""
+        return compress(items, self._turns)
+
+    def dealt_lines(self, parts: Iterable[bytes]) -> Iterator[bytes]:
+        rest = b""
+        for part in parts:
+            *lines, rest = (rest + part).split(b"\n")
+            if len(rest) > LONGEST_LINE:
+                head, _, rest = rest.rpartition(b" ") if b" " in rest else (rest, b"", b"")
+                lines.append(head)
+            yield b"".join(line + b"\n" for line in self.dealt(lines))
+        yield from self.dealt([rest] if rest else [])
+
+
+def from_sample(corpus: Corpus, tokens: int, ranks: Ranks, learn: Callable[[Corpus], Item]) -> Item:
+    """What the first rank learns from so many tokens of all the shares. One rank sees all."""
+    if ranks.size == 1:
+        return learn(corpus)
+    segments = corpus.segments(SAMPLED_LENGTH)
+    step = -(-sum(ranks.gather(len(corpus.tokens))) // tokens)
+    lengths = np.diff(segments)[::step]
+    owners, at = ragged_places(lengths)
+    at += segments[:-1][::step][owners]
+
+    def pooled(samples: list[Any]) -> Item:
+        ids, marks, all_lengths = map(np.concatenate, zip(*samples, strict=True))
+        return learn(
+            Corpus(corpus.vocabulary, corpus.tokenizer, ids, marks, offsets_of(all_lengths))
+        )
+
+    return ranks.settle((corpus.tokens[at], corpus.marks[at], lengths), pooled)
+
+
+def _gap_after(file: IO[bytes], place: int) -> int:
+    """Where the next line begins or, if that is far, a word."""
+    file.seek(place)
+    line = file.readline(LONGEST_LINE) if place else b""
+    is_cut = len(line) == LONGEST_LINE and not line.endswith(b"\n")
+    return place + (max(line.rfind(b"\r"), 0) or line.rfind(b" ") + 1 if is_cut else len(line))
+
+
+class _Limited(io.RawIOBase):
+    def __init__(self, file: IO[bytes], size: int) -> None:
+        self._file, self._left = file, size
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        part = self._file.read(min(len(buffer), self._left))
+        buffer[: len(part)] = part
+        self._left -= len(part)
+        return len(part)

@@ -1,0 +1,73 @@
+"""Keeping the ranks' copies of the parameters together.
+
+Each rank trains a whole copy on its share of the text. In each of some rounds they merge their
+changes to the rows that are due: a busy row every round, and a rare one seldom.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ntsg.arrays import Floats, Offsets, blocks
+from ntsg.embedding.hot_rows import merging_weights
+from ntsg.embedding.state import TrainingState
+from ntsg.runtime.ranks import Ranks
+
+TOKENS_A_ROUND, FEWEST_ROUNDS, MOST_ROUNDS = 500_000, 48, 2048
+LONGEST_WAIT = 16  # rounds; a power of two
+STALE_VISITS = 200  # by all ranks, after which a row is due
+NUMBERS_AT_ONCE = 1 << 20
+
+
+def round_count(tokens: int) -> int:
+    """For a run that trains on so many tokens in all."""
+    return min(max(tokens // TOKENS_A_ROUND, FEWEST_ROUNDS), MOST_ROUNDS)
+
+
+class _Rows(NamedTuple):
+    """Rows of one table that are merged equally often."""
+
+    table: Floats
+    ids: Offsets
+    agreed: Floats  # as they were after their last merge
+    visits: np.ndarray  # by one rank, between two merges
+    wait: int
+
+
+class Replicas:
+    def __init__(self, state: TrainingState, visits: list[np.ndarray], ranks: Ranks) -> None:
+        """`visits` is how often a rank is expected to step each input and output row in a round."""
+        self._state, self._ranks = state, ranks
+        self._rows: list[_Rows] = []
+        if ranks.size == 1:
+            return
+        for table, counts in zip(state.tables, visits, strict=False):
+            waits = 2 ** np.log2(STALE_VISITS / (ranks.size * counts + 1e-9)).astype(int).clip(
+                0, 30
+            )
+            waits = np.minimum(waits, LONGEST_WAIT)
+            for wait in np.unique(waits).tolist():
+                ids = np.flatnonzero(waits == wait)
+                for block in blocks(len(ids), NUMBERS_AT_ONCE // table.shape[1] + 1):
+                    own = ids[block]
+                    self._rows.append(_Rows(table, own, table[own], wait * counts[own, None], wait))
+
+    def merge(self, round_: int, rate: float, is_last: bool) -> None:
+        """Threads may go on training meanwhile, and lose nothing by it."""
+        if not self._rows:
+            return
+        for table, ids, agreed, visits, wait in self._rows:
+            if is_last or round_ % wait == 0:
+                seen = table[ids]
+                change = self._ranks.add(seen - agreed)
+                change *= merging_weights(visits, rate, self._ranks.size)
+                agreed += change
+                table[ids] = agreed if is_last else table[ids] + (agreed - seen)
+        # Every task trains the topics and the tensor, so they are at rest and their mean is right.
+        _, _, *busy = self._state.arrays().values()
+        seen = np.concatenate([array.ravel() for array in busy])
+        change = self._ranks.add(seen.copy()) / self._ranks.size - seen
+        for array, part in zip(
+            busy, np.split(change, np.cumsum([a.size for a in busy])), strict=False
+        ):
+            array += part.reshape(array.shape)

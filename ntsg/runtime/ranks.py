@@ -1,0 +1,125 @@
+"""The processes of one job, and all that passes between them. A job of one exchanges nothing."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+Value = TypeVar("Value")
+
+SUMMED_AT_ONCE = 1 << 26  # numbers; MPI counts them in 32 bits
+HEAD_START = 1.0  # seconds
+
+
+class Ranks:
+    """Every rank makes the same calls, in the same order."""
+
+    rank, size, on_machine = 0, 1, 1
+
+    def add(self, array: np.ndarray) -> np.ndarray:
+        """Replace a contiguous array by its sum over the ranks, and return it."""
+        return array
+
+    def gather(self, value: Value) -> list[Value]:
+        """Every rank's value."""
+        return [value]
+
+    def send(self, parcels: list[Value]) -> list[Value]:
+        """Give each rank its parcel, and return those for this one."""
+        return parcels
+
+    def settle(self, value: Any, decide: Callable[[list[Any]], Value]) -> Value:
+        """What the first rank makes of every rank's value."""
+        return decide([value])
+
+    @contextmanager
+    def adding_changes(self, counts: np.ndarray) -> Iterator[None]:
+        """Afterwards, counts that were the same on all ranks have all their changes."""
+        yield
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """An error within ends the whole job, once it has been reported."""
+        yield
+
+
+class MpiRanks(Ranks):
+    def __init__(self) -> None:
+        from mpi4py import MPI
+        from mpi4py.util.pkl5 import Intracomm
+
+        self._mpi, self._world = MPI, Intracomm(MPI.COMM_WORLD.Dup())  # pickles of any size
+        self.rank, self.size = self._world.Get_rank(), self._world.Get_size()
+        self.on_machine = self._world.Split_type(MPI.COMM_TYPE_SHARED).Get_size()
+        self._has_failed = False
+
+    def add(self, array: np.ndarray) -> np.ndarray:
+        assert array.flags.c_contiguous
+        self._meet()
+        for begin in range(0, array.size, SUMMED_AT_ONCE):
+            self._world.Allreduce(self._mpi.IN_PLACE, array.ravel()[begin : begin + SUMMED_AT_ONCE])
+        return array
+
+    def gather(self, value: Value) -> list[Value]:
+        self._meet()
+        return self._world.allgather(value)
+
+    def send(self, parcels: list[Value]) -> list[Value]:
+        self._meet()
+        return self._world.alltoall(parcels)
+
+    def settle(self, value: Any, decide: Callable[[list[Any]], Value]) -> Value:
+        self._meet()
+        values = self._world.gather(value)
+        decided = None if values is None else decide(values)
+        self._meet()
+        return self._world.bcast(decided)
+
+    @contextmanager
+    def adding_changes(self, counts: np.ndarray) -> Iterator[None]:
+        before = counts.copy() if self.rank else None
+        yield
+        if before is not None:
+            counts -= before
+        np.maximum(self.add(counts), 0, out=counts)  # threads lose a rare update
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        from mpi4py.run import set_abort_status
+
+        try:
+            yield
+        except BaseException:
+            if not self._has_failed:
+                self._has_failed = True
+                set_abort_status(1)  # at exit; the others would wait for this rank forever
+                # All may have met the same error. The first to report it ends the rest.
+                time.sleep(HEAD_START * np.log2(1 + self.rank) ** 2)
+            raise
+
+    def _meet(self) -> None:
+        """Wait for the others asleep. MPI's own wait takes a core, and is deaf to Ctrl-C."""
+        barrier, started = self._world.Ibarrier(), time.perf_counter()
+        while not barrier.Test():
+            time.sleep(min((time.perf_counter() - started) / 10, 0.01))
+
+
+ALONE = Ranks()
+
+
+@cache
+def get_ranks(mpi: bool) -> Ranks:
+    try:
+        return MpiRanks() if mpi else ALONE
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError(
+            'mpi=True (--mpi) needs mpi4py: pip install "ntsg[mpi]"'
+        ) from None
+    except (ImportError, RuntimeError) as error:
+        cause = str(error).splitlines()[0]
+        raise OSError(
+            f"mpi4py finds no MPI ({cause}); load your cluster's, or pip install mpich"
+        ) from None
