@@ -19,8 +19,14 @@ A_THREAD = 40e6  # a task's temporary arrays
 
 
 def estimate(
-    corpus: Corpus, topic_corpus: Corpus | None, settings: Resolved, threads: int
+    corpus: Corpus,
+    topic_corpus: Corpus | None,
+    settings: Resolved,
+    threads: int,
+    ranks: int = 1,
+    earlier_words: int = 0,
 ) -> Estimate:
+    """For one of the `ranks`. `earlier_words` are those of `init`, whose vectors are in memory."""
     counts, words, topics = corpus.vocabulary.counts, len(corpus.vocabulary), settings.topics
     vectors, word_topic = FLOAT * words * padded(settings.dim), FLOAT * words * padded(topics)
     tags = TAG * sum(len(text.tokens) for text in (corpus, topic_corpus) if text and topics)
@@ -32,6 +38,7 @@ def estimate(
         ngrams, per_topic = tables[0] - vectors, tables[2] + tables[3]
         # Vectors are finished while the parameters still live, and tasks copy the topics' rows.
         embedding = state + 2 * vectors + ngrams + 2 * tensor + (4 + 2 * threads) * per_topic
+        embedding += (tables[0] + tables[1]) * (ranks > 1)  # as the ranks last agreed on them
     else:
         kept = counts * keep_probabilities(counts, settings.sample)
         state, scratch = 0, _counts_on_disk(kept, len(corpus.starts), settings.window)
@@ -39,8 +46,9 @@ def estimate(
         embedding = max(sorting, 2 * FLOAT * words * ppmi.basis_width(settings.dim) + vectors)
     sampled = min(np.minimum(counts, uses.quotas(counts)).sum(), uses.PLACES_A_PASS) * bool(topics)
     embedding = max(embedding, 2 * vectors + A_USE * sampled)
+    joined = earlier_words * (2 * FLOAT * padded(settings.dim) + FLOAT * padded(topics) + A_WORD)
     memory = {
-        "dim": embedding + A_WORD * words,
+        "dim": embedding + A_WORD * words + joined,
         # Counts and probabilities coexist as LDA ends, before the embedding needs its share.
         "topics": word_topic + max(word_topic - embedding, 0),
         "threads": A_THREAD * threads,

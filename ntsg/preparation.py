@@ -5,6 +5,8 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ntsg.corpus import (
     Corpus,
     Reading,
@@ -20,6 +22,7 @@ from ntsg.further.base import Base, read_base
 from ntsg.io.container import crc32, kind_of
 from ntsg.runtime import Runtime
 from ntsg.runtime.budget import check_budget
+from ntsg.runtime.ranks import Ranks
 from ntsg.settings import TOPIC_SETTINGS, Resolved, Settings
 from ntsg.topics import Tagging
 
@@ -46,6 +49,7 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
             raise ValueError("a tagging has its own words and topics; with init, give the text")
         base = read_base(asked.init)
         asked = replace(asked, **base.inherited(asked, given))
+        replace(asked, init=None)  # checks the combination, now that the model is settled
     if tagging:
         corpus, topic_corpus = tagging.corpus, None
         asked = _inherited(tagging, asked, given)
@@ -77,7 +81,9 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
             init=base and base.digest(),
             **{k: v for k, v in settings.record.stored().items() if k not in FREE_ON_RESUME},
         )
-    check_budget(estimate(corpus, topic_corpus, settings, runtime.threads), words, runtime)
+    earlier = len(base.vocabulary) if base else 0
+    need = estimate(corpus, topic_corpus, settings, runtime.threads, ranks, earlier)
+    check_budget(need, max(words, earlier), runtime)
     return Prepared(corpus, topic_corpus, tagging if settings.topics else None, settings, base)
 
 
@@ -103,7 +109,7 @@ def _read(
             ranks=runtime.ranks,
             **common,
         )
-        _check_contexts(corpus, settings.min_count)
+        _check_contexts(corpus, settings.min_count, runtime.ranks)
         if settings.phrases or (known and len(known.phrases)):
             corpus = with_phrases(
                 corpus, settings.phrases, settings.min_count, runtime.threads, known, runtime.ranks
@@ -116,9 +122,9 @@ def _read(
         return corpus, with_known_phrases(topic_corpus, runtime.threads)
 
 
-def _check_contexts(corpus: Corpus, min_count: int) -> None:
+def _check_contexts(corpus: Corpus, min_count: int, ranks: Ranks) -> None:
     """A word is learnt from its neighbours, so words that stand alone teach nothing."""
-    tokens, documents = len(corpus.tokens), len(corpus.starts) - 1
+    tokens, documents = ranks.add(np.array([len(corpus.tokens), len(corpus.starts) - 1])).tolist()
     if documents > max(MOSTLY_ALONE * tokens, 1):
         raise ValueError(
             f"{'no' if documents == tokens else 'almost no'} document has two words to learn "

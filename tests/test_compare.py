@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import ntsg
 from ntsg.analysis import ranking
 from ntsg.analysis.contrast import Table, contrast
+from ntsg.analysis.groups import covering
 from ntsg.analysis.shares import adjusted
 from ntsg.backends import get_backend
 from ntsg.cli.app import run
@@ -122,6 +123,28 @@ def test_groups_are_crossed_filtered_merged_and_ordered(model):
     assert line.changes[0].when == "East"
     months = compare(model, RECORDS, "date:month", ["sport0"], where={"date:year": "1960..1963"})
     assert len(months.groups) == 48 and months.changes[0].when[:4] in ("1961", "1962")
+
+
+def test_a_short_period_beside_a_long_one_loses_no_word(model):
+    groups = RECORDS[:16], RECORDS[16:]
+    dated, named = (
+        compare(model, dict(zip(two, groups, strict=True))) for two in (["1990", "2020"], "ab")
+    )
+    assert dated.ordered and {c.word for c in dated.changes} == {c.word for c in named.changes}
+
+
+def test_a_long_document_counts_once(model):
+    books = {
+        name: [" ".join(r["text"] for r in RECORDS) + "." * n for n in range(5)] for name in "ab"
+    }
+    archive = compare(model, books, words=["bank"])._archive
+    assert len(archive.piece_starts) > 20 and archive.spread.max() == 10
+
+
+@given(*[st.decimals(-20, 20, places=2).map(lambda number: f"{number.normalize():f}")] * 3)
+def test_a_range_of_numbers_holds_those_between_its_ends(first, label, last):
+    is_within = float(first) <= float(label) <= float(last)
+    assert bool(covering([f"{first}..{last}"], label)) == is_within
 
 
 def test_a_dict_gives_what_a_field_gives(model):

@@ -9,7 +9,6 @@ import sys
 import tarfile
 from collections import Counter
 from pathlib import Path
-from types import SimpleNamespace
 
 import planted
 import pytest
@@ -19,6 +18,7 @@ from hypothesis import strategies as st
 import ntsg
 from ntsg.corpus import Reading, sharing
 from ntsg.corpus.documents import _documents_in, read_contents
+from ntsg.runtime.ranks import Ranks
 
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
 SMALL = "--dim", "24", "--topics", "4", "--threads", "1", "--mpi"
@@ -36,7 +36,9 @@ def launch(ranks, *arguments):
 
 def shares_of(source, count):
     def texts(rank):
-        contents = read_contents(source, Reading(), SimpleNamespace(rank=rank, size=count))
+        ranks = Ranks()  # which hears from no other
+        ranks.rank, ranks.size = rank, count
+        contents = read_contents(source, Reading(), ranks)
         return [
             found.text for content in contents for found in _documents_in(content) if found.text
         ]
@@ -83,6 +85,28 @@ def test_an_endless_line_is_divided_between_words(tmp_path, monkeypatch, name):
     shares = [" ".join(share).split() for share in shares_of(tmp_path / name, 3)]
     assert sorted(word for share in shares for word in share) == sorted(words)
     assert min(map(len, shares)) > 30_000
+
+
+def test_a_long_record_stays_whole(tmp_path, monkeypatch):
+    monkeypatch.setattr(sharing, "LONGEST_LINE", 1000)
+    texts = [f"w{number} " * 3000 + "end" for number in range(3)]
+    (tmp_path / "c.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
+    assert shares_of(tmp_path / "c.jsonl", 2) == [texts[:2], texts[2:]]
+
+
+@needs_mpi
+def test_checks_of_the_corpus_see_all_shares(texts, tmp_path):
+    (folder := tmp_path / "c").mkdir()
+    for number in range(20):
+        (folder / f"{number:02}.txt").write_text(" ".join(texts[:9]) + f" {number:02}")
+    (folder / "00.txt").rename(folder / "00-1990.txt")
+    line = "-m", "ntsg", "train", folder, "-o", tmp_path / "m", *SMALL
+    done = launch(2, *line, "--fields", "{number}-{year}.txt")  # which one rank's files all fail
+    assert done.returncode == 0, done.stderr
+    for number, path in enumerate(sorted(folder.iterdir())):
+        for suffix in (".txt", ".md"):  # alike in size, so they go to the ranks in turn
+            path.with_suffix(suffix).write_text(f"{number:02} " + texts[0])
+    assert "would count twice" in launch(2, *line).stderr
 
 
 @needs_mpi

@@ -10,7 +10,7 @@ from ntsg.analysis.contrast import Cells, scaled
 from ntsg.analysis.passages import passage_of
 from ntsg.analysis.ranking import usage, usage_scaling
 from ntsg.analysis.shares import Estimate, Group, quantile
-from ntsg.analysis.uses import Uses
+from ntsg.analysis.uses import WordUses
 from ntsg.arrays import Floats, Offsets, unit
 from ntsg.queries.neighbors import nearest, search_limits
 from ntsg.queries.senses import Sense
@@ -61,7 +61,7 @@ class Account(NamedTuple):
     periods: list[Period]
 
 
-def account(word: str, uses: Uses, pivot: int, ordered: bool, passages: int) -> Account:
+def account(word: str, uses: WordUses, pivot: int, ordered: bool, passages: int) -> Account:
     """`pivot` is the first group of the second side if they are `ordered`, or else its only one."""
     archive, labels = uses.archive, uses.archive.labels
     numbers = np.arange(len(labels))
@@ -120,7 +120,9 @@ def _stretches(counts: Offsets, pivot: int, ordered: bool) -> list[Offsets]:
     return stretches
 
 
-def _periods(uses: Uses, stretches: list[Offsets], ordered: bool, passages: int) -> list[Period]:
+def _periods(
+    uses: WordUses, stretches: list[Offsets], ordered: bool, passages: int
+) -> list[Period]:
     archive, groups = uses.archive, uses.archive.groups[uses.documents]
     members = [np.flatnonzero(np.isin(groups, stretch)) for stretch in stretches]
     if not members:
@@ -141,13 +143,10 @@ def _periods(uses: Uses, stretches: list[Offsets], ordered: bool, passages: int)
     return periods
 
 
-def _neighbors(uses: Uses, contexts: Floats) -> list[list[str]]:
+def _neighbors(uses: WordUses, contexts: Floats) -> list[list[str]]:
     """The words that would fit these contexts and are like the word, of those in the corpus."""
-    parts, word, spread = (
-        uses.model.parts,
-        uses.archive.corpus.tokens[uses.at[0]],
-        uses.archive.spread,
-    )
+    parts, spread = uses.model.parts, uses.archive.spread
+    word = uses.archive.corpus.tokens[uses.at[0]]
     queries = unit(contexts @ parts.space.readout) + OWN_VECTOR * unit(parts.words.table[word])
     among = search_limits(np.full(len(queries), word), parts.constants.searched_words)
     barred = np.union1d(
@@ -159,7 +158,7 @@ def _neighbors(uses: Uses, contexts: Floats) -> list[list[str]]:
     return [[parts.vocabulary.words[neighbor] for neighbor, _ in pairs] for pairs in found]
 
 
-def _collocates(uses: Uses, own: Offsets) -> list[str]:
+def _collocates(uses: WordUses, own: Offsets) -> list[str]:
     """By seen * log(seen / expected), where a document counts once."""
     archive, own = uses.archive, uses.sample(own)
     places, vocabulary = archive.places(uses.at[own]), archive.corpus.vocabulary
@@ -176,7 +175,7 @@ def _collocates(uses: Uses, own: Offsets) -> list[str]:
     return [vocabulary.words[word] for word in words[best[scores[best] > 0]]]
 
 
-def _drift(uses: Uses, is_second: np.ndarray) -> list[Estimate | None]:
+def _drift(uses: WordUses, is_second: np.ndarray) -> list[Estimate | None]:
     """Each document is placed on the line between the sides' means, as the others draw it."""
     model, at = uses.model, uses.at[:: len(uses.at) // MOST_USES + 1]
     nothing: list[Estimate | None] = [None] * len(is_second)

@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -31,7 +31,6 @@ class Archive:
     sizes: Offsets  # (documents,): in tokens, even where those were not kept
     groups: Ids  # (documents,): places in `labels`
     labels: list[str]
-    spread: Offsets  # (words,): the documents that have each
     capitals: Offsets  # (2, words): its uses within a sentence without a capital, and with one
     piece_starts: Offsets  # (pieces + 1,): in tokens
     pickled: np.ndarray
@@ -42,6 +41,17 @@ class Archive:
         places = {label: place for place, label in enumerate(labels)}
         numbers = np.array([places[label] for label in self.labels], np.int32)
         return replace(self, groups=numbers[self.groups], labels=labels)
+
+    @cached_property
+    def spread(self) -> Offsets:
+        """For each word, the documents that have it."""
+        spread, starts = np.zeros(len(self.encoder.vocabulary) + 1, np.int64), self.corpus.starts
+        for first, last in self.blocks():
+            documents = np.arange(last - first).repeat(np.diff(starts[first : last + 1]))
+            pairs = documents << 32 | self.corpus.tokens[starts[first] : starts[last]] + 1
+            pairs.sort()
+            np.add.at(spread, pairs[run_starts(pairs)].astype(np.int32), 1)  # the low half
+        return spread[1:]
 
     def places(self, at: Offsets) -> Places:
         return Places.in_corpus(self.corpus, at)
@@ -75,7 +85,6 @@ class _Batch(NamedTuple):
     ids: Ids
     marks: Marks
     pickles: list[bytes]
-    present: Ids  # each piece's distinct words
     cased: Offsets  # cells of `capitals`
 
 
@@ -88,7 +97,7 @@ def read_archive(
 ) -> Archive:
     """With `only`, a text that has none of those words is counted and not kept."""
     words, numbers = len(encoder.vocabulary), dict[str, int]()
-    spread, capitals = np.zeros(words, np.int64), np.zeros(2 * words, np.int64)
+    capitals = np.zeros(2 * words, np.int64)
     pieces = ((piece, label) for document, label in documents for piece in pieces_of(document))
     encode = partial(_encoded, encoder, only)
     with ExitStack() as stack:
@@ -104,7 +113,6 @@ def read_archive(
             tokens.append(batch.ids)
             marks.append(batch.marks)
             pickled.append(np.frombuffer(b"".join(batch.pickles), np.uint8))
-            np.add.at(spread, batch.present, 1)
             np.add.at(capitals, batch.cased, 1)
             advance(int(batch.sizes.sum()))
         sizes, kept, pickle_sizes, piece_groups, is_first = rows.mapped().reshape(-1, 5).T
@@ -122,7 +130,6 @@ def read_archive(
             np.diff(offsets_of(sizes)[firsts]),
             piece_groups[firsts[:-1]].astype(np.int32),
             list(numbers),
-            spread,
             capitals.reshape(2, words),
             piece_starts,
             pickled.mapped(),
@@ -137,20 +144,19 @@ def _encoded(encoder: Encoder, only: Ids | None, labelled: list[tuple[Piece, str
     bounds = np.array([(piece.own.start, piece.own.stop) for piece in pieces]).T
     is_own = (bounds[0].take(owners) <= begins) & (begins < bounds[1].take(owners))
     sizes, kept = np.bincount(owners[is_own], minlength=len(pieces)), np.ones(len(pieces), bool)
-    present, cased = ids[:0], starts[:0]
+    cased = starts[:0]
     if only is not None:
         kept = np.bincount(owners[is_own & np.isin(ids, only)], minlength=len(pieces)) > 0
     else:
-        known = is_own & (ids >= 0)
-        pairs = np.sort(owners[known] << 32 | ids[known])
-        present = pairs[run_starts(pairs)].astype(np.int32)  # the low half
-        within = np.flatnonzero(known & (marks & 15 == Mark.NONE.value) & (begins > 0))
+        within = np.flatnonzero(
+            is_own & (ids >= 0) & (marks & 15 == Mark.NONE.value) & (begins > 0)
+        )
         cased = ids[within] + words * _are_capitals(pieces, owners[within], begins[within])
     is_own &= kept[owners]
     pickles = [
         pickle.dumps(piece) if wanted else b"" for piece, wanted in zip(pieces, kept, strict=True)
     ]
-    return _Batch(labelled, sizes, kept, ids[is_own], marks[is_own], pickles, present, cased)
+    return _Batch(labelled, sizes, kept, ids[is_own], marks[is_own], pickles, cased)
 
 
 def _are_capitals(pieces: Sequence[Piece], owners: Offsets, begins: Offsets) -> np.ndarray:

@@ -25,7 +25,7 @@ from ntsg.analysis.groups import (
 )
 from ntsg.analysis.ranking import measure_words
 from ntsg.analysis.shares import Estimate, quantile
-from ntsg.analysis.uses import Uses
+from ntsg.analysis.uses import WordUses
 from ntsg.arrays import LANES, Floats, Offsets, offsets_of
 from ntsg.corpus import Reading, read_documents
 from ntsg.corpus.reading import DEFAULT_READING
@@ -137,7 +137,7 @@ class Comparison:
                 found = measure_words(model.parts, archive, ids, self.ordered, quiet)
                 pivot = int(found.groups[0]) if len(found.groups) else len(self.groups) // 2
             spelt, pivot = model.parts.vocabulary.words[id_], pivot if len(self.groups) > 2 else 1
-            return account(spelt, Uses(model, archive, id_), pivot, self.ordered, passages)
+            return account(spelt, WordUses(model, archive, id_), pivot, self.ordered, passages)
 
     @cached_property
     def topics(self) -> list[TopicChange]:

@@ -146,8 +146,10 @@ def _cuts(cells: Cells) -> tuple[Offsets, np.ndarray]:
     """The subject's rows up to the end of each cell, and whether it could turn there."""
     before, totals = cells.sizes.cumsum(), cells.spread(cells.totals)
     before -= cells.spread(offsets_of(cells.totals)[:-1])
-    fewest = np.maximum(totals**0.5, FEWEST_DOCUMENTS)  # or one event would be a turning point
-    return before, np.minimum(before, totals - before) >= fewest
+    smaller = np.minimum(before, totals - before)
+    evenest = cells.spread(np.maximum.reduceat(smaller, cells.firsts))
+    # With fewer, one event would be a turning point. Unequal groups may leave no other choice.
+    return before, smaller >= np.minimum(totals**0.5, evenest).clip(FEWEST_DOCUMENTS)
 
 
 def _turning_points(table: Table, scaling: Scaling, backend: Backend) -> tuple[np.ndarray, ...]:

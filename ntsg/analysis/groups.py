@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
@@ -77,17 +78,19 @@ def covering(wanted: Sequence[str], label: str) -> str | None:
     if label in wanted:
         return label
     ranges = [(name, *name.split("..")) for name in wanted if name.count("..") == 1]
-    place, is_known = group_order(label), not is_lacking(label)
-    found = [
-        name
-        for name, first, last in ranges
-        if is_known
-        and group_order(first) <= place
-        and (not last or place <= group_order(last + "\uffff"))
-    ]
+    found = [name for name, *ends in ranges if not is_lacking(label) and _is_within(label, *ends)]
     if len(found) > 1:
         raise ValueError(f"{label!r} lies in both {found[0]} and {found[1]}; keep the ranges apart")
     return found[0] if found else None
+
+
+def _is_within(label: str, first: str, last: str) -> bool:
+    """Either end may be empty. "1989" as the last also has "1989-12"."""
+    ends = first or "-inf", last or "inf"
+    with suppress(ValueError):
+        return float(ends[0]) <= float(label) <= float(ends[1])
+    place = group_order(label)
+    return group_order(first) <= place and (not last or place <= group_order(last + "\uffff"))
 
 
 class _Key:

@@ -9,7 +9,7 @@ from ntsg.analysis.archive import read_archive
 from ntsg.analysis.groups import By, Grouping, group_order
 from ntsg.analysis.passages import Passage
 from ntsg.analysis.shares import Group
-from ntsg.analysis.uses import Uses
+from ntsg.analysis.uses import WordUses
 from ntsg.corpus import Reading, read_documents
 from ntsg.corpus.reading import DEFAULT_READING
 from ntsg.corpus.sources import Source, corpus_name
@@ -71,13 +71,13 @@ def survey(
         archive = read_archive(labelled, encoder, model.threads, only=ids)
         archive = archive.sorted_as(sorted(archive.labels, key=group_order))
         surveys = {
-            word: surveyed(word, Uses(model, archive, id_), passages)
+            word: surveyed(word, WordUses(model, archive, id_), passages)
             for word, id_ in zip(sought, ids.tolist(), strict=True)
         }
     return [surveys[form] for form in forms]
 
 
-def surveyed(word: str, uses: Uses, passages: int) -> WordSurvey:
+def surveyed(word: str, uses: WordUses, passages: int) -> WordSurvey:
     archive, senses = uses.archive, uses.model.senses(word)
     posteriors = uses.posteriors(archive.groups)
     groups = uses.tally(archive.groups, archive.labels, posteriors)

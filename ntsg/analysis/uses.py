@@ -26,7 +26,7 @@ class Shown(NamedTuple):
     excerpt: Excerpt
 
 
-class Uses:
+class WordUses:
     def __init__(self, model: Model, archive: Archive, word: int) -> None:
         self.model, self.archive = model, archive
         self.at = archive.occurrences(word)

@@ -1,16 +1,17 @@
 # cython: boundscheck=False, wraparound=False
 """The functions are described on their stand-ins, in objects.py."""
 
-from cpython.object cimport PyTypeObject
-from cpython.ref cimport Py_INCREF
+from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport int32_t, int64_t
 
 
 cdef extern from "Python.h":
     object PyUnicode_Substring(object text, Py_ssize_t start, Py_ssize_t end)
-    object PyType_GenericAlloc(PyTypeObject *kind, Py_ssize_t size)
-    int PyTuple_SetItem(object record, Py_ssize_t place, object item) except -1
+    void *PyType_GetSlot(PyTypeObject *kind, int slot)
+    int Py_tp_new
     void PyObject_GC_UnTrack(void *record)
+
+ctypedef object (*Constructor)(PyTypeObject *kind, object arguments, PyObject *keywords)
 
 
 def stretches(text, const int64_t[:, ::1] spans not None):
@@ -22,9 +23,8 @@ def stretches(text, const int64_t[:, ::1] spans not None):
     return [" ".join(text[spans[i, 0] : spans[i, 1]]) for i in range(len(spans))]
 
 
-cdef inline int fill(record, Py_ssize_t place, item) except -1:
-    Py_INCREF(item)  # the tuple takes this reference
-    return PyTuple_SetItem(record, place, item)
+cdef inline object label(int32_t number):
+    return None if number < 0 else <object>number
 
 
 def records(
@@ -33,19 +33,18 @@ def records(
     const int64_t[:, ::1] spans not None,
     const int32_t[:, ::1] labels not None,
 ):
-    cdef Py_ssize_t i, k, count = len(texts)
+    cdef Py_ssize_t i, count = len(texts)
     if (spans.shape[0], spans.shape[1], labels.shape[0], labels.shape[1]) != (count, 2, count, 2):
         raise ValueError("each text needs a span and two labels")
     if not issubclass(kind, tuple):
         raise TypeError("a record must be a tuple")
+    # Only tuple's own constructor knows all of its fields, such as the hash that 3.14 caches.
+    cdef Constructor new = <Constructor>PyType_GetSlot(<PyTypeObject *>tuple, Py_tp_new)
     cdef list found = []
     for i in range(count):
-        record = PyType_GenericAlloc(<PyTypeObject *>kind, 5)
+        fields = texts[i], spans[i, 0], spans[i, 1], label(labels[i, 0]), label(labels[i, 1])
+        record = new(<PyTypeObject *>kind, (fields,), NULL)
         # Strings and numbers make no cycle, and the collector would spend longer on them than this.
         PyObject_GC_UnTrack(<void *>record)
-        fill(record, 0, texts[i])
-        for k in range(2):
-            fill(record, 1 + k, spans[i, k])
-            fill(record, 3 + k, None if labels[i, k] < 0 else <object>labels[i, k])
         found.append(record)
     return found

@@ -80,11 +80,11 @@ def compare(
     found = ntsg.compare(
         model, corpus, by, word or None, **choice, ordered=ordered, fdr=fdr, reading=reading
     )
-    topn = len(found.changes) if word else topn
+    shown = len(found.changes) if word else topn
     if written:
         saved: dict[str, Any] = {"csv": csv, "charts": charts, "chart_format": chart_format}
         report_changes(
-            found, output, top=topn, passages=passages, force=force, inputs=inputs, **saved
+            found, output, top=shown, passages=passages, force=force, inputs=inputs, **saved
         )
         note(f"wrote {', '.join(map(str, written))}")
 
@@ -94,7 +94,9 @@ def compare(
             {"topics": found.topics} if topics else {"changes": found.changes, "names": found.names}
         )
         return print_json(_plain({"groups": found.groups, **listed, "accounts": accounts}))
-    _print_ranking(([topic.change for topic in found.topics] if topics else found.changes)[:topn])
+    _print_ranking(
+        [each.change for each in found.topics[:topn]] if topics else found.changes[:shown]
+    )
     for account in accounts:
         _print_account(account)
 

@@ -4,6 +4,8 @@ A word's rows are nearly a linear function of its vector. That function gives a 
 and moves an old word's as far as its vector has moved.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ntsg.arrays import Codes, Floats, Ids, Offsets, blocks, quantized, unit
@@ -17,58 +19,25 @@ FITTED_WORDS = 1 << 14  # the commonest
 RIDGE = 0.02
 NOTICEABLE = 0.05  # a unit vector that has moved less keeps its rows
 
-Words = tuple[Floats, Offsets]  # vectors and counts
+
+class Words(NamedTuple):
+    vectors: Floats
+    counts: Offsets
 
 
 def follow(
     space: ContextSpace, before: Words, after: Words, sources: Ids, runtime: Runtime
 ) -> ContextSpace:
     """`sources` has, for each word `after`, its id `before` or -1."""
-    origin = centre(*before)
-
-    def features(vectors: Floats) -> Floats:
-        return np.pad(unit(vectors - origin), ((0, 0), (0, 1)), constant_values=1)
-
-    fitted = features(before[0][:FITTED_WORDS])
-
-    def table(
-        codes: Codes, scales: Floats, count: int, weights: tuple[Floats, Floats]
-    ) -> tuple[Codes, Floats]:
-        """`codes` are (words, rows a word, width), for all words or the commonest."""
-
-        def rows(words: np.ndarray | slice) -> Floats:
-            return (codes[words] * scales[words, :, None]).reshape(-1, codes[0].size)
-
-        sample = slice(min(len(codes), len(fitted)))
-        x = fitted[sample] * weights[0][sample, None]
-        function = ridge(x.T @ x, x.T @ rows(sample), RIDGE).astype(np.float32)
-        own = np.where(sources[:count] < len(codes), sources[:count], -1)
-        new_codes, new_scales = codes[own], scales[own]
-
-        def move(block: slice) -> None:
-            words = np.arange(block.start, block.stop)
-            words = words[(own[block] < 0) | (before[0][own[block]] != after[0][block]).any(axis=1)]
-            is_old = (own[words] >= 0)[:, None]
-            change = features(after[0][words]) - is_old * features(before[0][own[words]])
-            far = np.vecdot(change, change) > NOTICEABLE**2
-            words, change = words[far], change[far] * weights[1][words[far], None]
-            moved = is_old[far] * rows(own[words]) + change @ function
-            found = quantized(moved.reshape(-1, codes.shape[2]))
-            new_codes[words] = found[0].reshape(-1, *codes.shape[1:])
-            new_scales[words] = found[1].reshape(-1, codes.shape[1])
-
-        runtime.each(move, blocks(count, BLOCK))
-        return new_codes.reshape(-1, codes.shape[2]), new_scales.ravel()
-
-    sif, words = (bag_weights(before[1]), bag_weights(after[1])), len(sources)
-    bags = table(space.bag_codes[:, None], space.bag_scales[:, None], words, sif)
-    outputs = table(space.output_codes[:, None], space.output_scales[:, None], words, sif)
-    marks, ones = MARKS * SLOTS, np.ones(max(words, len(fitted)), np.float32)
-    slots = table(
+    move, words, marks = _Move(before, after, sources, runtime), len(sources), MARKS * SLOTS
+    sif = bag_weights(before.counts), bag_weights(after.counts)
+    bags = move.table(space.bag_codes[:, None], space.bag_scales[:, None], words, *sif)
+    outputs = move.table(space.output_codes[:, None], space.output_scales[:, None], words, *sif)
+    slots = move.table(
         space.slot_codes[marks:].reshape(-1, SLOTS, space.slot_codes.shape[1]),
         space.slot_scales[marks:].reshape(-1, SLOTS),
         min(words, SLOT_WORDS),
-        (ones, ones),
+        *map(np.ones_like, sif),
     )
     return ContextSpace(
         *bags,
@@ -79,3 +48,47 @@ def follow(
         *outputs,
         space.constants,
     )
+
+
+class _Move:
+    def __init__(self, before: Words, after: Words, sources: Ids, runtime: Runtime) -> None:
+        self._old, self._new, self._sources = before.vectors, after.vectors, sources
+        self._origin, self._runtime = centre(*before), runtime
+        self._fitted = self._features(self._old[:FITTED_WORDS])
+
+    def table(
+        self, codes: Codes, scales: Floats, count: int, old_weights: Floats, new_weights: Floats
+    ) -> tuple[Codes, Floats]:
+        """Rows for the first `count` words. `codes` are (earlier words, rows a word, width)."""
+        sample = slice(min(len(codes), len(self._fitted)))
+        x = self._fitted[sample] * old_weights[sample, None]
+        function = ridge(x.T @ x, x.T @ _rows(codes, scales, sample), RIDGE).astype(np.float32)
+        sources = np.where(self._sources[:count] < len(codes), self._sources[:count], -1)
+        new_codes, new_scales = codes[sources], scales[sources]
+
+        def move(block: slice) -> None:
+            words, changes = self._changes(block, sources)
+            kept = (sources[words, None] >= 0) * _rows(codes, scales, sources[words])
+            moved = kept + changes * new_weights[words, None] @ function
+            own_codes, own_scales = quantized(moved.reshape(-1, codes.shape[2]))
+            new_codes[words] = own_codes.reshape(-1, *codes.shape[1:])
+            new_scales[words] = own_scales.reshape(-1, codes.shape[1])
+
+        self._runtime.each(move, blocks(count, BLOCK))
+        return new_codes.reshape(-1, codes.shape[2]), new_scales.ravel()
+
+    def _changes(self, block: slice, sources: Ids) -> tuple[Offsets, Floats]:
+        """The words that are new or have moved noticeably, and by how much."""
+        differ = (self._old[sources[block]] != self._new[block]).any(axis=1)
+        words = block.start + np.flatnonzero(differ | (sources[block] < 0))
+        earlier = (sources[words, None] >= 0) * self._features(self._old[sources[words]])
+        changes = self._features(self._new[words]) - earlier
+        far = np.vecdot(changes, changes) > NOTICEABLE**2
+        return words[far], changes[far]
+
+    def _features(self, vectors: Floats) -> Floats:
+        return np.pad(unit(vectors - self._origin), ((0, 0), (0, 1)), constant_values=1)
+
+
+def _rows(codes: Codes, scales: Floats, words: np.ndarray | slice) -> Floats:
+    return (codes[words] * scales[words, :, None]).reshape(-1, codes[0].size)

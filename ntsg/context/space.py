@@ -50,9 +50,8 @@ class ContextSpace:
 
     def collocates(self, backend: Backend, places: Places) -> Floats:
         """The direction of the word vectors that training has drawn toward each place's bag."""
-        return bag_encoder(backend, self.output_codes, self.output_scales, self.constants)(*places)[
-            0
-        ]
+        encode = bag_encoder(backend, self.output_codes, self.output_scales, self.constants)
+        return encode(*places)[0]
 
     @cached_property
     def _encoder(self) -> Callable[[Backend], Encode]:

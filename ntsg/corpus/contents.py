@@ -71,11 +71,21 @@ class _Reader:
             self.is_shared = is_shared
             with nullcontext(sys.stdin.buffer) if file.path == STDIN else file.path.open("rb") as f:
                 yield from self._read(file, f, alone=len(files) == 1 and not file.in_folder)
-        if self.first_refusal and not self.latest:
-            raise ValueError(f"the corpus has no file to read: {self.first_refusal}")
-        for describer in self.describers:
-            if describer in self.unmatched and self.latest:
-                raise ValueError(f"{describer.failure}; compare it with {self.latest!r}")
+        self._check_whole()
+
+    def _check_whole(self) -> None:
+        """What can be known only once every rank has read its share."""
+        ranks = self.share.ranks
+        self.copies.check_across(ranks)
+        unmatched = [describer in self.unmatched for describer in self.describers]
+        refusals, names, misses = zip(
+            *ranks.gather((self.first_refusal, self.latest, unmatched)), strict=True
+        )
+        if any(refusals) and not any(names):
+            raise ValueError(f"the corpus has no file to read: {max(refusals)}")
+        for describer, *is_unmatched in zip(self.describers, *misses, strict=True):
+            if all(is_unmatched) and any(names):
+                raise ValueError(f"{describer.failure}; compare it with {max(names)!r}")
 
     def _read(self, file: File, raw: IO[bytes], alone: bool, depth: int = 0) -> Iterator[Content]:
         packed = Stream(raw, file.label)
@@ -104,7 +114,8 @@ class _Reader:
             if not self.is_shared:
                 content = self._content(file, stream, format)
             elif not depth and not packed.compression and _has_lines(stream, format):
-                content = self._content(file, Stream(self.share.stretch(raw), file.label), format)
+                own_lines = self.share.stretch(raw, is_prose=format != "jsonl")
+                content = self._content(file, Stream(own_lines, file.label), format)
             else:
                 content = self._dealt(self._content(file, stream, format))
             stem, _, suffixes = file.name.rpartition("/")[2].partition(".")

@@ -10,7 +10,7 @@ from ntsg.backends.interner import Interner, gather
 from ntsg.corpus import limits
 from ntsg.corpus.blocks import Block
 from ntsg.corpus.compounds import Broken
-from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
+from ntsg.corpus.matching import as_known, match_compounds, match_runs, tokens_within
 from ntsg.corpus.spellings import hides_letters, join_capitals, join_variants, totals
 from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
@@ -54,9 +54,9 @@ class Lexicon:
         ends = offsets_of([len(tokens) for tokens in block])[1:]
         return gather(~self._merge(table, self.given), ids), np.zeros(len(ids), np.uint8), ends
 
-    def finish(self) -> tuple[Interner, Offsets, Ids, Ids | None]:
+    def finish(self, known: Vocabulary | None = None) -> tuple[Interner, Offsets, Ids, Ids | None]:
         """A table that holds every word, the words' counts, each provisional id's word, and its
-        second word or -1 if any has one."""
+        second word or -1 if any has one. Words that are `known` keep their spelling there."""
         self._check_segmented()
         words, tokenizer = self._runs, self._tokenizer
         doubtful: list[int] = []
@@ -75,6 +75,9 @@ class Lexicon:
                 join_capitals(words, run_counts, run_words, np.array(doubtful, np.int64))
             run_words = join_variants(words, run_counts, run_words)
         word_of = np.concatenate([run_words, words.merge(self.given)[::-1]])
+        if known and tokenizer.segments:
+            used, places = np.unique(word_of, return_inverse=True)
+            word_of = words.add(as_known(words.keys(used), tokenizer, known))[places]
 
         halves = words.add(tokenizer.normalize(broken.halves))
         unbroken = counts.copy()

@@ -55,6 +55,18 @@ def other_spelling(run: str, form: str, tokenizer: Tokenizer, vocabulary: Vocabu
     return found
 
 
+def as_known(words: list[str], tokenizer: Tokenizer, known: Vocabulary) -> list[str]:
+    """The words of more text, given tokens too, spelt as a query of the earlier model would be."""
+    spelt = list(words)
+    new = [place for place, id_ in enumerate(known.ids(words)) if id_ < 0]
+    forms = tokenizer.normalize([" ".join(words[place].split()) for place in new])
+    for place, form, id_ in zip(new, forms, known.ids(forms), strict=True):
+        if id_ < 0 and "_" not in form:  # phrases are joined later
+            id_ = other_spelling(words[place], form, tokenizer, known)
+        spelt[place] = form if id_ < 0 else known.words[id_]
+    return spelt
+
+
 def tokens_within(run: str, vocabulary: Vocabulary) -> list[Found]:
     """The given tokens in raw text such as "Apple," which is no token as it stands."""
     start, bare = len(run) - len(run.lstrip(OPENERS)), run.lstrip(OPENERS).rstrip(CLOSERS)

@@ -58,8 +58,7 @@ def read_corpus(
             tokens.append(ids)
             marks.append(block_marks)
             advance(len(ids))
-        if 0 in (lengths := ranks.gather(tokens.length)) and any(lengths):
-            raise ValueError(f"the corpus has too few documents for {ranks.size} ranks; use fewer")
+        _check_shares(tokens.length, ranks)
         if tokens.length == 0:
             raise ValueError(
                 "the corpus has no words (0 tokens); "
@@ -70,20 +69,26 @@ def read_corpus(
             tokenizer = replace(tokenizer, lowercase=False, tokenized=True)
 
         if vocabulary is None:
-            words, counts, word_of, seconds = lexicon.finish()
+            words, counts, word_of, seconds = lexicon.finish(known)
             vocabulary, kept = _agreed_vocabulary(words, counts, min_count, known, ranks)
             labels = kept[word_of]
             if seconds is not None:
                 seconds = np.where(seconds < 0, seconds, kept[seconds])
         else:
             labels, seconds = lexicon.labels_in(vocabulary)
-        if labels.max() < 0 and seconds is None:
-            raise ValueError(
-                f"none of the {tokens.length:,} tokens of the other text, such as topic_corpus= "
-                "(--topic-corpus), is in the vocabulary; give text in the same language"
-            )
+            if labels.max() < 0 and seconds is None:
+                raise ValueError(
+                    f"none of the {tokens.length:,} tokens of the other text, such as topic_corpus="
+                    " (--topic-corpus), is in the vocabulary; give text in the same language"
+                )
         ids, kept_marks, starts = _relabel(tokens, marks, ends.mapped(), labels, seconds, threads)
+        _check_shares(len(ids), ranks)
         return Corpus(vocabulary, tokenizer, ids, kept_marks, starts)
+
+
+def _check_shares(tokens: int, ranks: Ranks) -> None:
+    if 0 in (lengths := ranks.gather(tokens)) and any(lengths):
+        raise ValueError(f"the corpus has too few documents for {ranks.size} ranks; use fewer")
 
 
 def _agreed_vocabulary(
@@ -130,8 +135,8 @@ def _choose_vocabulary(
     if len(kept) == 0:
         raise ValueError(
             f"no word occurs {min_count:,} times: the corpus has {counts.sum():,} tokens of "
-            f"{np.count_nonzero(counts):,} words, and the highest count is {counts.max(initial=0):,}; "
-            "lower min_count= (--min-count), or add text"
+            f"{np.count_nonzero(counts):,} words, and the highest count is "
+            f"{counts.max(initial=0):,}; lower min_count= (--min-count), or add text"
         )
     labels = np.full(len(counts), -1, np.int32)
     vocabulary, labels[kept] = Vocabulary.by_frequency(words.keys(kept), counts[kept])

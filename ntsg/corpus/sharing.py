@@ -1,4 +1,5 @@
-"""One rank's share of a corpus. Every document is in exactly one share."""
+"""One rank's share of a corpus. Every word is in exactly one share, and so is every document
+but one of plain text that is too long for that."""
 
 import heapq
 import io
@@ -23,12 +24,12 @@ SAMPLED_LENGTH = 1 << 12  # tokens in a row
 
 class Share:
     def __init__(self, ranks: Ranks) -> None:
-        self._ranks = ranks
+        self.ranks = ranks
         self._turns = cycle(rank == ranks.rank for rank in range(ranks.size))
 
     def files(self, files: list[File]) -> Iterator[tuple[File, bool]]:
         """This rank's files, and whether the others read each of them too."""
-        rank, count = self._ranks.rank, self._ranks.size
+        rank, count = self.ranks.rank, self.ranks.size
         if count == 1:
             yield from ((file, False) for file in files)
             return
@@ -45,12 +46,11 @@ class Share:
             if size > small or idlest == rank:
                 yield file, size > small
 
-    def stretch(self, file: IO[bytes]) -> IO[bytes]:
+    def stretch(self, file: IO[bytes], is_prose: bool) -> IO[bytes]:
         """This rank's lines of an uncompressed file, which are all that it reads."""
-        size, count = os.fstat(file.fileno()).st_size, self._ranks.size
-        begin, end = (
-            _gap_after(file, size * k // count) for k in (self._ranks.rank, self._ranks.rank + 1)
-        )
+        size, rank = os.fstat(file.fileno()).st_size, self.ranks.rank
+        places = (size * each // self.ranks.size for each in (rank, rank + 1))
+        begin, end = (_gap_after(file, place, is_prose) for place in places)
         file.seek(begin)
         return io.BufferedReader(_Limited(file, end - begin))
 
@@ -88,12 +88,15 @@ def from_sample(corpus: Corpus, tokens: int, ranks: Ranks, learn: Callable[[Corp
     return ranks.settle((corpus.tokens[at], corpus.marks[at], lengths), pooled)
 
 
-def _gap_after(file: IO[bytes], place: int) -> int:
-    """Where the next line begins or, if that is far, a word."""
+def _gap_after(file: IO[bytes], place: int, is_prose: bool) -> int:
+    """Where the next line begins or, if that is far and the file is prose, a word."""
     file.seek(place)
-    line = file.readline(LONGEST_LINE) if place else b""
-    is_cut = len(line) == LONGEST_LINE and not line.endswith(b"\n")
-    return place + (max(line.rfind(b"\r"), 0) or line.rfind(b" ") + 1 if is_cut else len(line))
+    while place and len(line := file.readline(LONGEST_LINE)) == LONGEST_LINE:
+        if line.endswith(b"\n"):
+            break
+        if is_prose and (gaps := [at for at in map(line.rfind, b"\r ") if at >= 0]):
+            return file.tell() - len(line) + gaps[0]
+    return file.tell()
 
 
 class _Limited(io.RawIOBase):

@@ -42,10 +42,8 @@ class Replicas:
         if ranks.size == 1:
             return
         for table, counts in zip(state.tables, visits, strict=False):
-            waits = 2 ** np.log2(STALE_VISITS / (ranks.size * counts + 1e-9)).astype(int).clip(
-                0, 30
-            )
-            waits = np.minimum(waits, LONGEST_WAIT)
+            rounds_to_go_stale = STALE_VISITS / (ranks.size * counts + 1e-9)
+            waits = 2 ** np.log2(rounds_to_go_stale.clip(1, LONGEST_WAIT)).astype(int)
             for wait in np.unique(waits).tolist():
                 ids = np.flatnonzero(waits == wait)
                 for block in blocks(len(ids), NUMBERS_AT_ONCE // table.shape[1] + 1):
@@ -64,10 +62,9 @@ class Replicas:
                 agreed += change
                 table[ids] = agreed if is_last else table[ids] + (agreed - seen)
         # Every task trains the topics and the tensor, so they are at rest and their mean is right.
-        _, _, *busy = self._state.arrays().values()
+        busy = [a for name, a in self._state.arrays().items() if not name.startswith("word.")]
         seen = np.concatenate([array.ravel() for array in busy])
         change = self._ranks.add(seen.copy()) / self._ranks.size - seen
-        for array, part in zip(
-            busy, np.split(change, np.cumsum([a.size for a in busy])), strict=False
-        ):
+        parts = np.split(change, np.cumsum([array.size for array in busy[:-1]]))
+        for array, part in zip(busy, parts, strict=True):
             array += part.reshape(array.shape)

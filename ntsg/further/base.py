@@ -44,6 +44,8 @@ class Base:
                 raise ValueError(
                     f"init has already fixed {name} at {fixed[name]!r:.40}; leave it out"
                 )
+        if "loss" in chosen and asked.loss != passed.get("loss"):
+            chosen |= {"negative", "l2"}  # they were for the other loss
         return fixed | {name: value for name, value in passed.items() if name not in chosen}
 
     def spelt_by(self, tokenizer: Tokenizer) -> "Base":

@@ -7,7 +7,7 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, aligned_zeros, unit
 from ntsg.backends import Backend
 from ntsg.context.fitting import fit_space
-from ntsg.context.following import follow
+from ntsg.context.following import Words, follow
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus, Vocabulary, scratch_array
 from ntsg.embedding import Embedding, WordVectors
@@ -100,10 +100,8 @@ class Joining:
                 self.corpus, WordVectors.of(before, before[:0]), before, CURRENT, runtime
             )
             counts = self.corpus.vocabulary.free_counts
-        sources = self._sources_of(ids)
-        return follow(
-            space, (before, counts), (words.table, self.vocabulary.free_counts), sources, runtime
-        )
+        after = Words(words.table, self.vocabulary.free_counts)
+        return follow(space, Words(before, counts), after, self._sources_of(ids), runtime)
 
     def renumbered_corpus(self) -> Corpus:
         """The new text by the ids of the whole, with its own counts."""

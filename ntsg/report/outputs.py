@@ -106,5 +106,5 @@ def _rendered(template: str, **shown: Any) -> str:
 
 def _shown(value: object) -> object:
     if isinstance(value, str) and not isinstance(value, Markup):
-        return style.printable(value)
+        return style.legible(value)
     return round(value, 2) if isinstance(value, float) else value

@@ -31,13 +31,13 @@ def color(number: int) -> str:
     return PALETTE[number % len(PALETTE)]
 
 
-def printable(text: str) -> str:
+def legible(text: str) -> str:
     """One line, with a mark for each character that would act instead of showing."""
     return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
 def shortened(text: str, most: int) -> str:
-    return printable(text if len(text) <= most else text[: most - 1] + "…")
+    return legible(text if len(text) <= most else text[: most - 1] + "…")
 
 
 def percent(share: float) -> str:

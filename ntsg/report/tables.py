@@ -10,7 +10,7 @@ from ntsg.analysis.surveys import Group, WordSurvey
 from ntsg.io.formats import TABLES
 from ntsg.io.replacement import PathLike, replacing
 from ntsg.queries.senses import Sense
-from ntsg.report.style import printable
+from ntsg.report.style import legible
 from ntsg.senses.inventory import NONE_NAME
 
 Row = tuple[str | float | None, ...]
@@ -58,7 +58,7 @@ def _cell(value: str | float | None) -> str | float | None:
         return "yes" if value else "no"
     if isinstance(value, float):
         return float(f"{value:.5g}")
-    return _BEFORE_FORMULA.sub("'", printable(value)) if isinstance(value, str) else value
+    return _BEFORE_FORMULA.sub("'", legible(value)) if isinstance(value, str) else value
 
 
 def _sense_rows(survey: WordSurvey) -> Iterator[Row]:

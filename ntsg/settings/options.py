@@ -144,7 +144,7 @@ class Settings:
         if self.loss == "margin" and preset.topic_role == TopicRole.SEPARATE:
             raise ValueError(f"model {self.model!r} has a logistic loss; for 'margin' use ntsg-1")
         if self.loss == "hierarchical":
-            if preset.topic_role != TopicRole.NONE:
+            if preset.topic_role != TopicRole.NONE and self.init is None:  # else not settled yet
                 raise ValueError(
                     f"loss 'hierarchical' is for the models skipgram and cbow, not {self.model!r}"
                 )

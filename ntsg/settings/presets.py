@@ -13,7 +13,7 @@ class Preset:
     negative: int = 5
     epochs: int = 5
     ample_tokens: float = 1e7  # a smaller corpus gets more epochs
-    sample: float = 1e-4
+    thinned_tokens: float = 1  # a smaller corpus is thinned more, and trained at a higher rate
     lr: float = 0.05
     l2: float = 0.0
     topic_role: TopicRole = TopicRole.NONE
@@ -44,8 +44,7 @@ PRESETS = {
         topic_share=0.05,
         epochs=3,
         ample_tokens=6e6,
-        sample=5e-5,
-        lr=0.07,
+        thinned_tokens=64e6,
         output_share=0.5,
     ),
     "ntsg-1": _PAPER,

@@ -59,17 +59,17 @@ class Resolved:
 def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str, Any]:
     preset = settings.preset
     loss = settings.loss or preset.loss
+    # Fewer, longer steps serve rare words sooner. With ample text they only cost common ones.
+    kept = min(max(math.sqrt(tokens / preset.thinned_tokens), 0.5), 1)
     defaults: dict[str, Any] = {
         "negative": 0 if loss == "hierarchical" else preset.negative,
         # In a small corpus every word is frequent, and the usual threshold would leave little.
-        "sample": max(preset.sample, min(100 / tokens, 0.1)),
+        "sample": max(1e-4 * kept, min(100 / tokens, 0.1)),
     }
     if preset.trained:
-        epochs = round(
-            preset.epochs
-            * min(max(math.sqrt(preset.ample_tokens / (tokens + earlier_tokens)), 1), 6)
-        )
-        lr = preset.lr if loss == preset.loss else DEFAULT_RATES[loss]
+        scarcity = math.sqrt(preset.ample_tokens / (tokens + earlier_tokens))
+        epochs = round(preset.epochs * min(max(scarcity, 1), 6))
+        lr = round(preset.lr / math.sqrt(kept), 3) if loss == preset.loss else DEFAULT_RATES[loss]
         if loss == "hierarchical" and preset.cbow:
             lr = preset.lr  # one input steps the path, and not a whole window
         if loss != "margin" and not preset.cbow:

@@ -146,6 +146,7 @@ def test_tokens_are_those_of_the_stand_ins(text):
     forms = objects.stretches(text, spans)
     assert forms == objects.plain_stretches(text, spans)
     tokens = objects.records(Token, forms, spans, labels)
+    assert list(map(hash, tokens)) == [hash(tuple(token)) for token in tokens]
     assert tokens == objects.plain_records(Token, forms, spans, labels)
     assert tokens[0]._asdict() == {
         "text": forms[0],
