@@ -62,7 +62,7 @@ def example_files(tmp_path_factory):
 def script(example_files, tmp_path, monkeypatch):
     """The variables of a new program, in a folder of its own."""
     monkeypatch.chdir(shutil.copytree(example_files, tmp_path / "page"))
-    module = ModuleType("example")
+    module = ModuleType("__main__")
     monkeypatch.setitem(sys.modules, module.__name__, module)  # for pickle and dataclasses
     return vars(module)
 
