@@ -10,6 +10,7 @@ from collections import Counter
 import ntsg
 from bench import data, senses
 from bench.tables import publish, remembered, table
+from ntsg.embedding.replicas import round_count
 from ntsg.runtime.ranks import get_ranks
 
 RANKS = (1, 2, 8)
@@ -50,6 +51,7 @@ def measure(ranks: int) -> dict[str, float]:
     line = ["mpiexec", "-n", str(ranks), sys.executable, "-m", "bench.cluster", str(output)]
     found = json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout)
     model = ntsg.load(output)
+    found["trained tokens"] = model.settings.epochs * int(model.parts.vocabulary.counts.sum())
     return found | senses.induction(model) | senses.in_context(model)
 
 
@@ -78,7 +80,9 @@ def main() -> None:
     ]
     # A ring passes twice an array's bytes through each machine to sum it.
     last = runs[RANKS[-1]]
-    traffic = 2 * last["summed"] + last["sent"] * RANKS[-1] / MACHINES
+    tokens = last["trained tokens"]
+    more_rounds = round_count(tokens, MACHINES) / round_count(tokens, RANKS[-1])
+    traffic = 2 * last["summed"] * more_rounds + last["sent"] * RANKS[-1] / MACHINES
     projection = (
         f"A projection, not a measurement: on {MACHINES} machines, each would pass about "
         f"{traffic / 1e9:.1f} GB for this corpus, which takes {traffic / BYTES_A_SECOND:.1f} s "

@@ -10,6 +10,7 @@ import tarfile
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import planted
 import pytest
 from hypothesis import given, settings
@@ -18,6 +19,7 @@ from hypothesis import strategies as st
 import ntsg
 from ntsg.corpus import Reading, sharing
 from ntsg.corpus.documents import _documents_in, read_contents
+from ntsg.embedding.replicas import combined
 from ntsg.runtime.ranks import Ranks
 
 MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
@@ -85,6 +87,14 @@ def test_an_endless_line_is_divided_between_words(tmp_path, monkeypatch, name):
     shares = [" ".join(share).split() for share in shares_of(tmp_path / name, 3)]
     assert sorted(word for share in shares for word in share) == sorted(words)
     assert min(map(len, shares)) > 30_000
+
+
+def test_changes_at_right_angles_add_up_and_those_that_agree_are_averaged():
+    own = np.array([[1, 0], [3, 4], [0, 0], [2, 0]], np.float32)
+    other = np.array([[0, 2], [3, 4], [0, 0], [-1, 0]], np.float32)
+    ranks = Ranks()
+    ranks.add = lambda a: np.add(a, other if a.ndim == 2 else np.vecdot(other, other), out=a)
+    assert combined(own, ranks).tolist() == [[1, 2], [3, 4], [0, 0], [1, 0]]
 
 
 def test_a_long_record_stays_whole(tmp_path, monkeypatch):

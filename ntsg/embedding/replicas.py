@@ -9,19 +9,27 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats, Offsets, blocks
-from ntsg.embedding.hot_rows import merging_weights
 from ntsg.embedding.state import TrainingState
 from ntsg.runtime.ranks import Ranks
 
-TOKENS_A_ROUND, FEWEST_ROUNDS, MOST_ROUNDS = 500_000, 48, 2048
-LONGEST_WAIT = 16  # rounds; a power of two
-STALE_VISITS = 200  # by all ranks, after which a row is due
+TOKENS_A_ROUND, FEWEST_ROUNDS, MOST_ROUNDS = 2_000_000, 48, 2048
+LONGEST_WAIT = 4  # rounds; a power of two
+STALE_VISITS = 40  # by all ranks, after which a row is due
 NUMBERS_AT_ONCE = 1 << 20
 
 
-def round_count(tokens: int) -> int:
-    """For a run that trains on so many tokens in all."""
-    return min(max(tokens // TOKENS_A_ROUND, FEWEST_ROUNDS), MOST_ROUNDS)
+def round_count(tokens: int, ranks: int) -> int:
+    """For a run that trains on so many tokens in all. More copies drift further apart."""
+    return min(max(tokens * ranks // TOKENS_A_ROUND, FEWEST_ROUNDS), MOST_ROUNDS)
+
+
+def combined(changes: Floats, ranks: Ranks) -> Floats:
+    """One change to each row from every rank's: their sum if they are at right angles, since each
+    has learnt something else, and their mean if they agree, since all have learnt the same."""
+    apart = ranks.add(np.vecdot(changes, changes))
+    together = np.vecdot(ranks.add(changes), changes)
+    changes *= np.divide(apart, together, out=np.ones_like(apart), where=together > apart)[:, None]
+    return changes
 
 
 class _Rows(NamedTuple):
@@ -30,7 +38,6 @@ class _Rows(NamedTuple):
     table: Floats
     ids: Offsets
     agreed: Floats  # as they were after their last merge
-    visits: np.ndarray  # by one rank, between two merges
     wait: int
 
 
@@ -48,18 +55,16 @@ class Replicas:
                 ids = np.flatnonzero(waits == wait)
                 for block in blocks(len(ids), NUMBERS_AT_ONCE // table.shape[1] + 1):
                     own = ids[block]
-                    self._rows.append(_Rows(table, own, table[own], wait * counts[own, None], wait))
+                    self._rows.append(_Rows(table, own, table[own], wait))
 
-    def merge(self, round_: int, rate: float, is_last: bool) -> None:
+    def merge(self, round_: int, is_last: bool) -> None:
         """Threads may go on training meanwhile, and lose nothing by it."""
         if not self._rows:
             return
-        for table, ids, agreed, visits, wait in self._rows:
+        for table, ids, agreed, wait in self._rows:
             if is_last or round_ % wait == 0:
                 seen = table[ids]
-                change = self._ranks.add(seen - agreed)
-                change *= merging_weights(visits, rate, self._ranks.size)
-                agreed += change
+                agreed += combined(seen - agreed, self._ranks)
                 table[ids] = agreed if is_last else table[ids] + (agreed - seen)
         # Every task trains the topics and the tensor, so they are at rest and their mean is right.
         busy = [a for name, a in self._state.arrays().items() if not name.startswith("word.")]

@@ -52,7 +52,7 @@ def run_epochs(state: TrainingState, corpus: Corpus, tags: Tags | None, runtime:
     train = runtime.backend.trainer(job, state.tables)
     total, segments = epochs * tokens, corpus.segments(MAX_SEGMENT)
     all_ranks_total = epochs * int(corpus.vocabulary.free_counts.sum())
-    rounds = round_count(all_ranks_total)
+    rounds = round_count(all_ranks_total, ranks.size)
     task_tokens = min(_task_tokens(job, state.tables), total * MOST_TASK_SHARE)
     visits = _visits(corpus, job, settings.topics, len(state.tables.inputs))
     hot = min(HOT_WORDS, len(job.keep)) if runtime.threads > 1 else 0
@@ -85,7 +85,7 @@ def run_epochs(state: TrainingState, corpus: Corpus, tags: Tags | None, runtime:
                 # Rounds are shares of each rank's own text, so all have as many.
                 while merged < task.position * rounds // total:
                     merged += 1
-                    replicas.merge(merged, rate_at(task.position), merged == rounds)
+                    replicas.merge(merged, merged == rounds)
                 losses = LossSample(losses.total + loss.total, losses.terms + loss.terms)
                 meter.advance(task.size, loss.mean)
                 if ranks.rank == 0:
