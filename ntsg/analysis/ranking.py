@@ -1,6 +1,7 @@
 """The contrast of every word, over a sample of the documents that have it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 
@@ -38,6 +39,9 @@ PLACES_A_PASS, PLACES_A_TASK = 1 << 23, 1 << 13
 def measure_words(
     parts: Parts, archive: Archive, words: Ids, ordered: bool, runtime: Runtime
 ) -> Contrasts:
+    # A shift between near senses is more often one of subject than of meaning.
+    parts = replace(parts, inventory=parts.inventory.coarser())
+
     def measure(at: Offsets) -> Contrasts:
         table = usage(parts, runtime.backend, archive, at)
         return contrast(table, partial(usage_scaling, parts), ordered, runtime.backend)

@@ -124,6 +124,12 @@ class Inventory:
         anchors[:end] = np.bincount(sense, leaves.shares)[sense] * leaves.originality
         return replace(self, senses=senses, anchors=anchors, granularity=granularity)
 
+    def coarser(self) -> Self:
+        """At the next coarser granularity, if there is one."""
+        place = GRANULARITIES.index(self.granularity)
+        has_trees = self.constants.coarse != self.constants.normal
+        return self.cut(GRANULARITIES[place - 1]) if place and has_trees else self
+
     def with_words(self, words: Mapping[int, tuple[list[str], Entry]]) -> Self:
         """With these words' names and prototypes in place of any that they had."""
         earlier = {word: (names, self.entry(word)) for word, names in self.names.items()}
