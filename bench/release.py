@@ -35,17 +35,19 @@ def measure(large: str, small: str, texts: str, news: str, model_file: str) -> d
     sentences = [sentence for article in articles for sentence in article.split(". ")]
     tag = [sys.executable, "-m", "ntsg", "tag", model_file, small, texts, news]
     return found | {
-        "the whole run, 1M tokens": least(partial(ntsg.train, small, **quiet)),
-        "`tag_batch`, 200 articles": least(lambda: sum(map(len, model.tag_batch(articles))), 2),
+        "the whole run, 1.4M tokens": least(partial(ntsg.train, small, **quiet)),
+        "`tag_batch`, 200 short articles": least(
+            lambda: sum(map(len, model.tag_batch(articles))), 2
+        ),
         "`tag_batch`, their sentences": least(lambda: sum(map(len, model.tag_batch(sentences))), 2),
         "`ntsg tag`, 7M tokens": least(
             partial(subprocess.run, tag, stdout=subprocess.DEVNULL, check=True)
         ),
         "`most_similar` in context": least(partial(model.most_similar, "bench", SENTENCE), 300),
-        "block vectors, 5,000 sentences": least(
-            partial(model.document_vectors, sentences[:5000], "blocks"), 3
+        "block vectors, their sentences": least(
+            partial(model.document_vectors, sentences, "blocks"), 3
         ),
-        "`ntsg-4`, 1M tokens, 2 epochs": ntsg.train(
+        "`ntsg-4`, 1.4M tokens, 2 epochs": ntsg.train(
             small, model="ntsg-4", epochs=2, **quiet
         ).timings["embed"],
         "LDA, 400 topics, 20 Newsgroups": least(
