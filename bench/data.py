@@ -10,7 +10,7 @@ import shutil
 import tarfile
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -76,6 +76,14 @@ def unpacked(name: str) -> Path:
 
 def wikipedia_part(number: int) -> Path:
     return unpacked(f"part-{number}.txt")
+
+
+def articles(part: int, first: int, last: int) -> Path:
+    def write(path: Path) -> None:
+        with wikipedia_part(part).open("rb") as lines:
+            path.write_bytes(b"".join(islice(lines, first, last)))
+
+    return cached(f"part-{part}-{first}-{last}.txt", write)
 
 
 def german() -> Path:

@@ -3,7 +3,6 @@
 import copy
 import time
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -19,18 +18,10 @@ SETTINGS = {"threads": data.THREADS, "progress": False}
 COMMONEST = 5000
 
 
-def first_articles(part: int, count: int) -> Path:
-    def write(path: Path) -> None:
-        with data.wikipedia_part(part).open("rb") as lines:
-            path.write_bytes(b"".join(islice(lines, count)))
-
-    return data.cached(f"part-{part}-first-{count}.txt", write)
-
-
 def additions() -> dict[str, Path]:
     return {
-        "then 100 articles": first_articles(2, 100),
-        "then 1,000 articles": first_articles(2, 1000),
+        "then 100 articles": data.articles(2, 0, 100),
+        "then 1,000 articles": data.articles(2, 0, 1000),
         "then part 2": data.wikipedia_part(2),
     }
 
@@ -74,7 +65,7 @@ def main() -> None:
     rows += remembered("further-gensim", lambda: list(gensim_rows()))
     publish("further.md", "further", table(["", "text", "time", "MEN", "cosine"], rows))
 
-    small, (vectors,) = first_articles(4, 1000), export(both, data.cache_folder() / "both.bin")
+    small, (vectors,) = data.articles(4, 0, 1000), export(both, data.cache_folder() / "both.bin")
     rows = []
     for name, start in {"by itself": {"dim": 100}, "on the vectors": {"init": vectors}}.items():
         model = timed(small, **start)[1]

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import time
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from timeit import repeat
 
@@ -71,15 +70,10 @@ def main() -> None:
             [sys.executable, "setup.py", "-q", "build_ext", "--inplace"], cwd=folder, check=True
         )
 
-    def articles(first: int, last: int) -> Path:
-        with data.wikipedia_part(3).open("rb") as lines:
-            text = b"".join(islice(lines, first, last))
-        return data.cached(f"part-3-{first}-{last}.txt", lambda path: path.write_bytes(text))
-
     inputs = (
         data.wikipedia_part(4),
-        articles(3000, 3420),
-        articles(4000, 4200),
+        data.articles(3, 3000, 3420),
+        data.articles(3, 4000, 4200),
         data.newsgroups_file(),
     )
     sides, runs = (

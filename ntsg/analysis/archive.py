@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from ntsg.arrays import Ids, Marks, Offsets, group_bounds, offsets_of, run_start
 from ntsg.context.places import Places
 from ntsg.corpus import Corpus, Document, Encoder, Mark
 from ntsg.corpus.scratch import ScratchFile
+from ntsg.lazy import cached_property
 from ntsg.queries.batches import MOST_TEXTS, in_batches
 from ntsg.queries.excerpts import Excerpt, Piece, excerpts_in, pieces_of
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from ntsg.arrays import Floats, aligned_zeros
+from ntsg.arrays import aligned_zeros
 from ntsg.backends.jobs import Tables
 
 HOT_WORDS = 128
@@ -32,16 +32,9 @@ class HotRows:
             mine[:] = rows
         yield own
         for rows, mine, first, visits in zip(hot, own, before, self.visits, strict=True):
+            # Changes to a row that has barely moved add up. Where each thread has brought a row
+            # all the way to rest, their sum would overshoot, and their mean is right.
+            settling = STIFFNESS * rate * visits
             mine -= first
-            mine *= merging_weights(visits, rate, self.threads)
+            mine *= ((1 + settling) / (1 + self.threads * settling)).astype(np.float32)
             rows += mine
-
-
-def merging_weights(visits: np.ndarray, rate: float, copies: int) -> Floats:
-    """What each copy's change to a row counts for, given how often it has stepped the row.
-
-    Changes to a row that has barely moved add up. Where each copy has brought a row all the way to
-    rest, their sum would overshoot, and their mean is right.
-    """
-    settling = STIFFNESS * rate * visits
-    return ((1 + settling) / (1 + copies * settling)).astype(np.float32)

@@ -59,16 +59,10 @@ def run_epochs(state: TrainingState, corpus: Corpus, tags: Tags | None, runtime:
     busy = [*(rows[:hot] for rows in visits[:2]), *visits[2:]]
     hot_rows = HotRows(state.tables, [task_tokens * rows for rows in busy], runtime.threads)
 
-    def rate_at(position: float) -> float:
-        return lr * max(1 - position / total, LAST_RATE)
-
     def work(task: Task) -> tuple[Task, LossSample]:
-        rate, seed = (
-            rate_at(task.position - task.size / 2),
-            runtime.kernel_seed("sgd", task.position),
-        )
+        rate = lr * max(1 - (task.position - task.size / 2) / total, LAST_RATE)
         with hot_rows.borrowed(rate) as own:
-            loss = train(own, task.ranges, rate, seed)
+            loss = train(own, task.ranges, rate, runtime.kernel_seed("sgd", task.position))
             check_sane(own, lr)
         return task, loss
 
