@@ -78,7 +78,7 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
         defaults |= {"epochs": epochs, "lr": lr, "loss": loss, "l2": preset.l2}
     if preset.topic_role:
         topics = min(max(16 * round(math.sqrt(tokens) / 640), 16), 128)
-        defaults |= {"topics": topics, "lda_iterations": 30, "alpha": 0.1, "beta": 0.01}
+        defaults |= {"topics": topics, "lda_iterations": 16, "alpha": 0.1, "beta": 0.01}
     if preset.rank is not None:
         defaults |= {"slices": preset.slices, "rank": min(preset.rank, settings.dim)}
     return defaults

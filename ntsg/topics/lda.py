@@ -14,6 +14,9 @@ from ntsg.topics.model import TopicModel
 
 TASK_WORK = 2e8  # tokens times topics: some tens of milliseconds
 SMALLEST_TASK = 1 << 15  # tokens; less would cost more to hand out than to sample
+# In the first half of the sweeps, so that a rare word follows its document and not its first,
+# random topic. That nearly halves the sweeps needed.
+LEAST_EARLY_BETA = 0.1
 BLOCK = 1 << 19  # tokens that NumPy handles at a time
 
 
@@ -53,7 +56,8 @@ def sample_tags(
         before = totals.copy()
         own, segments = before.copy(), starts[first : last + 1]
         seed = runtime.kernel_seed("gibbs", sweep, first)
-        loss = runtime.backend.gibbs(tokens, tags, segments, word_topic, own, alpha, beta, seed)
+        priors = alpha, beta if earlier or sweep >= sweeps // 2 else max(beta, LEAST_EARLY_BETA)
+        loss = runtime.backend.gibbs(tokens, tags, segments, word_topic, own, *priors, seed)
         return int(segments[-1] - segments[0]), own - before, loss
 
     with runtime.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
