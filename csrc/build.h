@@ -21,6 +21,8 @@ PRAGMA(GCC target(TARGET))
 #include "encode.h"
 #include "gibbs.h"
 #include "infer.h"
+#include "interpret.h"
+#include "nearest.h"
 #include "pool.h"
 #include "scan.h"
 #include "sgd.h"
@@ -31,5 +33,6 @@ PRAGMA(GCC target(TARGET))
 #endif
 
 const ntsg_kernels SYMBOL(NAME) = {
-    QUOTED(NAME), sgd_scratch, sgd, sizeof(sampler), gibbs, infer, pool, scan, encode, weigh, assign,
+    QUOTED(NAME), sgd_scratch, sgd, sizeof(sampler), gibbs, infer, pool, scan, nearest,
+    encode, weigh, interpret, assign,
 };

@@ -4,6 +4,7 @@
 #include "pool.h"
 
 enum { RUN = 6, RUN_COLUMNS = WIDTH < LINE ? 2 : 1 }; /* their sums fill the registers */
+enum { SHORTEST_RUN = 3, RUN_REACH = 32 }; /* places, and tokens from the first to the last */
 enum { TEXT_AHEAD = 8, SCALES_AHEAD = 3 }; /* places */
 
 /* The rows that make one context. They are listed, and fetched, a place before they are added. */
@@ -76,22 +77,32 @@ INLINE void list_slots(const ntsg_encode_job *job, int64_t place, row_list *list
 /* In running text, the bags of neighbouring places have nearly the same rows. So a run of them is
  * summed together, and each row is fetched and turned into floats once. */
 static void add_run(const ntsg_encode_job *job, const float *weight_at, int64_t first, int length) {
-    const int8_t *rows[NTSG_MAX_SEGMENT + RUN];
-    float weights[NTSG_MAX_SEGMENT + RUN][SPAN];
-    int32_t words[SPAN] = {0}, count = 0;
-    int64_t at = job->at[first], begin = job->begin[first], end = job->end[first];
-    memcpy(words, job->words + first, length * sizeof *words);
-    begin = begin > at - job->reach ? begin : at - job->reach;
-    end = end < at + length + job->reach ? end : at + length + job->reach;
-    for (int64_t i = begin; i < end; i++) {
-        int32_t is_row = (uint32_t)job->ids[i] < job->bag.rows, id = job->ids[i] & -is_row;
-        float scale = job->bag.scales[id];
-        rows[count] = job->bag.codes + (int64_t)id * job->bag.width;
-        for (int k = 0; k < SPAN; k++)
-            weights[count][k] = weight_at[at + k - i] * scale * (float)(id != words[k]);
-        count += is_row & (scale != 0);
+    enum { MOST = NTSG_MAX_SEGMENT + RUN_REACH + LINE };
+    const int8_t *rows[MOST];
+    float scales[MOST], weights[RUN][MOST];
+    int32_t ids[MOST], used[MOST], count = 0;
+    const int64_t *at = job->at + first, last = at[length - 1];
+    int64_t begin = job->begin[first], end = job->end[first];
+    begin = begin > at[0] - job->reach ? begin : at[0] - job->reach;
+    end = end < last + job->reach + 1 ? end : last + job->reach + 1;
+    const int size = end > begin ? (int)(end - begin) : 0, padded = (size + SPAN - 1) & -SPAN;
+    for (int i = 0; i < size; i++) {
+        int32_t is_row = (uint32_t)job->ids[begin + i] < job->bag.rows;
+        ids[i] = job->ids[begin + i] & -is_row;
+        scales[i] = job->bag.scales[ids[i]];
+        rows[count] = job->bag.codes + (int64_t)ids[i] * job->bag.width;
+        used[count] = i;
+        count += is_row & (scales[i] != 0);
     }
-    for (int64_t i = end; i < end + RUN && i < job->end[first]; i++) /* for the next run */
+    for (int i = size; i < padded; i++) ids[i] = 0, scales[i] = 0;
+    for (int k = 0; k < RUN && size > 0; k++) {
+        const float *weight = weight_at + (begin - at[k < length ? k : 0]);
+        const int32_t word = job->words[first + (k < length ? k : 0)];
+        int32_t counts[MOST];
+        for (int i = 0; i < padded; i++) counts[i] = ids[i] != word;
+        for (int i = 0; i < padded; i++) weights[k][i] = weight[i] * scales[i] * (float)counts[i];
+    }
+    for (int64_t i = end; i < end + 2 * RUN && i < job->end[first]; i++) /* for the next run */
         if ((uint32_t)job->ids[i] < job->bag.rows) {
             prefetch(job->bag.scales + job->ids[i]);
             prefetch_bytes(job->bag.codes + (int64_t)job->ids[i] * job->bag.width, job->bag.width);
@@ -105,18 +116,19 @@ static void add_run(const ntsg_encode_job *job, const float *weight_at, int64_t 
             UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
                 row[c] = load_bytes(rows[i] + d + c * WIDTH);
             UNROLL for (int k = 0; k < RUN; k++) UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
-                sums[k][c] = muladd(row[c], splat(weights[i][k]), sums[k][c]);
+                sums[k][c] = muladd(row[c], splat(weights[k][used[i]]), sums[k][c]);
         }
         UNROLL for (int k = 0; k < RUN; k++) UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
             if (k < length) store(job->contexts + (first + k) * job->size + d + c * WIDTH, sums[k][c]);
     }
 }
 
-/* How many places from `first` on follow one another in one text. */
+/* How many places from `first` on lie close together in one text. */
 INLINE int run_length(const ntsg_encode_job *job, int64_t first) {
     int length = 1;
     while (length < RUN && first + length < job->count && job->at[first] >= 0
-           && job->at[first + length] == job->at[first] + length
+           && job->at[first + length] > job->at[first + length - 1]
+           && job->at[first + length] <= job->at[first] + RUN_REACH
            && job->begin[first + length] == job->begin[first]
            && job->end[first + length] == job->end[first])
         length++;
@@ -148,22 +160,23 @@ INLINE void clear(float *vector, int from, int size) {
 static void encode(const ntsg_encode_job *shared_job) {
     const ntsg_encode_job copy = *shared_job, *job = &copy; /* so that no store can alias it */
     row_list bags[2], slots[2];
-    /* A word's weight by how far a place lies after it, with zeros beyond its reach. */
-    float profile[NTSG_MAX_SEGMENT + 2 * SPAN] = {0}, *weight_at = profile + SPAN + job->reach;
-    for (int i = -job->reach; i <= job->reach; i++) weight_at[i] = job->profile[job->reach - i];
+    /* A word's weight by its offset from a place, with zeros beyond its reach. */
+    float profile[NTSG_MAX_SEGMENT + 2 * RUN_REACH + SPAN] = {0};
+    const float *weight_at = profile + RUN_REACH + job->reach;
+    memcpy(profile + RUN_REACH, job->profile, (2 * job->reach + 1) * sizeof(float));
 
     for (int64_t next = 0, summed = 0; next <= job->count; next++) {
         if (next < job->count) {
             int length = next < summed ? 0 : run_length(job, next);
             bags[next % 2].count = 0;
-            if (length > 1) {
+            if (length >= SHORTEST_RUN) {
                 add_run(job, weight_at, next, length);
                 summed = next + length;
-            } else if (length == 1) {
+            } else if (length) {
                 fetch_ahead(job, next);
                 list_bag(job, next, bags + next % 2);
             }
-            clear(job->contexts + next * job->size, length == 1 ? 0 : job->bag.width, job->size);
+            clear(job->contexts + next * job->size, next < summed ? job->bag.width : 0, job->size);
             list_slots(job, next, slots + next % 2);
         }
         if (next == 0) continue;

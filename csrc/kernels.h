@@ -77,16 +77,35 @@ typedef struct {
 
 typedef struct {
     const void *table;    /* (rows, stride): floats, or signed bytes if `quantized` */
+    const int8_t *finer;  /* 256ths to add to each of those bytes, or NULL */
     const float *scales;  /* (rows,), or NULL */
     const int32_t *ids;   /* one that names no row adds nothing */
     const float *weights; /* or NULL */
     const ntsg_bag *bags;
-    const int32_t *skipped; /* (count,): an id that each bag leaves out; or NULL */
     float *sums; /* (count, stride) */
     int64_t count;
     uint32_t rows;
     int32_t stride, quantized;
 } ntsg_pool_job;
+
+typedef struct {
+    int32_t word; /* -1 where too few were left */
+    float cosine;
+} ntsg_neighbor;
+
+typedef struct {
+    const int8_t *high, *low; /* (words, stride): an entry is high + low / 256 */
+    const float *unrounded;   /* the same rows, if they are known more finely; or NULL */
+    const float *scales;      /* which bring the rows to length one */
+    int32_t stride;
+    const float *queries;    /* (count, stride) */
+    const int64_t *limits;   /* (count,): how many of the first words each searches */
+    const int32_t *excluded; /* (count, exclusions) */
+    const uint8_t *barring;  /* (count,): whether it also leaves out the barred */
+    const uint8_t *barred;   /* (words,), if any is barring */
+    int64_t count, exclusions, wanted;
+    ntsg_neighbor *found; /* (count, wanted) */
+} ntsg_nearest_job;
 
 /* Row i stands for scales[i] times its bytes. */
 typedef struct {
@@ -111,16 +130,38 @@ typedef struct {
 } ntsg_encode_job;
 
 typedef struct {
+    const int64_t *ranges; /* (words, 2): each word's prototypes */
+    uint32_t words;
+} ntsg_word_ranges;
+
+typedef struct {
+    ntsg_word_ranges ranges;
     ntsg_byte_rows prototypes;
     const float *lengths, *priors;
     const int8_t *senses;
     float logit_scale, strictness, unmatched_prior;
-    const int64_t *ranges; /* (count, 2): each place's prototypes */
+    const int32_t *words;  /* (count,) */
     const float *contexts; /* (count, width) */
-    int64_t count;
-    float *weights;    /* the ranges, end to end */
-    int8_t *likeliest; /* (count,) */
+    int64_t count, most_rows;
+    int32_t most_senses, sharpened;
+    float *weights;       /* (count, most_rows), zeroed */
+    float *probabilities; /* (count, most_senses + 1), zeroed; the last is "none of these" */
 } ntsg_weigh_job;
+
+typedef struct {
+    ntsg_word_ranges ranges, found; /* the second are the words' trees, even if they are defined */
+    ntsg_byte_rows prototypes;
+    const float *lengths, *shares, *anchors;
+    const float *shifts;   /* (rows, stride), or NULL */
+    const float *readout;  /* (width, stride) */
+    const int32_t *words;  /* (count,) */
+    const float *vectors;  /* (count, stride) */
+    const float *weights;  /* (count, most_rows) */
+    const float *contexts; /* (count, width), or NULL */
+    int64_t count, most_rows;
+    int32_t stride;
+    float *meanings, *predictions; /* (count, stride), zeroed */
+} ntsg_interpret_job;
 
 typedef struct {
     const float *contexts; /* (words, uses, size), of which each word fills `counts` */
@@ -146,8 +187,10 @@ typedef struct {
     void (*pool)(const ntsg_pool_job *);
     void (*scan)(const int8_t *codes, int32_t stride, const int64_t *ranges, int64_t count,
                  const float *queries, float *dots);
+    void (*nearest)(const ntsg_nearest_job *);
     void (*encode)(const ntsg_encode_job *);
     void (*weigh)(const ntsg_weigh_job *);
+    void (*interpret)(const ntsg_interpret_job *);
     void (*assign)(const ntsg_assign_job *);
 } ntsg_kernels;
 

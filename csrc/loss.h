@@ -53,29 +53,42 @@ static void logistic_loss(const objective *o, const block *b) {
 
 /* max(0, 1 - f(true) + f(false)), where f = sum_s u[s] * sigmoid(z[s]). Also trains u. */
 static void margin_loss(const objective *o, const block *b) {
-    float rate = o->rate, *u = o->u, u_gradient[NTSG_MAX_SLICES] = {0};
+    const int tiles = tile_count(b), slices = b->slices;
+    float is_false[MAX_TILES][SPAN], u[NTSG_MAX_SLICES], u_gradient[NTSG_MAX_SLICES][SPAN] = {0};
+    memcpy(u, o->u, sizeof u);
+    for (int tile = 0; tile < tiles; tile++)
+        EACH_LANE(j) is_false[tile][j] = (float)((j < TILE) & (tile * TILE + j < b->outputs));
+    is_false[0][0] = 0;
+    is_false[0][CORRUPTED] = b->columns > b->outputs;
     apply_sigmoid(b);
     for (int i = 0; i < b->inputs; i++) {
-        float true_f = 0, true_g = 0;
-        for (int s = 0; s < b->slices; s++) true_f += u[s] * *cell(b, s, i, 0);
-        /* The true triplet comes last, since its gradient is minus the sum of the others. */
-        for (int j = b->columns - 1; j >= 0; j--) {
-            float g = true_g;
-            if (j > 0) {
-                float hinge = 1 - true_f;
-                for (int s = 0; s < b->slices; s++) hinge += u[s] * *cell(b, s, i, j);
-                if (o->sample && hinge > 0) o->sample->sum += hinge;
-                g = rate * (float)-(hinge > 0);
-                true_g -= g;
-            }
-            for (int s = 0; s < b->slices; s++) {
-                float p = *cell(b, s, i, j);
-                u_gradient[s] += g * p;
-                *cell(b, s, i, j) = g * u[s] * p * (1 - p);
+        float true_f = 0, is_short[MAX_TILES][SPAN], shortfalls = 0;
+        for (int s = 0; s < slices; s++) true_f += u[s] * b->z[s][0][i][0];
+        for (int tile = 0; tile < tiles; tile++) {
+            float hinge[SPAN];
+            EACH_LANE(j) hinge[j] = 1 - true_f;
+            for (int s = 0; s < slices; s++) EACH_LANE(j) hinge[j] += u[s] * b->z[s][tile][i][j];
+            EACH_LANE(j) is_short[tile][j] = (float)(hinge[j] > 0) * is_false[tile][j];
+            for (int j = 0; j < SPAN; j++) shortfalls += is_short[tile][j];
+            for (int j = 0; o->sample && j < SPAN; j++) o->sample->sum += hinge[j] * is_short[tile][j];
+        }
+        for (int tile = 0; tile < tiles; tile++) {
+            float g[SPAN]; /* the true triplet's is minus the sum of the others' */
+            EACH_LANE(j) g[j] = o->rate * (shortfalls * b->labels[tile][j] - is_short[tile][j]);
+            for (int s = 0; s < slices; s++) {
+                float *restrict p = b->z[s][tile][i];
+                EACH_LANE(j) {
+                    u_gradient[s][j] += g[j] * p[j];
+                    p[j] *= g[j] * u[s] * (1 - p[j]);
+                }
             }
         }
     }
-    for (int s = 0; s < b->slices; s++) u[s] += o->u_rate * u_gradient[s];
+    for (int s = 0; s < slices; s++) {
+        float total = 0;
+        for (int j = 0; j < SPAN; j++) total += u_gradient[s][j];
+        o->u[s] += o->u_rate * total;
+    }
 }
 
 static loss_function *const LOSSES[] = {

@@ -40,17 +40,20 @@ INLINE int64_t row_bytes(const ntsg_pool_job *job) {
     return job->stride * (int64_t)(job->quantized ? sizeof(int8_t) : sizeof(float));
 }
 
+INLINE void prefetch_row_of(const ntsg_pool_job *job, int32_t id) {
+    prefetch_bytes((const char *)job->table + id * row_bytes(job), row_bytes(job));
+    if (job->finer) prefetch_bytes(job->finer + id * row_bytes(job), row_bytes(job));
+}
+
 /* The rows of up to POOLED ids that add anything, and their weights. Returns how many. */
 INLINE int find_rows(const ntsg_pool_job *job, const int32_t *ids, const float *given, int length,
-                     int32_t skipped, const void **rows, float *weights) {
+                     const void **rows, float *weights) {
     int64_t bytes = row_bytes(job);
     float found[POOLED];
     int count = 0;
     for (int i = 0; i < length; i++) { /* a pass of its own, so that the cache misses overlap */
         uint32_t id = (uint32_t)ids[i];
-        found[i] = id < job->rows && ids[i] != skipped
-                       ? (given ? given[i] : 1) * (job->scales ? job->scales[id] : 1)
-                       : 0;
+        found[i] = id < job->rows ? (given ? given[i] : 1) * (job->scales ? job->scales[id] : 1) : 0;
     }
     for (int i = 0; i < length; i++) {
         uint32_t bits;
@@ -60,6 +63,11 @@ INLINE int find_rows(const ntsg_pool_job *job, const int32_t *ids, const float *
         weights[count] = found[i];
         count += bits << 1 != 0;
     }
+    for (int i = 0; job->finer && i < count; i++) {
+        rows[count + i] = job->finer + ((const char *)rows[i] - (const char *)job->table);
+        weights[count + i] = weights[i] / 256;
+    }
+    count *= job->finer ? 2 : 1;
     for (int i = 0; i < count; i++) prefetch_bytes(rows[i], bytes);
     return count;
 }
@@ -70,7 +78,6 @@ static void pool(const ntsg_pool_job *shared_job) {
     for (int64_t b = 0; b < job->count; b++) {
         const ntsg_bag bag = job->bags[b],
                        next = job->bags[b + BAGS_AHEAD < job->count ? b + BAGS_AHEAD : b];
-        int32_t skipped = job->skipped ? job->skipped[b] : -1;
         float *sum = job->sums + b * stride;
         for (int d = 0; d < stride; d += WIDTH) store(sum + d, splat(0));
         /* Bags may lie anywhere in a corpus. */
@@ -79,14 +86,13 @@ static void pool(const ntsg_pool_job *shared_job) {
         /* A short bag cannot hide the wait for its own rows. */
         const ntsg_bag *soon = job->bags + (b + 2 < job->count ? b + 2 : b);
         for (int64_t i = soon->begin; i < soon->end && i < soon->begin + 2; i++)
-            if ((uint32_t)job->ids[i] < job->rows)
-                prefetch_bytes((const char *)job->table + job->ids[i] * row_bytes(job), row_bytes(job));
+            if ((uint32_t)job->ids[i] < job->rows) prefetch_row_of(job, job->ids[i]);
         for (int64_t i = bag.begin; i < bag.end; i += POOLED) {
             const float *given = job->weights ? job->weights + bag.weights + (i - bag.begin) : NULL;
-            const void *rows[POOLED];
-            float weights[POOLED];
+            const void *rows[2 * POOLED];
+            float weights[2 * POOLED];
             int length = (int)(bag.end - i < POOLED ? bag.end - i : POOLED);
-            int count = find_rows(job, job->ids + i, given, length, skipped, rows, weights);
+            int count = find_rows(job, job->ids + i, given, length, rows, weights);
             if (job->quantized) add_rows_to(sum, rows, weights, count, stride, 1);
             else add_rows_to(sum, rows, weights, count, stride, 0);
         }

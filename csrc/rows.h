@@ -32,6 +32,9 @@ INLINE float dot(const float *x, const float *y, int stride) {
     return total[0];
 }
 
+/* Above zero, so that it can divide. */
+INLINE float length_of(const float *row, int stride) { return sqrtf(dot(row, row, stride) + 1e-24f); }
+
 INLINE void scale_row(float *row, float factor, int stride) {
     for (int d = 0; d < stride; d += WIDTH) store(row + d, mul(load(row + d), splat(factor)));
 }

@@ -6,7 +6,8 @@ enum {
     AHEAD = 3,        /* windows between fetching a row and using it */
     DRAWS_AHEAD = 48, /* the same for the alias table */
     REUSE = 4,        /* windows that one negative serves */
-    LOSS_EVERY = 251  /* windows; a prime, so that it meets every radius */
+    LOSS_EVERY = 251, /* windows; a prime, so that it meets every radius */
+    DECAY_EVERY = 17  /* likewise; one window takes the L2 of them all */
 };
 
 typedef struct {
@@ -134,7 +135,7 @@ static void slide_subwords(const ntsg_sgd_job *job, trainer *t, int entering) {
     }
 }
 
-INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int radius,
+INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int radius, int decays,
                          uint64_t *seed) {
     window *w = &t->window;
     int last = t->length - 1, ahead = centre + AHEAD < last ? centre + AHEAD : last;
@@ -159,7 +160,7 @@ INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int ra
         w->inputs[0] = t->means;
         w->input_count = 1;
         skipgram_step(job, w);
-        if (job->l2 > 0) weight_decay(job, w);
+        if (decays) weight_decay(job, w, DECAY_EVERY);
         end_mean(t->means, context, count, job->stride);
         return;
     }
@@ -171,7 +172,7 @@ INLINE void train_window(const ntsg_sgd_job *job, trainer *t, int centre, int ra
     } else {
         skipgram_step(job, w);
     }
-    if (job->l2 > 0) weight_decay(job, w);
+    if (decays) weight_decay(job, w, DECAY_EVERY);
 }
 
 static ntsg_loss_sample sgd(const ntsg_sgd_job *shared_job, const int64_t *ranges, int64_t count,
@@ -197,9 +198,10 @@ static ntsg_loss_sample sgd(const ntsg_sgd_job *shared_job, const int64_t *range
         for (int centre = -margin; centre <= t->length + margin; centre++) {
             if (job->subword_starts) slide_subwords(job, t, centre + job->window);
             if (centre < 0 || centre >= t->length) continue;
+            int decays = job->l2 > 0 && windows % DECAY_EVERY == 0;
             t->window.objective.sample = windows++ % LOSS_EVERY ? NULL : &loss;
             radius = radius < job->window ? radius + 1 : 1;
-            train_window(job, t, centre, radius, &seed);
+            train_window(job, t, centre, radius, decays, &seed);
         }
     }
     return loss;

@@ -17,6 +17,7 @@
 #define INLINE static inline __attribute__((always_inline))
 #define NOINLINE __attribute__((noinline))
 #define UNROLL _Pragma("GCC unroll 16")
+#define NO_UNROLL _Pragma("GCC unroll 1")
 #define prefetch(address) __builtin_prefetch(address, 0)
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define count_bits(bits) __builtin_popcount(bits)
@@ -25,6 +26,7 @@
 #define INLINE static __forceinline
 #define NOINLINE __declspec(noinline)
 #define UNROLL
+#define NO_UNROLL
 #if defined(_M_X64)
 #define prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
 #else
@@ -183,6 +185,40 @@ INLINE void lane_sums(float *sums, vec *v, const int count) {
     }
     UNROLL for (int i = 0; i < left; i++)
         store(sums + i * WIDTH, v[i]);
+}
+
+/* sums[i] = row i of `codes` . query, for up to BYTE_ROWS rows. Fetches the bytes so far `ahead`.
+ * Compilers vectorise the plain loop, but on x86 they take longer to sum its lanes than to run it. */
+enum { BYTE_ROWS = 8 };
+INLINE void byte_dots(int32_t *sums, const int8_t *codes, int rows, int stride,
+                      const int16_t *query, const int ahead) {
+    const int8_t *row[BYTE_ROWS];
+    UNROLL for (int i = 0; i < BYTE_ROWS; i++) row[i] = codes + (i < rows ? i : 0) * (int64_t)stride;
+#if defined(X86)
+    __m256i s[BYTE_ROWS];
+    UNROLL for (int i = 0; i < BYTE_ROWS; i++) s[i] = _mm256_setzero_si256();
+    for (int64_t d = 0; d < stride; d += LINE) {
+        __m256i part = _mm256_loadu_si256((const __m256i *)(query + d));
+        if (ahead) prefetch(codes + ahead + d * BYTE_ROWS), prefetch(codes + ahead + d * BYTE_ROWS + 64);
+        UNROLL for (int i = 0; i < BYTE_ROWS; i++) {
+            __m128i bytes = _mm_loadu_si128((const __m128i *)(row[i] + d));
+            s[i] = _mm256_add_epi32(s[i], _mm256_madd_epi16(_mm256_cvtepi8_epi16(bytes), part));
+            in_register(s[i]);
+        }
+    }
+    __m256i first = _mm256_hadd_epi32(_mm256_hadd_epi32(s[0], s[1]), _mm256_hadd_epi32(s[2], s[3]));
+    __m256i last = _mm256_hadd_epi32(_mm256_hadd_epi32(s[4], s[5]), _mm256_hadd_epi32(s[6], s[7]));
+    __m256i all = _mm256_add_epi32(_mm256_permute2x128_si256(first, last, 0x20),
+                                   _mm256_permute2x128_si256(first, last, 0x31));
+    _mm256_storeu_si256((__m256i *)sums, all);
+#else
+    int32_t s[BYTE_ROWS] = {0};
+    for (int d = 0; ahead && d < rows * stride; d += 64) prefetch(codes + ahead + d);
+    for (int d = 0; d < (stride & -LINE); d++) {
+        UNROLL for (int i = 0; i < BYTE_ROWS; i++) s[i] += (int16_t)row[i][d] * query[d];
+    }
+    memcpy(sums, s, sizeof s);
+#endif
 }
 
 /* exp(z) as a short series at z / 2^halvings, squared again and again. That needs no table and no

@@ -47,9 +47,9 @@ static void ntsg_step(const ntsg_sgd_job *job, window *w, int corrupted) {
     if (job->biased) bias_backward(job, w, &topic.scores);
 }
 
-/* L2 on the rows that the step touched, each at its own rate. */
-static void weight_decay(const ntsg_sgd_job *job, const window *w) {
-    float shrink = 2 * job->l2 * w->objective.rate;
+/* L2 on the rows that the step touched, each at its own rate, for so many `steps`. */
+static void weight_decay(const ntsg_sgd_job *job, const window *w, int steps) {
+    float shrink = -expm1f(-2 * job->l2 * w->objective.rate * (float)steps);
     for (int i = 0; i < w->input_count; i++) scale_row(w->inputs[i], 1 - shrink, job->stride);
     for (int j = 0; j < w->output_count; j++)
         scale_row(w->outputs[j], 1 - shrink, (int)job->outputs.pitch);

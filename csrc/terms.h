@@ -7,8 +7,8 @@
 typedef struct {
     _Alignas(64) tile_scores word_scores[NTSG_MAX_SLICES][MAX_TILES];
     tile_scores topic_scores[NTSG_MAX_SLICES][MAX_TILES];
-    /* [slice][input]: for the input's own topic, then from SPAN on for the corrupted one. */
-    float tensor_scores[NTSG_MAX_SLICES][MAX_INPUTS][2 * SPAN];
+    /* [input][slice]: for the input's own topic, then for the corrupted one. */
+    float tensor_scores[MAX_INPUTS][NTSG_MAX_SLICES + TILE / 2][2];
     tile_labels labels[MAX_TILES];
     float *inputs[MAX_INPUTS];
     float *outputs[NTSG_MAX_OUTPUTS]; /* any rows fill the last tile */
@@ -101,45 +101,72 @@ INLINE float *biases(const ntsg_sgd_job *job, float *output) {
 
 INLINE void bias_forward(const ntsg_sgd_job *job, const window *w, const block *topic) {
     for (int j = 0; j < TILE; j++) prefetch_to_write(biases(job, w->upcoming[j]));
-    for (int s = 0; s < topic->slices; s++)
-        for (int j = 0; j < topic->outputs; j++) {
-            float bias = biases(job, w->outputs[j])[s];
-            for (int k = 0; k < topic->inputs; k++) *cell(topic, s, k, j) += bias;
-        }
+    for (int tile = 0; tile < tile_count(topic); tile++) {
+        float bias[NTSG_MAX_SLICES][SPAN] = {0};
+        for (int j = 0; j < TILE; j++)
+            UNROLL for (int s = 0; s < NTSG_MAX_SLICES; s++)
+                bias[s][j] = biases(job, w->outputs[tile * TILE + j])[s];
+        for (int s = 0; s < topic->slices; s++)
+            for (int k = 0; k < topic->inputs; k++) add_lanes(topic->z[s][tile][k], bias[s]);
+    }
 }
 
 INLINE void bias_backward(const ntsg_sgd_job *job, const window *w, const block *topic) {
-    for (int s = 0; s < topic->slices; s++)
-        for (int j = 0; j < topic->outputs; j++) {
-            float g = 0;
-            for (int k = 0; k < topic->inputs; k++) g += *cell(topic, s, k, j);
-            biases(job, w->outputs[j])[s] += g;
+    for (int tile = 0; tile < tile_count(topic); tile++)
+        for (int s = 0; s < topic->slices; s++) {
+            float g[SPAN] = {0};
+            for (int k = 0; k < topic->inputs; k++) add_lanes(g, topic->z[s][tile][k]);
+            for (int j = 0; j < TILE && tile * TILE + j < topic->outputs; j++)
+                biases(job, w->outputs[tile * TILE + j])[s] += g[j];
         }
 }
 
 /* ---- w . (M[s] t), which is the same for every output ---- */
 
-INLINE float *mt_row(const ntsg_sgd_job *job, int topic, int slice) {
-    return job->mt + ((int64_t)topic * job->slices + slice) * job->stride;
+/* The rows M[s] t of one topic, which follow one another. */
+INLINE float *mt_rows(const ntsg_sgd_job *job, int topic) {
+    return job->mt + (int64_t)topic * job->slices * job->stride;
 }
 
 INLINE void tensor_forward(const ntsg_sgd_job *job, window *w, int corrupted) {
-    for (int s = 0; s < job->slices; s++)
-        for (int i = 0; i < w->input_count; i++) {
-            float *z = w->tensor_scores[s][i];
-            float *mt[2] = {mt_row(job, w->tags[i], s), mt_row(job, corrupted, s)};
-            tile_dots(z, w->inputs + i, 1, mt, 2, job->stride);
-            z[SPAN] = z[1];
+    const int count = 2 * job->slices;
+    for (int i = 0; i < w->input_count; i++) {
+        float *mt[2] = {mt_rows(job, w->tags[i]), mt_rows(job, corrupted)};
+        for (int first = 0; first < count; first += TILE) {
+            float *tile[TILE], z[LINE];
+            UNROLL for (int j = 0; j < TILE; j++)
+                tile[j] = mt[j % 2] + (first + j < count ? (first + j) / 2 : 0) * job->stride;
+            tile_dots(z, w->inputs + i, 1, tile, TILE, job->stride);
+            memcpy(w->tensor_scores[i] + first / 2, z, TILE * sizeof(float));
         }
+    }
 }
 
+/* A line of the word at a time, which stays in registers through all the slices. */
 INLINE void tensor_backward(const ntsg_sgd_job *job, const window *w, int corrupted) {
-    for (int s = 0; s < job->slices; s++)
-        for (int i = 0; i < w->input_count; i++) {
-            float *mt[2] = {mt_row(job, w->tags[i], s), mt_row(job, corrupted, s)};
-            tile_update(w->tensor_scores[s][i], mt, 2, job->tensor_rate, w->inputs + i, 1,
-                        job->stride, NULL, 0);
+    enum { VECTORS = LINE / WIDTH };
+    for (int i = 0; i < w->input_count; i++) {
+        float *word = w->inputs[i], *mt[2] = {mt_rows(job, w->tags[i]), mt_rows(job, corrupted)};
+        for (int d = 0; d < job->stride; d += LINE) {
+            vec step[VECTORS], sums[2][VECTORS];
+            UNROLL for (int v = 0; v < VECTORS; v++) {
+                sums[0][v] = load(word + d + v * WIDTH);
+                sums[1][v] = splat(0);
+                step[v] = mul(sums[0][v], splat(job->tensor_rate));
+            }
+            for (int s = 0; s < job->slices; s++) UNROLL for (int k = 0; k < 2; k++) {
+                float *row = mt[k] + s * job->stride + d;
+                vec g = splat(w->tensor_scores[i][s][k]);
+                UNROLL for (int v = 0; v < VECTORS; v++) {
+                    vec before = load(row + v * WIDTH);
+                    sums[k][v] = muladd(g, before, sums[k][v]);
+                    store(row + v * WIDTH, muladd(g, step[v], before));
+                }
+            }
+            UNROLL for (int v = 0; v < VECTORS; v++)
+                store(word + d + v * WIDTH, add(sums[0][v], sums[1][v]));
         }
+    }
 }
 
 /* ---- The sum of the terms, made in place of the words' scores ---- */
@@ -148,12 +175,12 @@ INLINE void tensor_backward(const ntsg_sgd_job *job, const window *w, int corrup
 INLINE block sum_forward(const window *w, block z, const block *topic) {
     for (int s = 0; s < z.slices; s++)
         for (int i = 0; i < z.inputs; i++) {
-            const float *tensor = w->tensor_scores[s][i], own = tensor[0];
-            float corrupted = z.z[s][0][i][0] + topic->z[s][0][topic->inputs - 1][0] + tensor[SPAN];
+            const float *tensor = w->tensor_scores[i][s], own = tensor[0];
+            float corrupted = z.z[s][0][i][0] + topic->z[s][0][topic->inputs - 1][0] + tensor[1];
             for (int tile = 0; tile < tile_count(&z); tile++) {
                 float *restrict sum = z.z[s][tile][i];
                 const float *restrict topic_z = topic->z[s][tile][w->slots[i]];
-                for (int j = 0; j < SPAN; j++) sum[j] += topic_z[j] + own;
+                EACH_LANE(j) sum[j] += topic_z[j] + own;
             }
             z.z[s][0][i][CORRUPTED] = corrupted;
         }
@@ -171,13 +198,12 @@ INLINE void sum_backward(window *w, const block *g, const block *topic) {
             float own = 0, corrupted = g->z[s][0][i][CORRUPTED];
             for (int tile = 0; tile < tile_count(g); tile++) {
                 const float *restrict sum_g = g->z[s][tile][i];
-                float *restrict topic_g = topic->z[s][tile][w->slots[i]];
-                for (int j = 0; j < SPAN; j++) topic_g[j] += sum_g[j];
+                add_lanes(topic->z[s][tile][w->slots[i]], sum_g);
                 UNROLL for (int j = 0; j < TILE; j++)
                     own += tile * TILE + j < g->outputs ? sum_g[j] : 0;
             }
-            w->tensor_scores[s][i][0] = own;
-            w->tensor_scores[s][i][SPAN] = corrupted;
+            w->tensor_scores[i][s][0] = own;
+            w->tensor_scores[i][s][1] = corrupted;
             g->z[s][0][i][0] += corrupted;
             all_corrupted += corrupted;
         }

@@ -1,6 +1,7 @@
 """Array types, and allocation in the layout that the kernels expect."""
 
 from collections.abc import Callable
+from ctypes import addressof, c_char
 from math import prod
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 Codes = NDArray[np.int8]
 Floats = NDArray[np.float32]
 Ids = NDArray[np.int32]
+Mask = NDArray[np.bool_]
 Offsets = NDArray[np.int64]
 Marks = NDArray[np.uint8]  # a token's punctuation: see `Mark` in backends/runs.py
 Tags = NDArray[np.uint16]
@@ -33,7 +35,7 @@ def aligned_empty(*shape: int) -> Floats:
 
 def _aligned(allocate: Callable, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     raw = allocate(prod(map(int, shape)) * dtype.itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, raw, -raw.__array_interface__["data"][0] % CACHE_LINE)
+    return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw)) % CACHE_LINE)
 
 
 def offsets_of(lengths: np.ndarray | list[int]) -> Offsets:
@@ -45,7 +47,7 @@ def offsets_of(lengths: np.ndarray | list[int]) -> Offsets:
 
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Scale along the last axis to length one. A zero vector stays zero."""
-    return vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-12)[..., None]
+    return vectors / np.sqrt(np.vecdot(vectors, vectors) + 1e-24)[..., None]
 
 
 def cut_evenly(starts: Offsets, longest: int) -> Offsets:
@@ -100,3 +102,20 @@ def quantized(rows: Floats) -> tuple[Codes, Floats]:
         scales[block] = np.abs(rows[block]).max(axis=1, initial=1e-12) / 127
         codes[block, : rows.shape[1]] = np.rint(rows[block] / scales[block, None])
     return codes, scales
+
+
+def in_two_bytes(rows: Floats) -> tuple[Codes, Codes, Floats, Floats]:
+    """Each entry's whole steps and its 256ths of one, and each row's step and length.
+
+    A step is a power of two, so rows that have been rounded once are never changed again.
+    """
+    high, low = np.empty((2, *rows.shape), np.int8)
+    steps, lengths = np.empty((2, len(rows)), np.float32)
+    for block in blocks(len(rows), 1024):
+        largest = np.abs(rows[block]).max(axis=1, initial=1e-20)
+        steps[block] = np.ldexp(np.float32(1), np.frexp(largest / np.float32(127))[1])
+        entries = np.rint(rows[block] * (256 / steps[block, None]))
+        lengths[block] = np.sqrt(np.vecdot(entries, entries)) * steps[block] / 256
+        whole = entries.astype(np.int16)
+        high[block], low[block] = (whole + 128) >> 8, whole
+    return high, low, steps, np.maximum(lengths, np.float32(1e-12))

@@ -100,7 +100,7 @@ def _without_spaces(model: Model) -> list[str]:
 def _sense_table(model: Model, words: list[str]) -> Table:
     names = model.parts.inventory.names
     ids = np.arange(len(words), dtype=np.int32)
-    starts, *_, vectors = list_senses(model.parts, model.backend, ids, model.parts.words.table)
+    starts, *_, vectors = list_senses(model.parts, model.backend, ids, model.parts.words.rows())
     labels = [
         list(map(key_of, names[word])) if word in names else range(count)
         for word, count in enumerate(np.diff(starts).tolist())

@@ -25,7 +25,7 @@ from ntsg.queries.contextual import InContext
 from ntsg.queries.definitions import define_words, with_defined
 from ntsg.queries.examples import Definitions
 from ntsg.queries.lookup import Lookup, Span, Term, Text
-from ntsg.queries.neighbors import Chosen, nearest, search_limits
+from ntsg.queries.neighbors import as_pairs, search, search_chosen, search_limits
 from ntsg.queries.senses import Sense, describe_senses, list_senses
 from ntsg.queries.tokens import Token, tag_texts
 from ntsg.queries.topical import TopicalWords
@@ -142,7 +142,7 @@ class Model:
     @_reads_file
     def vectors(self) -> Floats:
         """The static vectors in the order of `words`: one read-only copy, made at first use."""
-        vectors = self.parts.words.table[:, : self.settings.dim].copy()
+        vectors = np.ascontiguousarray(self.parts.words.rows()[:, : self.settings.dim])
         return np.lib.stride_tricks.as_strided(vectors, writeable=False)  # which cannot be undone
 
     @_reads_file
@@ -249,22 +249,22 @@ class Model:
             )
         if not added and not taken:
             raise ValueError("give a word, or positive and negative words")
-        if (context is not None) + (topic is not None) + (len(added) != 1 or bool(taken)) > 1:
+        has_context = context is not None or span is not None
+        if has_context + (topic is not None) + (len(added) != 1 or bool(taken)) > 1:
             raise ValueError("give one of: a context, a topic, or several words")
-        if context is not None or span is not None:
-            return self.most_similar_batch(added, [context], [span], topn, among=among)[0]
-        chosen = self._chosen(among)
-        with self.parts.unchanged(), batches.blas_within(self.threads):
+        topn, chosen = _checked(topn), self._chosen(among)
+        if has_context:
+            return self._answer(partial(self._similar, topn, chosen), added[0], context, span)[0]
+        with self.parts.unchanged():
             ids, static = self._lookup.terms(added + taken, self.backend)
             if topic is not None:
                 if not len(ids):
                     raise ValueError("a topic goes with a word, not with a vector")
-                found = self._topical.nearest(static[0], topic, _checked(topn), ids[0], chosen)
+                found = self._topical.nearest(static[0], topic, topn, ids[0], chosen)
                 return self._named(found)
             signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
             query = (signs @ unit(static))[None]
-            search = partial(nearest, self.parts.words) if chosen is None else chosen.nearest
-            return self._named(search(self.backend, query, _checked(topn), [ids.tolist()])[0])
+            return self._nearest(query, topn, ids[None], chosen)[0]
 
     def most_similar_batch(
         self,
@@ -287,26 +287,8 @@ class Model:
         Example:
             >>> model.most_similar_batch(["bank", "apple"], ["river bank", "apple juice"])
         """
-
-        def search(batch: Batch) -> list[Neighbors]:
-            parts, places = self.parts, batch.places
-            in_context = self._in_context(batch).search_vectors(batch.static)
-            queries = np.where(np.array(batch.has_context)[:, None], in_context, batch.static)
-            # What the query already says is no news.
-            ranges = zip(
-                places.words.tolist(), *places.reach(parts.constants.bag_reach), strict=True
-            )
-            said = [{word, *places.ids[begin:end].tolist()} for word, begin, end in ranges]
-            if chosen:
-                return list(map(self._named, chosen.nearest(self.backend, queries, topn, said)))
-            limits = search_limits(places.words, parts.constants.searched_words)
-            limits = np.where(batch.has_context, limits, len(self))
-            found = nearest(parts.words, self.backend, queries, topn, said, limits)
-            return list(map(self._named, found))
-
-        _checked(topn)
-        chosen = self._chosen(among)
-        return _chained(self._answers(search, words, contexts, spans, skip_unknown))
+        similar = partial(self._similar, _checked(topn), self._chosen(among))
+        return _chained(self._answers(similar, words, contexts, spans, skip_unknown))
 
     # Words in context
 
@@ -330,7 +312,7 @@ class Model:
             >>> model.vector("bank", "river bank") @ model.vector("bank", "bank loan")
         """
         if topic is None:
-            return self.vector_batch([word], [context], [span])[0]
+            return self._answer(self._vectors, word, context, span)[0]
         if context is not None or span is not None:
             raise ValueError("give a context or a topic, not both")
         with self.parts.unchanged():
@@ -353,13 +335,7 @@ class Model:
         Example:
             >>> model.vector_batch(["bank", "apple"], ["river bank", "apple juice"])
         """
-        rows = self._answers(
-            lambda b: self._in_context(b).vectors(b.static),
-            words,
-            contexts,
-            spans,
-            skip_unknown=skip_unknown,
-        )
+        rows = self._answers(self._vectors, words, contexts, spans, skip_unknown)
         return _stacked(rows, self.settings.dim + self.parts.space.size)
 
     def senses(self, word: str, topn: int = 10) -> list[Sense]:
@@ -419,7 +395,7 @@ class Model:
         Example:
             >>> model.disambiguate("bank", "They walked along the bank.")
         """
-        return self.disambiguate_batch([word], [context], [span])[0]
+        return self._answer(self._probabilities, word, context, span)[0]
 
     def disambiguate_batch(
         self,
@@ -438,11 +414,7 @@ class Model:
         Example:
             >>> model.disambiguate_batch(["bank", "apple"], ["river bank", "apple juice"])
         """
-
-        def weigh(batch: Batch) -> list[Floats]:
-            return self._in_context(batch).probabilities()
-
-        return _chained(self._answers(weigh, words, contexts, spans, skip_unknown))
+        return _chained(self._answers(self._probabilities, words, contexts, spans, skip_unknown))
 
     @_reads_file
     def with_senses(
@@ -491,7 +463,7 @@ class Model:
         Example:
             >>> [(token.text, token.sense) for token in model.tag("Water from the bank")]
         """
-        return tag_texts(self.parts, self.backend, [checked_text(text)])[0]
+        return next(tag_texts(self.parts, self.backend, [checked_text(text)]))
 
     def tag_batch(self, texts: Source) -> Iterator[list[Token]]:
         """`tag` for a stream of any length, in bounded memory.
@@ -523,7 +495,7 @@ class Model:
         if method == "mean":
             rows = self._over_ids(partial(documents.mean_vectors, parts, self.backend), texts)
             return _stacked(rows, self.settings.dim * (1 + self.has_topics))
-        listed = list(self._over_ids(partial(documents.list_blocks, parts), texts))
+        listed = list(self._over_ids(partial(documents.list_blocks, self._memberships), texts))
         with parts.unchanged():
             return documents.block_vectors(parts, self.backend, listed, self.threads)
 
@@ -666,7 +638,7 @@ class Model:
                 ]
             return topical.expected_units(batch.static, posteriors)
 
-        width = 2 * self.parts.words.table.shape[1]
+        width = 2 * self.parts.words.stride
         sides = [
             _stacked(self._answers(units, *_side(side), skip_unknown), width)
             for side in (first, second)
@@ -685,7 +657,7 @@ class Model:
         from gensim.models import KeyedVectors
 
         keyed = KeyedVectors(self.settings.dim)
-        keyed.add_vectors(list(self), self.parts.words.table[:, : self.settings.dim].copy())
+        keyed.add_vectors(list(self), self.parts.words.rows()[:, : self.settings.dim])
         keyed.allocate_vecattrs(["count"], [np.int64])
         keyed.expandos["count"][:] = self.parts.vocabulary.counts
         return keyed
@@ -694,15 +666,47 @@ class Model:
     def _topical(self) -> TopicalWords:
         return TopicalWords(self.parts)
 
+    @cached_property
+    @_reads_file
+    def _memberships(self) -> documents.Memberships:
+        return documents.Memberships.of(self.parts)
+
     def _static(self, words: Sequence[str]) -> tuple[Ids, Floats]:
         ids = self._lookup.ids(words)
         return ids, self._lookup.vectors(words, ids, self.backend)
 
-    def _chosen(self, among: Iterable[str] | None) -> Chosen | None:
+    def _chosen(self, among: Iterable[str] | None) -> Ids | None:
         if among is None:
             return None
         with self.parts.unchanged():
-            return Chosen(self.parts.words, self._lookup.chosen(batches.several("among", among)))
+            return self._lookup.chosen(batches.several("among", among))
+
+    def _similar(self, topn: int, chosen: Ids | None, batch: Batch) -> list[Neighbors]:
+        constants, places = self.parts.constants, batch.places
+        queries = self._in_context(batch).search_vectors(batch.static)
+        limits = search_limits(places.words, constants.searched_words)
+        if plain := [place for place, has in enumerate(batch.has_context) if not has]:
+            queries[plain], limits[plain] = batch.static[plain], len(self)
+        # What the query already says is no news.
+        return self._nearest(queries, topn, places.said(constants.bag_reach), chosen, limits)
+
+    def _vectors(self, batch: Batch) -> Floats:
+        return self._in_context(batch).vectors(batch.static)
+
+    def _probabilities(self, batch: Batch) -> list[Floats]:
+        return self._in_context(batch).probabilities()
+
+    def _nearest(
+        self,
+        queries: Floats,
+        topn: int,
+        excluded: Ids,
+        chosen: Ids | None,
+        limits: Offsets | None = None,
+    ) -> list[Neighbors]:
+        asked = self.parts.words.units, self.backend, queries, topn, excluded
+        found = search(*asked, limits) if chosen is None else search_chosen(*asked, chosen)
+        return list(map(self._named, as_pairs(found)))
 
     def _in_context(self, batch: Batch) -> InContext:
         return InContext(self.parts, self.backend, batch.places)
@@ -719,16 +723,26 @@ class Model:
         spans: Spans = None,
         skip_unknown: bool = False,
     ) -> Iterator[Result]:
-        def work(queries: list[batches.Query]) -> Result:
-            words, contexts, spans = map(list, zip(*queries, strict=True))
+        work = partial(self._answered, answer, skip_unknown)
+        return batches.in_batches(
+            work, batches.queries(words, contexts, spans), batches.query_size, self.threads
+        )
+
+    def _answer(
+        self, answer: Callable[[Batch], Result], word: str, context: Text | None, span: Span | None
+    ) -> Result:
+        return self._answered(answer, False, [batches.query(word, context, span)])
+
+    def _answered(
+        self, answer: Callable[[Batch], Result], skip_unknown: bool, queries: list[batches.Query]
+    ) -> Result:
+        words, contexts, spans = map(list, zip(*queries, strict=True))
+        with self.parts.unchanged():
             skipped = self._lookup.stand_in(words) if skip_unknown else []
             places = self._lookup.places(words, contexts, spans)
             static = self._lookup.vectors(words, places.words, self.backend)
             batch = Batch(places, static, [context is not None for context in contexts])
             return batches.emptied(answer(batch), skipped)
-
-        queries = batches.queries(words, contexts, spans)
-        return batches.in_batches(self._guarded(work), queries, batches.query_size, self.threads)
 
     def _over_texts(
         self, work: Callable[[list[Text]], Result], texts: Iterable[Text]
@@ -787,6 +801,8 @@ def _listed(words: str | Sequence[str] | None) -> list[str]:
 
 def _terms(given: Any) -> list[Any]:
     """Words and vectors, from one or a list of either."""
+    if isinstance(given, str):
+        return [given]
     terms = _listed(given)
     if terms and all(isinstance(term, Real) for term in terms):
         return [np.array(terms, np.float64)]

@@ -4,11 +4,14 @@ from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ntsg.arrays import Floats
+import numpy as np
+
+from ntsg.arrays import Floats, Mask
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Tokenizer, Vocabulary
 from ntsg.embedding import WordVectors
 from ntsg.io.stored import Guard
+from ntsg.lazy import cached_property
 from ntsg.senses.inventory import Inventory
 from ntsg.settings import Constants, Settings
 from ntsg.topics import TopicModel
@@ -29,6 +32,19 @@ class Parts:
     trained_with: str  # the back end
     # Whatever reads the arrays does so within this, in case their file is overwritten meanwhile.
     unchanged: Guard = nullcontext
+
+    @cached_property
+    def in_doubt(self) -> Mask:
+        """Whether a word's sense depends on its context. The last entry is for unknown words.
+
+        A stop word goes with any subject, so if it has one sense, no use of it is "none of these".
+        """
+        inventory = self.inventory
+        in_doubt = np.append(np.diff(inventory.starts) > 0, False)
+        if self.topics:
+            in_doubt[:-1] &= self.topics.topical > 0
+        in_doubt[inventory.defined] = True
+        return in_doubt | (inventory.sense_counts > 1)
 
 
 class Learnt(NamedTuple):

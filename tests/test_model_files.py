@@ -191,7 +191,7 @@ def test_saving_refuses_what_is_not_a_model(model, tmp_path):
 @pytest.mark.parametrize("value", [np.nan, np.inf, -np.inf])
 def test_nan_is_never_saved(value, tmp_path):
     model = train()
-    model.parts.words.table[3, 1] = value
+    model.parts.words.steps[3] = value
     with pytest.raises(ValueError, match="diverged"):
         model.save(tmp_path / "model")
     assert not list(tmp_path.iterdir())
@@ -223,12 +223,12 @@ def test_a_save_in_progress_is_not_taken_for_an_abandoned_one(tmp_path):
 
 def test_damaged_vectors_are_not_exported(model_file, tmp_path):
     header, body = split(model_file.read_bytes())
-    begin = header["word.vectors"]["data_offsets"][0]
+    begin = header["word.high_bytes"]["data_offsets"][0]
     model = ntsg.load(
         written(tmp_path, joined(header, body[:begin] + bytes(32) + body[begin + 32 :]))
     )
     assert model.count("bank")  # which needs no vectors, and so has not read them
-    with pytest.raises(ValueError, match=r"checksum of 'word\.vectors'"):
+    with pytest.raises(ValueError, match=r"checksum of 'word\.high_bytes'"):
         export(model, tmp_path / "words.vec")
     assert not (tmp_path / "words.vec").exists()
 

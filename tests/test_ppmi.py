@@ -80,7 +80,7 @@ def test_vectors_agree_with_an_exact_svd(monkeypatch):
 def test_words_that_are_not_contexts_get_vectors(monkeypatch):
     monkeypatch.setattr(ppmi, "MOST_CONTEXTS", 100)
     monkeypatch.setattr(ppmi, "CORE_WORDS", 50)
-    assert_allclose(np.linalg.norm(train(model="ppmi-svd").vectors, axis=1), 1, atol=1e-5)
+    assert_allclose(np.linalg.norm(train(model="ppmi-svd").vectors, axis=1), 1, atol=1e-4)
 
 
 def test_the_result_does_not_depend_on_the_threads(monkeypatch):

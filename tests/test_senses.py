@@ -76,7 +76,7 @@ def test_marks_take_slots_as_words_do(text, expected):
     words = ["x", "a", "b", "c", "d"]
     ids, marks, starts = Encoder(Tokenizer(), Vocabulary.from_words(words, [1] * 5)).encode([text])
     encode = bag_encoder(get_backend(), np.zeros((5, 16), "i1"), np.ones(5, "f4"), Constants())
-    _, (tokens,) = encode(*Places.of_all(ids, marks, starts).take(ids == 0))
+    _, (tokens,) = encode(*Places.in_texts(ids, marks, starts, np.flatnonzero(ids == 0)))
     assert [words[t - MARKS] if t >= MARKS else t if t > 0 else None for t in tokens] == expected
 
 

@@ -12,7 +12,7 @@ from ntsg.analysis.ranking import usage, usage_scaling
 from ntsg.analysis.shares import Estimate, Group, quantile
 from ntsg.analysis.uses import WordUses
 from ntsg.arrays import Floats, Offsets, unit
-from ntsg.queries.neighbors import nearest, search_limits
+from ntsg.queries.neighbors import as_pairs, search, search_limits
 from ntsg.queries.senses import Sense
 
 LISTED = 8  # neighbours and collocates
@@ -147,13 +147,12 @@ def _neighbors(uses: WordUses, contexts: Floats) -> list[list[str]]:
     """The words that would fit these contexts and are like the word, of those in the corpus."""
     parts, spread = uses.model.parts, uses.archive.spread
     word = uses.archive.corpus.tokens[uses.at[0]]
-    queries = unit(contexts @ parts.space.readout) + OWN_VECTOR * unit(parts.words.table[word])
-    among = search_limits(np.full(len(queries), word), parts.constants.searched_words)
-    barred = np.union1d(
-        parts.vocabulary.numerals, np.flatnonzero(spread < min(5, np.median(spread[spread > 0])))
-    )
-    found = nearest(
-        parts.words, uses.model.backend, queries, LISTED, [[word]] * len(queries), among, barred
+    own = np.full(len(contexts), word, np.int32)
+    queries = unit(contexts @ parts.space.readout) + OWN_VECTOR * unit(parts.words.rows(own))
+    among = search_limits(own, parts.constants.searched_words)
+    barred = parts.vocabulary.numerals | (spread < min(5, np.median(spread[spread > 0])))
+    found = as_pairs(
+        search(parts.words.units, uses.model.backend, queries, LISTED, own[:, None], among, barred)
     )
     return [[parts.vocabulary.words[neighbor] for neighbor, _ in pairs] for pairs in found]
 

@@ -24,7 +24,6 @@ from ntsg.context.places import Places
 from ntsg.corpus.occurrences import PLACE_BITS
 from ntsg.parts import Parts
 from ntsg.runtime import Runtime
-from ntsg.senses.inventory import with_none
 
 MOST_DOCUMENTS = 1200  # of a word, shared evenly among the groups
 MOST_USES, MOST_A_DOCUMENT = 1000, 32
@@ -82,8 +81,7 @@ def read_uses(parts: Parts, backend: Backend, places: Places) -> tuple[Floats, F
     """Each place's context, and its senses' probabilities followed by that of none."""
     contexts = parts.space.encode(backend, places)
     words = np.where(places.words < len(parts.vocabulary), places.words, np.int32(-1))
-    senses, _ = parts.inventory.by_sense(parts.inventory.weigh(backend, words, contexts))
-    return contexts, with_none(senses)
+    return contexts, parts.inventory.weigh(backend, words, contexts).probabilities
 
 
 def _samples(archive: Archive, words: Ids, runtime: Runtime) -> Iterator[Offsets]:

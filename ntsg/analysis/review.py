@@ -13,7 +13,7 @@ from ntsg.corpus.sources import Source
 from ntsg.model import Model
 from ntsg.queries.definitions import DefinedWord, define_words, probabilities, with_defined
 from ntsg.queries.examples import Definitions
-from ntsg.queries.neighbors import nearest
+from ntsg.queries.neighbors import as_pairs, search
 from ntsg.senses import trees
 from ntsg.senses.definition import clusters_of, define
 
@@ -101,14 +101,12 @@ def _candidates(model: Model, word: DefinedWord, found: np.ndarray) -> list[Cand
     agreement = contexts @ unit(centres).T
     labels = agreement.argmax(axis=1)
     sizes = np.bincount(labels, minlength=len(centres))
-    own, among = (
-        [[word.given.id]] * len(centres),
-        np.full(len(centres), parts.constants.searched_words),
+    own, meanings = (
+        np.full((len(centres), 1), word.given.id, np.int32),
+        centres @ parts.space.readout,
     )
-    meanings = centres @ parts.space.readout
-    neighbors = nearest(
-        parts.words, model.backend, meanings, NEIGHBORS, own, among, parts.vocabulary.numerals
-    )
+    scope = own, parts.constants.searched_words, parts.vocabulary.numerals
+    neighbors = as_pairs(search(parts.words.units, model.backend, meanings, NEIGHBORS, *scope))
     return [
         Candidate(
             float(sizes[label] / len(found)),

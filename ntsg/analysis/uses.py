@@ -12,6 +12,7 @@ from ntsg.analysis.shares import Group, adjusted, tally
 from ntsg.arrays import Floats, Offsets, blocks
 from ntsg.model import Model
 from ntsg.queries.excerpts import Excerpt
+from ntsg.senses.inventory import NONE
 
 AT_ONCE = 1 << 14  # places
 SHORTLIST = 2000  # uses whose contexts are compared for one list of passages
@@ -32,8 +33,10 @@ class WordUses:
         self.at = archive.occurrences(word)
         self.documents = archive.documents_at(self.at)
         parts, inventory = model.parts, model.parts.inventory
-        usual = inventory.usual(np.array([word if word < len(model) else -1]))
-        (priors,), _ = inventory.by_sense(usual._replace(weights=inventory.priors[usual.rows]))
+        entry = inventory.entry(word if word < len(model) else -1)
+        is_sense = entry.senses != NONE
+        priors = np.bincount(entry.senses[is_sense], entry.priors[is_sense]).astype(np.float32)
+        priors = priors if len(priors) else np.ones(1, np.float32)
         self._priors = np.maximum(priors, 1e-6)
         found = [
             read_uses(parts, model.backend, archive.places(self.at[b]))[1]

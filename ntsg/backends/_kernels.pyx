@@ -60,15 +60,32 @@ cdef extern from "kernels.h" nogil:
 
     ctypedef struct ntsg_pool_job:
         const void *table
+        const int8_t *finer
         const float *scales
         const int32_t *ids
         const float *weights
         const ntsg_bag *bags
-        const int32_t *skipped
         float *sums
         int64_t count
         uint32_t rows
         int32_t stride, quantized
+
+    ctypedef struct ntsg_neighbor:
+        pass
+
+    ctypedef struct ntsg_nearest_job:
+        const int8_t *high
+        const int8_t *low
+        const float *unrounded
+        const float *scales
+        int32_t stride
+        const float *queries
+        const int64_t *limits
+        const int32_t *excluded
+        const uint8_t *barring
+        const uint8_t *barred
+        int64_t count, exclusions, wanted
+        ntsg_neighbor *found
 
     ctypedef struct ntsg_byte_rows:
         const int8_t *codes
@@ -91,17 +108,40 @@ cdef extern from "kernels.h" nogil:
         float *contexts
         int32_t *slot_tokens
 
+    ctypedef struct ntsg_word_ranges:
+        const int64_t *ranges
+        uint32_t words
+
     ctypedef struct ntsg_weigh_job:
+        ntsg_word_ranges ranges
         ntsg_byte_rows prototypes
         const float *lengths
         const float *priors
         const int8_t *senses
         float logit_scale, strictness, unmatched_prior
-        const int64_t *ranges
+        const int32_t *words
         const float *contexts
-        int64_t count
+        int64_t count, most_rows
+        int32_t most_senses, sharpened
         float *weights
-        int8_t *likeliest
+        float *probabilities
+
+    ctypedef struct ntsg_interpret_job:
+        ntsg_word_ranges ranges, found
+        ntsg_byte_rows prototypes
+        const float *lengths
+        const float *shares
+        const float *anchors
+        const float *shifts
+        const float *readout
+        const int32_t *words
+        const float *vectors
+        const float *weights
+        const float *contexts
+        int64_t count, most_rows
+        int32_t stride
+        float *meanings
+        float *predictions
 
     ctypedef struct ntsg_assign_job:
         const float *contexts
@@ -130,8 +170,10 @@ cdef extern from "kernels.h" nogil:
         void (*scan)(
             const int8_t *, int32_t, const int64_t *, int64_t, const float *, float *
         ) noexcept nogil
+        void (*nearest)(const ntsg_nearest_job *) noexcept nogil
         void (*encode)(const ntsg_encode_job *) noexcept nogil
         void (*weigh)(const ntsg_weigh_job *) noexcept nogil
+        void (*interpret)(const ntsg_interpret_job *) noexcept nogil
         void (*assign)(const ntsg_assign_job *) noexcept nogil
 
     const ntsg_kernels *ntsg_supported(int index)
@@ -152,6 +194,10 @@ cdef ntsg_table table(shared, own) except *:
 
 cdef ntsg_byte_rows byte_rows(codes, scales) except *:
     return ntsg_byte_rows(<int8_t *>data(codes), <float *>data(scales), len(codes), codes.shape[1])
+
+
+cdef ntsg_word_ranges word_ranges(ranges) except *:
+    return ntsg_word_ranges(<int64_t *>data(ranges), len(ranges))
 
 
 def builds():
@@ -252,15 +298,15 @@ cdef class CKernels:
         with nogil:
             self.build.infer(&c)
 
-    def pool(self, table, scales, ids, weights, bags, skipped, sums):
+    def pool(self, table, finer, scales, ids, weights, bags, sums):
         cdef ntsg_pool_job c = ntsg_pool_job(
             table=data(table),
+            finer=<int8_t *>data(finer),
             quantized=table.itemsize == 1,
             scales=<float *>data(scales),
             ids=<int32_t *>data(ids),
             weights=<float *>data(weights),
             bags=<ntsg_bag *>data(bags),
-            skipped=<int32_t *>data(skipped),
             sums=<float *>data(sums),
             count=len(bags),
             rows=len(table),
@@ -277,6 +323,26 @@ cdef class CKernels:
             self.build.scan(
                 &codes[0, 0], codes.shape[1], &ranges[0, 0], len(ranges), &queries[0, 0], &dots[0]
             )
+
+    def nearest(self, words, searches, found):
+        cdef ntsg_nearest_job c = ntsg_nearest_job(
+            high=<int8_t *>data(words.high),
+            low=<int8_t *>data(words.low),
+            unrounded=<float *>data(words.unrounded),
+            scales=<float *>data(words.scales),
+            stride=words.high.shape[1],
+            queries=<float *>data(searches.queries),
+            limits=<int64_t *>data(searches.limits),
+            excluded=<int32_t *>data(searches.excluded),
+            barring=<uint8_t *>data(searches.barring),
+            barred=<uint8_t *>data(searches.barred),
+            count=len(found),
+            exclusions=searches.excluded.shape[1],
+            wanted=found.shape[1],
+            found=<ntsg_neighbor *>data(found),
+        )
+        with nogil:
+            self.build.nearest(&c)
 
     def encode(self, tables, words, ids, marks, at, begin, end, contexts, slot_tokens):
         cdef ntsg_encode_job c = ntsg_encode_job(
@@ -302,8 +368,9 @@ cdef class CKernels:
         with nogil:
             self.build.encode(&c)
 
-    def weigh(self, tables, ranges, contexts, weights, likeliest):
+    def weigh(self, tables, words, contexts, sharpened, weights, probabilities):
         cdef ntsg_weigh_job c = ntsg_weigh_job(
+            ranges=word_ranges(tables.ranges),
             prototypes=byte_rows(tables.codes, tables.scales),
             lengths=<float *>data(tables.lengths),
             priors=<float *>data(tables.priors),
@@ -311,14 +378,40 @@ cdef class CKernels:
             logit_scale=tables.logit_scale,
             strictness=tables.strictness,
             unmatched_prior=tables.unmatched_prior,
-            ranges=<int64_t *>data(ranges),
+            words=<int32_t *>data(words),
             contexts=<float *>data(contexts),
-            count=len(ranges),
+            count=len(words),
+            most_rows=weights.shape[1],
+            most_senses=probabilities.shape[1] - 1,
+            sharpened=sharpened,
             weights=<float *>data(weights),
-            likeliest=<int8_t *>data(likeliest),
+            probabilities=<float *>data(probabilities),
         )
         with nogil:
             self.build.weigh(&c)
+
+    def interpret(self, tables, readout, words, vectors, weights, contexts, meanings, predictions):
+        cdef ntsg_interpret_job c = ntsg_interpret_job(
+            ranges=word_ranges(tables.ranges),
+            found=word_ranges(tables.found),
+            prototypes=byte_rows(tables.codes, tables.scales),
+            lengths=<float *>data(tables.lengths),
+            shares=<float *>data(tables.shares),
+            anchors=<float *>data(tables.anchors),
+            shifts=<float *>data(tables.shifts),
+            readout=<float *>data(readout),
+            words=<int32_t *>data(words),
+            vectors=<float *>data(vectors),
+            weights=<float *>data(weights),
+            contexts=<float *>data(contexts),
+            count=len(words),
+            most_rows=weights.shape[1],
+            stride=readout.shape[1],
+            meanings=<float *>data(meanings),
+            predictions=<float *>data(predictions),
+        )
+        with nogil:
+            self.build.interpret(&c)
 
     def assign(self, contexts, counts, centres, biases, halves, labels, sums, sizes):
         cdef ntsg_assign_job c = ntsg_assign_job(

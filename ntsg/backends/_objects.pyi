@@ -1,7 +1,11 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ntsg.arrays import Ids, Offsets
 
-def stretches(text: str | Sequence[str], spans: Offsets) -> list[str]: ...
-def records(kind: type, texts: list[str], spans: Offsets, labels: Ids) -> list[Any]: ...
+def stretches(
+    texts: Sequence[str | Sequence[str]], starts: Offsets, spans: Offsets
+) -> list[str]: ...
+def records(
+    kind: type, texts: Sequence[str | Sequence[str]], starts: Offsets, spans: Offsets, labels: Ids
+) -> Iterator[list[Any]]: ...

@@ -5,46 +5,82 @@ from cpython.object cimport PyObject, PyTypeObject
 from libc.stdint cimport int32_t, int64_t
 
 
+# With plain pointers for new references, which the tuples then take over without any counting.
 cdef extern from "Python.h":
-    object PyUnicode_Substring(object text, Py_ssize_t start, Py_ssize_t end)
-    void *PyType_GetSlot(PyTypeObject *kind, int slot)
-    int Py_tp_new
+    PyObject *PyLong_FromLongLong(long long number) except NULL
+    PyObject *PyUnicode_Substring(object text, Py_ssize_t start, Py_ssize_t end) except NULL
+    PyObject *Py_NewRef(object value)
+    object PyTuple_New(Py_ssize_t size)
+    int PyTuple_SetItem(object fields, Py_ssize_t place, PyObject *value) except -1
+    int PyList_SetItem(object items, Py_ssize_t place, PyObject *value) except -1
     void PyObject_GC_UnTrack(void *record)
+    void Py_SET_TYPE(PyObject *record, PyTypeObject *kind)
 
-ctypedef object (*Constructor)(PyTypeObject *kind, object arguments, PyObject *keywords)
+
+cdef check(texts, const int64_t[::1] starts, const int64_t[:, ::1] spans):
+    if len(starts) != len(texts) + 1 or spans.shape[1] != 2:
+        raise ValueError("each text needs its spans, and each span a start and an end")
+    for i in range(starts.shape[0] - 1):
+        if not 0 <= starts[i] <= starts[i + 1] <= spans.shape[0]:
+            raise ValueError("a text's spans are out of range")
 
 
-def stretches(text, const int64_t[:, ::1] spans not None):
-    if spans.shape[1] != 2:
-        raise ValueError("a span is a start and an end")
+cdef inline PyObject *stretch(text, bint is_string, int64_t start, int64_t end) except NULL:
+    if is_string:
+        return PyUnicode_Substring(text, start, end)
+    return Py_NewRef(" ".join(text[start:end]))
+
+
+cdef inline PyObject *label(int32_t number) except NULL:
+    return Py_NewRef(None) if number < 0 else PyLong_FromLongLong(number)
+
+
+def stretches(texts, const int64_t[::1] starts not None, const int64_t[:, ::1] spans not None):
+    cdef Py_ssize_t i, place
+    cdef bint is_string
+    texts = tuple(texts)
+    check(texts, starts, spans)
+    found = [None] * (starts[len(texts)] - starts[0])
+    for place, text in enumerate(texts):
+        is_string = isinstance(text, str)
+        for i in range(starts[place], starts[place + 1]):
+            PyList_SetItem(found, i - starts[0], stretch(text, is_string, spans[i, 0], spans[i, 1]))
+    return found
+
+
+cdef list text_records(kind, text, const int64_t *spans, const int32_t *labels, Py_ssize_t count):
     cdef Py_ssize_t i
-    if isinstance(text, str):
-        return [PyUnicode_Substring(text, spans[i, 0], spans[i, 1]) for i in range(len(spans))]
-    return [" ".join(text[spans[i, 0] : spans[i, 1]]) for i in range(len(spans))]
-
-
-cdef inline object label(int32_t number):
-    return None if number < 0 else <object>number
+    cdef bint is_string = isinstance(text, str)
+    cdef list found = [None] * count
+    for i in range(count):
+        # Only tuple's own allocator knows all of its fields, such as the hash that 3.14 caches.
+        record = PyTuple_New(5)
+        # Strings and numbers make no cycle, and the collector would take longer than all this.
+        PyObject_GC_UnTrack(<void *>record)
+        PyTuple_SetItem(record, 0, stretch(text, is_string, spans[2 * i], spans[2 * i + 1]))
+        PyTuple_SetItem(record, 1, PyLong_FromLongLong(spans[2 * i]))
+        PyTuple_SetItem(record, 2, PyLong_FromLongLong(spans[2 * i + 1]))
+        PyTuple_SetItem(record, 3, label(labels[2 * i]))
+        PyTuple_SetItem(record, 4, label(labels[2 * i + 1]))
+        Py_SET_TYPE(<PyObject *>record, <PyTypeObject *>Py_NewRef(kind))
+        PyList_SetItem(found, i, Py_NewRef(record))
+    return found
 
 
 def records(
     type kind not None,
-    list texts not None,
+    texts,
+    const int64_t[::1] starts not None,
     const int64_t[:, ::1] spans not None,
     const int32_t[:, ::1] labels not None,
 ):
-    cdef Py_ssize_t i, count = len(texts)
-    if (spans.shape[0], spans.shape[1], labels.shape[0], labels.shape[1]) != (count, 2, count, 2):
-        raise ValueError("each text needs a span and two labels")
-    if not issubclass(kind, tuple):
-        raise TypeError("a record must be a tuple")
-    # Only tuple's own constructor knows all of its fields, such as the hash that 3.14 caches.
-    cdef Constructor new = <Constructor>PyType_GetSlot(<PyTypeObject *>tuple, Py_tp_new)
-    cdef list found = []
-    for i in range(count):
-        fields = texts[i], spans[i, 0], spans[i, 1], label(labels[i, 0]), label(labels[i, 1])
-        record = new(<PyTypeObject *>kind, (fields,), NULL)
-        # Strings and numbers make no cycle, and the collector would spend longer on them than this.
-        PyObject_GC_UnTrack(<void *>record)
-        found.append(record)
-    return found
+    cdef Py_ssize_t place, first
+    texts = tuple(texts)
+    check(texts, starts, spans)
+    if (labels.shape[0], labels.shape[1]) != (spans.shape[0], 2):
+        raise ValueError("each span needs two labels")
+    if kind.__bases__ != (tuple,) or kind.__dict__.get("__slots__") != ():
+        raise TypeError("a record must be a named tuple, which is laid out as a tuple is")
+    for place, text in enumerate(texts):
+        first = starts[place]
+        yield text_records(kind, text, &spans[first, 0], &labels[first, 0], starts[place + 1] - first)

@@ -22,17 +22,20 @@ from ntsg.backends.jobs import (
     ContextTables,
     Loss,
     LossSample,
+    Meanings,
+    Searches,
     SenseTables,
     SgdJob,
     Tables,
     TopicRole,
+    Weighing,
+    WordTables,
 )
 
 Flags = NDArray[np.uint8]
 Trainer = Callable[[Tables, Offsets, float, int], LossSample]
 ALL_ONES = np.empty(0, np.float32)  # as weights or scales
-NO_IDS = np.empty(0, np.int32)
-NO_HALVES = np.empty((0, 0), np.int8)
+NO_CODES = np.empty((0, 0), np.int8)
 
 
 class Kernels(Protocol):
@@ -72,21 +75,64 @@ class Kernels(Protocol):
     def pool(
         self,
         table: Floats | Codes,
+        finer: Codes,
         scales: Floats,
         ids: Ids,
         weights: Floats,
         bags: Offsets,
-        skipped: Ids,
         sums: Floats,
     ) -> None: ...
 
     def scan(self, codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None: ...
 
-    def encode(self, tables: ContextTables, *arrays: np.ndarray) -> None: ...
+    def nearest(self, words: WordTables, searches: Searches, found: np.ndarray) -> None: ...
 
-    def weigh(self, tables: SenseTables, *arrays: np.ndarray) -> None: ...
+    def encode(
+        self,
+        tables: ContextTables,
+        words: Ids,
+        ids: Ids,
+        marks: Marks,
+        at: Offsets,
+        begin: Offsets,
+        end: Offsets,
+        contexts: Floats,
+        slot_tokens: Ids,
+    ) -> None: ...
 
-    def assign(self, *arrays: np.ndarray) -> None: ...
+    def weigh(
+        self,
+        tables: SenseTables,
+        words: Ids,
+        contexts: Floats,
+        sharpened: bool,
+        weights: Floats,
+        probabilities: Floats,
+    ) -> None: ...
+
+    def interpret(
+        self,
+        tables: SenseTables,
+        readout: Floats,
+        words: Ids,
+        vectors: Floats,
+        weights: Floats,
+        contexts: Floats,
+        meanings: Floats,
+        predictions: Floats,
+    ) -> None: ...
+
+    def assign(
+        self,
+        contexts: Floats,
+        counts: Offsets,
+        centres: Floats,
+        biases: Floats,
+        halves: Codes,
+        labels: Ids,
+        sums: Floats,
+        sizes: Floats,
+    ) -> None: ...
 
 
 class Backend:
@@ -174,28 +220,29 @@ class Backend:
         bags: Offsets,
         weights: Floats = ALL_ONES,
         scales: Floats = ALL_ONES,
-        skipped: Ids = NO_IDS,
+        finer: Codes = NO_CODES,
     ) -> Floats:
         """For each (begin, end, first) of `bags`, the sum over i in that range of
 
             weights[first + i - begin] * scales[ids[i]] * table[ids[i]]
 
-        An id that names no row, such as -1, adds nothing. Nor does a bag's own of `skipped`.
+        An id that names no row, such as -1, adds nothing. `finer` are 256ths to add to bytes.
         """
         _check_table("table", table, np.int8 if table.dtype == np.int8 else np.float32)
         _check_array("scales", scales, np.float32, len(table) if len(scales) else 0)
         _check_array("ids", ids, np.int32, None)
         _check_array("weights", weights, np.float32, None)
         _check_array("bags", bags, np.int64, None, 3)
-        _check_array("skipped", skipped, np.int32, len(bags) if len(skipped) else 0)
-        if len(bags):
-            largest = bags.view(np.uint64).max(axis=0).tolist()  # a negative number shows as huge
-            _require(max(largest[:2]) <= len(ids), "bags out of range")
-            if len(weights):
-                last = (bags[:, 2] + bags[:, 1] - bags[:, 0]).max()
-                _require(max(largest[2], last) <= len(weights), "weights out of range")
+        if finer.size:
+            _check_array("finer", finer, table.dtype, *table.shape)
+            _check_table("finer", finer, np.int8)
+        begin, end, first = bags.T
+        _check_range("bags", np.concatenate((begin, end)), 0, len(ids))
+        if len(weights):
+            last = first + np.maximum(end - begin, 0)
+            _check_range("weights", np.concatenate((first, last)), 0, len(weights))
         sums = np.empty((len(bags), table.shape[1]), np.float32)
-        self.kernels.pool(table, scales, ids, weights, bags, skipped, sums)
+        self.kernels.pool(table, finer, scales, ids, weights, bags, sums)
         return sums
 
     def scan(self, codes: Codes, ranges: Offsets, queries: Floats) -> Floats:
@@ -204,9 +251,29 @@ class Backend:
         Each entry of a query may be rounded by a 32,000th of its length.
         """
         _check_bytes("codes", codes)
-        dots = np.empty(_checked_total(ranges, queries, codes), np.float32)
+        _check_ranges(ranges, len(codes))
+        _check_array("queries", queries, np.float32, len(ranges), codes.shape[1])
+        dots = np.empty(np.diff(ranges).sum(), np.float32)
         self.kernels.scan(codes, ranges, queries, dots)
         return dots
+
+    def nearest(self, words: WordTables, searches: Searches, wanted: int) -> np.ndarray:
+        """For each query, so many `jobs.NEIGHBOR`s, best first. A word of -1 fills up the row."""
+        queries, limits, excluded, barring, barred = searches
+        _check_bytes("words", words.high, words.scales)
+        _check_array("low bytes", words.low, np.int8, *words.high.shape)
+        if len(words.unrounded):
+            _check_array("unrounded", words.unrounded, np.float32, *words.high.shape)
+        _check_array("queries", queries, np.float32, len(limits), words.high.shape[1])
+        _check_array("limits", limits, np.int64, len(queries))
+        _check_range("limits", limits, 0, len(words.high))
+        _check_array("excluded", excluded, np.int32, len(queries), None)
+        _check_array("barring", barring, np.bool_, len(queries))
+        if np.count_nonzero(barring):
+            _check_array("barred", barred, np.bool_, len(words.high))
+        found = np.empty((len(queries), wanted), jobs.NEIGHBOR)
+        self.kernels.nearest(words, searches, found)
+        return found
 
     def encoder(self, tables: ContextTables) -> Callable[..., tuple[Floats, Ids]]:
         """Check the tables once, and return a function from the fields of `Places` to each one's
@@ -219,33 +286,21 @@ class Backend:
         _require(tables.size % LANES == 0, "a context is not padded")
         _require(len(tables.profile) in range(1, jobs.MAX_SEGMENT, 2), "reach is out of range")
 
-        def encode(words: Ids, ids: Ids, marks: Marks, *bounds: Offsets) -> tuple[Floats, Ids]:
+        def encode(
+            words: Ids, ids: Ids, marks: Marks, at: Offsets, begin: Offsets, end: Offsets
+        ) -> tuple[Floats, Ids]:
             _check_array("words", words, np.int32, None)
             _check_array("ids", ids, np.int32, None)
             _check_array("marks", marks, np.uint8, len(ids))
-            for places in bounds:
+            for places in (at, begin, end):
                 _check_array("places", places, np.int64, len(words))
-            _check_range("places", np.concatenate([bounds[0] + 1, *bounds[1:]]), 0, len(ids))
+            _check_range("places", np.concatenate((at + 1, begin, end)), 0, len(ids))
             contexts = aligned_empty(len(words), tables.size)
             slot_tokens = np.empty((len(words), jobs.SLOTS), np.int32)
-            self.kernels.encode(tables, words, ids, marks, *bounds, contexts, slot_tokens)
+            self.kernels.encode(tables, words, ids, marks, at, begin, end, contexts, slot_tokens)
             return contexts, slot_tokens
 
         return encode
-
-    def weigher(self, tables: SenseTables) -> Callable[[Offsets, Floats], tuple[Floats, Codes]]:
-        """Check the tables once, and return a function from contexts and their ranges of rows to
-        the rows' weights, end to end, and each context's likeliest sense or -1."""
-        _check_bytes("prototypes", tables.codes, tables.scales, tables.lengths, tables.priors)
-        _check_array("senses", tables.senses, np.int8, len(tables.codes))
-
-        def weigh(ranges: Offsets, contexts: Floats) -> tuple[Floats, Codes]:
-            weights = np.empty(_checked_total(ranges, contexts, tables.codes), np.float32)
-            likeliest = np.empty(len(ranges), np.int8)
-            self.kernels.weigh(tables, ranges, contexts, weights, likeliest)
-            return weights, likeliest
-
-        return weigh
 
     def assign(
         self,
@@ -254,7 +309,7 @@ class Backend:
         centres: Floats,
         biases: Floats,
         labels: Ids,
-        halves: Codes = NO_HALVES,
+        halves: Codes = NO_CODES,
     ) -> tuple[Floats, Floats]:
         """Label each of a word's first `counts` contexts, if its label is negative, with the centre
         of the greatest dot plus bias. Returns each label's sum of contexts, and their number.
@@ -276,6 +331,50 @@ class Backend:
         sums = aligned_zeros(*sizes.shape, size)
         self.kernels.assign(contexts, counts, centres, biases, halves, labels, sums, sizes)
         return sums, sizes
+
+
+class SenseKernels:
+    """The kernels that read an inventory, whose tables are checked once. An id that names no word,
+    such as -1, has no prototypes."""
+
+    def __init__(self, backend: Backend, tables: SenseTables) -> None:
+        rows = len(tables.codes)
+        columns = tables.scales, tables.lengths, tables.shares, tables.priors, tables.anchors
+        _check_bytes("prototypes", tables.codes, *columns)
+        _check_array("senses", tables.senses, np.int8, rows)
+        _check_array("shifts", tables.shifts, np.float32, rows if len(tables.shifts) else 0, None)
+        _check_ranges(tables.ranges, rows)
+        _check_ranges(tables.found, rows)
+        self._kernels, self._tables, self._size = backend.kernels, tables, tables.codes.shape[1]
+
+    def weigh(
+        self, words: Ids, contexts: Floats, rows: int, senses: int, sharpened: bool
+    ) -> Weighing:
+        """With room for so many of each word's prototypes and senses."""
+        _check_array("words", words, np.int32, len(contexts))
+        _check_array("contexts", contexts, np.float32, len(words), self._size)
+        _require(senses > 0, "a word has a sense")
+        found = (
+            np.zeros((len(words), rows), np.float32),
+            np.zeros((len(words), senses + 1), np.float32),
+        )
+        self._kernels.weigh(self._tables, words, contexts, sharpened, *found)
+        return Weighing(*found)
+
+    def interpret(
+        self, readout: Floats, words: Ids, vectors: Floats, weights: Floats, contexts: Floats
+    ) -> Meanings:
+        """`contexts` may have no rows."""
+        count, stride = len(words), self._tables.shifts.shape[1]
+        _require(stride and stride % LANES == 0, "a meaning is not padded")
+        _check_array("readout", readout, np.float32, self._size, stride)
+        _check_array("words", words, np.int32, count)
+        _check_array("vectors", vectors, np.float32, count, stride)
+        _check_array("weights", weights, np.float32, count, weights.shape[-1])
+        _check_array("contexts", contexts, np.float32, len(contexts) and count, self._size)
+        found = np.zeros((count, stride), np.float32), np.zeros((count, stride), np.float32)
+        self._kernels.interpret(self._tables, readout, words, vectors, weights, contexts, *found)
+        return Meanings(*found)
 
 
 def consecutive_bags(starts: Offsets) -> Offsets:
@@ -353,13 +452,10 @@ def _check_bytes(name: str, codes: Codes, *columns: Floats) -> None:
         _check_array(f"a column of {name}", column, np.float32, len(codes))
 
 
-def _checked_total(ranges: Offsets, queries: Floats, codes: Codes) -> int:
-    """The rows in all the ranges, each of which goes with a query."""
+def _check_ranges(ranges: Offsets, rows: int) -> None:
     _check_array("ranges", ranges, np.int64, None, 2)
-    _check_array("queries", queries, np.float32, len(ranges), codes.shape[1])
-    lengths = ranges[:, 1] - ranges[:, 0]
-    _check_range("ranges", np.concatenate([ranges.ravel(), lengths]), 0, len(codes))
-    return int(lengths.sum())
+    _check_range("ranges", ranges, 0, rows)
+    _check_range("range lengths", np.diff(ranges), 0, rows)
 
 
 def _check_table(name: str, table: np.ndarray, dtype: DTypeLike, written: bool = False) -> None:
@@ -375,11 +471,15 @@ def _check_topic_table(
 
 
 def _check_range(name: str, values: np.ndarray, low: int, high: int) -> None:
-    if low == 0 and values.dtype.kind == "i" and high < 2**31:
-        values = values.view(f"u{values.itemsize}")  # one pass: a negative number shows as huge
-    if values.size:
-        in_range = values.max() <= high and (values.dtype.kind == "u" or low <= values.min())
-        _require(in_range, f"{name} out of range")
+    if values.size < 64:  # as in a query, where NumPy would take five times as long
+        listed = values.ravel().tolist()
+        least, most = min(listed, default=low), max(listed, default=high)
+    elif low == 0 and high < 2**31:  # in one pass: a negative number shows as huge
+        least, most = 0, values.view(f"u{values.itemsize}").max()
+    else:
+        least, most = values.min(), values.max()
+    if least < low or most > high:
+        _require(False, f"{name} out of range")
 
 
 def _check_starts(starts: Offsets, end: int, shortest: int, longest: int) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Codes, Floats, Ids, Offsets, Tags
+from ntsg.arrays import Codes, Floats, Ids, Mask, Offsets, Tags
 
 MAX_SEGMENT = 1024  # tokens that a kernel sees as one document
 MAX_WINDOW = 128
@@ -17,6 +17,7 @@ MAX_TOPICS = 4096
 MAX_WIDTH = 16384  # of a row of bytes
 SLOTS = 4  # the first token on the left and on the right, then the second on each side
 MARKS = 16  # a slot's tokens are the classes of punctuation, and after them the words
+NEIGHBOR = np.dtype([("word", np.int32), ("cosine", np.float32)])
 
 
 class Loss(IntEnum):
@@ -67,6 +68,23 @@ class SgdJob(NamedTuple):
     l2: float
 
 
+class WordTables(NamedTuple):
+    """An entry is (high + low / 256) * its row's scale, at which the row has length one."""
+
+    high: Codes
+    low: Codes
+    scales: Floats
+    unrounded: Floats  # the same rows at any length, if they are known more finely; else none
+
+
+class Searches(NamedTuple):
+    queries: Floats  # (count, stride)
+    limits: Offsets  # (count,): how many of the first words each searches
+    excluded: Ids  # (count, any): the words that each leaves out
+    barring: Mask  # (count,): whether it also leaves out the barred
+    barred: Mask  # (words,), if any is barring
+
+
 class ContextTables(NamedTuple):
     """What turns a place into a vector. With no slot rows, that is its bag alone."""
 
@@ -83,16 +101,32 @@ class ContextTables(NamedTuple):
 
 
 class SenseTables(NamedTuple):
-    """A row for each prototype, and the constants that weigh them."""
+    """Each word's range of prototypes, a row for each of those, and the constants that weigh them.
+    `Inventory` describes the fields."""
 
+    ranges: Offsets  # (words, 2)
+    found: Offsets  # the same for the words' trees, even if they are defined
     codes: Codes
     scales: Floats
     lengths: Floats
-    priors: Floats
+    shares: Floats
     senses: Codes
+    priors: Floats
+    anchors: Floats
+    shifts: Floats
     logit_scale: float
     strictness: float
     unmatched_prior: float
+
+
+class Weighing(NamedTuple):
+    weights: Floats  # (places, most prototypes): of the word's own, in their order
+    probabilities: Floats  # (places, most senses + 1): the last is that of "none of these"
+
+
+class Meanings(NamedTuple):
+    meanings: Floats  # (places, stride)
+    predictions: Floats  # the direction of the words that would fit, as long as the context
 
 
 class LossSample(NamedTuple):

@@ -1,24 +1,37 @@
 """Python objects for every token of a text: in Cython if it was built, else the stand-ins here."""
 
-from collections.abc import Sequence
-from itertools import repeat
+from collections.abc import Iterator, Sequence
+from itertools import islice, pairwise, repeat
 from typing import Any
+
+import numpy as np
 
 from ntsg.arrays import Ids, Offsets
 
 
-def plain_stretches(text: str | Sequence[str], spans: Offsets) -> list[str]:
-    """The text at each (start, end). Tokens are joined by spaces."""
-    found: Any = map(text.__getitem__, map(slice, *spans.T.tolist()))
-    return list(found if isinstance(text, str) else map(" ".join, found))
+def plain_stretches(
+    texts: Sequence[str | Sequence[str]], starts: Offsets, spans: Offsets
+) -> list[str]:
+    """The text at each (start, end), given where each text's begin. Tokens are joined by spaces."""
+    found: list[str] = []
+    slices = list(map(slice, *spans.T.tolist()))
+    for text, (first, last) in zip(texts, pairwise(starts.tolist()), strict=True):
+        own: Any = map(text.__getitem__, slices[first:last])
+        found += own if isinstance(text, str) else map(" ".join, own)
+    return found
 
 
-def plain_records(kind: type, texts: list[str], spans: Offsets, labels: Ids) -> list[Any]:
-    """Named tuples of a text, its start and end, and its two labels, each None if negative."""
+def plain_records(
+    kind: type, texts: Sequence[str | Sequence[str]], starts: Offsets, spans: Offsets, labels: Ids
+) -> Iterator[list[Any]]:
+    """For each text, named tuples of a stretch, its span and its two labels, None if negative."""
     fields = labels.astype(object)
     fields[labels < 0] = None
-    rows = zip(texts, *spans.T.tolist(), *fields.T.tolist(), strict=True)
-    return list(map(tuple.__new__, repeat(kind), rows))
+    rows = zip(
+        plain_stretches(texts, starts, spans), *spans.T.tolist(), *fields.T.tolist(), strict=True
+    )
+    every: Iterator[Any] = map(tuple.__new__, repeat(kind), rows)
+    return (list(islice(every, length)) for length in np.diff(starts).tolist())
 
 
 try:

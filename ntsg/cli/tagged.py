@@ -89,4 +89,4 @@ def _endings(model: Model, found: Labels, ending: Ending, unknown: str | None = 
 def _joined(found: Labels, beginnings: list[str], endings: list[str]) -> list[str]:
     parts = beginnings + endings
     parts[::2], parts[1::2] = beginnings, endings
-    return ["".join(parts[2 * first : 2 * last]) for first, last in pairwise(found.starts)]
+    return ["".join(parts[2 * first : 2 * last]) for first, last in pairwise(found.starts.tolist())]

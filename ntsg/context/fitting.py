@@ -31,7 +31,7 @@ BAG_DIM, PREDICTION_DIM = 64, 96  # of a context
 BAG_LENGTH, SLOT_LENGTH = 0.8, 1.15  # beside the prediction's, and beside their part in it
 SIF = 5e-4  # smooth inverse frequency: a word in a bag weighs SIF / (SIF + its frequency)
 NEGLIGIBLE = 0.15  # beside the rarest word's weight; leaving these out saves a third of the work
-SLOT_WORDS = 1 << 15  # the commonest; the others have too few uses to show their grammar
+FEWEST_SLOT_WORDS, MOST_SLOT_WORDS, SLOT_USES = 1 << 12, 1 << 15, 15
 THINNING = 1e-4  # of frequent words in the sample, as in word2vec
 USES_A_ROOT = 200  # the sample's size, over the square root of the corpus's
 RIDGE = 0.02  # beside the features' mean variance
@@ -58,8 +58,8 @@ def _fitted(
     output_codes, output_scales = _quantized(
         lambda rows: unit(outputs[rows] - offset), len(counts), runtime
     )
-    meanings = _meanings(words.table, output_codes, counts * sif, runtime)
-    thinned = keep_probabilities(counts, THINNING) * (np.arange(len(counts)) < SLOT_WORDS)
+    meanings = _meanings(words, output_codes, counts * sif, runtime)
+    thinned = keep_probabilities(counts, THINNING) * (np.arange(len(counts)) < slot_words(counts))
     expected = counts @ thinned * len(corpus.tokens) / counts.sum()
     chances = (thinned * USES_A_ROOT * len(corpus.tokens) ** 0.5 / expected).astype(np.float32)
     uses = Occurrences.sample(corpus.tokens, chances, "contexts", runtime)
@@ -91,26 +91,32 @@ def _fitted(
     return _with_readout(space, corpus, uses, words, runtime)
 
 
+def slot_words(counts: np.ndarray) -> int:
+    """How many of the commonest words have uses enough to show their grammar."""
+    enough = int(np.count_nonzero(counts >= SLOT_USES))
+    return min(max(enough, FEWEST_SLOT_WORDS), MOST_SLOT_WORDS, len(counts))
+
+
 def bag_weights(counts: np.ndarray) -> Floats:
     sif = (SIF / (SIF + counts / counts.sum())).astype(np.float32)
     return sif * (sif >= NEGLIGIBLE * sif.max())
 
 
-def _meanings(inputs: Floats, outputs: Codes, weights: np.ndarray, runtime: Runtime) -> Floats:
+def _meanings(inputs: WordVectors, outputs: Codes, weights: np.ndarray, runtime: Runtime) -> Floats:
     """Unit vectors from both of a word's rows, such that a typical bag of them sums to nothing."""
 
     def joined(rows: slice) -> Floats:
-        return unit(unit(inputs[rows]) + unit(outputs[rows].astype(np.float32)))
+        return unit(unit(inputs.rows(rows)) + unit(outputs[rows].astype(np.float32)))
 
     common, shares = joined(slice(4 * BLOCK)), weights[: 4 * BLOCK].astype(np.float32)
     mean = shares @ common / shares.sum()
     _, axes = _principal_axes((common - mean).T @ (common - mean), MEANING_DIM)
-    meanings = np.empty((len(inputs), axes.shape[1]), np.float32)
+    meanings = np.empty((len(outputs), axes.shape[1]), np.float32)
 
     def project(rows: slice) -> None:
         meanings[rows] = (joined(rows) - mean) @ axes
 
-    runtime.each(project, blocks(len(inputs), BLOCK))
+    runtime.each(project, blocks(len(outputs), BLOCK))
     return meanings
 
 
@@ -118,7 +124,7 @@ def _grammar(
     corpus: Corpus, uses: Occurrences, codes: Codes, scales: Floats, runtime: Runtime
 ) -> Floats:
     """A row for each token that a slot can hold: a mark's own column, or a word's unit vector."""
-    count = min(len(codes), SLOT_WORDS)
+    count = slot_words(corpus.vocabulary.free_counts)
 
     def neighbours(words: slice) -> Floats:
         starts = uses.starts[words.start : words.stop + 1]
@@ -201,7 +207,7 @@ def _with_readout(
 
     parts = runtime.map(contexts_of, blocks(len(chosen), BLOCK // READOUT_USES))
     means, singles = map(np.concatenate, zip(*parts, strict=True))
-    readout = ridge(means.T @ means, means.T @ unit(words.table[chosen]), 0.1)
+    readout = ridge(means.T @ means, means.T @ unit(words.rows(chosen)), 0.1)
     whitening = _whitening(singles.T @ singles / len(singles), 1)
     return replace(
         space, readout=readout.astype(np.float32), whitening=whitening.astype(np.float32)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ntsg.arrays import Codes, Floats, Ids, Offsets, blocks, quantized, unit
 from ntsg.backends.jobs import MARKS, SLOTS
-from ntsg.context.fitting import BLOCK, SLOT_WORDS, bag_weights, ridge
+from ntsg.context.fitting import BLOCK, bag_weights, ridge, slot_words
 from ntsg.context.space import ContextSpace
 from ntsg.embedding.vectors import centre
 from ntsg.runtime import Runtime
@@ -36,7 +36,7 @@ def follow(
     slots = move.table(
         space.slot_codes[marks:].reshape(-1, SLOTS, space.slot_codes.shape[1]),
         space.slot_scales[marks:].reshape(-1, SLOTS),
-        min(words, SLOT_WORDS),
+        slot_words(after.counts),
         *map(np.ones_like, sif),
     )
     return ContextSpace(

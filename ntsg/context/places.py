@@ -18,16 +18,13 @@ class Places(NamedTuple):
     end: Offsets
 
     @classmethod
-    def of_all(cls, ids: Ids, marks: Marks, starts: Offsets) -> "Places":
-        lengths = starts[1:] - starts[:-1]
-        bounds = starts[:-1].repeat(lengths), starts[1:].repeat(lengths)
-        return cls(ids, ids, marks, np.arange(len(ids)), *bounds)
+    def in_texts(cls, ids: Ids, marks: Marks, starts: Offsets, at: Offsets) -> "Places":
+        text = starts.searchsorted(at, "right")
+        return cls(ids[at], ids, marks, at, starts[text - 1], starts[text])
 
     @classmethod
     def in_corpus(cls, corpus: Corpus, at: Offsets) -> "Places":
-        tokens, starts = corpus.tokens, corpus.starts
-        text = np.searchsorted(starts, at, "right")
-        return cls(tokens[at], tokens, corpus.marks, at, starts[text - 1], starts[text])
+        return cls.in_texts(corpus.tokens, corpus.marks, corpus.starts, at)
 
     def take(self, which: np.ndarray | slice) -> "Places":
         bounds = self.begin[which], self.end[which]
@@ -39,8 +36,18 @@ class Places(NamedTuple):
         inside = (self.begin[:, None] <= at) & (at < self.end[:, None]) & (self.at[:, None] >= 0)
         return np.where(inside, values.take(at, mode="clip"), outside)
 
-    def reach(self, words: int) -> tuple[Offsets, Offsets]:
+    def reach(self, words: int) -> list[tuple[int, int]]:
         """The range of `ids` within so many words of each place, or the start of its text."""
-        unplaced = self.at < 0
-        end = np.where(unplaced, self.begin + MAX_SEGMENT, self.at + (words + 1))
-        return np.maximum(self.at - words, self.begin), np.minimum(end, self.end)
+        bounds = zip(self.at.tolist(), self.begin.tolist(), self.end.tolist(), strict=True)
+        return [
+            (max(at - words, begin), min(at + words + 1 if at >= 0 else begin + MAX_SEGMENT, end))
+            for at, begin, end in bounds
+        ]
+
+    def said(self, words: int) -> Ids:
+        """A row for each place: the ids within `reach`, filled up with its word."""
+        ranges = self.reach(words)
+        said = self.words[:, None].repeat(1 + max(end - begin for begin, end in ranges), axis=1)
+        for row, (begin, end) in enumerate(ranges):
+            said[row, : end - begin] = self.ids[begin:end]
+        return said

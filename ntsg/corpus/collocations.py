@@ -75,7 +75,7 @@ def find_collocations(
         words = (table.keys[:, None] >> shifts).astype(np.uint16)
         bond = np.min([npmi(table.keys, length, gap) for gap in range(1, length)], axis=0)
         is_kept = bond >= np.where(is_stop[words[:, [0, -1]]].any(axis=1), STOP_WORD_BOND, BOND)
-        is_kept &= ~np.isin(words, numerals).any(axis=1)
+        is_kept &= ~numerals[words].any(axis=1)
 
         # "war ii" nearly always follows "world", and is bound to it.
         heads, tails = _cut(longer.keys, 1)[0], _cut(longer.keys, length)[1]

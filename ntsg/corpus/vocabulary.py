@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ntsg.arrays import Ids, Offsets
+from ntsg.arrays import Ids, Mask, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.corpus.phrases import MOST_WORDS, PhraseMatcher
 from ntsg.lazy import cached_property
@@ -95,10 +95,10 @@ class Vocabulary:
         return {}
 
     @cached_property
-    def numerals(self) -> Offsets:
-        """The ids of the words that begin with a digit, such as 160, 3rd and 1990s."""
+    def numerals(self) -> Mask:
+        """Whether each word begins with a digit, such as 160, 3rd and 1990s."""
         initials = self.spellings[np.append(0, np.flatnonzero(self.spellings == _END[0])[:-1] + 1)]
-        return np.flatnonzero((ord("0") <= initials) & (initials <= ord("9")))
+        return (ord("0") <= initials) & (initials <= ord("9"))
 
     @cached_property
     def matcher(self) -> PhraseMatcher | None:

@@ -114,7 +114,7 @@ def read_base(init: Any) -> Base:
 
 def _of_parts(parts: Parts) -> Base:
     with parts.unchanged():
-        return Base(parts.vocabulary, parts.words.table, parts.settings.dim, parts)
+        return Base(parts.vocabulary, parts.words.rows(), parts.settings.dim, parts)
 
 
 def _of_vectors(words: list[str], vectors: np.ndarray, counts: Offsets | None) -> Base:

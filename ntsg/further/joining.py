@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, aligned_zeros, unit
+from ntsg.arrays import Floats, Ids, aligned_zeros
 from ntsg.backends import Backend
 from ntsg.context.fitting import fit_space
 from ntsg.context.following import Words, follow
@@ -73,12 +73,13 @@ class Joining:
             base.vocabulary.counts[self.sources] * known,
         )
         trust = np.sqrt(np.minimum(counts, earlier)[known], dtype=np.float32)
+        learnt = new.words.rows()[:, : base.dim]
         turn, shift = _alignment(
-            new.words.table[known, : base.dim], base.vectors[self.sources[known], : base.dim], trust
+            learnt[known], base.vectors[self.sources[known], : base.dim], trust
         )
         table = aligned_zeros(len(self.vocabulary), base.vectors.shape[1])
         table[self.old_ids] = base.vectors
-        change = new.words.table[:, : base.dim] @ turn + shift - table[self.new_ids, : base.dim]
+        change = learnt @ turn + shift - table[self.new_ids, : base.dim]
         table[self.new_ids, : base.dim] += (counts / (counts + earlier))[:, None] * change
 
         topics, parts = new.topics.copy(), base.parts
@@ -95,12 +96,12 @@ class Joining:
             space, ids = self.base.parts.space, self.old_ids
             before, counts = self.base.vectors, self.base.vocabulary.free_counts
         else:
-            ids, before = self.new_ids, words.table[self.new_ids]
+            ids, before = self.new_ids, words.rows(self.new_ids)
             space = fit_space(
                 self.corpus, WordVectors.of(before, before[:0]), before, CURRENT, runtime
             )
             counts = self.corpus.vocabulary.free_counts
-        after = Words(words.table, self.vocabulary.free_counts)
+        after = Words(words.rows(), self.vocabulary.free_counts)
         return follow(space, Words(before, counts), after, self._sources_of(ids), runtime)
 
     def renumbered_corpus(self) -> Corpus:
@@ -118,7 +119,7 @@ class Joining:
             return new
         old = parts.inventory
         if not self._keeps_space:
-            old = carried(old, parts.space, unit(parts.words.table), space, backend)
+            old = carried(old, parts.space, self.base.vectors, space, backend)
         uses = np.zeros(len(self.vocabulary))
         uses[self.new_ids] = self.corpus.vocabulary.free_counts
         new_shares = (uses / self.vocabulary.free_counts).clip(max=1).astype(np.float32)

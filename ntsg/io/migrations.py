@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ntsg.arrays import quantized
+from ntsg.arrays import in_two_bytes, quantized
 from ntsg.io.container import BadFileError, MappedFile, crc32, damaged, layout_crc32
 
 Arrays = dict[str, np.ndarray]
@@ -18,10 +18,8 @@ RENAMED = {
     "topics.topical": "lda.word_included",
     "topics.sizes": "lda.topic_tokens",
     "topics.alpha": "lda.alpha",
-    "words.table": "word.vectors",
+    "words.table": "word.unrounded",
     "words.lengths": "word.norms",
-    "words.codes": "word.quantized",
-    "words.code_error": "word.quantization_error",
     "words.ngrams": "subword.vectors",
     "topic_vectors": "topic.vectors",
 }
@@ -88,6 +86,8 @@ def upgraded(file: MappedFile) -> tuple[dict[str, Any], Arrays]:
         arrays |= _sparse_topics(file.unchecked)
     if file.entry["kind"] == "model":
         description |= {"constants": CONSTANTS, "granularity": "normal", "sense_names": {}}
+        names = "word.high_bytes", "word.low_bytes", "word.steps"
+        arrays |= zip(names, in_two_bytes(arrays["word.unrounded"]), strict=False)
         arrays |= _context_space(file.unchecked) | _trees(file.unchecked)
         if not description["settings"]["topics"]:  # stop words were taken, and had no effect
             description["settings"] = description["settings"] | {"stopwords": "auto"}

@@ -39,10 +39,11 @@ LDA = (  # absent from a model without topics
     Array("lda.alpha", "f8", "one", "topics.alpha"),
 )
 EMBEDDING = (
-    Array("word.vectors", "f4", "words stride", "words.table"),
+    Array("word.high_bytes", "i1", "words stride", "words.high"),
+    Array("word.low_bytes", "i1", "words stride", "words.low"),
+    Array("word.steps", "f4", "words", "words.steps"),
     Array("word.norms", "f4", "words", "words.lengths"),
-    Array("word.quantized", "i1", "words stride", "words.codes"),
-    Array("word.quantization_error", "f4", "one", "words.code_error"),
+    Array("word.unrounded", "f4", "unrounded stride", "words.unrounded"),
     Array("subword.vectors", "f4", "buckets stride", "words.ngrams"),
     Array("topic.vectors", "f4", "tags stride", "topic_vectors"),
 )

@@ -65,14 +65,15 @@ def queries(words: Iterable[str], contexts: Any, spans: Any) -> Iterator[Query]:
         raise ValueError(f"the lists must have one length, not {lengths}")
     for row in zip(*given.values(), strict=True):
         named = dict(zip(given, row, strict=True))
-        context, span = named.get("contexts"), named.get("spans")
+        yield query(named["words"], named.get("contexts"), named.get("spans"))
+
+
+def query(word: str, context: Any, span: Any) -> Query:
+    if not isinstance(context, str | None):
         if isinstance(context, Mapping):  # a frame's row
             context = given_text(context, None)
-        yield (
-            named["words"],
-            None if is_missing(context) else context,
-            None if is_missing(span) else span,
-        )
+        context = None if is_missing(context) else context
+    return word, context, None if span is None or is_missing(span) else span
 
 
 def emptied(answers: Any, places: list[int]) -> Any:

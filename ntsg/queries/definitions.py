@@ -15,7 +15,7 @@ from ntsg.queries.examples import DefinitionError, Definitions, Given, read_defi
 from ntsg.queries.excerpts import Excerpt, find_excerpts
 from ntsg.queries.lookup import Lookup
 from ntsg.senses.definition import LEAST_SHARE, clusters_of, define
-from ntsg.senses.inventory import NONE, Entry, Inventory, with_none
+from ntsg.senses.inventory import NONE, Entry, Inventory
 
 MOST_USES = 4000  # of a word in a corpus, which give its shares to within 1.6 points
 ROUNDS = 6  # of EM for the shares
@@ -78,8 +78,7 @@ def with_defined(inventory: Inventory, defined: Iterable[DefinedWord]) -> Invent
 def probabilities(entry: Entry, contexts: Floats, like: Inventory, backend: Backend) -> Floats:
     """Each context's probability of each of the entry's senses, and last of "none of these"."""
     alone = Inventory.of_entry(entry, np.array([0, len(entry.senses)]), like.constants)
-    mixture = alone.weigh(backend, np.zeros(len(contexts), np.int32), contexts)
-    return with_none(alone.by_sense(mixture)[0])
+    return alone.weigh(backend, np.zeros(len(contexts), np.int32), contexts).probabilities
 
 
 def _with_shares(entry: Entry, contexts: Floats, like: Inventory, backend: Backend) -> Entry:

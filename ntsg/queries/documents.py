@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_places
+from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_places, run_starts
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.parts import Parts
 from ntsg.runtime.threads import available_cores, ordered_map
@@ -16,17 +16,36 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 BLOCKS_AT_ONCE = 2048  # which stay in cache
+_LOW_HALF = 2**32 - 1  # of a key that is sorted by its high half
 
 
 def mean_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> Floats:
     """The mean of w (+) t over each text's known tokens, or of w alone without topics."""
     bags, dim = consecutive_bags(starts), parts.settings.dim
-    sums = [backend.pool(parts.words.table, ids, bags)[:, :dim]]
+    sums = [parts.words.pool(backend, ids, bags)[:, :dim]]
     if parts.topics:
         tags = np.where(ids < 0, np.int32(-1), parts.topics.tags(backend, ids, starts))
         sums.append(backend.pool(parts.topic_vectors, tags, bags)[:, :dim])
     known = np.diff(np.searchsorted(np.flatnonzero(ids >= 0), starts))
     return np.hstack(sums) / np.maximum(known, 1).astype(np.float32)[:, None]
+
+
+class Memberships(NamedTuple):
+    """The blocks that each word counts in, and for how much."""
+
+    blocks: int
+    starts: Offsets  # (words + 1,): each word's range of the next two
+    topics: Offsets
+    weights: Floats
+
+    @classmethod
+    def of(cls, parts: Parts) -> "Memberships":
+        counts, (words, topics, shares) = parts.vocabulary.counts, _main_topics(parts)
+        weights = np.log1p(counts[0] / counts) / parts.words.lengths
+        starts = offsets_of(np.bincount(words, minlength=len(counts)))
+        return cls(
+            _block_count(parts), starts, topics, (weights[words] * shares).astype(np.float32)
+        )
 
 
 class Blocks(NamedTuple):
@@ -39,35 +58,30 @@ class Blocks(NamedTuple):
     weights: Floats
 
 
-def list_blocks(parts: Parts, ids: Ids, starts: Offsets) -> Blocks:
+def list_blocks(members: Memberships, ids: Ids, starts: Offsets) -> Blocks:
     """For each topic, the text's words that belong to it.
 
     A mean loses rare words among the common ones. Here they only compete within their topics.
     """
-    counts, topics = parts.vocabulary.counts, _block_count(parts)
-    text, known = ragged_places(np.diff(starts))[0], ids >= 0
-    pairs, repeats = np.unique(text[known] * len(counts) + ids[known], return_counts=True)
-    text, words = np.divmod(pairs, len(counts))
-    weights = (1 + np.log(repeats)) * np.log1p(counts[0] / counts[words])
-    weights /= parts.words.lengths[words]
+    text = np.arange(len(starts) - 1).repeat(np.diff(starts))
+    pairs, repeats = np.unique((text << 32 | ids)[ids >= 0], return_counts=True)
+    text, words = pairs >> 32, pairs & _LOW_HALF
 
     # A term is one word of one text in one topic, and a block is the sum of consecutive terms.
-    distinct, which = np.unique(words, return_inverse=True)
-    members = _memberships(parts, distinct)
-    bounds = np.searchsorted(members.words, np.arange(len(distinct) + 1))
-    pair, member = ragged_places(np.diff(bounds)[which])
-    member += bounds[which][pair]
-    cells = text[pair] * topics + members.topics[member]
-    order = np.argsort(cells.astype(np.min_scalar_type(len(starts) * topics)), kind="stable")
-    pair, member, cells = pair[order], member[order], cells[order]
-    firsts = np.flatnonzero(np.diff(cells, prepend=-1))
-    text, topic = np.divmod(cells[firsts], topics)
+    firsts = members.starts[words]
+    pair, member = ragged_places(members.starts[words + 1] - firsts)
+    member += firsts[pair]
+    keys = (text[pair] * members.blocks + members.topics[member]) << 32 | np.arange(len(pair))
+    keys.sort()
+    cells, order = keys >> 32, keys & _LOW_HALF
+    pair, firsts = pair[order], run_starts(cells)
+    text, topic = np.divmod(cells[firsts], members.blocks)
     return Blocks(
         np.searchsorted(text, np.arange(len(starts))),
         topic,
         np.append(firsts, len(order)),
-        words[pair].astype(np.int32),
-        (weights[pair] * members.values[member]).astype(np.float32),
+        words.astype(np.int32)[pair],
+        (1 + np.log(repeats, dtype=np.float32))[pair] * members.weights[member[order]],
     )
 
 
@@ -91,7 +105,7 @@ def block_vectors(
         for first, last in pairwise(group_bounds(batch.starts, BLOCKS_AT_ONCE)):
             begin, end = batch.starts[[first, last]]
             bags = consecutive_bags(batch.terms[begin : end + 1])
-            sums = backend.pool(parts.words.table, batch.words, bags, batch.weights)
+            sums = parts.words.pool(backend, batch.words, bags, batch.weights)
             text = np.arange(last - first).repeat(np.diff(batch.starts[first : last + 1]))
             squares = np.vecdot(sums, sums) + 1e-12
             totals = np.bincount(text, squares**power)
@@ -111,17 +125,17 @@ def _block_count(parts: Parts) -> int:
     return parts.topics.count + 1 if parts.topics else 1
 
 
-def _memberships(parts: Parts, words: Ids) -> Cells:
+def _main_topics(parts: Parts) -> Cells:
     """Each word's main topics, at length one. They are those of the whole corpus, not of the text:
     that way a word lands in the same blocks in every text. A word with none gets the last block."""
-    places = np.arange(len(words))
+    places = np.arange(len(parts.vocabulary))
     if not (topics := parts.topics):
-        return Cells(places, 0 * places, np.ones(len(words)))
-    owners, numbers, probabilities = topics.cells(words)
+        return Cells(places, 0 * places, np.ones(len(places)))
+    owners, numbers, probabilities = topics.cells()
     floors = (topics.floors[: topics.count] * topics.shares).astype(np.float64)
     shares = probabilities * topics.shares[numbers]
-    shares /= (np.bincount(owners, shares - floors[numbers], len(words)) + floors.sum())[owners]
-    most = np.zeros(len(words), np.float32)
+    shares /= (np.bincount(owners, shares - floors[numbers], len(places)) + floors.sum())[owners]
+    most = np.zeros(len(places), np.float32)
     np.maximum.at(most, owners, shares)
     main = shares >= np.minimum(most, parts.constants.least_block_share)[owners]
     owners, shares = owners[main], shares[main]

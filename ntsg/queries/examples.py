@@ -158,5 +158,5 @@ def _span_of_form(lookup: Lookup, word: str, text: Text) -> Span | None:
     if not shortest or len(spans) == 1 or not 0 < len(shortest[0]) - len(form) <= LONGEST_ENDING:
         return None
     ids = [lookup.find(form), lookup.find(shortest[0])]
-    is_related = ids[1] < 0 or np.dot(*unit(lookup.parts.words.table[ids])) > RELATED
+    is_related = ids[1] < 0 or np.dot(*unit(lookup.parts.words.rows(np.array(ids)))) > RELATED
     return shortest[1:] if is_related else None

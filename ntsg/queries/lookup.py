@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from operator import index
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids
+from ntsg.arrays import Floats, Ids, offsets_of
 from ntsg.backends import Backend
 from ntsg.context.places import Places
 from ntsg.corpus import Encoder
+from ntsg.corpus.encoder import Encoded
 from ntsg.corpus.given import checked_text
 from ntsg.corpus.matching import CLOSERS, OPENERS, other_spelling
 from ntsg.corpus.records import is_missing
@@ -87,8 +89,9 @@ class Lookup:
         return places
 
     def vectors(self, words: Sequence[str], ids: Ids, backend: Backend) -> Floats:
-        vectors = self.parts.words.table[ids]
-        if (unseen := np.flatnonzero(ids < 0)).size:
+        vectors = self.parts.words.rows(ids)
+        if -1 in ids.tolist():
+            unseen = np.flatnonzero(ids < 0)
             forms = [self.form(words[place]) or "" for place in unseen.tolist()]
             ngrams, constants = self.parts.words.ngrams, self.parts.constants
             vectors[unseen] = compose(forms, ngrams, 0, backend, own=False, constants=constants)
@@ -114,35 +117,28 @@ class Lookup:
         self, words: Sequence[str], contexts: Sequence[Text | None], spans: Sequence[Span | None]
     ) -> Places:
         """Each word in its context. What stands at a span is replaced by one unknown token."""
-        ids, halves, sought = self.ids(words), [], []
-        for word, id_, context, span in zip(words, ids.tolist(), contexts, spans, strict=True):
-            text = context if isinstance(context, str) else checked_text(context)
-            if span is None and id_ < 0:
-                span = self._first_span(word, text)
-            if span is None:  # the word's first occurrence counts
-                halves += self._around_placeholder(text, len(text), len(text))
-                sought.append(id_ if id_ >= 0 else _NOWHERE)
-            else:
-                halves += self._around_placeholder(text, *_checked_span(span, text))
-                sought.append(_PLACEHOLDER)
-        tokens, marks, starts = self.encoder.encode_words(halves)
-        # The halves' two placeholders become one, with the mark that each has on its outer side.
-        seconds = starts[1::2]
-        firsts = seconds - 1
-        marks[firsts] |= marks[seconds]
-        tokens[firsts], tokens[seconds] = _PLACEHOLDER, _NOWHERE
-        kept = tokens != _NOWHERE
-        tokens, marks, bounds = tokens[kept], marks[kept], starts[::2] - np.arange(len(ids) + 1)
-        wanted = np.array(sought, np.int32)
+        ids = self.ids(words)
+        texts = [text if isinstance(text, str) else checked_text(text) for text in contexts]
+        given = zip(words, ids.tolist(), texts, spans, strict=True)
+        spans = [
+            self._first_span(word, text) if span is None and id_ < 0 else span
+            for word, id_, text, span in given
+        ]
+        if all(span is None for span in spans):
+            tokens, marks, bounds = self.encoder.encode_words(texts)
+        else:
+            tokens, marks, bounds = self._with_placeholders(texts, spans)
+        # Without a span, the word's first occurrence counts.
+        sought = zip(ids.tolist(), spans, strict=True)
+        wanted = [_PLACEHOLDER if s is not None else i if i >= 0 else _NOWHERE for i, s in sought]
         if matcher := self.parts.vocabulary.matcher:  # no phrase swallows the word asked about
-            free = np.where(tokens == wanted.repeat(np.diff(bounds)), -1, tokens).clip(min=-1)
+            free = np.where(tokens == np.repeat(wanted, np.diff(bounds)), -1, tokens).clip(min=-1)
             tokens, marks, bounds = matcher.find(free, marks, bounds).joined(tokens, marks, bounds)
-        begin, end = bounds[:-1], bounds[1:]
-
-        (matches,) = (tokens == wanted.repeat(end - begin)).nonzero()
-        at = np.concatenate((matches, bounds[-1:]))[matches.searchsorted(begin)]
-        at[at >= end] = -1
-        return Places(ids, np.maximum(tokens, -1), marks, at, begin, end)
+        at = [
+            first + own.index(word) if word in (own := tokens[first:last].tolist()) else -1
+            for word, (first, last) in zip(wanted, pairwise(bounds.tolist()), strict=True)
+        ]
+        return Places(ids, np.maximum(tokens, -1), marks, np.array(at), bounds[:-1], bounds[1:])
 
     def unknown(self, word: str) -> UnknownWordError:
         from difflib import get_close_matches
@@ -180,9 +176,24 @@ class Lookup:
         largest = np.abs(vector[:dim]).max()
         if not 0 < largest < np.inf:
             raise ValueError("a vector must be finite and not zero, or it has no direction")
-        row = np.zeros(self.parts.words.table.shape[1], np.float32)
+        row = np.zeros(self.parts.words.stride, np.float32)
         row[:dim] = vector[:dim] / largest
         return row
+
+    def _with_placeholders(self, texts: Sequence[Text], spans: Sequence[Span | None]) -> Encoded:
+        """A text that has no span gets none."""
+        halves: list[Text] = []
+        for text, span in zip(texts, spans, strict=True):
+            start, end = (len(text), len(text)) if span is None else _checked_span(span, text)
+            halves += self._around_placeholder(text, start, end)
+        tokens, marks, starts = self.encoder.encode_words(halves)
+        # The halves' two placeholders become one, with the mark that each has on its outer side.
+        seconds, has_span = starts[1::2], np.array([span is not None for span in spans])
+        firsts = seconds - 1
+        marks[firsts] |= marks[seconds]
+        tokens[firsts], tokens[seconds] = np.where(has_span, _PLACEHOLDER, _NOWHERE), _NOWHERE
+        kept = tokens != _NOWHERE
+        return Encoded(tokens[kept], marks[kept], starts[::2] - offsets_of(2 - has_span))
 
     def _around_placeholder(self, text: Text, start: int, end: int) -> list[Text]:
         """The text before and after a span, each with a word that takes the punctuation there."""

@@ -8,8 +8,7 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.parts import Parts
-from ntsg.queries.neighbors import NONE_BARRED, nearest, search_limits
-from ntsg.senses.inventory import Mixture
+from ntsg.queries.neighbors import as_pairs, search, search_limits
 from ntsg.senses.prototypes import MOST_TOPICS
 
 
@@ -77,25 +76,23 @@ class Listing(NamedTuple):
     starts: Offsets  # (words + 1,)
     owners: Offsets  # (senses,)
     shares: Floats
-    members: Mixture  # each sense's prototypes, commonest first, with their shares of it
+    rows: Offsets  # (senses, most): the word's prototypes, the sense's commonest first
+    weights: Floats  # their shares of the sense
     vectors: Floats  # at length one
 
 
 def list_senses(parts: Parts, backend: Backend, words: Ids, static: Floats) -> Listing:
     inventory = parts.inventory
-    usual = inventory.usual(words)
-    shares, counts = inventory.by_sense(usual)
-    starts, (owners, numbers) = offsets_of(counts), ragged_places(counts)
-    shares = shares[owners, numbers]
-
-    sense = starts[usual.owners] + inventory.senses[usual.rows]
-    order = np.lexsort((-usual.weights, sense))
-    sense, sizes = sense[order], np.bincount(sense, minlength=len(owners))
-    weights = usual.weights[order] / shares[sense]
-    members = Mixture(offsets_of(sizes), sense, usual.rows[order], weights)
-    units = unit(static)[owners]
-    vectors = unit(inventory.meanings(backend, parts.space, words[owners], units, members))
-    return Listing(starts, owners, shares.clip(max=1), members, vectors)
+    counts, (rows, senses) = inventory.sense_counts[words], inventory.members(words)
+    owners, numbers = ragged_places(counts)
+    weights = inventory.prototypes.shares[rows][owners] * (senses[owners] == numbers[:, None])
+    shares = weights.sum(axis=1)
+    shares[shares == 0] = 1  # the one sense of a word that was not examined
+    weights /= shares[:, None]
+    meanings, _ = inventory.meanings(backend, parts.space, words[owners], static[owners], weights)
+    order = np.argsort(-weights, axis=1, kind="stable")
+    members = rows[owners[:, None], order], weights[np.arange(len(order))[:, None], order]
+    return Listing(offsets_of(counts), owners, shares.clip(max=1), *members, unit(meanings))
 
 
 def describe_senses(
@@ -103,11 +100,11 @@ def describe_senses(
 ) -> list[list[Sense]]:
     listing = list_senses(parts, backend, words, static)
     neighbors = _neighbors(parts, backend, words, listing, topn)
-    members, names = listing.members, parts.vocabulary.words
+    names = parts.vocabulary.words
 
     def described(sense: int, first: int, last: int) -> Sense:
-        word, own = int(words[listing.owners[sense]]), slice(*members.starts[sense : sense + 2])
-        rows, weights = members.rows[own], members.weights[own]
+        word, is_member = int(words[listing.owners[sense]]), listing.weights[sense] > 0
+        rows, weights = listing.rows[sense, is_member], listing.weights[sense, is_member]
         return Sense(
             sense - first,
             float(listing.shares[sense]),
@@ -126,34 +123,33 @@ def _neighbors(
 ) -> list[list[int]]:
     """The nearest words to a sense's mean would all come from its tightest kind of context. So each
     of its main prototypes names its own, and they take turns in proportion to their shares."""
-    members = listing.members
-    sizes = np.diff(members.starts)
+    sizes = np.count_nonzero(listing.weights, axis=1)
     senses, ranks = ragged_places(sizes.clip(1, parts.constants.describing_prototypes))
     own, queries = words[listing.owners[senses]], listing.vectors[senses]
     weights = np.ones(len(senses), np.float32)
     if len(several := np.flatnonzero(sizes[senses] > 1)):
-        chosen, each = members.starts[senses[several]] + ranks[several], np.arange(len(several) + 1)
-        alone = Mixture(each, each[:-1], members.rows[chosen], weights[several])
-        queries[several] += unit(
-            parts.inventory.mean_contexts(backend, alone) @ parts.space.readout
-        )
-        weights[several] = members.weights[chosen] + 1e-6
+        chosen = senses[several], ranks[several]
+        directions = parts.inventory.prototypes.codes[listing.rows[chosen]].astype(np.float32)
+        queries[several] += unit(directions @ parts.space.readout)
+        weights[several] = listing.weights[chosen] + 1e-6
 
     counts, searched = parts.vocabulary.counts, parts.constants.searched_words
     common = np.count_nonzero(counts[:searched] >= parts.constants.least_neighbor_count)
     among = search_limits(
         own, searched if common == len(counts) else max(int(common), searched // 10)
     )
-    numerals = NONE_BARRED if parts.constants.numeral_neighbors else parts.vocabulary.numerals
-    scope = own[:, None].tolist(), among, numerals, ~np.isin(own, numerals, kind="table")
-    found = nearest(parts.words, backend, queries, topn, *scope)
+    numerals = parts.vocabulary.numerals
+    barring = ~(numerals[own] & (own >= 0) | parts.constants.numeral_neighbors)
+    found = as_pairs(
+        search(parts.words.units, backend, queries, topn, own[:, None], among, numerals, barring)
+    )
     bids: list[list[tuple[float, int]]] = [[] for _ in sizes]
     for sense, weight, pairs in zip(senses.tolist(), weights.tolist(), found, strict=True):
         bids[sense] += [((rank + 0.5) / weight, word) for rank, (word, _) in enumerate(pairs)]
     return [list(dict.fromkeys(word for _, word in sorted(offers)))[:topn] for offers in bids]
 
 
-def _main_topics(parts: Parts, word: int, rows: Ids, weights: Floats) -> list[int]:
+def _main_topics(parts: Parts, word: int, rows: Offsets, weights: Floats) -> list[int]:
     """Those of the prototypes or, if they have none or weigh nothing, those of the whole word."""
     if not parts.topics or word < 0:
         return []

@@ -1,7 +1,7 @@
 """Every token of a text, with its topic and its sense."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from ntsg.corpus import Encoder
 from ntsg.parts import Parts
 from ntsg.queries.lookup import Text
 
-PLACES_AT_ONCE = 1 << 15  # fewer would stay in cache, but wait for the GIL more often
+PLACES_AT_ONCE = 1 << 12  # their contexts stay in cache
 
 
 class Token(NamedTuple):
@@ -46,7 +46,7 @@ class _NamedToken(Token):
 class Labels(NamedTuple):
     """The tokens of some texts, end to end."""
 
-    starts: list[int]  # (texts + 1,)
+    starts: Offsets  # (texts + 1,)
     ids: Ids
     spans: Offsets  # (tokens, 2)
     labels: Ids  # (tokens, 2): the topic and the sense, or -1
@@ -61,29 +61,38 @@ class Labels(NamedTuple):
 
     def forms(self, texts: Sequence[Text]) -> list[str]:
         """Each token as it stands in its text."""
-        forms = []
-        for text, (first, last) in zip(texts, pairwise(self.starts), strict=True):
-            forms += stretches(text, self.spans[first:last])
-        return forms
+        return stretches(texts, self.starts, self.spans)
 
 
 def label_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Labels:
     (ids, marks, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
     labels, inventory = np.zeros((len(ids), 2), np.int32), parts.inventory
     labels[:, 0] = parts.topics.tags(backend, ids, starts) if parts.topics else -1
-    if len(inventory.senses):
-        every = Places.of_all(ids, marks, starts)
-        for block in blocks(len(ids), PLACES_AT_ONCE):
-            contexts = parts.space.encode(backend, every.take(block))
-            labels[block, 1] = inventory.likeliest(backend, ids[block], contexts)
+    at = np.flatnonzero(parts.in_doubt[ids])
+    doubtful = Places.in_texts(ids, marks, starts, at)
+    for block in blocks(len(at), PLACES_AT_ONCE):
+        places = doubtful.take(block)
+        contexts = parts.space.encode(backend, places)
+        labels[places.at, 1] = inventory.likeliest(backend, places.words, contexts)
     labels[ids < 0] = -1
-    return Labels(starts.tolist(), ids, np.ascontiguousarray(spans, np.int64), labels)
+    return Labels(starts, ids, np.ascontiguousarray(spans, np.int64), labels)
 
 
-def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> list[list[Token]]:
+def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Iterator[list[Token]]:
+    """The work is done at once, but each text's tokens are made only when they are asked for.
+    Those of a stream then reuse one another's memory."""
     found = label_texts(parts, backend, texts)
-    tokens = records(Token, found.forms(texts), found.spans, found.labels)
-    for place, name in found.names(parts):
-        tokens[place] = token = tuple.__new__(_NamedToken, tokens[place])
-        token.name = name
-    return [tokens[first:last] for first, last in pairwise(found.starts)]
+    tagged = records(Token, texts, found.starts, found.spans, found.labels)
+    return _named(tagged, found.starts, names) if (names := dict(found.names(parts))) else tagged
+
+
+def _named(
+    tagged: Iterator[list[Token]], starts: Offsets, names: dict[int, str]
+) -> Iterator[list[Token]]:
+    places = deque(names)
+    for tokens, first in zip(tagged, starts.tolist(), strict=False):
+        while places and places[0] < first + len(tokens):
+            place = places.popleft()
+            tokens[place - first] = token = tuple.__new__(_NamedToken, tokens[place - first])
+            token.name = names[place]
+        yield tokens

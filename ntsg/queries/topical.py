@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from ntsg.arrays import Floats, offsets_of, ragged_places
+from ntsg.arrays import Floats, Ids, offsets_of, ragged_places
 from ntsg.backends import Backend
 from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.context.places import Places
 from ntsg.parts import Parts
-from ntsg.queries.neighbors import Chosen
 from ntsg.topics.coherence import Coherence
 
 REACH = MAX_SEGMENT // 2 - 1
@@ -43,7 +42,7 @@ class TopicalWords:
 
     def posteriors(self, backend: Backend, places: Places) -> Floats:
         """Pr(t | w, context) ~ Pr(w | t) Pr(t | context), with the context as a document."""
-        begin, end = places.reach(REACH)
+        begin, end = np.array(places.reach(REACH)).T
         text, offset = ragged_places(end - begin)
         at = begin[text] + offset
         ids = np.where(at == places.at[text], np.int32(-1), places.ids[at])
@@ -63,13 +62,13 @@ class TopicalWords:
         )
 
     def nearest(
-        self, static: Floats, topic: int, topn: int, own: int, chosen: Chosen | None
+        self, static: Floats, topic: int, topn: int, own: int, chosen: Ids | None
     ) -> list[tuple[int, float]]:
         """The words whose w (+) t is nearest to this word's: the `chosen`, or the topic's."""
         counts, words = self.parts.vocabulary.counts, self.parts.words
         is_background = self.checked(topic) == self.topics.count
         if chosen is not None:
-            used = np.array(chosen.ids, np.int64)
+            used = chosen.astype(np.int64)
         elif not is_background:
             constants = self.parts.constants
             least = constants.least_topic_share * counts / max(self.topics.sizes[topic], 1)
@@ -83,7 +82,7 @@ class TopicalWords:
         vector = self.parts.topic_vectors[topic]
         shared = vector @ vector
         lengths = np.sqrt((words.lengths[used] ** 2 + shared) * (static @ static + shared))
-        cosines = (words.table[used] @ static + shared) / lengths
+        cosines = (words.rows(used) @ static + shared) / lengths
         return [(int(used[place]), cosine) for place, cosine in _best(cosines, topn)]
 
 

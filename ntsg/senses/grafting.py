@@ -5,12 +5,12 @@ from itertools import count, islice
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, quantized, unit
+from ntsg.arrays import Floats, Ids, Offsets, quantized, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.context.space import ContextSpace
 from ntsg.senses.definition import USUAL_LENGTH
 from ntsg.senses.induction import SAME_PROTOTYPE
-from ntsg.senses.inventory import NONE, Entry, Inventory, Mixture, rows_of
+from ntsg.senses.inventory import NONE, Entry, Inventory
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes
 
 MOST_PROTOTYPES = 100  # a word with as many takes no more, so that its senses' numbers fit a byte
@@ -60,15 +60,20 @@ def grafted(
 
 
 def carried(
-    old: Inventory, old_space: ContextSpace, units: Floats, space: ContextSpace, backend: Backend
+    old: Inventory, old_space: ContextSpace, vectors: Floats, space: ContextSpace, backend: Backend
 ) -> Inventory:
     """An inventory in another space of contexts, by way of what each prototype means.
 
-    `units` are its words' vectors, which both spaces read out.
+    `vectors` are its words', which both spaces read out.
     """
-    words, each = old.prototypes.words, np.arange(len(old.senses) + 1)
-    alone = Mixture(each, each[:-1], each[:-1].astype(np.int32), np.ones(len(words), np.float32))
-    meanings = unit(old.meanings(backend, old_space, words, units[words], alone))
+    words, rows = old.prototypes.words, np.arange(len(old.senses))
+    meanings = np.empty((len(rows), vectors.shape[1]), np.float32)
+    trees = replace(old, defined=old.defined[:0], defined_starts=old.defined_starts[:1])
+    for inventory, own in ((trees, rows[: old.starts[-1]]), (old, rows[old.starts[-1] :])):
+        places = own - inventory.ranges(words[own])[:, 0]
+        alone = np.eye(places.max(initial=0) + 1, dtype=np.float32)[places]
+        found = inventory.meanings(backend, old_space, words[own], vectors[words[own]], alone)
+        meanings[own] = unit(found.meanings)
     covariance = np.linalg.pinv(space.whitening @ space.whitening.T, hermitian=True)
     codes, scales = quantized(unit(meanings @ space.readout.T @ covariance))
     ones = np.ones_like(scales)
@@ -83,7 +88,8 @@ def _nearest(
 ) -> tuple[Offsets, Floats]:
     """For each of the others, the nearest row in its range and their cosine; or -1 and -1."""
     hosts, best = np.full(len(ranges), -1), np.full(len(ranges), -1, np.float32)
-    owners, candidates = rows_of(ranges)
+    owners, places = ragged_places(ranges[:, 1] - ranges[:, 0])
+    candidates = ranges[owners, 0] + places
     cosines = backend.scan(rows.codes, ranges, others.directions()) * rows.scales[candidates]
     order = np.argsort(cosines)  # so that the last to be written is the greatest
     hosts[owners[order]], best[owners[order]] = candidates[order], cosines[order]

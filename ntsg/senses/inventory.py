@@ -8,29 +8,16 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Codes, Floats, Ids, Offsets, offsets_of, ragged_places
-from ntsg.backends import Backend, consecutive_bags
-from ntsg.backends.jobs import SenseTables
+from ntsg.arrays import Floats, Ids, Offsets, offsets_of
+from ntsg.backends import Backend
+from ntsg.backends.checked import SenseKernels
+from ntsg.backends.jobs import Meanings, SenseTables, Weighing
 from ntsg.context.space import ContextSpace
 from ntsg.lazy import cached_property
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes
 from ntsg.settings import Constants
 
 NONE, NONE_NAME = -1, "none of these"  # as a sense
-
-
-class Mixture(NamedTuple):
-    """A weight for each prototype of each of several words, end to end."""
-
-    starts: Offsets  # (words + 1,)
-    owners: Offsets
-    rows: Ids
-    weights: Floats
-
-    def total(self, values: np.ndarray | float = 1.0) -> Floats:
-        """For each word, the weighted sum of its prototypes' `values`."""
-        totals = np.bincount(self.owners, self.weights * values, len(self.starts) - 1)
-        return totals.astype(np.float32)
 
 
 class Entry(NamedTuple):
@@ -80,9 +67,7 @@ class Inventory:
     prototypes: Prototypes
     senses: NDArray[np.int8]  # (prototypes,): a place in the word's list of senses, or NONE
     priors: Floats  # (prototypes,): its odds before a context is weighed; usually its share
-    anchors: (
-        Floats  # (prototypes,): how much of the word's own vector is in its meaning; see meanings
-    )
+    anchors: Floats  # (prototypes,): how much of the word's own vector is in its meaning
     shifts: Floats  # (prototypes, stride), added to their meanings; or no rows
     names: Mapping[int, list[str]]  # of each defined word's senses
     granularity: str
@@ -150,81 +135,91 @@ class Inventory:
 
     def ranges(self, words: Ids, found: bool = False) -> Offsets:
         """Where each word's prototypes begin and end, or its tree's if `found`. -1 has none."""
-        table = self._current_ranges if self.names and not found else self._found_ranges
-        return table.take(words, axis=0)
+        return (self._found_ranges if found else self._current_ranges).take(words, axis=0)
 
     def entry(self, word: int, found: bool = False) -> Entry:
         return self._rows(*self.ranges(np.array([word]), found)[0])
 
-    def usual(self, words: Ids, found: bool = False) -> Mixture:
-        """The prototypes of the words' senses, weighted by their shares."""
-        owners, rows = rows_of(self.ranges(words, found))
-        if self.names and not found:
-            is_sense = self.senses[rows] != NONE
-            owners, rows = owners[is_sense], rows[is_sense]
-        starts = owners.searchsorted(np.arange(len(words) + 1))
-        return Mixture(starts, owners, rows, self.prototypes.shares[rows])
+    def members(self, words: Ids) -> tuple[Offsets, NDArray[np.int8]]:
+        """Each word's prototypes and their senses, as (words, most). NONE fills up a row."""
+        begin, end = self.ranges(words).T[..., None]
+        rows = begin + np.arange((end - begin).max(initial=0))
+        is_own = rows < end
+        return rows * is_own, np.where(is_own, self.senses[rows * is_own], np.int8(NONE))
+
+    @cached_property
+    def sense_counts(self) -> Ids:
+        """For each word, and last for -1."""
+        counts = np.ones(len(self.starts), np.int32)
+        examined = np.flatnonzero(np.diff(self.starts))
+        counts[examined] += np.maximum.reduceat(
+            self.senses[: self.starts[-1]], self.starts[examined]
+        )
+        counts[list(self.names)] = list(map(len, self.names.values()))
+        return counts
 
     # Contexts
 
-    def weigh(self, backend: Backend, words: Ids, contexts: Floats) -> Mixture:
-        """Pr(prototype | context). What a word's weights lack of one is "none of these".
+    def weigh(
+        self, backend: Backend, words: Ids, contexts: Floats, sharpened: bool = False
+    ) -> Weighing:
+        """Pr(prototype | context) and Pr(sense | context).
 
             odds = prior * exp(logit_scale * (dot - strictness * its own uses' mean dot * evidence))
 
         The evidence grows with the context's length, so one that says nothing leaves the priors.
+        `sharpened` weights are as if each sense's probability had been cubed.
         """
-        ranges = self.ranges(words)
-        weights, _ = self._weigher(backend)(ranges, contexts)
-        return Mixture(offsets_of(ranges[:, 1] - ranges[:, 0]), *rows_of(ranges), weights)
+        rows, senses = np.maximum.reduce(self._sizes.take(words, axis=0), initial=1).tolist()
+        return self._kernels(backend).weigh(words, contexts, rows, senses, sharpened)
 
-    def likeliest(self, backend: Backend, words: Ids, contexts: Floats) -> NDArray[np.int8]:
+    def likeliest(self, backend: Backend, words: Ids, contexts: Floats) -> Offsets:
         """Each word's likeliest sense, or NONE."""
-        return self._weigher(backend)(self.ranges(words), contexts)[1]
-
-    def by_sense(self, mixture: Mixture) -> tuple[Floats, Offsets]:
-        """The weights summed, as (words, most senses); and how many senses each word has."""
-        senses, words = np.maximum(self.senses[mixture.rows], 0), len(mixture.starts) - 1
-        counts = np.ones(words, np.int64)
-        examined = mixture.starts[1:] > mixture.starts[:-1]
-        counts[examined] += np.maximum.reduceat(senses, mixture.starts[:-1][examined])
-        width = int(counts.max(initial=1))
-        cells = np.bincount(mixture.owners * width + senses, mixture.weights, words * width)
-        sums = cells.astype(np.float32).reshape(words, width)
-        sums[~examined, 0] = 1
-        return sums, counts
+        probabilities = self.weigh(backend, words, contexts).probabilities
+        best = probabilities.argmax(axis=1)
+        return np.where(best < probabilities.shape[1] - 1, best, NONE)
 
     def meanings(
-        self, backend: Backend, space: ContextSpace, words: Ids, units: Floats, mixture: Mixture
-    ) -> Floats:
-        """Where in the space of words each mixture lies, given the words' own unit vectors.
+        self,
+        backend: Backend,
+        space: ContextSpace,
+        words: Ids,
+        vectors: Floats,
+        weights: Floats,
+        contexts: Floats | None = None,
+    ) -> Meanings:
+        """Where words with these `vectors` lie, under `weights` on their `members`.
 
         A prototype means what its contexts predict. What all of a word's contexts leave unexplained
-        of its vector goes to each sense by its share, so an only sense is the word itself.
+        of its vector goes to each sense by its share, so an only sense is the word itself. As far
+        as no prototype fits, a word means what its own context predicts.
         """
-        is_bare = mixture.starts[:-1] == mixture.starts[1:]
-        anchored = (mixture.total(self.anchors[mixture.rows]) + is_bare)[:, None]
-        usual = self.mean_contexts(backend, self.usual(words, found=True))
-        contexts = self.mean_contexts(backend, mixture) - anchored * usual
-        meanings = contexts @ space.readout + anchored * units
-        if len(self.shifts):
-            bags = consecutive_bags(mixture.starts)
-            meanings += backend.pool(self.shifts, mixture.rows, bags, mixture.weights)
-        return meanings
-
-    def mean_contexts(self, backend: Backend, mixture: Mixture) -> Floats:
-        codes, scales = self.prototypes.codes, self.prototypes.scales
-        weights = mixture.weights * self.prototypes.lengths[mixture.rows]
-        return backend.pool(codes, mixture.rows, consecutive_bags(mixture.starts), weights, scales)
+        contexts = space.whitening[:0] if contexts is None else contexts
+        return self._kernels(backend).interpret(space.readout, words, vectors, weights, contexts)
 
     @cached_property
-    def _weigher(self) -> Callable[[Backend], Callable[[Offsets, Floats], tuple[Floats, Codes]]]:
+    def _kernels(self) -> Callable[[Backend], SenseKernels]:
         rows, constants = self.prototypes, self.constants
         tables = SenseTables(
-            *(rows.codes, rows.scales, rows.lengths, self.priors, self.senses),
-            *(constants.logit_scale, constants.strictness, constants.unmatched_prior),
+            self._current_ranges,
+            self._found_ranges,
+            rows.codes,
+            rows.scales,
+            rows.lengths,
+            rows.shares,
+            self.senses,
+            self.priors,
+            self.anchors,
+            self.shifts,
+            constants.logit_scale,
+            constants.strictness,
+            constants.unmatched_prior,
         )
-        return cache(lambda backend: backend.weigher(tables))
+        return cache(lambda backend: SenseKernels(backend, tables))
+
+    @cached_property
+    def _sizes(self) -> Offsets:
+        return np.c_[np.diff(self._current_ranges), self.sense_counts]
 
     @cached_property
     def _found_ranges(self) -> Offsets:
@@ -241,15 +236,3 @@ class Inventory:
         shifts = self.shifts[rows] if len(self.shifts) else np.empty((end - begin, 0), np.float32)
         columns = self.senses[rows], self.priors[rows], self.anchors[rows]
         return Entry(self.prototypes.take(rows), *columns, shifts)
-
-
-def with_none(probabilities: Floats) -> Floats:
-    """Senses' probabilities along the last axis, followed by that of "none of these"."""
-    rest = 1 - probabilities.sum(axis=-1, keepdims=True)
-    return np.concatenate([probabilities, np.maximum(rest, 0)], axis=-1)
-
-
-def rows_of(ranges: Offsets) -> tuple[Offsets, Ids]:
-    """Every row of the ranges, and which range each is of."""
-    owners, places = ragged_places(ranges[:, 1] - ranges[:, 0])
-    return owners, (ranges[:, 0][owners] + places).astype(np.int32)

@@ -29,6 +29,9 @@ class Preset:
 
 _PAPER = Preset(
     loss="margin",
+    epochs=4,
+    ample_tokens=6e6,
+    thinned_tokens=64e6,
     lr=0.0125,
     l2=1e-2,
     topic_rate=0.02,

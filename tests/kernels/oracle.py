@@ -115,10 +115,10 @@ def _penalty(job, tables, window, w, gradients):
     joint = window.role == TopicRole.JOINT
     topics = [*set(window.tags), *[window.wrong] * joint]
     used = Tables(list(range(len(w))), window.outputs, topics, topics * joint, [])
-    total = 0
+    total, l2 = 0, job.l2 * window.decays
     for table, gradient, rows in zip(tables._replace(inputs=w), gradients, used, strict=True):
-        total += job.l2 * (table[rows] ** 2).sum()
-        np.add.at(gradient, rows, 2 * job.l2 * table[rows])
+        total += l2 * (table[rows] ** 2).sum()
+        np.add.at(gradient, rows, 2 * l2 * table[rows])
     return total
 
 

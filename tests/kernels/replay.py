@@ -1,5 +1,6 @@
 """The SGD kernels' random stream in plain Python: which triplets a job and a seed lead to."""
 
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from ntsg.backends.jobs import Loss, TopicRole
 
 REUSE = 4  # times that a drawn negative is used
+DECAY_EVERY = 17  # windows
 WORD = 2**64 - 1
 
 
@@ -18,6 +20,7 @@ class Window(NamedTuple):
     role: TopicRole
     tags: list[int]  # for each input
     wrong: int  # the corrupted topic
+    decays: int  # the windows whose L2 it takes
 
 
 def split_mix(state):
@@ -37,7 +40,7 @@ def below(bits, limit):
 
 
 def windows(job, tables, ranges, seed):
-    stream = split_mix(seed)
+    stream, decays = split_mix(seed), cycle([DECAY_EVERY] + [0] * (DECAY_EVERY - 1))
     for begin, end in ranges.tolist():
         kept = [i for i in range(begin, end) if low_half(next(stream)) <= job.keep[job.tokens[i]]]
         negatives = _negatives(job, len(kept), stream)
@@ -59,7 +62,7 @@ def windows(job, tables, ranges, seed):
                     role, wrong = job.topic_role, below(bits, len(tables.topics))
                     tags = [int(job.tags[kept[i]]) for i in near]
             outputs, truth = _outputs(job, int(job.tokens[place]), negatives[centre])
-            yield Window(mix, spread, outputs, truth, role, tags, wrong)
+            yield Window(mix, spread, outputs, truth, role, tags, wrong, next(decays))
 
 
 def _negatives(job, length, stream):

@@ -116,22 +116,22 @@ CBOW = Case(cbow=True)
 TREE = Case(loss=Loss.HIERARCHICAL, negative=0, words=40)
 TWE = Case(role=TopicRole.SEPARATE)
 NTSG = Case(role=TopicRole.JOINT)
-PAPER = NTSG.but(loss=Loss.MARGIN, tied=False, biased=True, l2=0.3)
+PAPER = NTSG.but(loss=Loss.MARGIN, tied=False, biased=True, l2=0.1)
 
 MODELS = {
     "skipgram": SKIPGRAM,
     "skipgram-margin": SKIPGRAM.but(loss=Loss.MARGIN),
-    "skipgram-l2": SKIPGRAM.but(l2=0.3),
+    "skipgram-l2": SKIPGRAM.but(l2=0.1),
     "skipgram-tree": TREE,
-    "skipgram-subwords": SKIPGRAM.but(subwords=6, l2=0.3),
+    "skipgram-subwords": SKIPGRAM.but(subwords=6, l2=0.1),
     "cbow": CBOW,
-    "cbow-margin-l2": CBOW.but(loss=Loss.MARGIN, l2=0.3),
-    "cbow-tree": TREE.but(cbow=True, l2=0.3),
+    "cbow-margin-l2": CBOW.but(loss=Loss.MARGIN, l2=0.1),
+    "cbow-tree": TREE.but(cbow=True, l2=0.1),
     "cbow-subwords": CBOW.but(subwords=6),
     "twe": TWE,
-    "twe-dropped-l2": TWE.but(topic_share=0.5, l2=0.3),
+    "twe-dropped-l2": TWE.but(topic_share=0.5, l2=0.1),
     "ntsg": NTSG,
-    "ntsg-dropped": NTSG.but(topic_share=0.5, l2=0.3),
+    "ntsg-dropped": NTSG.but(topic_share=0.5, l2=0.1),
     "ntsg-untied": NTSG.but(tied=False),
     "ntsg-biased": NTSG.but(biased=True, slices=2),
     "ntsg-subwords": NTSG.but(subwords=6, topic_share=0.5),

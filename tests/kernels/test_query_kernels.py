@@ -60,18 +60,16 @@ def test_pool(backend, stride, weighted, scaled, dtype):
     )
     options = ({"weights": weights} if weighted else {}) | ({"scales": scales} if scaled else {})
 
-    skipped = np.arange(len(bags), dtype=np.int32) if scaled else np.full(len(bags), -1)
-    options |= {"skipped": skipped} if scaled else {}
+    rows_meant = table * (scales[:, None] if scaled else 1)
+    if scaled and dtype == np.int8:
+        options["finer"] = random.integers(-128, 128, table.shape, np.int8)
+        rows_meant += options["finer"] / 256 * scales[:, None]
 
     expected = np.zeros((len(bags), stride))
-    for total, (begin, end, first), own in zip(expected, bags, skipped, strict=True):
+    for total, (begin, end, first) in zip(expected, bags, strict=True):
         for place, row in enumerate(ids[begin:end], first):
-            if 0 <= row < rows and row != own:
-                total += (
-                    table[row]
-                    * (weights[place] if weighted else 1)
-                    * (scales[row] if scaled else 1)
-                )
+            if 0 <= row < rows:
+                total += rows_meant[row] * (weights[place] if weighted else 1)
     np.testing.assert_allclose(backend.pool(table, ids, bags, **options), expected, atol=1e-3)
 
 

@@ -1,11 +1,14 @@
 """The kernels from a place to its sense, `encode`, `weigh` and `assign`, against plain Python."""
 
+import pickle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ntsg.arrays import offsets_of, unit
 from ntsg.backends import objects
+from ntsg.backends.checked import SenseKernels
 from ntsg.backends.jobs import MARKS, MAX_SEGMENT, SLOTS, ContextTables, SenseTables
 from ntsg.context.places import Places
 from ntsg.queries.tokens import Token
@@ -69,9 +72,17 @@ def test_encode(backend, shape):
     tables, starts = context_tables(random, **shape), offsets_of([1, 2, 0, 7, 60, 3, 1100])
     ids = random.integers(-1, WORDS, starts[-1], np.int32)
     marks = random.choice(np.array([0, 0, 0, 0x20, 0x03, 0xB1], np.uint8), len(ids))
-    # Running text, then scattered places, then texts that lack their word.
-    chosen = np.r_[:80, random.integers(len(ids), size=30), len(ids) - 1, 5, 0, 500]
-    places = Places.of_all(ids, marks, starts).take(chosen)
+    # Running text, some of its words, scattered places, and texts that lack their word.
+    chosen = np.r_[
+        :80,
+        90 + random.integers(1, 12, 40).cumsum(),
+        random.integers(len(ids), size=30),
+        len(ids) - 1,
+        5,
+        0,
+        500,
+    ]
+    places = Places.in_texts(ids, marks, starts, chosen)
     places.at[-3:] = -1
     contexts, tokens = backend.encoder(tables)(*places)
     expected = [context_of(tables, places, place) for place in range(len(chosen))]
@@ -81,39 +92,92 @@ def test_encode(backend, shape):
 
 @pytest.mark.parametrize("wrong", [{"at": 3}, {"at": -2}, {"begin": -1}, {"end": 4}])
 def test_encode_refuses_a_place_outside_the_text(backend, wrong):
-    places = Places.of_all(np.zeros(3, np.int32), np.zeros(3, np.uint8), np.array([0, 3]))
+    places = Places.in_texts(
+        np.zeros(3, np.int32), np.zeros(3, np.uint8), np.array([0, 3]), np.arange(3)
+    )
     places = places._replace(**{name: np.full(3, value) for name, value in wrong.items()})
     with pytest.raises(ValueError, match="bad argument"):
         backend.encoder(context_tables(np.random.default_rng(0)))(*places)
 
 
-def test_weigh(backend):
-    random, rows = np.random.default_rng(0), 60
+def sense_tables(random, rows=60, stride=32):
     codes = random.integers(-127, 128, (rows, 16), np.int8)
     scales = 1 / np.linalg.norm(codes.astype(np.float32), axis=1)
-    lengths, priors = random.random((2, rows), np.float32)
-    senses = random.integers(-1, 4, rows, np.int8)
-    tables = SenseTables(codes, scales, lengths, priors, senses, 15.0, 0.8, 0.12)
+    lengths, shares, priors, anchors = random.random((4, rows), np.float32)
     ranges = np.vstack(
         [[0, 0], [0, rows], [5, 6], np.sort(random.integers(rows + 1, size=(80, 2)))]
     )
-    contexts = unit(random.standard_normal((len(ranges), 16), np.float32))
-    contexts *= random.choice(np.array([0, 0.5, 1, 1], np.float32), (len(ranges), 1))
+    found = np.vstack([ranges[:40], ranges[40:][::-1]])  # the others have been defined
+    senses, shifts = (
+        random.integers(-1, 4, rows, np.int8),
+        random.random((rows, stride), np.float32),
+    )
+    columns = codes, scales, lengths, shares, senses, priors, anchors, shifts
+    words = np.r_[: len(ranges), -1, len(ranges)].astype(np.int32)
+    contexts = unit(random.standard_normal((len(words), 16), np.float32))
+    contexts *= random.choice(np.array([0, 0.5, 1, 1], np.float32), (len(words), 1))
+    return SenseTables(ranges, found, *columns, 15.0, 0.8, 0.12), words, contexts
 
-    weights, likeliest = backend.weigher(tables)(ranges, contexts)
-    assert {-1, 0, 1} < set(likeliest)
-    ends = np.diff(ranges).cumsum()[:-1]
-    for own, sense, bounds, context in zip(
-        np.split(weights, ends), likeliest, ranges, contexts, strict=True
-    ):
-        row, evidence = slice(*bounds), (context @ context) ** 2
-        odds = priors[row] * np.exp(
-            15 * (codes[row] @ context * scales[row] - 0.8 * lengths[row] * evidence)
-        )
-        expected = odds / (odds.sum() + 0.12 * evidence) * (senses[row] >= 0)
-        assert_allclose(own, expected, rtol=3e-3, atol=1e-6)
-        totals = np.bincount(senses[row].clip(min=0), expected, 4)
-        assert sense == (np.append(1 - totals.sum(), totals).argmax() - 1 if len(own) else 0)
+
+def rows_of(ranges, word):
+    return np.arange(*ranges[word]) if 0 <= word < len(ranges) else np.arange(0)
+
+
+@pytest.mark.parametrize("sharpened", [False, True])
+def test_weigh(backend, sharpened):
+    t, words, contexts = sense_tables(np.random.default_rng(0))
+    found = SenseKernels(backend, t).weigh(words, contexts, 60, 4, sharpened)
+    assert {0, 1, 4} < set(found.probabilities.argmax(axis=1))
+    for word, context, weights, probabilities in zip(words, contexts, *found, strict=True):
+        rows, evidence = rows_of(t.ranges, word), (context @ context) ** 2
+        logits = t.codes[rows] @ context * t.scales[rows] - 0.8 * t.lengths[rows] * evidence
+        odds = t.priors[rows] * np.exp(15 * logits)
+        expected = odds / (odds.sum() + 0.12 * evidence) * (t.senses[rows] >= 0)
+        totals = np.bincount(t.senses[rows].clip(min=0), expected, 4) if len(rows) else np.eye(4)[0]
+        totals = np.append(totals, 1 - totals.sum())
+        assert_allclose(probabilities, totals, atol=1e-3)
+        if sharpened:
+            expected *= totals[t.senses[rows]] ** 2 / (totals**3).sum()
+        assert_allclose(weights, np.pad(expected, (0, 60 - len(rows))), rtol=1e-2, atol=1e-6)
+
+
+def test_weigh_keeps_within_the_room_that_it_is_given(backend):
+    tables, words, contexts = sense_tables(np.random.default_rng(0))
+    weights, probabilities = SenseKernels(backend, tables).weigh(words, contexts, 3, 2, True)
+    assert weights.shape == (len(words), 3)
+    assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
+
+
+@pytest.mark.parametrize("placed", [False, True])
+def test_interpret(backend, placed):
+    random = np.random.default_rng(0)
+    t, words, contexts = sense_tables(random)
+    readout, vectors = (random.standard_normal((n, 32), np.float32) for n in (16, len(words)))
+    weights = random.random((len(words), 60), np.float32) / 30
+    given = contexts if placed else contexts[:0]
+    found = SenseKernels(backend, t).interpret(readout, words, vectors, weights, given)
+
+    means = t.codes * (t.scales * t.lengths)[:, None]
+    predictions = placed * unit(contexts @ readout) * np.linalg.norm(contexts, axis=1)[:, None]
+    assert_allclose(found.predictions, predictions, atol=1e-5)
+    for place, word in enumerate(words):
+        rows, tree = rows_of(t.ranges, word), rows_of(t.found, word)
+        own, expected = weights[place, : len(rows)], unit(vectors[place])
+        if len(rows):
+            unexplained = expected - t.shares[tree] @ means[tree] @ readout
+            each = means[rows] @ readout + t.shifts[rows] + np.outer(t.anchors[rows], unexplained)
+            expected = own @ each + (1 - own.sum()) * predictions[place]
+        elif len(tree):
+            continue  # no inventory defines a word by no prototypes
+        assert_allclose(found.meanings[place], expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("bounds", [(-1, 3), (0, 61), (4, 3)])
+def test_a_range_beyond_the_prototypes_is_refused(backend, bounds):
+    tables, _, _ = sense_tables(np.random.default_rng(0))
+    for field in ("ranges", "found"):
+        with pytest.raises(ValueError, match="out of range"):
+            SenseKernels(backend, tables._replace(**{field: np.array([bounds])}))
 
 
 @pytest.mark.parametrize("clusters", [1, 5, 6, 13])
@@ -143,11 +207,12 @@ def test_tokens_are_those_of_the_stand_ins(text):
         np.array([[0, 2], [3, 4], [1, 1]]),
         np.array([[0, -1], [300, 2], [-1, -1]], "i4"),
     )
-    forms = objects.stretches(text, spans)
-    assert forms == objects.plain_stretches(text, spans)
-    tokens = objects.records(Token, forms, spans, labels)
+    given = ["", text], np.array([0, 0, 3]), spans
+    forms, (nothing, tokens) = objects.stretches(*given), objects.records(Token, *given, labels)
+    assert forms == objects.plain_stretches(*given)
+    assert [nothing, tokens] == list(objects.plain_records(Token, *given, labels))
     assert list(map(hash, tokens)) == [hash(tuple(token)) for token in tokens]
-    assert tokens == objects.plain_records(Token, forms, spans, labels)
+    assert pickle.loads(pickle.dumps(tokens)) == tokens
     assert tokens[0]._asdict() == {
         "text": forms[0],
         "start": 0,

@@ -6,8 +6,19 @@ import numpy as np
 
 from ntsg.arrays import Codes, Floats, Ids, Offsets, Tags, aligned_zeros
 from ntsg.backends.checked import Flags
-from ntsg.backends.jobs import ContextTables, SenseTables, SgdJob, Tables
-from ntsg.backends.numba_kernels import assign, encode, gibbs, infer, pool, scan, sgd, step, weigh
+from ntsg.backends.jobs import ContextTables, Searches, SenseTables, SgdJob, Tables, WordTables
+from ntsg.backends.numba_kernels import (
+    assign,
+    encode,
+    gibbs,
+    infer,
+    nearest,
+    pool,
+    scan,
+    sgd,
+    step,
+    weigh,
+)
 
 
 class NumbaKernels:
@@ -79,24 +90,35 @@ class NumbaKernels:
     def pool(
         self,
         table: Floats | Codes,
+        finer: Codes,
         scales: Floats,
         ids: Ids,
         weights: Floats,
         bags: Offsets,
-        skipped: Ids,
         sums: Floats,
     ) -> None:
-        kernel = pool.pool_bytes if table.itemsize == 1 else pool.pool
-        kernel(*map(_frozen, (table, scales, ids, weights, bags, skipped)), sums)
+        bagged = map(_frozen, (scales, ids, weights, bags))
+        if table.itemsize == 1:
+            pool.pool_bytes(_frozen(table), _frozen(finer), *bagged, sums)
+        else:
+            pool.pool(_frozen(table), *bagged, sums)
 
     def scan(self, codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None:
         scan.scan(*map(_frozen, (codes, ranges, queries)), dots)
 
+    def nearest(self, words: WordTables, searches: Searches, found: np.ndarray) -> None:
+        nearest.nearest(_uniform(words), _uniform(searches), found["word"], found["cosine"])
+
     def encode(self, tables: ContextTables, *arrays: np.ndarray) -> None:
         encode.encode(_uniform(tables), *map(_frozen, arrays[:-2]), *arrays[-2:])
 
-    def weigh(self, tables: SenseTables, *arrays: np.ndarray) -> None:
-        weigh.weigh(_uniform(tables), *map(_frozen, arrays[:-2]), *arrays[-2:])
+    def weigh(
+        self, tables: SenseTables, words: Ids, contexts: Floats, sharpened: bool, *found: Floats
+    ) -> None:
+        weigh.weigh(_uniform(tables), _frozen(words), _frozen(contexts), bool(sharpened), *found)
+
+    def interpret(self, tables: SenseTables, *arrays: np.ndarray) -> None:
+        weigh.interpret(_uniform(tables), *map(_frozen, arrays[:-2]), *arrays[-2:])
 
     def assign(self, *arrays: np.ndarray) -> None:
         assign.assign(*map(_frozen, arrays[:-3]), *arrays[-3:])

@@ -5,7 +5,7 @@ import numpy as np
 from ntsg.arrays import Codes, Floats, Ids, Offsets
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import address
-from ntsg.backends.numba_kernels.rows import ONE, ZERO, add_rows
+from ntsg.backends.numba_kernels.rows import ONE, ZERO, add_rows, add_scaled
 
 BATCH = 96  # ids
 
@@ -17,7 +17,6 @@ def pool(
     ids: Ids,
     weights: Floats,
     bags: Offsets,
-    skipped: Ids,
     sums: Floats,
 ) -> None:
     rows, factors = np.empty(BATCH, np.int64), np.empty(BATCH, np.float32)
@@ -27,7 +26,7 @@ def pool(
         for batch in range(begin, end, BATCH):
             count = 0
             for i in range(batch, min(batch + BATCH, end)):
-                weight = _weight(table, scales, ids[i], weights, first + i - begin, skipped, bag)
+                weight = _weight(table, scales, ids[i], weights, first + i - begin)
                 if weight != 0:
                     rows[count], factors[count] = address(table, ids[i]), weight
                     count += 1
@@ -37,11 +36,11 @@ def pool(
 @kernel
 def pool_bytes(
     table: Codes,
+    finer: Codes,
     scales: Floats,
     ids: Ids,
     weights: Floats,
     bags: Offsets,
-    skipped: Ids,
     sums: Floats,
 ) -> None:
     for bag in range(len(bags)):
@@ -49,17 +48,15 @@ def pool_bytes(
         total = sums[bag]
         total[:] = 0
         for i in range(begin, end):
-            weight = _weight(table, scales, ids[i], weights, first + i - begin, skipped, bag)
+            weight = _weight(table, scales, ids[i], weights, first + i - begin)
             if weight != 0:
-                row = table[ids[i]]
-                for d in range(len(total)):
-                    total[d] += weight * np.float32(row[d])
+                add_scaled(total, weight, table[ids[i]])
+                if finer.size:
+                    add_scaled(total, weight / 256, finer[ids[i]])
 
 
 @inline
-def _weight(
-    table: np.ndarray, scales: Floats, id_: int, weights: Floats, place: int, skipped: Ids, bag: int
-) -> np.float32:
-    if not 0 <= id_ < len(table) or (len(skipped) and id_ == skipped[bag]):
+def _weight(table: np.ndarray, scales: Floats, id_: int, weights: Floats, place: int) -> np.float32:
+    if not 0 <= id_ < len(table):
         return ZERO
     return (weights[place] if len(weights) else ONE) * (scales[id_] if len(scales) else ONE)

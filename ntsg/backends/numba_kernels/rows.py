@@ -25,6 +25,12 @@ def set_scaled(x: Floats, factor: float, y: Floats) -> None:
 
 
 @inline
+def length_of(x: Floats) -> float:
+    """Above zero, so that it can divide."""
+    return np.sqrt(dot(x, x) + 1e-24)
+
+
+@inline
 def scale(x: Floats, factor: float) -> None:
     for d in range(len(x)):
         x[d] *= np.float32(factor)

@@ -12,12 +12,12 @@ def scan(codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None:
     done = 0
     for i in range(len(ranges)):
         rows = codes[ranges[i, 0] : ranges[i, 1]]
-        _scan_range(rows, queries[i], dots[done:])
+        scan_range(rows, queries[i], dots[done:])
         done += len(rows)
 
 
 @inline
-def _scan_range(codes: Codes, query: Floats, dots: Floats) -> None:
+def scan_range(codes: Codes, query: Floats, dots: Floats) -> None:
     whole = len(codes) - len(codes) % 4
     for i in range(0, whole, 4):  # four rows share each load of the query
         a = b = c = e = ZERO

@@ -15,6 +15,7 @@ from ntsg.backends.numba_kernels.rows import ONE, add_scaled, set_scaled
 
 REUSE = 4  # times that a drawn negative is used
 AHEAD, LOSS_EVERY = 2, 251  # in windows
+DECAY_EVERY = 17  # likewise; one window takes the L2 of them all
 
 
 @kernel
@@ -83,6 +84,7 @@ def train(
                 w.outputs[j], w.labels[j] = outputs[starts[centre] + j], labels[starts[centre] + j]
             w.labels[w.output_count], w.topic_count = 0, 0
             w.measure = windows % LOSS_EVERY == 0
+            decays = w.l2 > 0 and windows % DECAY_EVERY == 0
             windows += 1
 
             role, corrupted = 0, 0
@@ -97,8 +99,8 @@ def train(
                 window_loss = step.ntsg_step(w, corrupted)
             else:
                 window_loss = step.twe_step(w) if role else step.skipgram_step(w)
-            if w.l2 > 0:
-                step.weight_decay(w)
+            if decays:
+                step.weight_decay(w, DECAY_EVERY)
             if job.cbow:
                 end_mean(w, cbow_mean, context[:count])
             if w.measure:

@@ -127,9 +127,9 @@ def ntsg_step(w: Window, corrupted: int) -> float:
 
 
 @inline
-def weight_decay(w: Window) -> None:
-    """L2 on the rows that the step touched, each at its own rate."""
-    shrink = 2 * w.l2 * w.rate
+def weight_decay(w: Window, steps: int) -> None:
+    """L2 on the rows that the step touched, each at its own rate, for so many `steps`."""
+    shrink = -np.expm1(-2 * w.l2 * w.rate * steps)
     for word in w.inputs[: w.input_count]:
         scale(vector(w, word, 0), 1 - shrink)
     for output in w.outputs[: w.output_count]:

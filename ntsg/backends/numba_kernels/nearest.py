@@ -1,0 +1,33 @@
+"""The exact search for the words with the greatest cosines, as csrc/nearest.h describes."""
+
+import heapq
+
+import numpy as np
+
+from ntsg.arrays import Floats, Ids
+from ntsg.backends.jobs import Searches, WordTables
+from ntsg.backends.numba_kernels.jit import kernel
+from ntsg.backends.numba_kernels.rows import dot, length_of
+from ntsg.backends.numba_kernels.scan import scan_range
+
+
+@kernel
+def nearest(words: WordTables, searches: Searches, found: Ids, cosines: Floats) -> None:
+    slack = np.sqrt(words.high.shape[1]) / 2
+    for place, given in enumerate(searches.queries if found.size else searches.queries[:0]):
+        query = given / np.float32(length_of(given))
+        rough = np.empty(searches.limits[place], np.float32)
+        scan_range(words.high[: len(rough)], query, rough)
+        best = [(np.float32(-np.inf), 1)] * found.shape[1]  # a heap of cosines and negated words
+        for word, high in enumerate(rough):
+            if (high + slack) * words.scales[word] < best[0][0]:
+                continue
+            is_barred = searches.barring[place] and searches.barred[word]
+            if not is_barred and word not in searches.excluded[place]:
+                cosine = (high + dot(words.low[word], query) / 256) * words.scales[word]
+                if len(words.unrounded):
+                    cosine = dot(words.unrounded[word], query) / length_of(words.unrounded[word])
+                heapq.heappushpop(best, (np.float32(cosine), -word))
+        for rank in range(len(best) - 1, -1, -1):
+            cosines[place, rank], negated = heapq.heappop(best)
+            found[place, rank] = -negated
