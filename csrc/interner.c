@@ -185,6 +185,33 @@ bool interner_holds(const Interner *table, size_t id, const uint8_t *wanted) {
     return any;
 }
 
+typedef struct {
+    uint64_t head; /* the first bytes as one number, which nearly always decides */
+    const uint8_t *bytes;
+    uint32_t size, place;
+} Spelling;
+
+static int compare_spellings(const void *first, const void *second) {
+    const Spelling *a = first, *b = second;
+    if (a->head != b->head) return (a->head > b->head) - (a->head < b->head);
+    int order = memcmp(a->bytes, b->bytes, a->size < b->size ? a->size : b->size);
+    return order ? order : (a->size > b->size) - (a->size < b->size);
+}
+
+int interner_order(const Interner *table, const int64_t *ids, size_t count, int64_t *order) {
+    Spelling *spellings = calloc(count + 1, sizeof *spellings);
+    if (!spellings) return -1;
+    for (size_t i = 0; i < count; i++) {
+        const Key *key = &table->keys[ids[i]];
+        spellings[i] = (Spelling){0, bytes_of(table, (size_t)ids[i]), key->size, (uint32_t)i};
+        for (int k = 0; k < 8; k++) spellings[i].head = spellings[i].head << 8 | ((const uint8_t *)key->head)[k];
+    }
+    qsort(spellings, count, sizeof *spellings, compare_spellings);
+    for (size_t i = 0; i < count; i++) order[i] = spellings[i].place;
+    free(spellings);
+    return 0;
+}
+
 /* ---- Finding pieces: stretches of letters and digits, and single emoji ---- */
 
 typedef struct {
@@ -557,9 +584,14 @@ static inline size_t valid_width(const uint8_t *bytes, size_t available) {
     return available > 3 && is_continuation(bytes[3]) ? 4 : 0;
 }
 
+static inline bool are_all_ascii(const uint8_t *bytes) {
+    return !((load(bytes) | load(bytes + 8) | load(bytes + 16) | load(bytes + 24)) & 0x8080808080808080u);
+}
+
 size_t valid_utf8(const uint8_t *text, size_t size) {
     size_t at = 0;
     for (size_t width = 1; width && at < size; at += width) {
+        while (size - at > 32 && are_all_ascii(text + at)) at += 32;
         while (size - at > 8 && are_ascii(text + at)) at += 8;
         width = valid_width(text + at, size - at);
     }

@@ -62,6 +62,9 @@ void interner_find_all(const Interner *table, const Interner *other, int32_t *id
 /* Adds every key of `other` with its count. ids: (other->length,) their ids in `table`. */
 int interner_merge(Interner *table, const Interner *other, int32_t *ids);
 
+/* Writes the places among `ids` in the order of their keys' bytes. */
+int interner_order(const Interner *table, const int64_t *ids, size_t count, int64_t *order);
+
 /* Counts the runs of a UTF-8 text and returns how many there were. Malformed bytes are safe.
  * classes: (2, CODE_POINTS) each character's kind, then its mark. `lowercase` applies to A-Z only,
  * and spares I and SS, whose lower case depends on the language. */

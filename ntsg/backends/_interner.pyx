@@ -37,6 +37,7 @@ cdef extern from "interner.h" nogil:
     int32_t interner_find(const Table *table, const uint8_t *key, size_t size)
     void interner_find_all(const Table *table, const Table *other, int32_t *ids)
     int interner_merge(Table *table, const Table *other, int32_t *ids)
+    int interner_order(const Table *table, const int64_t *ids, size_t count, int64_t *order)
     int64_t interner_split(
         Table *table, const uint8_t *text, size_t size, const uint8_t *classes, bint lowercase,
         Runs runs,
@@ -187,6 +188,15 @@ cdef class Interner:
             ))
         return keys
 
+    def order(self, const int64_t[::1] ids not None):
+        cdef Py_ssize_t i
+        for i in range(ids.shape[0]):
+            if <size_t>ids[i] >= self.table.length:
+                raise IndexError(f"no key has the id {ids[i]}")
+        places = empty(ids.shape[0], INT64)
+        check(interner_order(&self.table, &ids[0], ids.shape[0], <int64_t *>data_of(places)))
+        return places
+
     def look_up(self, Interner known not None, bytes irregular not None):
         cdef uint8_t[256] flags
         as_flags(irregular, flags)
@@ -222,7 +232,8 @@ cdef class Interner:
         found = empty(self.table.length, INT64)
         cdef int64_t *out = <int64_t *>data_of(found)
         cdef size_t id, count = 0
-        for id in range(self.table.length):
-            out[count] = id
-            count += interner_holds(&self.table, id, flags)
+        with nogil:
+            for id in range(self.table.length):
+                out[count] = id
+                count += interner_holds(&self.table, id, flags)
         return found[:count]

@@ -68,6 +68,10 @@ class DictInterner:
     def keys(self, ids: Sequence[int] | np.ndarray) -> list[str]:
         return [self._keys[i] for i in ids]
 
+    def order(self, ids: Offsets) -> Offsets:
+        """The places among `ids`, in the order of their keys."""
+        return np.array(sorted(range(len(ids)), key=self.keys(ids).__getitem__), np.int64)
+
     def look_up(self, known: "DictInterner", irregular: bytes) -> tuple[Ids, list[int]]:
         """Each key's id in `known`, and which keys are not there or have an irregular byte."""
         labels = np.array(list(map(known.find, self._keys)), np.int32)

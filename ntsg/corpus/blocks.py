@@ -1,7 +1,7 @@
 """Any source as blocks of similar size, which threads can take independently.
 
-A block is either UTF-8, in which a line feed ends a document and no word is cut, or a list of
-token lists. Plain files never become Python strings on the way.
+A block is either the pieces of some UTF-8, in which a line feed ends a document and no word is cut,
+or a list of token lists. Plain files never become Python strings on the way.
 """
 
 import codecs
@@ -22,7 +22,7 @@ from ntsg.runtime.ranks import ALONE, Ranks
 if TYPE_CHECKING:
     from ntsg.corpus.contents import Plain
 
-Block = bytes | list[list[str]]
+Block = tuple[bytes | memoryview, ...] | list[list[str]]
 Part = bytes | memoryview | list[str]
 
 BLOCK_BYTES = 1 << 22
@@ -96,7 +96,7 @@ def _gather(parts: Iterable[Part]) -> Iterator[Block]:
     for part in parts:
         changes_kind = lines if isinstance(part, list) else token_lists
         if changes_kind or size >= BLOCK_BYTES:
-            yield token_lists or b"".join(lines)
+            yield token_lists or tuple(lines)
             lines, token_lists, size = [], [], 0
         if isinstance(part, list):
             token_lists.append(part)
@@ -104,4 +104,4 @@ def _gather(parts: Iterable[Part]) -> Iterator[Block]:
         else:
             lines.append(part)
             size += len(part) + _OBJECT_BYTES
-    yield token_lists or b"".join(lines)
+    yield token_lists or tuple(lines)

@@ -1,11 +1,12 @@
 """Every distinct word of a corpus while it is being read, before the rare ones are dropped."""
 
 import threading
-from itertools import chain, compress
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Ids, Marks, Offsets, offsets_of
+from ntsg.arrays import Ids, Marks, Mask, Offsets, offsets_of
 from ntsg.backends.interner import Interner, gather
 from ntsg.corpus import limits
 from ntsg.corpus.blocks import Block
@@ -15,9 +16,17 @@ from ntsg.corpus.spellings import hides_letters, join_capitals, join_variants, t
 from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
 
-_NORMALIZED_AT_ONCE = 20_000  # runs; Ctrl-C is noticed between steps
 # Unsegmented text is nearly all distinct runs, so it is caught here, before it fills the memory.
 _EARLY_CHECK = 2_000_000  # distinct runs
+
+
+class Respelt(NamedTuple):
+    """The irregular runs that a block was the first to have, and their words."""
+
+    runs: Ids
+    forms: Interner
+    places: Ids  # of each run's word among those
+    hiding: Mask  # whether it has several lower cases
 
 
 class Lexicon:
@@ -31,6 +40,7 @@ class Lexicon:
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
         self._runs, self.given = Interner(), Interner()
+        self._respelt: list[Respelt] = []
         self._lock = threading.Lock()
 
     @property
@@ -40,9 +50,13 @@ class Lexicon:
     def count(self, block: Block) -> tuple[Ids, Marks, Offsets]:
         """A block's provisional ids, their marks, and how many precede each end of a document."""
         table = Interner()
-        if isinstance(block, bytes):
-            ids, marks, starts, _ = self._tokenizer.split(table, block)
-            return gather(self._merge(table, self._runs), ids), marks, starts[1:]
+        if isinstance(block, tuple):
+            ids, marks, starts, _ = self._tokenizer.split(table, b"".join(block))
+            shared_ids, are_new = self._merge(table, self._runs)
+            irregular = table.holding(IRREGULAR)
+            irregular = irregular[are_new[irregular]]
+            self._respell(table.keys(irregular), shared_ids[irregular])
+            return gather(shared_ids, ids), marks, starts[1:]
         try:
             ids = table.add(list(chain.from_iterable(block)))
         except TypeError:
@@ -52,27 +66,26 @@ class Lexicon:
                 "tokens must be strings, and of (text, label) pairs pass the texts alone"
             ) from None
         ends = offsets_of([len(tokens) for tokens in block])[1:]
-        return gather(~self._merge(table, self.given), ids), np.zeros(len(ids), np.uint8), ends
+        return gather(~self._merge(table, self.given)[0], ids), np.zeros(len(ids), np.uint8), ends
 
     def finish(self, known: Vocabulary | None = None) -> tuple[Interner, Offsets, Ids, Ids | None]:
         """A table that holds every word, the words' counts, each provisional id's word, and its
         second word or -1 if any has one. Words that are `known` keep their spelling there."""
         self._check_segmented()
         words, tokenizer = self._runs, self._tokenizer
-        doubtful: list[int] = []
         broken = Broken.among(words)
         counts = np.concatenate([words.counts(), self.given.counts()[::-1]])
         run_words = np.arange(len(words), dtype=np.int32)
-        raw = words.holding(IRREGULAR)
-        for begin in range(0, len(raw), _NORMALIZED_AT_ONCE):
-            ids = raw[begin : begin + _NORMALIZED_AT_ONCE]
-            runs = words.keys(ids)
-            run_words[ids] = words.add(tokenizer.normalize(runs))
-            doubtful += compress(ids.tolist(), map(hides_letters, runs))
+        doubtful = [np.empty(0, np.int32)]
+        for runs, forms, at, hiding in self._respelt:
+            run_words[runs] = words.merge(forms)[at]
+            doubtful.append(runs[hiding])
         if tokenizer.segments:
             run_counts = counts[: len(run_words)]
             if tokenizer.lowercase:
-                join_capitals(words, run_counts, run_words, np.array(doubtful, np.int64))
+                join_capitals(
+                    words, run_counts, run_words, np.concatenate(doubtful, dtype=np.int64)
+                )
             run_words = join_variants(words, run_counts, run_words)
         word_of = np.concatenate([run_words, words.merge(self.given)[::-1]])
         if known and tokenizer.segments:
@@ -103,15 +116,22 @@ class Lexicon:
         broken = Broken.among(self._runs)
         return labels, match_compounds(broken, labels, self._tokenizer, vocabulary)
 
-    def _merge(self, table: Interner, shared: Interner) -> Ids:
+    def _merge(self, table: Interner, shared: Interner) -> tuple[Ids, Mask]:
+        """The keys' ids in the shared table, and which of them it lacked."""
         limits.check_word_sizes(table)
         with self._lock:
-            before = len(self._runs)
+            before, known = len(self._runs), len(shared)
             ids = shared.merge(table)
             limits.check_distinct_words(len(shared))
             if before < _EARLY_CHECK <= len(self._runs):
                 self._check_segmented()
-        return ids
+        return ids, ids >= known
+
+    def _respell(self, runs: list[str], ids: Ids) -> None:
+        if runs:
+            forms, hiding = Interner(), np.fromiter(map(hides_letters, runs), bool, len(runs))
+            places = forms.add(self._tokenizer.normalize(runs))
+            self._respelt.append(Respelt(ids, forms, places, hiding))
 
     def _check_segmented(self) -> None:
         if not self._tokenizer.tokenized:

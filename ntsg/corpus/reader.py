@@ -1,5 +1,6 @@
 """One pass over a source, to a vocabulary and a store of token ids."""
 
+from collections import deque
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -21,11 +22,13 @@ from ntsg.corpus.store import Corpus
 from ntsg.corpus.tokenizer import DEFAULT_TOKENIZER, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.runtime.ranks import ALONE, Ranks
-from ntsg.runtime.threads import ordered_map
+from ntsg.runtime.threads import piped_map
 
-RELABELLED_AT_ONCE = 1 << 18  # tokens
-# One thread reads and writes for all the others. More than this would only hold more blocks.
+RELABELLED_AT_ONCE = 1 << 19  # tokens
+# One thread reads for all the others, and one writes. More than this would only hold more blocks.
 _USEFUL_THREADS = 16
+
+Stretch = tuple[Ids, Marks, Offsets]  # tokens, their marks, and where documents end among them
 
 
 def read_corpus(
@@ -52,12 +55,18 @@ def read_corpus(
         ScratchFile(np.uint8) as marks,
         ScratchFile(np.int64) as ends,
     ):
-        blocks = read_blocks(source, tokenizer, reading, ranks)
-        for ids, block_marks, block_ends in ordered_map(lexicon.count, blocks, threads):
+
+        def store(block: Stretch) -> int:
+            ids, block_marks, block_ends = block
             ends.append(tokens.length + block_ends)
             tokens.append(ids)
             marks.append(block_marks)
-            advance(len(ids))
+            return len(ids)
+
+        for size in piped_map(
+            lexicon.count, store, read_blocks(source, tokenizer, reading, ranks), threads
+        ):
+            advance(size)
         _check_shares(tokens.length, ranks)
         if tokens.length == 0:
             raise ValueError(
@@ -139,7 +148,7 @@ def _choose_vocabulary(
             f"{counts.max(initial=0):,}; lower min_count= (--min-count), or add text"
         )
     labels = np.full(len(counts), -1, np.int32)
-    vocabulary, labels[kept] = Vocabulary.by_frequency(words.keys(kept), counts[kept])
+    vocabulary, labels[kept] = Vocabulary.of_keys(words, kept, counts[kept])
     return vocabulary, labels
 
 
@@ -157,7 +166,7 @@ def _relabel(
     """
     provisional, all_marks = tokens.mapped(), marks.mapped()
 
-    def relabel_range(begin: int) -> tuple[Ids, Marks, Offsets]:
+    def relabel_range(begin: int) -> Stretch:
         span = slice(begin, begin + RELABELLED_AT_ONCE)
         ids, own_marks = gather(labels, provisional[span]), all_marks[span]
         first, last = np.searchsorted(ends, [begin, begin + len(ids)], side="right")
@@ -175,12 +184,17 @@ def _relabel(
         else:
             tokens, marks = (stack.enter_context(ScratchFile(t)) for t in (np.int32, np.uint8))
         starts.append(np.zeros(1, np.int64))
-        latest, ranges = 0, range(0, len(provisional), RELABELLED_AT_ONCE)
-        for ids, range_marks, range_ends in ordered_map(relabel_range, ranges, threads):
+        latest = 0
+
+        def store(stretch: Stretch) -> None:
+            nonlocal latest
+            ids, range_marks, range_ends = stretch
             range_ends += tokens.length
-            filled = np.flatnonzero(np.diff(range_ends, prepend=latest))
-            starts.append(range_ends[filled])
+            starts.append(range_ends[np.diff(range_ends, prepend=latest) > 0])
             latest = range_ends.max(initial=latest)
             tokens.append(ids)
             marks.append(range_marks)
+
+        ranges = range(0, len(provisional), RELABELLED_AT_ONCE)
+        deque(piped_map(relabel_range, store, ranges, threads), maxlen=0)
         return tokens.mapped(), marks.mapped(), starts.mapped()

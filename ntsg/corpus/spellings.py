@@ -27,7 +27,7 @@ def plainest(word: str) -> str:
 
 def from_capitals(word: str) -> str:
     """What a word in lower case comes back as, once it has been in capitals."""
-    return _HAS_LOST.sub(lambda found: _LOST[found[0]], word)
+    return word if word.isascii() else _HAS_LOST.sub(lambda found: _LOST[found[0]], word)
 
 
 def join_capitals(words: Interner, counts: Offsets, word_of: Ids, doubtful: Offsets) -> None:

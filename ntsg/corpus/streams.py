@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-READ_BYTES = 1 << 17  # small, so that decoding stays within the cache
-HEAD_BYTES = READ_BYTES
+READ_BYTES = 1 << 19  # small, so that decoding stays within the cache
+HEAD_BYTES = 1 << 17
 _COMPRESSIONS = re.compile(
     rb"(?P<gz>\x1f\x8b)|(?P<bz2>BZh\d(?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)"
     rb"|(?P<zst>\(\xb5/\xfd|P\*M\x18)"

@@ -48,11 +48,17 @@ class Vocabulary:
     @classmethod
     def by_frequency(cls, words: Sequence[str], counts: Offsets) -> tuple[Self, Ids]:
         """The words with the most frequent first, and the id that each has got."""
+        table = Interner()
+        return cls.of_keys(table, table.add(list(words)).astype(np.int64), counts)
+
+    @classmethod
+    def of_keys(cls, table: Interner, keys: Offsets, counts: Offsets) -> tuple[Self, Ids]:
+        """`by_frequency`, for some of a table's keys."""
         # The order that they came in may depend on threads' timing, so spelling settles ties.
-        order = np.array(sorted(range(len(words)), key=words.__getitem__), np.int64)
+        order, ids = table.order(keys), np.empty(len(keys), np.int32)
         order = order[np.argsort(-counts[order], kind="stable")]
-        vocabulary = cls.from_words(map(words.__getitem__, order.tolist()), counts[order])
-        return vocabulary, np.argsort(order).astype(np.int32)
+        ids[order] = np.arange(len(keys))
+        return cls.from_words(table.keys(keys[order]), counts[order]), ids
 
     @cached_property
     def words(self) -> list[str]:

@@ -3,15 +3,16 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
 from ntsg.runtime import cgroups
 
 Task = TypeVar("Task")
+Middle = TypeVar("Middle")
 Result = TypeVar("Result")
 
 
@@ -75,7 +76,27 @@ def ordered_map(
     """
     if threads == 1:
         yield from map(work, tasks)
-        return
+    else:
+        yield from _pooled(work, tasks, threads)
+
+
+def piped_map(
+    work: Callable[[Task], Middle],
+    then: Callable[[Middle], Result],
+    tasks: Iterable[Task],
+    threads: int,
+) -> Iterator[Result]:
+    """`ordered_map`, with one more thread that passes each result through `then`, in order."""
+    if threads == 1:
+        yield from map(then, map(work, tasks))
+    else:
+        with closing(_pooled(work, tasks, threads)) as results:
+            yield from _pooled(then, results, 1)
+
+
+def _pooled(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
+) -> Generator[Result, None, None]:
     pool = ThreadPoolExecutor(threads, thread_name_prefix="ntsg")
     pending: deque[Future[Result]] = deque()
     try:

@@ -19,6 +19,7 @@ def contents(table):
     (known := type(table)()).add(keys[1::2])
     labels, others = table.look_up(known, b"a\xc3")
     arrays = table.counts(), table.sizes(), table.holding(b"a\xc3"), labels
+    arrays += (table.order(np.arange(len(table))[::-1].copy()),)
     return keys, others, [array.tolist() for array in arrays]
 
 
@@ -41,6 +42,7 @@ def test_keys_that_differ_only_late_or_in_length_stay_apart(make):
     table = make()
     assert table.add(keys * 2).tolist() == list(range(len(keys))) * 2
     assert table.keys(range(len(keys))) == keys
+    assert table.keys(table.order(np.arange(len(keys)))) == sorted(keys)
     assert list(map(table.find, [*keys, "x" * 40])) == [*range(len(keys)), -1]
 
 
