@@ -5,7 +5,7 @@ occur in both. Clusters are joined by their similarity in whichever half finds t
 split stands only where each half shows it. The closest are merged, and the rest are the prototypes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from ntsg.senses.clustering import Sample, cluster_count
 from ntsg.senses.inventory import Inventory
 from ntsg.senses.owners import Reader, to_owners
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes, main_topics
-from ntsg.senses.uses import Uses, documents_of, sample_uses, within_quotas
+from ntsg.senses.uses import Uses, documents_of, due, sample_uses
 from ntsg.settings.constants import CURRENT
 from ntsg.topics import Tagging
 
@@ -58,7 +58,10 @@ def find_senses(
     def read(at: Offsets) -> tuple[Floats, Tags]:
         return space.encode(runtime.backend, Places.in_corpus(corpus, at)), tagging.tags[at]
 
-    def work(reader: Reader, batch: Batch) -> tuple[int, Prototypes]:
+    def work(
+        batch_of: Callable[[Offsets], Batch], reader: Reader, words: Offsets
+    ) -> tuple[int, Prototypes]:
+        batch = batch_of(words)
         contexts, tags = reader(batch.at.ravel())
         sample = Sample(contexts.reshape(*batch.at.shape, -1), batch.counts, runtime.backend)
         topics = tags.reshape(batch.at.shape), tagging.topics.count
@@ -70,12 +73,14 @@ def find_senses(
     with runtime.progress.stage("senses", None, "uses") as meter:
         for drawn in sample_uses(corpus, documents, runtime):
             uses, reader = to_owners(drawn, read, runtime)
-            uses = within_quotas(uses, corpus.vocabulary)
-            chosen, starts = list(_batches(uses)), offsets_of(uses.counts)
+            counts = due(uses, corpus.vocabulary)
+            chosen, batch_of = (
+                list(_batches(counts)),
+                partial(_batch, uses, offsets_of(uses.counts), counts),
+            )
             skipped = min(max(done - position, 0), len(chosen))
             position += skipped
-            batches = (_batch(uses, starts, words) for words in chosen[skipped:])
-            for count, prototypes in runtime.map(partial(work, reader), batches):
+            for count, prototypes in runtime.map(partial(work, batch_of, reader), chosen[skipped:]):
                 found.append(prototypes)
                 position += 1
                 meter.advance(count)
@@ -86,21 +91,24 @@ def find_senses(
     return Inventory.of(Prototypes.joined(ranks.gather(prototypes)), space)
 
 
-def _batches(uses: Uses) -> Iterator[Offsets]:
+def _batches(counts: Offsets) -> Iterator[Offsets]:
     """Words with about as many uses as each other, so that little is padding."""
-    order, begin = np.argsort(-uses.counts, kind="stable"), 0
+    order, begin = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)], 0
     while begin < len(order):
-        most = uses.counts[order[begin]]
+        most = counts[order[begin]]
         words = order[begin : begin + max(USES_A_TASK // most, 1)]
-        alike = cluster_count(uses.counts[words]) == cluster_count(most)
+        alike = cluster_count(counts[words]) == cluster_count(most)
         yield words[alike]
         begin += int(alike.sum())
 
 
-def _batch(uses: Uses, starts: Offsets, chosen: Offsets) -> Batch:
-    counts = uses.counts[chosen]
-    rows = np.minimum(np.arange(counts.max()), counts[:, None] - 1)
-    rows += starts[chosen, None]
+def _batch(uses: Uses, starts: Offsets, due_counts: Offsets, chosen: Offsets) -> Batch:
+    """As many of each chosen word's uses as it is due, evenly spaced."""
+    counts = due_counts[chosen]
+    places = np.minimum(np.arange(counts.max()), counts[:, None] - 1) + 0.5
+    rows = starts[chosen, None] + (places * (uses.counts[chosen] / counts)[:, None]).astype(
+        np.int64
+    )
     by_word = uses.words[chosen], counts, uses.originality[chosen]
     return Batch(*by_word, uses.at[rows], uses.documents[rows], uses.weights[rows])
 

@@ -57,13 +57,10 @@ def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterato
         yield Uses(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def within_quotas(uses: Uses, vocabulary: Vocabulary) -> Uses:
-    """Of the words that have enough uses, as many as each is due."""
+def due(uses: Uses, vocabulary: Vocabulary) -> Offsets:
+    """How many of each word's uses to examine: none if it has too few."""
     counts = np.minimum(uses.counts, quotas(vocabulary.free_counts[uses.words]))
-    enough = uses.counts >= FEWEST_USES
-    chosen, _ = _thinned(uses.counts, counts * enough)
-    by_word = uses.words[enough], counts[enough], uses.originality[enough]
-    return Uses(*by_word, uses.at[chosen], uses.documents[chosen], uses.weights[chosen])
+    return counts * (uses.counts >= FEWEST_USES)
 
 
 def quotas(counts: Offsets) -> Offsets:

@@ -57,6 +57,7 @@ def test_any_split_into_blocks_and_threads_follows_the_rule(
 @pytest.mark.parametrize("gap", [" ", ",", "\xa0"])
 def test_one_endless_line_streams_and_keeps_every_token(tmp_path, monkeypatch, gap):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 100_000)
+    monkeypatch.setattr(streams, "READ_BYTES", 100_000)
     path = tmp_path / "text8"
     path.write_text(f"river{gap}bänk{gap}" * 50_000, "utf-8")
     steps = []
