@@ -1,15 +1,12 @@
 """Training beside gensim and fastText: the same tokens, window, negatives, sample and threads."""
 
 import time
-from functools import cache
 
-import numpy as np
 import pytest
-from scipy.stats import spearmanr
 
 import ntsg
 from bench import data
-from ntsg.arrays import unit
+from bench.similarity import correlation
 from ntsg.settings.presets import PRESETS
 
 SHARED = {"window": 5, "sample": 1e-4, "min_count": data.MIN_COUNT}
@@ -31,25 +28,10 @@ SKIPGRAM_JOBS = [
 ]
 
 
-@cache
-def rated_pairs(name):
-    rows = data.data_path(data.PAIR_FILES[name]).read_text().lower().splitlines()
-    return [row.split()[:3] for row in rows]
-
-
 def quality(corpus, vector_of, knows, sets=("MEN",)):
-    """Spearman's correlation on English text, by the same code for every side."""
-
-    def score(name):
-        pairs = rated_pairs(name)
-        cosines = [
-            unit(vector_of(a)) @ unit(vector_of(b)) if knows(a) and knows(b) else 0
-            for a, b, _ in pairs
-        ]
-        ratings = np.array([rating for *_, rating in pairs], float)
-        return f"{name} {100 * spearmanr(cosines, ratings).statistic:.1f}"
-
-    return "" if corpus == "German" else ", ".join(map(score, sets))
+    if corpus == "German":
+        return ""
+    return ", ".join(f"{name} {correlation(name, vector_of, knows):.1f}" for name in sets)
 
 
 def train_gensim(corpus, dim, epochs, subwords=False, **settings):

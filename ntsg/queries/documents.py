@@ -139,6 +139,11 @@ def _main_topics(parts: Parts) -> Cells:
     np.maximum.at(most, owners, shares)
     main = shares >= np.minimum(most, parts.constants.least_block_share)[owners]
     owners, shares = owners[main], shares[main]
-    found = Cells(owners, numbers[main], np.sqrt(shares / np.bincount(owners, shares)[owners]))
+    weights = np.sqrt(shares / np.bincount(owners, shares)[owners])
     rest = places[most == 0]
-    return found.plus(Cells(rest, np.full(len(rest), topics.count), np.ones(len(rest))))
+    at = np.searchsorted(owners, rest)
+    return Cells(
+        np.insert(owners, at, rest),
+        np.insert(numbers[main], at, topics.count),
+        np.insert(weights, at, 1),
+    )
