@@ -108,10 +108,8 @@ def measure(classify: Classifier, targets: dict[str, Target]) -> list[float]:
                 for w, own in chosen.items()
             }
             for word, (rows, _) in classify(chosen).items():
-                gold, right = (
-                    targets[word].gold[tested[word]],
-                    (rows.argmax(axis=1) == targets[word].gold)[tested[word]],
-                )
+                gold = targets[word].gold[tested[word]]
+                right = (rows.argmax(axis=1) == targets[word].gold)[tested[word]]
                 found["accuracy", examples].append(
                     np.mean(np.bincount(gold, right) / np.bincount(gold))
                 )

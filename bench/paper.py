@@ -49,9 +49,7 @@ def neighbors_by_topic(model: ntsg.Model, word: str) -> list[tuple[int | None, l
     """Under the word's commonest topics that are unlike each other, or one mixed list."""
     chosen: list[int] = []
     if topics := model.parts.topics:
-        vectors = unit(
-            model.parts.topic_vectors.table - model.parts.topic_vectors.table.mean(axis=0)
-        )
+        vectors = unit(model.parts.topic_vectors - model.parts.topic_vectors.mean(axis=0))
         shares = topics.posteriors(model.token_ids(word), topics.shares)[0]
         for topic in np.argsort(-shares)[: np.sum(shares > LEAST_TOPIC_SHARE)].tolist():
             if (vectors[chosen] @ vectors[topic] < LIKE_TOPICS).all():

@@ -8,8 +8,11 @@ import os
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from statistics import fmean as mean
+from tempfile import TemporaryDirectory
 from timeit import repeat
 
 import ntsg
@@ -18,42 +21,76 @@ RELEASE = "897a96d"
 ROOT = Path(__file__).parent.parent
 ROUNDS = 2
 SENTENCE = "she sat on the bench in the park and read"
+SHORT_TEXTS = 20_000
+WHOLE, SMALL = "the whole run, 16M tokens", "the whole run, 1.4M tokens"
+PAPER, LDA = "`ntsg-4`'s embedding, 1.4M tokens", "LDA, 400 topics, 20 Newsgroups"
+MADE = {WHOLE: "large.ntsg", SMALL: "small.ntsg", PAPER: "paper.ntsg", LDA: "news.tagging"}
 
 
-def measure(large: str, small: str, texts: str, news: str, model_file: str) -> dict[str, float]:
+def measure(large: str, small: str, news: str, folder: str) -> dict[str, float]:
     """With whichever ntsg the path has, so only through names that both have."""
+    found, files = {}, {job: Path(folder, name) for job, name in MADE.items()}
 
-    def least(job, runs=1):
+    def make(job, train, corpus, **settings):
+        started = time.perf_counter()
+        made = train(corpus, progress=False, **settings)
+        found[job] = made.timings["embed"] if job == PAPER else time.perf_counter() - started
+        made.save(files[job])
+
+    def least(job, runs=2):
         return min(repeat(job, number=1, repeat=runs))
 
-    quiet, started = {"progress": False}, time.perf_counter()
-    model = ntsg.train(large, **quiet)
-    found = {"the whole run, 16M tokens": time.perf_counter() - started}
-    model.save(model_file)
-    model, articles = ntsg.load(model_file), Path(texts).read_text(encoding="utf-8").splitlines()
+    def command(*corpus):
+        line = [sys.executable, "-m", "ntsg", "tag", files[WHOLE], *corpus]
+        return partial(subprocess.run, line, stdout=subprocess.DEVNULL, check=True)
+
+    make(WHOLE, ntsg.train, large)
+    make(SMALL, ntsg.train, small)
+    make(PAPER, ntsg.train, small, model="ntsg-4")
+    make(LDA, ntsg.fit_topics, news, topics=400)
+    model, articles = ntsg.load(files[WHOLE]), Path(small).read_text(encoding="utf-8").splitlines()
     sentences = [sentence for article in articles for sentence in article.split(". ")]
-    tag = [sys.executable, "-m", "ntsg", "tag", model_file, small, texts, news]
+    lines = Path(folder, "sentences.txt")
+    lines.write_text("\n".join(sentences * 5), encoding="utf-8")
+    blocks = partial(model.document_vectors, sentences[:SHORT_TEXTS], "blocks")
     return found | {
-        "the whole run, 1.4M tokens": least(partial(ntsg.train, small, **quiet)),
-        "`tag_batch`, 200 short articles": least(
-            lambda: sum(map(len, model.tag_batch(articles))), 2
+        "`tag_batch`, 1.4M tokens in articles": least(
+            lambda: sum(map(len, model.tag_batch(articles)))
         ),
-        "`tag_batch`, their sentences": least(lambda: sum(map(len, model.tag_batch(sentences))), 2),
-        "`ntsg tag`, 7M tokens": least(
-            partial(subprocess.run, tag, stdout=subprocess.DEVNULL, check=True)
+        "`tag_batch`, the same in sentences": least(
+            lambda: sum(map(len, model.tag_batch(sentences)))
         ),
-        "`most_similar` in context": least(partial(model.most_similar, "bench", SENTENCE), 300),
-        "block vectors, their sentences": least(
-            partial(model.document_vectors, sentences, "blocks"), 3
-        ),
-        "`ntsg-4`, 1.4M tokens, 2 epochs": ntsg.train(
-            small, model="ntsg-4", epochs=2, **quiet
-        ).timings["embed"],
-        "LDA, 400 topics, 20 Newsgroups": least(
-            partial(ntsg.fit_topics, news, topics=400, **quiet)
-        ),
-        "the model's file": Path(model_file).stat().st_size,
+        "`ntsg tag`, 7M tokens in articles and posts": least(command(small, news), 1),
+        "`ntsg tag`, 7M tokens in sentences": least(command(lines), 1),
+        "`most_similar` in context": least(partial(model.most_similar, "bench", SENTENCE), 1000),
+        f"block vectors, {SHORT_TEXTS:,} sentences": least(blocks, 3),
+        "the file, 16M tokens": files[WHOLE].stat().st_size,
+        "the file, 1.4M tokens": files[SMALL].stat().st_size,
     }
+
+
+def quality(job: str, folder: Path) -> dict[str, float]:
+    """Of what a job has made, by today's code for both sides."""
+    from bench import data
+    from bench.similarity import correlation
+    from ntsg.evaluation import evaluate
+    from ntsg.topics.coherence import Coherence
+
+    if job == LDA:
+        tagging = ntsg.Tagging.load(folder / MADE[job])
+        words, corpus = tagging.topics.rows().T[: tagging.topics.count], tagging.corpus
+        coherence = Coherence((-words).argsort(axis=1)[:, :10], len(corpus.vocabulary))
+        return {
+            "NPMI ×100": 100
+            * coherence.scores(coherence.count(corpus.tokens, corpus.starts)).mean()
+        }
+    model = ntsg.load(folder / MADE[job])
+    found = {"MEN": correlation("MEN", model.__getitem__, model.knows)}
+    for name in ("homonyms", "SemCor") if job != PAPER else ():
+        path = data.data_path(f"senses/{name.lower()}.jsonl.xz")
+        scores = evaluate(model, "senses", path, intervals=False)
+        found[name] = next(score.value for score in scores if score.measure == "ARI")
+    return found
 
 
 def main() -> None:
@@ -70,21 +107,27 @@ def main() -> None:
             [sys.executable, "setup.py", "-q", "build_ext", "--inplace"], cwd=folder, check=True
         )
 
-    inputs = (
-        data.wikipedia_part(4),
-        data.articles(3, 3000, 3420),
-        data.articles(3, 4000, 4200),
-        data.newsgroups_file(),
-    )
-    sides, runs = (
-        {"old": data.cached(f"release-{RELEASE}", build), "new": ROOT.resolve()},
-        {"old": [], "new": []},
-    )
-    for side, folder in list(sides.items()) * ROUNDS:
-        line = [sys.executable, __file__, *inputs, data.cache_folder() / f"release-{side}.ntsg"]
-        environment = os.environ | {"PYTHONPATH": str(folder)}
-        done = subprocess.run(line, env=environment, cwd=folder, stdout=subprocess.PIPE, check=True)
-        runs[side].append(json.loads(done.stdout))
+    inputs = data.wikipedia_part(4), data.articles(3, 3000, 3420), data.newsgroups_file()
+    sides = {"old": data.cached(f"release-{RELEASE}", build), "new": ROOT.resolve()}
+    runs, scores = defaultdict(list), defaultdict(list)
+    for side, code in list(sides.items()) * ROUNDS:
+        with TemporaryDirectory() as folder:
+            line, environment = (
+                [sys.executable, __file__, *inputs, folder],
+                os.environ | {"PYTHONPATH": str(code)},
+            )
+            done = subprocess.run(
+                line, env=environment, cwd=code, stdout=subprocess.PIPE, check=True
+            )
+            runs[side].append(json.loads(done.stdout))
+            for job in MADE:
+                for name, score in quality(job, Path(folder)).items():
+                    scores[job, name, side].append(score)
+
+    def compared(job: str) -> str:
+        names = dict.fromkeys(name for own, name, _ in scores if own == job)
+        means = {name: [f"{mean(scores[job, name, side]):.1f}" for side in sides] for name in names}
+        return ", ".join(f"{name} {old} → {new}" for name, (old, new) in means.items())
 
     def shown(job: str, value: float) -> str:
         return (
@@ -99,8 +142,8 @@ def main() -> None:
     for job in runs["old"][0]:
         old, new = (min(run[job] for run in runs[side]) for side in sides)
         ratio = f"{new / old:.2f} of it" if "file" in job else f"{old / new:.1f}×"
-        rows.append([job, shown(job, old), shown(job, new), f"**{ratio}**"])
-    publish("performance.md", "release", table(["", "0.1.0", "now", ""], rows))
+        rows.append([job, shown(job, old), shown(job, new), f"**{ratio}**", compared(job)])
+    publish("performance.md", "release", table(["", "0.1.0", "now", "", "quality"], rows))
 
 
 if __name__ == "__main__":

@@ -83,10 +83,8 @@ def in_context(model: Any) -> Figures:
 
 
 def measure_seed(seed: int) -> dict[str, Figures]:
-    model, other = (
-        ntsg.load(models.wikipedia_model(seed=seed)),
-        ntsg.load(models.pseudoword_model(seed=seed)),
-    )
+    model = ntsg.load(models.wikipedia_model(seed=seed))
+    other = ntsg.load(models.pseudoword_model(seed=seed))
     found = {
         cut: induction(model.with_senses(granularity=cut))
         | planted(other.with_senses(granularity=cut))
@@ -120,10 +118,8 @@ def shared_senses() -> float:
         articles = list(islice(lines, SHARED_ARTICLES))
     tagged = []
     for seed in models.SEEDS:
-        model, uses = (
-            ntsg.load(models.wikipedia_model(seed=seed)),
-            defaultdict(lambda: defaultdict(set)),
-        )
+        model = ntsg.load(models.wikipedia_model(seed=seed))
+        uses = defaultdict(lambda: defaultdict(set))
         for place, token in enumerate(t for tokens in model.tag_batch(articles) for t in tokens):
             if token.sense is not None:
                 uses[token.text.lower()][token.sense].add(place)

@@ -79,11 +79,16 @@ def test_texts(often, record, model, keyed, texts, size, who):
     record("queries", job, name, often(query, rounds=2), peer=who == "gensim")
 
 
-@pytest.mark.parametrize("query", ["vector", "disambiguate", "topic_posterior", "senses"])
+@pytest.mark.parametrize("query", ["vector", "disambiguate", "topic_posterior", "senses", "tag"])
 def test_single_queries(often, record, model, query):
-    arguments = ("bank",) if query == "senses" else ("bank", SENTENCE)
+    arguments = {"senses": ["bank"], "tag": [SENTENCE]}.get(query, ["bank", SENTENCE])
     seconds = often(lambda: getattr(model, query)(*arguments), rounds=100)
-    record("queries", "one word", f"`{query}`", seconds)
+    record("queries", "one query", f"`{query}`", seconds)
+
+
+def test_defining(often, record, model):
+    senses = {"bank": {"river": [SENTENCE], "money": ["the bank raised its rates"]}}
+    record("queries", "one query", "`with_senses`", often(lambda: model.with_senses(senses)))
 
 
 @pytest.mark.parametrize("make", [models.wikipedia_model, models.pseudoword_model])
@@ -107,7 +112,10 @@ def test_load(often, record, make):
         "export MODEL -o out.bin",
         "plot MODEL bank -o out.png",
         "report MODEL bank plant --corpus ARTICLES -o out.html",
+        "compare MODEL ARTICLES OTHERS --by file",
         "train ARTICLES -o out.ntsg",
+        "train ARTICLES --phrases -o out.ntsg",
+        "train ARTICLES --init MODEL -o out.ntsg",
         "demo",
     ],
 )
@@ -117,6 +125,7 @@ def test_commands(often, record, texts, tmp_path, command):
     paths = {
         "MODEL": models.wikipedia_model(),
         "ARTICLES": articles,
+        "OTHERS": data.articles(3, 0, ARTICLES),
         "SCWS": data.data_path("scws"),
     }
     line = [sys.executable, "-m", "ntsg", *(paths.get(word, word) for word in command.split())]

@@ -1,4 +1,4 @@
-"""How time and memory grow with the corpus, and how much of each stage is serial."""
+"""How time and memory grow with tokens and words, and how much of each stage is serial."""
 
 import multiprocessing
 import re
@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from timeit import repeat
 
 import pytest
 
@@ -28,7 +29,7 @@ class CpuClock(ntsg.pipeline.Stopwatch):
         self.serial[stage] = (self.cpu[0] - main) / (self.cpu[1] - whole)
 
 
-def train_and_watch(files, **settings):
+def train_and_watch(files, saved=None, **settings):
     """In a process of its own: the timings, the serial shares and the peak of unmapped memory."""
     ntsg.pipeline.Stopwatch, peak = CpuClock, [0]
 
@@ -39,7 +40,9 @@ def train_and_watch(files, **settings):
             time.sleep(0.02)
 
     threading.Thread(target=watch, daemon=True).start()
-    model = ntsg.train(files, dim=100, topics=96, epochs=2, sample=1e-4, progress=False, **settings)
+    model = ntsg.train(files, progress=False, **settings)
+    if saved:
+        model.save(saved)
     return model.timings, CpuClock.serial, peak[0] / 1e3
 
 
@@ -48,14 +51,30 @@ def in_new_process(*args, **kwargs):
         return pool.submit(train_and_watch, *args, **kwargs).result()
 
 
+def result(timings, memory):
+    stages = ", ".join(f"{stage} {took:.1f} s" for stage, took in timings.items())
+    return sum(timings.values()), f"{stages}; {memory:,.0f} MB at peak"
+
+
 @pytest.mark.parametrize("copies", [1, 10])
 def test_growth(once, record, copies):
-    """Copies of one file, with `min_count` raised in step, so that only the tokens grow."""
-    text = data.german().read_bytes()
-    file = data.cached(f"german-{copies}.txt", lambda path: path.write_bytes(text * copies))
-    settings = {"min_count": copies * data.MIN_COUNT, "threads": data.THREADS}
-    (timings, _, memory), _ = once(in_new_process, file, **settings)
-    record("growth", "", f"{copies}× the tokens", sum(timings.values()), f"{memory:.0f} MB at peak")
+    """Copies of one file, with the other settings held, so that only the tokens grow."""
+    settings = {"min_count": copies * data.MIN_COUNT, "topics": 96, "sample": 5e-5}
+    text = data.wikipedia_part(3).read_bytes()
+    file = data.cached(f"part-3-{copies}-times.txt", lambda path: path.write_bytes(text * copies))
+    (timings, _, memory), _ = once(in_new_process, file, threads=data.THREADS, **settings)
+    record("growth", "", f"{16 * copies}M tokens", *result(timings, memory))
+
+
+def test_a_million_words(once, record, tmp_path):
+    corpus = [*data.wikipedia(), data.german(), data.newsgroups_file()]
+    settings = {"min_count": 1, "lowercase": False, "threads": data.THREADS}
+    (timings, _, memory), _ = once(in_new_process, corpus, tmp_path / "model", **settings)
+    model, size = ntsg.load(tmp_path / "model"), (tmp_path / "model").stat().st_size
+    seconds, note = result(timings, memory)
+    record("growth", "", f"{len(model):,} words", seconds, f"{note}; a file of {size / 1e6:.0f} MB")
+    search = min(repeat(lambda: model.most_similar("bank"), number=1))
+    record("growth", "", "`most_similar` among them all", search)
 
 
 def test_serial_shares(once, record):

@@ -55,7 +55,7 @@ def quality(tags):
     return f"log-likelihood {likelihood / len(tags):.3f}, NPMI {np.mean(npmi):.3f}"
 
 
-@pytest.mark.parametrize("who", ["tomotopy", "ntsg"])
+@pytest.mark.parametrize("who", ["tomotopy", "ntsg", "ntsg, half the sweeps"])
 @pytest.mark.parametrize("topics", [80, 400])
 def test_lda(once, record, topics, who):
     corpus, stopwords, documents = newsgroups()
@@ -68,7 +68,8 @@ def test_lda(once, record, topics, who):
         tags = np.concatenate([document.topics for document in model.docs])
     else:
         fixed = {"topics": topics, "alpha": ALPHA, "beta": BETA, "progress": False}
-        settings = Settings(lda_iterations=SWEEPS, threads=data.THREADS, **fixed)
+        sweeps = SWEEPS if who == "ntsg" else SWEEPS // 2
+        settings = Settings(lda_iterations=sweeps, threads=data.THREADS, **fixed)
         resolved, runtime = Resolved.of(settings, len(corpus.tokens)), Runtime.of(settings)
         tags, seconds = once(sample_tags, corpus, stopwords, resolved, runtime)
         tags = tags[tags < topics]

@@ -59,7 +59,12 @@ def run(side: str, epochs: int, rate: float) -> tuple[float, float]:
 
     def measure() -> tuple[float, float]:
         started = time.perf_counter()
-        vectors = SIDES[side][0](epochs, rate)
+        try:
+            vectors = SIDES[side][0](epochs, rate)
+        except RuntimeError as error:
+            if "NaN" not in str(error):
+                raise
+            return -100, 0  # fastText has diverged
         seconds = time.perf_counter() - started
         return correlation("MEN", *vectors), seconds
 

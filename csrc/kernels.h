@@ -95,7 +95,7 @@ typedef struct {
 
 typedef struct {
     const int8_t *high, *low; /* (words, stride): an entry is high + low / 256 */
-    const float *unrounded;   /* the same rows, if they are known more finely; or NULL */
+    const float *unrounded;   /* the same rows at any length, in place of `low`; or NULL */
     const float *scales;      /* which bring the rows to length one */
     int32_t stride;
     const float *queries;    /* (count, stride) */

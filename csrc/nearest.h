@@ -55,7 +55,7 @@ static void search_block(const ntsg_nearest_job *job, int64_t query, int64_t fir
     const float *vector = job->queries + query * job->stride, *scales = job->scales + first;
     ntsg_neighbor *heap = job->found + query * job->wanted;
     /* The most that the low bytes can add, and that rounding the query can take away. */
-    const float slack = sqrtf((float)job->stride) / 2 + 128.0f * (float)job->stride / QUERY_STEPS;
+    const float slack = sqrtf((float)job->stride) * 0.51f + 128.0f * (float)job->stride / QUERY_STEPS;
     const float length = length_of(vector, job->stride);
     float bounds[WORDS_AT_ONCE];
     scan_range(job->high + first * job->stride, count, job->stride, vector, bounds, BYTES_AHEAD);

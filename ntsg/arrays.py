@@ -109,7 +109,7 @@ def in_two_bytes(rows: Floats) -> tuple[Codes, Codes, Floats, Floats]:
 
     A step is a power of two, so rows that have been rounded once are never changed again.
     """
-    high, low = np.empty((2, *rows.shape), np.int8)
+    high, low = np.empty(rows.shape, np.int8), np.empty(rows.shape, np.int8)
     steps, lengths = np.empty((2, len(rows)), np.float32)
     for block in blocks(len(rows), 1024):
         largest = np.abs(rows[block]).max(axis=1, initial=1e-20)

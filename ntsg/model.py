@@ -260,8 +260,10 @@ class Model:
             if topic is not None:
                 if not len(ids):
                     raise ValueError("a topic goes with a word, not with a vector")
-                found = self._topical.nearest(static[0], topic, topn, ids[0], chosen)
-                return self._named(found)
+                with batches.blas_within(self.threads):
+                    return self._named(
+                        self._topical.nearest(static[0], topic, topn, ids[0], chosen)
+                    )
             signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
             query = (signs @ unit(static))[None]
             return self._nearest(query, topn, ids[None], chosen)[0]
@@ -312,7 +314,8 @@ class Model:
             >>> model.vector("bank", "river bank") @ model.vector("bank", "bank loan")
         """
         if topic is None:
-            return self._answer(self._vectors, word, context, span)[0]
+            with batches.blas_within(self.threads):
+                return self._answer(self._vectors, word, context, span)[0]
         if context is not None or span is not None:
             raise ValueError("give a context or a topic, not both")
         with self.parts.unchanged():

@@ -58,6 +58,9 @@ def _assembled(contents: stored.Stored) -> Parts:
     topics = settings.topics or 0
     sizes = {"topics": topics, "padded_topics": padded(topics), "tags": topics and topics + 1}
     check_shapes(MODEL, contents.arrays, sizes | {"stride": padded(settings.dim)})
+    kept = sorted(len(contents.arrays[f"word.{name}"]) for name in ("low_bytes", "unrounded"))
+    if kept != [0, len(contents.arrays["word.steps"])]:
+        raise ValueError("its vectors are incomplete")
     return Parts(
         settings,
         constants,

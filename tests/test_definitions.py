@@ -119,6 +119,13 @@ def test_senses_defined_on_a_released_model_get_their_own_neighbors():
     assert [{planted.theme_of(w) for w in s.neighbors} for s in senses] == [{"river"}, {"money"}]
 
 
+def test_names_fall_on_their_own_tokens_in_a_batch(model):
+    texts = ["", use("money"), "the", f"{use('river')} {use('river', 1)}", ""]
+    tagged = model.with_senses(BANK).tag_batch(texts)
+    named = [[(token.text, token.name) for token in tokens if token.name] for tokens in tagged]
+    assert named == [[], [("bank", "lender")], [], [("bank", "river side")] * 2, []]
+
+
 def test_an_example_corrects_a_kept_sense_and_takes_nothing_else(model):
     mine = model.with_senses({"bank": {"money": [0, use("sport")], "river": [1]}})
     assert mine.tag(use("sport"))[6].name == "money"

@@ -171,6 +171,20 @@ def test_word_vectors_gain_topics_and_senses(model, tmp_path, name):
     assert further.tag("sport5 sport6")[0].topic is not None
 
 
+def test_imported_vectors_that_the_text_lacks_keep_every_bit(texts, tmp_path):
+    words, path = ["bank", "river1", "absent"], tmp_path / "words.vec"
+    vectors = np.random.default_rng(0).standard_normal((3, 16), np.float32)
+    rows = (
+        " ".join([word, *map(repr, row)]) for word, row in zip(words, vectors.tolist(), strict=True)
+    )
+    path.write_text("\n".join(["3 16", *rows, ""]))
+    model = path
+    for _ in range(2):
+        ntsg.train(texts[:100], init=model, epochs=1, progress=False).save(tmp_path / "model")
+        model = ntsg.load(tmp_path / "model")
+        assert_array_equal(model["absent"], vectors[2])
+
+
 def test_cased_vectors_keep_their_case_unless_told(model, tmp_path):
     path = export(model, tmp_path / "v.vec")[0]
     path.write_text(path.read_text().replace("sport1", "Sport1").replace("sport2 ", "Bank "))

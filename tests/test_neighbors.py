@@ -11,8 +11,10 @@ from ntsg.embedding import WordVectors
 from ntsg.queries.neighbors import as_pairs, search, search_chosen, search_limits
 
 
-def vectors_of(table):
-    return WordVectors.of(table.astype(np.float32), np.empty((0, table.shape[1]), np.float32))
+def vectors_of(table, rounded=True):
+    return WordVectors.of(
+        table.astype(np.float32), np.empty((0, table.shape[1]), np.float32), rounded
+    )
 
 
 @given(seed=st.integers(0, 2**32), size=st.sampled_from([0, 1e-9, 1, 1e9]))
@@ -33,13 +35,17 @@ def test_rounding_is_slight_and_happens_once(seed, size):
     spread=st.sampled_from([0.01, 0.1, 10]),  # the least is finer than a byte
     stride=st.sampled_from([16, 112]),
     is_chosen=st.booleans(),
+    rounded=st.booleans(),
 )
 def test_search_finds_the_greatest_cosines(
-    backend, seed, words, queries, topn, spread, stride, is_chosen
+    backend, seed, words, queries, topn, spread, stride, is_chosen, rounded
 ):
     random = np.random.default_rng(seed)
     table = (1 + random.normal(0, spread, (words, stride))) * random.uniform(0.1, 5, (words, 1))
-    vectors, asked = vectors_of(table), 9 * random.standard_normal((queries, stride), np.float32)
+    vectors, asked = (
+        vectors_of(table, rounded),
+        9 * random.standard_normal((queries, stride), np.float32),
+    )
     excluded, barred = (
         random.integers(-1, words, (queries, 3), np.int32),
         random.random(words) < 0.3,

@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import ntsg
-from ntsg.corpus import Reading, sharing
+from ntsg.corpus import Reading, sharing, streams
 from ntsg.corpus.documents import _documents_in, read_contents
 from ntsg.embedding.replicas import combined
 from ntsg.runtime.ranks import Ranks
@@ -80,6 +80,7 @@ def test_every_document_is_in_one_share(tmp_path_factory, lines, count):
 @pytest.mark.parametrize("name", ["one.txt", "one.txt.gz"])
 def test_an_endless_line_is_divided_between_words(tmp_path, monkeypatch, name):
     monkeypatch.setattr(sharing, "LONGEST_LINE", 1000)
+    monkeypatch.setattr(streams, "READ_BYTES", 1 << 16)
     words = [f"w{number}" for number in range(150_000)]
     (tmp_path / name).write_bytes(
         (gzip.compress if "gz" in name else bytes)(" ".join(words).encode())
@@ -99,6 +100,7 @@ def test_changes_at_right_angles_add_up_and_those_that_agree_are_averaged():
 
 def test_a_long_record_stays_whole(tmp_path, monkeypatch):
     monkeypatch.setattr(sharing, "LONGEST_LINE", 1000)
+    monkeypatch.setattr(streams, "READ_BYTES", 1 << 16)
     texts = [f"w{number} " * 3000 + "end" for number in range(3)]
     (tmp_path / "c.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
     assert shares_of(tmp_path / "c.jsonl", 2) == [texts[:2], texts[2:]]

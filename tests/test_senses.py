@@ -118,6 +118,13 @@ def test_a_word_that_goes_with_every_subject_has_one_sense(model):
     assert {len(model.senses(word)) for word in planted.FUNCTION_WORDS} == {1}
 
 
+def test_a_stop_word_has_its_one_sense_anywhere_unless_it_is_defined(model):
+    text = "river1 river2 river3 the river4 river5 river6"
+    assert model.disambiguate("the", text) == pytest.approx([1]) and model.tag(text)[3].sense == 0
+    mine = model.with_senses({"the": {"musical": [text.replace("river", "music")]}})
+    assert mine.disambiguate("the", text).sum() < 0.5 and mine.tag(text)[3].sense is None
+
+
 @pytest.mark.parametrize("word", ["bank", "river1"])
 def test_a_word_out_of_place_has_none_of_its_senses_and_follows_its_context(model, word):
     text = f"music1 music2 music3 {word} music4 music5 music6"

@@ -95,3 +95,14 @@ def test_a_quota_on_a_nested_group_counts(files, tmp_path, monkeypatch):
     monkeypatch.setattr(cgroups, "MEMBERSHIP", tmp_path / "membership")
     monkeypatch.setattr("joblib.cpu_count", lambda: 8)
     assert threads.available_cores.__wrapped__() == 1
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("failing", [0, 1])
+def test_a_pipe_keeps_the_order_and_a_failure_leaves_no_thread(count, failing):
+    before, steps = threading.active_count(), [lambda n: n + 1, lambda n: 2 * n]
+    assert list(threads.piped_map(*steps, range(50), count)) == list(range(2, 102, 2))
+    steps[failing] = lambda n: 1 // (n - 20) + n
+    with pytest.raises(ZeroDivisionError) as caught:  # which keeps the frames alive
+        list(threads.piped_map(*steps, range(50), count))
+    assert caught.traceback and threading.active_count() == before

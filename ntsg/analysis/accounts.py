@@ -84,10 +84,8 @@ def mean_estimates(values: np.ndarray, bounds: Offsets) -> list[Estimate | None]
         if len(own) < 2:
             found.append(None)
             continue
-        mean, reach = (
-            float(own.mean()),
-            float(quantile(len(own) - 1) * own.std(ddof=1) / len(own) ** 0.5),
-        )
+        mean = float(own.mean())
+        reach = float(quantile(len(own) - 1) * own.std(ddof=1) / len(own) ** 0.5)
         found.append(Estimate(mean, mean - reach, mean + reach))
     return found
 

@@ -132,11 +132,12 @@ class Comparison:
         model, archive = self.model, self._archive
         with model.parts.unchanged(), self._runtime.running():
             (id_,) = ids = Lookup(model.parts).chosen([word])
-            if (pivot := self._pivots.get(id_)) is None:
+            pivot = 1 if len(self.groups) == 2 else self._pivots.get(id_)
+            if pivot is None:
                 quiet = Runtime.of(Settings(threads=1, progress=False))
                 found = measure_words(model.parts, archive, ids, self.ordered, quiet)
                 pivot = int(found.groups[0]) if len(found.groups) else len(self.groups) // 2
-            spelt, pivot = model.parts.vocabulary.words[id_], pivot if len(self.groups) > 2 else 1
+            spelt = model.parts.vocabulary.words[id_]
             return account(spelt, WordUses(model, archive, id_), pivot, self.ordered, passages)
 
     @cached_property
@@ -270,10 +271,8 @@ def _labelled(
     """Each document with its label, and whether it is as `where` asks."""
     parts = corpus.items() if isinstance(corpus, Mapping) else [("", corpus)]
     for name, source in parts:
-        grouping, condition = (
-            Grouping(by, corpus_name(source)),
-            Condition(where, corpus_name(source)),
-        )
+        grouping = Grouping(by, corpus_name(source))
+        condition = Condition(where, corpus_name(source))
         for document in condition.grouping.checked(
             grouping.checked(read_documents(source, reading))
         ):

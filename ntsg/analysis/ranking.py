@@ -21,7 +21,7 @@ from ntsg.arrays import (
 )
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.context.places import Places
-from ntsg.corpus.occurrences import PLACE_BITS
+from ntsg.corpus.occurrences import PLACE_BITS, Occurrences, sort_keys
 from ntsg.parts import Parts
 from ntsg.runtime import Runtime
 
@@ -100,7 +100,7 @@ def _samples(archive: Archive, words: Ids, runtime: Runtime) -> Iterator[Offsets
         starts, random = corpus.starts[block[0] : block[1] + 1], runtime.random("uses", block[0])
         ids = corpus.tokens[starts[0] : starts[-1]]
         at = np.flatnonzero(chances.take(ids))
-        keys = np.sort(ids[at].astype(np.int64) << PLACE_BITS | at)
+        keys = np.sort(sort_keys(ids[at], at))
         word, at = keys >> PLACE_BITS, keys & (1 << PLACE_BITS) - 1
         document = np.arange(*block).repeat(np.diff(starts))[at]
         firsts = run_starts(word, document)
@@ -117,11 +117,7 @@ def _samples(archive: Archive, words: Ids, runtime: Runtime) -> Iterator[Offsets
         chances = np.zeros(len(spread) + 1, np.float32)  # the last is for unknown words
         own = spread[words[first:last]]
         chances[words[first:last]] = np.where(own > MOST_DOCUMENTS, MOST_DOCUMENTS / own, np.inf)
-        keys = np.concatenate(list(runtime.map(partial(draw, chances), archive.blocks())))
-        keys.sort()
-        starts = np.append(
-            keys.searchsorted(words[first:last].astype(np.int64) << PLACE_BITS), len(keys)
+        drawn = Occurrences.of_keys(
+            runtime.map(partial(draw, chances), archive.blocks()), len(spread)
         )
-        for begin, end in pairwise(starts[group_bounds(starts, PLACES_A_TASK)]):
-            if begin < end:
-                yield keys[begin:end] & (1 << PLACE_BITS) - 1
+        yield from filter(len, drawn.in_groups(PLACES_A_TASK))

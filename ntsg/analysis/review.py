@@ -101,10 +101,8 @@ def _candidates(model: Model, word: DefinedWord, found: np.ndarray) -> list[Cand
     agreement = contexts @ unit(centres).T
     labels = agreement.argmax(axis=1)
     sizes = np.bincount(labels, minlength=len(centres))
-    own, meanings = (
-        np.full((len(centres), 1), word.given.id, np.int32),
-        centres @ parts.space.readout,
-    )
+    own = np.full((len(centres), 1), word.given.id, np.int32)
+    meanings = centres @ parts.space.readout
     scope = own, parts.constants.searched_words, parts.vocabulary.numerals
     neighbors = as_pairs(search(parts.words.units, model.backend, meanings, NEIGHBORS, *scope))
     return [

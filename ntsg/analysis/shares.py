@@ -148,10 +148,8 @@ def _dispersion(
 ) -> np.ndarray:
     """Each group's variance over that of independent uses. A small one leans on all the groups'."""
     seen, independent = seen * members / np.maximum(members - 1, 1), independent * (members > 1)
-    usual, typical = (
-        (seen.sum() + 1) / (independent.sum() + 1),
-        (independent.sum() + 1) / (sources.sum() + 1),
-    )
+    usual = (seen.sum() + 1) / (independent.sum() + 1)
+    typical = (independent.sum() + 1) / (sources.sum() + 1)
     prior = PRIOR_DOCUMENTS * np.maximum(typical, 1)
     return np.maximum((seen + prior * usual) / (independent + prior), 1)
 

@@ -95,10 +95,8 @@ class WordUses:
         return [each for each, _ in chosen]
 
     def passages(self, posteriors: Floats, sense: int, wanted: int) -> list[Passage]:
-        own, sureness = (
-            np.flatnonzero(posteriors.argmax(axis=1) == sense),
-            self._probabilities[:, sense],
-        )
+        own = np.flatnonzero(posteriors.argmax(axis=1) == sense)
+        sureness = self._probabilities[:, sense]
         shown = self.clearest(own, sureness + 1e-9, wanted)
         return [passage_of(excerpt, float(sureness[use])) for use, excerpt in shown]
 

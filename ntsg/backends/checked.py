@@ -261,9 +261,10 @@ class Backend:
         """For each query, so many `jobs.NEIGHBOR`s, best first. A word of -1 fills up the row."""
         queries, limits, excluded, barring, barred = searches
         _check_bytes("words", words.high, words.scales)
-        _check_array("low bytes", words.low, np.int8, *words.high.shape)
         if len(words.unrounded):
             _check_array("unrounded", words.unrounded, np.float32, *words.high.shape)
+        else:
+            _check_array("low bytes", words.low, np.int8, *words.high.shape)
         _check_array("queries", queries, np.float32, len(limits), words.high.shape[1])
         _check_array("limits", limits, np.int64, len(queries))
         _check_range("limits", limits, 0, len(words.high))

@@ -74,7 +74,7 @@ class WordTables(NamedTuple):
     high: Codes
     low: Codes
     scales: Floats
-    unrounded: Floats  # the same rows at any length, if they are known more finely; else none
+    unrounded: Floats  # the same rows at any length, in place of the low bytes; or none
 
 
 class Searches(NamedTuple):

@@ -1,10 +1,12 @@
 """A sample of where each word occurs, from one pass over the tokens."""
 
+from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets
+from ntsg.arrays import Floats, Ids, Offsets, group_bounds
 from ntsg.runtime import Runtime
 
 BLOCK = 1 << 19  # tokens
@@ -22,13 +24,22 @@ class Occurrences(NamedTuple):
         def draw(begin: int) -> Offsets:
             block = tokens[begin : begin + BLOCK]
             chosen = drawn(chances.take(block), runtime.random(purpose, begin))
-            return block[chosen].astype(np.int64) << PLACE_BITS | chosen + begin
+            return sort_keys(block[chosen], chosen + begin)
 
-        keys = np.concatenate(list(runtime.map(draw, range(0, len(tokens), BLOCK))))
+        return cls.of_keys(runtime.map(draw, range(0, len(tokens), BLOCK)), len(chances))
+
+    @classmethod
+    def of_keys(cls, parts: Iterable[Offsets], words: int) -> Self:
+        keys = np.concatenate(list(parts))
         keys.sort()
-        starts = np.searchsorted(keys, np.arange(len(chances) + 1) << PLACE_BITS)
+        starts = np.searchsorted(keys, np.arange(words + 1) << PLACE_BITS)
         keys &= (1 << PLACE_BITS) - 1
         return cls(keys, starts)
+
+    def in_groups(self, size: int) -> list[Offsets]:
+        """The places of whole words, about so many at a time."""
+        bounds = self.starts[group_bounds(self.starts, size)]
+        return [self.places[begin:end] for begin, end in pairwise(bounds)]
 
     @property
     def found(self) -> Offsets:
@@ -38,6 +49,11 @@ class Occurrences(NamedTuple):
         """`count` places for each word, spread over the corpus: (words, count)."""
         first, found = self.starts[words, None], (self.starts[words + 1] - self.starts[words])
         return self.places[first + np.arange(count) * found[:, None] // count]
+
+
+def sort_keys(words: np.ndarray, places: Offsets) -> Offsets:
+    """Numbers that sort by word and then by place."""
+    return words.astype(np.int64) << PLACE_BITS | places
 
 
 def drawn(chances: Floats, random: "np.random.Generator") -> Offsets:

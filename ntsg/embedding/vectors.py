@@ -18,15 +18,18 @@ class WordVectors:
     """An entry is (high + low / 256) * its row's step. A search scans the high bytes alone."""
 
     high: Codes  # (words, stride)
-    low: Codes
+    low: Codes  # the same, or no rows
     steps: Floats  # (words,)
     lengths: Floats  # above zero
-    unrounded: Floats  # the vectors of a model that was saved as floats; else no rows
+    unrounded: Floats  # in place of the low bytes, if a user's own vectors must stay as they were
     ngrams: Floats  # (buckets, stride), or no rows
 
     @classmethod
-    def of(cls, table: Floats, ngrams: Floats) -> "WordVectors":
-        return cls(*in_two_bytes(table), table[:0].copy(), ngrams)
+    def of(cls, table: Floats, ngrams: Floats, rounded: bool = True) -> "WordVectors":
+        high, low, steps, lengths = in_two_bytes(table)
+        if rounded:
+            return cls(high, low, steps, lengths, table[:0].copy(), ngrams)
+        return cls(high, low[:0].copy(), steps, lengths, table, ngrams)
 
     @property
     def stride(self) -> int:

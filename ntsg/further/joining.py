@@ -68,10 +68,8 @@ class Joining:
     def vectors(self, new: Embedding) -> tuple[WordVectors, Floats]:
         """The words' and the topics'. A word moves by the new text's share of its uses."""
         base, known = self.base, self.sources >= 0
-        counts, earlier = (
-            self.corpus.vocabulary.counts,
-            base.vocabulary.counts[self.sources] * known,
-        )
+        counts = self.corpus.vocabulary.counts
+        earlier = base.vocabulary.counts[self.sources] * known
         trust = np.sqrt(np.minimum(counts, earlier)[known], dtype=np.float32)
         learnt = new.words.rows()[:, : base.dim]
         turn, shift = _alignment(
@@ -87,7 +85,8 @@ class Joining:
         if parts and parts.topics:
             topics = parts.topic_vectors.copy()
         ngrams = parts.words.ngrams.copy() if parts else new.words.ngrams
-        return WordVectors.of(table, ngrams), topics
+        is_rounded = parts is not None and not len(parts.words.unrounded)
+        return WordVectors.of(table, ngrams, is_rounded), topics
 
     def space(self, words: WordVectors, runtime: Runtime) -> ContextSpace:
         """The base's own if it has one of today's kind, since its senses lie there."""

@@ -86,8 +86,8 @@ def upgraded(file: MappedFile) -> tuple[dict[str, Any], Arrays]:
         arrays |= _sparse_topics(file.unchecked)
     if file.entry["kind"] == "model":
         description |= {"constants": CONSTANTS, "granularity": "normal", "sense_names": {}}
-        names = "word.high_bytes", "word.low_bytes", "word.steps"
-        arrays |= zip(names, in_two_bytes(arrays["word.unrounded"]), strict=False)
+        high, low, steps, _ = in_two_bytes(arrays["word.unrounded"])
+        arrays |= {"word.high_bytes": high, "word.low_bytes": low[:0].copy(), "word.steps": steps}
         arrays |= _context_space(file.unchecked) | _trees(file.unchecked)
         if not description["settings"]["topics"]:  # stop words were taken, and had no effect
             description["settings"] = description["settings"] | {"stopwords": "auto"}
@@ -138,10 +138,8 @@ def _trees(old: Arrays) -> Arrays:
         old["inventory.starts"], (0, len(old["counts"]) + 1 - len(old["inventory.starts"])), "edge"
     )
     words = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
-    numbers, ones = (
-        (np.arange(len(words)) - starts[words]).astype(np.int8),
-        np.ones(len(words), "f4"),
-    )
+    numbers = (np.arange(len(words)) - starts[words]).astype(np.int8)
+    ones = np.ones(len(words), "f4")
     shares = old["inventory.shares"]  # each sense had the whole word in it, whatever its share
     topics, topic_shares = _main_topics(old["inventory.topics"])
     codes, scales = quantized(old["inventory.signatures"])

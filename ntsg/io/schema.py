@@ -40,7 +40,7 @@ LDA = (  # absent from a model without topics
 )
 EMBEDDING = (
     Array("word.high_bytes", "i1", "words stride", "words.high"),
-    Array("word.low_bytes", "i1", "words stride", "words.low"),
+    Array("word.low_bytes", "i1", "rounded stride", "words.low"),
     Array("word.steps", "f4", "words", "words.steps"),
     Array("word.norms", "f4", "words", "words.lengths"),
     Array("word.unrounded", "f4", "unrounded stride", "words.unrounded"),

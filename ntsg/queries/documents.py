@@ -94,10 +94,8 @@ def block_vectors(
     dim, topics = parts.settings.dim, _block_count(parts)
     firsts = offsets_of([len(batch.topics) for batch in batches])
     index_type = np.int32 if max(firsts[-1], topics) * dim < 2**31 else np.int64
-    values, columns = (
-        np.empty((firsts[-1], dim), np.float32),
-        np.empty((firsts[-1], dim), index_type),
-    )
+    values = np.empty((firsts[-1], dim), np.float32)
+    columns = np.empty((firsts[-1], dim), index_type)
     columns_of = np.arange(topics * dim, dtype=index_type).reshape(topics, dim)
 
     def fill(place: int) -> None:

@@ -87,35 +87,43 @@ def _nearest(
     rows: Prototypes, ranges: Offsets, others: Prototypes, backend: Backend
 ) -> tuple[Offsets, Floats]:
     """For each of the others, the nearest row in its range and their cosine; or -1 and -1."""
-    hosts, best = np.full(len(ranges), -1), np.full(len(ranges), -1, np.float32)
     owners, places = ragged_places(ranges[:, 1] - ranges[:, 0])
     candidates = ranges[owners, 0] + places
     cosines = backend.scan(rows.codes, ranges, others.directions()) * rows.scales[candidates]
-    order = np.argsort(cosines)  # so that the last to be written is the greatest
-    hosts[owners[order]], best[owners[order]] = candidates[order], cosines[order]
-    return hosts, best
+    best = _greatest(cosines, owners, len(ranges))
+    return np.append(candidates, -1)[best], np.append(cosines, np.float32(-1))[best]
 
 
 def _cuts(stock: Inventory, new: Inventory, hosts: Offsets, cosines: Floats) -> np.ndarray:
     """The new prototypes' senses. Going from fine to coarse keeps each cut within the next."""
-    scions, rows = new.prototypes, stock.prototypes
-    cuts, joined = scions.cuts.copy(), np.where(cosines >= stock.constants.fine, hosts, -1)
-    order = np.argsort(cosines)
+    scions, constants = new.prototypes, stock.constants
+    cuts = scions.cuts.copy()
+    joined = np.where(cosines >= constants.fine, hosts, -1)  # the old prototype that each goes with
     for cut, name in reversed(list(enumerate(GRANULARITIES))):
-        branches, leaders = new.starts[scions.words] + scions.cuts[:, cut], np.zeros_like(hosts)
-        leaders[branches[order]] = order
-        leader = leaders[branches]
-        joins = (joined < 0) & (cosines[leader] >= getattr(stock.constants, name))
-        joined[joins] = hosts[leader[joins]]
-        cuts[joined >= 0, cut] = rows.cuts[joined[joined >= 0], cut]
-
-        taken = np.zeros(len(stock.starts), np.int64)
-        np.maximum.at(taken, rows.words, rows.cuts[:, cut] + 1)
-        apart, words = branches[joined < 0], scions.words[joined < 0]
-        distinct = np.unique(apart)
-        places = np.searchsorted(distinct, apart) - np.searchsorted(distinct, new.starts[words])
-        cuts[joined < 0, cut] = taken[words] + places
+        # A branch goes where the most alike of its prototypes does, if that is alike enough.
+        branches = new.starts[scions.words] + scions.cuts[:, cut]
+        leader = _greatest(cosines, branches, len(branches))[branches]
+        follows = (joined < 0) & (cosines[leader] >= getattr(constants, name))
+        joined[follows] = hosts[leader[follows]]
+        apart = joined < 0
+        cuts[~apart, cut] = stock.prototypes.cuts[joined[~apart], cut]
+        cuts[apart, cut] = _next_numbers(stock, cut, scions.words[apart], branches[apart])
     return cuts
+
+
+def _next_numbers(stock: Inventory, cut: int, words: Ids, branches: Offsets) -> Offsets:
+    """For the branches of each word, the numbers that follow those of its senses in this cut."""
+    taken = np.zeros(len(stock.starts), np.int64)
+    np.maximum.at(taken, stock.prototypes.words, stock.prototypes.cuts[:, cut] + 1)
+    _, firsts, places = np.unique(branches, return_index=True, return_inverse=True)
+    return taken[words] + places - np.searchsorted(words[firsts], words)
+
+
+def _greatest(values: Floats, groups: Offsets, count: int) -> Offsets:
+    """Where each of `count` groups has its greatest value, or -1 if it has none."""
+    places, order = np.full(count, -1), np.argsort(values)
+    places[groups[order]] = order  # the last to be written stays
+    return places
 
 
 def _with_new_senses(

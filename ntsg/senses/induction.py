@@ -74,10 +74,8 @@ def find_senses(
         for drawn in sample_uses(corpus, documents, runtime):
             uses, reader = to_owners(drawn, read, runtime)
             counts = due(uses, corpus.vocabulary)
-            chosen, batch_of = (
-                list(_batches(counts)),
-                partial(_batch, uses, offsets_of(uses.counts), counts),
-            )
+            chosen = list(_batches(counts))
+            batch_of = partial(_batch, uses, offsets_of(uses.counts), counts)
             skipped = min(max(done - position, 0), len(chosen))
             position += skipped
             for count, prototypes in runtime.map(partial(work, batch_of, reader), chosen[skipped:]):

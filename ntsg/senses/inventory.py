@@ -99,11 +99,9 @@ class Inventory:
                 f"this model was saved without trees of senses, so it has no {granularity} cut; "
                 "train it again"
             )
-        leaves, senses, anchors = (
-            self.prototypes.take(slice(end)),
-            self.senses.copy(),
-            self.anchors.copy(),
-        )
+        leaves = self.prototypes.take(slice(end))
+        senses = self.senses.copy()
+        anchors = self.anchors.copy()
         senses[:end] = leaves.cuts[:, GRANULARITIES.index(granularity)]
         sense = self.starts[leaves.words] + senses[:end]
         anchors[:end] = np.bincount(sense, leaves.shares)[sense] * leaves.originality

@@ -51,9 +51,9 @@ def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterato
         chances = np.zeros(len(counts), np.float32)
         chances[first:last] = wanted[first:last] / counts[first:last]
         drawn = Occurrences.sample(corpus.tokens, chances, "uses", runtime)
-        bounds = drawn.starts[group_bounds(drawn.starts, PLACES_A_TASK)]
-        tasks = [drawn.places[begin:end] for begin, end in pairwise(bounds)]
-        parts = runtime.map(lambda at: _choose(corpus, documents, at), tasks)
+        parts = runtime.map(
+            lambda at: _choose(corpus, documents, at), drawn.in_groups(PLACES_A_TASK)
+        )
         yield Uses(*map(np.concatenate, zip(*parts, strict=True)))
 
 

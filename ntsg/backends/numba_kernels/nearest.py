@@ -13,7 +13,7 @@ from ntsg.backends.numba_kernels.scan import scan_range
 
 @kernel
 def nearest(words: WordTables, searches: Searches, found: Ids, cosines: Floats) -> None:
-    slack = np.sqrt(words.high.shape[1]) / 2
+    slack = 0.51 * np.sqrt(words.high.shape[1])
     for place, given in enumerate(searches.queries if found.size else searches.queries[:0]):
         query = given / np.float32(length_of(given))
         rough = np.empty(searches.limits[place], np.float32)
@@ -24,9 +24,10 @@ def nearest(words: WordTables, searches: Searches, found: Ids, cosines: Floats) 
                 continue
             is_barred = searches.barring[place] and searches.barred[word]
             if not is_barred and word not in searches.excluded[place]:
-                cosine = (high + dot(words.low[word], query) / 256) * words.scales[word]
                 if len(words.unrounded):
                     cosine = dot(words.unrounded[word], query) / length_of(words.unrounded[word])
+                else:
+                    cosine = (high + dot(words.low[word], query) / 256) * words.scales[word]
                 heapq.heappushpop(best, (np.float32(cosine), -word))
         for rank in range(len(best) - 1, -1, -1):
             cosines[place, rank], negated = heapq.heappop(best)
