@@ -4,7 +4,7 @@
  * the best so far is measured in full. */
 #include "scan.h"
 
-enum { WORDS_AT_ONCE = 256 }; /* which stay in cache for all the queries */
+enum { WORDS_AT_ONCE = 1024 }; /* which stay in cache for all the queries */
 
 /* A heap with the worst at its root. Of two equal cosines, the commoner word's is the better. */
 INLINE int is_worse(ntsg_neighbor a, ntsg_neighbor b) {

@@ -29,7 +29,7 @@ def test_rounding_is_slight_and_happens_once(seed, size):
 @settings(max_examples=60)
 @given(
     seed=st.integers(0, 2**32),
-    words=st.sampled_from([1, 5, 200, 1027]),
+    words=st.sampled_from([1, 5, 200, 2051]),
     queries=st.integers(0, 3),
     topn=st.sampled_from([0, 1, 10, 5000]),
     spread=st.sampled_from([0.01, 0.1, 10]),  # the least is finer than a byte
@@ -68,7 +68,7 @@ def test_search_finds_the_greatest_cosines(
 
 
 def test_of_equal_words_the_commoner_comes_first():
-    table, nothing = np.ones((600, 16), np.float32), np.empty((1, 0), np.int32)
+    table, nothing = np.ones((2100, 16), np.float32), np.empty((1, 0), np.int32)
     found = search(vectors_of(table).units, get_backend(), table[:1], 3, nothing)
     assert found["word"].tolist() == [[0, 1, 2]]
 

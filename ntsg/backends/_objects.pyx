@@ -2,7 +2,9 @@
 """The functions are described on their stand-ins, in objects.py."""
 
 from cpython.object cimport PyObject, PyTypeObject
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
+
+import numpy as np
 
 
 # With plain pointers for new references, which the tuples then take over without any counting.
@@ -84,3 +86,27 @@ def records(
     for place, text in enumerate(texts):
         first = starts[place]
         yield text_records(kind, text, &spans[first, 0], &labels[first, 0], starts[place + 1] - first)
+
+
+cdef object characters(str text):
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+def spliced(str text not None, const int64_t[:, ::1] spans not None):
+    cdef const uint32_t[::1] source = characters(text)
+    cdef int64_t i, at, size = 0
+    if spans.shape[1] != 2:
+        raise ValueError("a span is a start and an end")
+    for i in range(spans.shape[0]):
+        if not 0 <= spans[i, 0] <= spans[i, 1] <= source.shape[0]:
+            raise ValueError("a span is out of range")
+        size += spans[i, 1] - spans[i, 0]
+    found = np.empty(size, "<u4")
+    cdef uint32_t[::1] target = found
+    with nogil:
+        size = 0
+        for i in range(spans.shape[0]):
+            for at in range(spans[i, 0], spans[i, 1]):
+                target[size] = source[at]
+                size += 1
+    return str(found.data, "utf-32-le", "surrogatepass")

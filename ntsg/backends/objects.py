@@ -34,8 +34,14 @@ def plain_records(
     return (list(islice(every, length)) for length in np.diff(starts).tolist())
 
 
+def plain_spliced(text: str, spans: Offsets) -> str:
+    """The stretches of one text, end to end."""
+    return "".join(map(text.__getitem__, map(slice, *spans.T.tolist())))
+
+
 try:
     from ntsg.backends._objects import records as records
+    from ntsg.backends._objects import spliced as spliced
     from ntsg.backends._objects import stretches as stretches
 except ImportError:
-    records, stretches = plain_records, plain_stretches
+    records, spliced, stretches = plain_records, plain_spliced, plain_stretches

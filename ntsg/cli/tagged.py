@@ -1,48 +1,61 @@
-"""The lines that `ntsg tag` prints. They are joined from parts, with no object for each token."""
+"""The lines that `ntsg tag` prints, spliced from the texts with no object for each token."""
 
 import json
 import re
 from collections.abc import Callable
 from functools import cache
 from itertools import pairwise
+from typing import cast
 
 import numpy as np
 
+from ntsg.arrays import Offsets, offsets_of
+from ntsg.backends.objects import spliced, stretches
 from ntsg.cli.output import printable
 from ntsg.corpus import Document
 from ntsg.corpus.records import NO_FIELDS
 from ntsg.model import Model
 from ntsg.queries.examples import key_of
+from ntsg.queries.lookup import Text
 from ntsg.queries.tokens import Labels, label_texts
 
 Ending = Callable[[int | None, int | str | None, str | None], str]  # of a topic, a sense and a name
 
 
 def tagged_lines(model: Model, documents: list[Document]) -> str:
-    found, forms = _labelled(model, documents)
-    if " " in (whole := "".join(forms)) or not whole.isprintable():
-        forms = [
-            printable(re.sub(r"\s+", "_", f)) if " " in f or not f.isprintable() else f
-            for f in forms
-        ]
-
-    lines = _joined(found, forms, _endings(model, found, _slashed, unknown="-"))
+    found, texts = _labelled(model, documents)
+    endings, cells = _endings(model, found, _slashed, unknown="-")
+    counts = np.diff(found.starts)
+    if all(isinstance(text, str) for text in texts):
+        text, spans = _end_to_end(cast(list[str], texts))
+        lines = _lines(
+            text, found.spans + spans[:, :1].repeat(counts, axis=0), endings, cells, found.starts
+        )
+    else:
+        lines = _lines(*_end_to_end(found.forms(texts)), endings, cells, found.starts)
+    for place, (line, count) in enumerate(zip(lines, counts.tolist(), strict=True)):
+        if line.count(" ") != count or not line.isprintable():  # seldom, but for phrases
+            own = slice(*found.starts[place : place + 2])
+            forms = stretches([texts[place]], np.array([0, count]), found.spans[own])
+            pairs = zip(forms, cells[own].tolist(), strict=True)
+            lines[place] = "".join([_as_one_field(form) + endings[cell] for form, cell in pairs])
     return "".join([f"{line[:-1]}\n" for line in lines])
 
 
-def json_lines(model: Model, documents: list[Document]) -> str:
-    found, forms = _labelled(model, documents)
+def _as_one_field(form: str) -> str:
+    return printable(re.sub(r"\s+", "_", form)) if " " in form or not form.isprintable() else form
 
-    fields = zip(
-        map(json.encoder.encode_basestring_ascii, forms), *found.spans.T.tolist(), strict=True
-    )
+
+def json_lines(model: Model, documents: list[Document]) -> str:
+    found, texts = _labelled(model, documents)
+    quoted = map(json.encoder.encode_basestring_ascii, found.forms(texts))
     beginnings = [
-        f'{{"text": {text}, "start": {start}, "end": {end}, ' for text, start, end in fields
+        f'{{"text": {text}, "start": {start}, "end": {end}, '
+        for text, start, end in zip(quoted, *found.spans.T.tolist(), strict=True)
     ]
+    joined = _lines(*_end_to_end(beginnings), *_endings(model, found, _keyed), found.starts)
     lines = []
-    for line, document in zip(
-        _joined(found, beginnings, _endings(model, found, _keyed)), documents, strict=True
-    ):
+    for line, document in zip(joined, documents, strict=True):
         line = f"[{line[:-2]}]"
         if document.fields is not NO_FIELDS:
             others = {name: value for name, value in document.fields.items() if name != "tokens"}
@@ -63,30 +76,45 @@ def _keyed(topic: int | None, sense: int | str | None, name: str | None) -> str:
     return f"{json.dumps(labels)[1:]}, "
 
 
-def _labelled(model: Model, documents: list[Document]) -> tuple[Labels, list[str]]:
-    texts = [document.text for document in documents]
+def _labelled(model: Model, documents: list[Document]) -> tuple[Labels, list[Text]]:
+    texts: list[Text] = [document.text for document in documents]
     with model.parts.unchanged():
-        found = label_texts(model.parts, model.backend, texts)
-    return found, found.forms(texts)
+        return label_texts(model.parts, model.backend, texts), texts
 
 
-def _endings(model: Model, found: Labels, ending: Ending, unknown: str | None = None) -> list[str]:
-    """What follows each token's text. It is spelt once for each distinct pair of labels."""
+def _endings(
+    model: Model, found: Labels, ending: Ending, unknown: str | None = None
+) -> tuple[list[str], Offsets]:
+    """What may follow a token's text, spelt once for each pair of labels, and which does."""
     topics, senses = (found.labels + 1).T
     width = int(senses.max(initial=0)) + 1
     cells = np.where(found.ids < 0, 0, 1 + topics * width + senses)
-    spelt = np.full(cells.max(initial=0) + 1, ending(None, unknown, None), object)
-    for cell in np.flatnonzero(np.bincount(cells)[1:]).tolist():
+    is_used = np.bincount(cells, minlength=1) > 0
+    is_used[0] = True
+    endings = [ending(None, unknown, None)]
+    for cell in np.flatnonzero(is_used[1:]).tolist():
         topic, sense = (label - 1 if label else None for label in divmod(cell, width))
-        spelt[1 + cell] = ending(topic, sense, None)
-    endings = spelt[cells].tolist()
+        endings.append(ending(topic, sense, None))
+    cells = (is_used.cumsum() - 1).take(cells)
     for place, name in found.names(model.parts):
         topic, sense = found.labels[place].tolist()
-        endings[place] = ending(None if topic < 0 else topic, sense, name)
-    return endings
+        cells[place] = len(endings)
+        endings.append(ending(None if topic < 0 else topic, sense, name))
+    return endings, cells
 
 
-def _joined(found: Labels, beginnings: list[str], endings: list[str]) -> list[str]:
-    parts = beginnings + endings
-    parts[::2], parts[1::2] = beginnings, endings
-    return ["".join(parts[2 * first : 2 * last]) for first, last in pairwise(found.starts.tolist())]
+def _end_to_end(parts: list[str]) -> tuple[str, Offsets]:
+    """One text, and each part's span in it."""
+    bounds = offsets_of(list(map(len, parts)))
+    return "".join(parts), np.column_stack([bounds[:-1], bounds[1:]])
+
+
+def _lines(
+    text: str, spans: Offsets, endings: list[str], cells: Offsets, starts: Offsets
+) -> list[str]:
+    """For each range of `starts`, its tokens' stretches of the text, each with its ending."""
+    tail, places = _end_to_end(endings)
+    pairs = np.hstack([spans, (places + len(text)).take(cells, axis=0)])
+    whole = spliced(text + tail, pairs.reshape(-1, 2))
+    bounds = offsets_of(pairs[:, 1] - pairs[:, 0] + pairs[:, 3] - pairs[:, 2])[starts]
+    return [whole[begin:end] for begin, end in pairwise(bounds.tolist())]

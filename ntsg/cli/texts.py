@@ -16,8 +16,9 @@ from ntsg.cli.tagged import json_lines, tagged_lines
 from ntsg.corpus import list_files, read_documents, read_texts
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
-from ntsg.queries.batches import MOST_TEXTS, in_batches
+from ntsg.queries.batches import MOST_TEXTS, batched, in_batches
 from ntsg.runtime.progress import Meter, Progress
+from ntsg.runtime.threads import available_cores, ordered_map
 
 
 class Method(StrEnum):
@@ -38,9 +39,8 @@ def tag(
     model = ntsg.load(path, threads=threads)
     documents = read_documents(files, given_reading(flags), keep_blank=True)
     lines = partial(json_lines if json else tagged_lines, model)
-    for batch in in_batches(
-        lines, documents, lambda document: len(document.text), threads, MOST_TEXTS
-    ):
+    batches = batched(documents, lambda document: len(document.text), MOST_TEXTS)
+    for batch in ordered_map(lines, batches, threads or available_cores()):
         sys.stdout.write(batch)
 
 

@@ -17,7 +17,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 Query = tuple[str, Text | None, Span | None]
 
-ROUND = 6  # batches for each thread
+ROUND = 12  # batches for each thread
 MOST_ITEMS, MOST_TEXTS = 256, 1024
 MOST_CHARACTERS = 1 << 18
 
@@ -30,7 +30,7 @@ def in_batches(
     most: int = MOST_ITEMS,
 ) -> Iterator[Result]:
     """Yield `work(batch)` in order. A single batch is done on the spot."""
-    batches = _batches(items, size, most)
+    batches = batched(items, size, most)
     first = list(islice(batches, 2))
     workers = (threads or available_cores()) if len(first) > 1 else 1
     batches = chain(first, batches)
@@ -87,7 +87,7 @@ def query_size(query: Query) -> int:
     return len(query[1]) if isinstance(query[1], Sized) else 0
 
 
-def _batches(items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
+def batched(items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
     batch, total = [], 0
     for item in items:
         batch.append(item)

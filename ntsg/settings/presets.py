@@ -24,7 +24,7 @@ class Preset:
     topic_share: float = 1.0
     topic_rate: float = 0.1
     tensor_rate: float = 0.1
-    output_share: float = 0.0  # of a word's output row in its vector, up to `ample_tokens`
+    output_share: float = 0.0  # of a word's output row in its vector, up to twice `ample_tokens`
 
 
 _PAPER = Preset(

@@ -48,7 +48,7 @@ class Resolved:
         used = {k: v for k, v in values.items() if v is not None or k == "stopwords"}
         # A word's two rows have different noise. Where there is little, the output row only blurs
         # likeness with association.
-        scarcity = min(settings.preset.ample_tokens / (tokens + earlier_tokens), 1)
+        scarcity = min(2 * settings.preset.ample_tokens / (tokens + earlier_tokens), 1)
         return cls(record=record, output_share=settings.preset.output_share * scarcity, **used)
 
     @property
@@ -69,7 +69,7 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
     if preset.trained:
         scarcity = math.sqrt(preset.ample_tokens / (tokens + earlier_tokens))
         epochs = round(preset.epochs * min(max(scarcity, 1), 6))
-        lr = round(preset.lr / math.sqrt(kept), 3) if loss == preset.loss else DEFAULT_RATES[loss]
+        lr = round(preset.lr / kept**0.75, 3) if loss == preset.loss else DEFAULT_RATES[loss]
         if loss == "hierarchical" and preset.cbow:
             lr = preset.lr  # one input steps the path, and not a whole window
         if loss != "margin" and not preset.cbow:

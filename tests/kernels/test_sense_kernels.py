@@ -220,3 +220,10 @@ def test_tokens_are_those_of_the_stand_ins(text):
         "topic": 0,
         "sense": None,
     }
+
+
+def test_splicing_is_that_of_the_stand_in():
+    text, spans = "né 😀 à \ud800x", np.array([[3, 9], [0, 2], [1, 1], [0, 9]])
+    assert (
+        objects.spliced(text, spans) == objects.plain_spliced(text, spans) == f"{text[3:]}né{text}"
+    )
