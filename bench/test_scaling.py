@@ -12,6 +12,7 @@ import pytest
 
 import ntsg.pipeline
 from bench import data
+from bench.timings import stages
 
 
 class CpuClock(ntsg.pipeline.Stopwatch):
@@ -52,8 +53,7 @@ def in_new_process(*args, **kwargs):
 
 
 def result(timings, memory):
-    stages = ", ".join(f"{stage} {took:.1f} s" for stage, took in timings.items())
-    return sum(timings.values()), f"{stages}; {memory:,.0f} MB at peak"
+    return sum(timings.values()), f"{stages(timings)}; {memory:,.0f} MB at peak"
 
 
 @pytest.mark.parametrize("copies", [1, 10])

@@ -7,6 +7,7 @@ import pytest
 import ntsg
 from bench import data
 from bench.similarity import correlation
+from bench.timings import stages
 from ntsg.settings.presets import PRESETS
 
 SHARED = {"window": 5, "sample": 1e-4, "min_count": data.MIN_COUNT}
@@ -22,7 +23,7 @@ CLASSICS = {
 }
 SKIPGRAM_JOBS = [
     ("English", 100, 5),
-    ("English", 400, 5),
+    ("English", 400, 2),
     ("German", 100, 3),
     ("20 Newsgroups", 100, 2),
 ]
@@ -63,32 +64,21 @@ def job_name(corpus, dim, epochs):
 def test_beside_skipgram(once, record, corpus, dim, epochs, who):
     job = job_name(corpus, dim, epochs)
     if who == "gensim":
-        (vectors, _, training), _ = once(train_gensim, corpus, dim, epochs, sg=1)
+        (vectors, counting, training), _ = once(train_gensim, corpus, dim, epochs, sg=1)
         men = quality(corpus, vectors.get_vector, vectors.has_index_for)
         record("embedding", job, "gensim skip-gram", training, men, peer=True)
+        record("whole", job, "gensim skip-gram", counting + training, peer=True)
         return
-    model, _ = once(train_ntsg, corpus, dim, epochs, model=who)
+    model, seconds = once(train_ntsg, corpus, dim, epochs, model=who)
     record("embedding", job, f"`{who}`", model.timings["embed"], quality_of(corpus, model))
+    record("whole", job, f"`{who}`", seconds, stages(model.timings))
 
 
-@pytest.mark.parametrize("who", ["ntsg", "gensim", "skipgram", "numba"])
-@pytest.mark.parametrize(("corpus", "dim", "epochs"), [j for j in SKIPGRAM_JOBS if j[1] == 100])
-def test_whole_run(once, record, corpus, dim, epochs, who):
-    job = job_name(corpus, dim, epochs)
-    if who == "gensim":
-        (vectors, *stages), _ = once(train_gensim, corpus, dim, epochs, sg=1)
-        men = quality(corpus, vectors.get_vector, vectors.has_index_for)
-        record("whole", job, "gensim skip-gram", sum(stages), men, peer=True)
-        return
-    name, settings = f"`{who}`", {"model": who}
-    if who == "numba":
-        name, settings = "`ntsg`, Numba", {"backend": who}
-        ntsg.train([["a", "b"] * 50], min_count=1, dim=8, progress=False, **settings)  # compiles
-    model, seconds = once(train_ntsg, corpus, dim, epochs, **settings)
-    stages = ", ".join(f"{stage} {took:.1f} s" for stage, took in model.timings.items())
-    record(
-        "whole", job, name, seconds, "; ".join(filter(None, [quality_of(corpus, model), stages]))
-    )
+def test_whole_run_in_numba(once, record):
+    corpus, dim, epochs = SKIPGRAM_JOBS[2]
+    train_ntsg(corpus, dim, 1, backend="numba", lda_iterations=1)  # compiles
+    model, seconds = once(train_ntsg, corpus, dim, epochs, backend="numba")
+    record("whole", job_name(corpus, dim, epochs), "`ntsg`, Numba", seconds, stages(model.timings))
 
 
 def quality_of(corpus, model, sets=("MEN",)):

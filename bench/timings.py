@@ -1,6 +1,6 @@
 """A measured time, and a table that sets times beside their peers'."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from bench.tables import table
@@ -33,6 +33,10 @@ def comparison(timings: Sequence[Timing], name: str) -> str:
     header = ["job", "", "time", "against the peer", "result"]
     kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
     return table([header[i] for i in kept], ([row[i] for i in kept] for row in rows))
+
+
+def stages(seconds: Mapping[str, float]) -> str:
+    return ", ".join(f"{stage} {took:.1f} s" for stage, took in seconds.items())
 
 
 def _time(seconds: float) -> str:

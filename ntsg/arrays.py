@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 Codes = NDArray[np.int8]
+Flags = NDArray[np.uint8]
 Floats = NDArray[np.float32]
 Ids = NDArray[np.int32]
 Mask = NDArray[np.bool_]

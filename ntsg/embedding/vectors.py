@@ -38,7 +38,7 @@ class WordVectors:
     def rows(self, words: np.ndarray | slice = EVERY) -> Floats:
         if len(self.unrounded):
             return self.unrounded[words].copy()
-        entries = self.low[words] / np.float32(256)
+        entries: Floats = np.divide(self.low[words], 256, dtype=np.float32)
         entries += self.high[words]
         entries *= self.steps[words][..., None]
         return entries

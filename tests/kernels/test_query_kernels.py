@@ -5,7 +5,7 @@ import pytest
 
 from ntsg.arrays import offsets_of, padded
 from ntsg.backends import consecutive_bags
-from ntsg.backends.jobs import MAX_SEGMENT, MAX_TOPICS
+from ntsg.backends.jobs import MAX_SEGMENT, MAX_TOPICS, Searches, WordTables
 
 
 def mixture_by_em(rows, alpha, iterations):
@@ -106,3 +106,37 @@ def test_scan(backend, rows, stride):
 def test_scan_refuses_bad_arguments(backend, shape, dtype, length, bounds):
     with pytest.raises(ValueError, match="bad argument"):
         backend.scan(np.zeros(shape, dtype), np.array([bounds]), np.zeros((1, length), np.float32))
+
+
+WORDS = WordTables(*np.ones((2, 3, 16), np.int8), np.ones(3, np.float32), np.empty((0, 16), "f4"))
+SEARCHES = Searches(
+    np.ones((1, 16), np.float32),
+    np.array([3]),
+    np.zeros((1, 1), np.int32),
+    np.ones(1, bool),
+    np.zeros(3, bool),
+)
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"low": WORDS.low[:2]},
+        {"scales": WORDS.scales[:2]},
+        {"unrounded": np.ones((2, 16), np.float32)},
+        {"queries": np.ones((1, 32), np.float32)},
+        {"limits": np.array([4])},
+        {"limits": np.array([-1])},
+        {"excluded": SEARCHES.excluded[:0]},
+        {"barring": SEARCHES.barring[:0]},
+        {"barred": SEARCHES.barred[:2]},
+    ],
+    ids=lambda wrong: next(iter(wrong)),
+)
+def test_nearest_refuses_bad_arguments(backend, wrong):
+    assert backend.nearest(WORDS, SEARCHES, 3)["word"].tolist() == [[1, 2, -1]]
+    given = (
+        part._make(map((part._asdict() | wrong).get, part._fields)) for part in (WORDS, SEARCHES)
+    )
+    with pytest.raises(ValueError, match="bad argument"):
+        backend.nearest(*given, 3)

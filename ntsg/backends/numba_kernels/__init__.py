@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Ids, Offsets, Tags, aligned_zeros
-from ntsg.backends.checked import Flags
+from ntsg.arrays import Codes, Flags, Floats, Ids, Offsets, Tags, aligned_zeros
 from ntsg.backends.jobs import ContextTables, Searches, SenseTables, SgdJob, Tables, WordTables
 from ntsg.backends.numba_kernels import (
     assign,

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, Tags
-from ntsg.backends.checked import Flags
+from ntsg.arrays import Flags, Floats, Ids, Offsets, Tags
 from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import address, floats_at

@@ -1,0 +1,123 @@
+"""The checks of dtypes, shapes and indices that checked.py makes before a kernel runs."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ntsg.arrays import (
+    LANES,
+    Codes,
+    Floats,
+    Offsets,
+)
+from ntsg.backends import jobs
+from ntsg.backends.jobs import (
+    Loss,
+    SgdJob,
+    Tables,
+    TopicRole,
+)
+
+
+def check_sgd(job: SgdJob, shared: Tables) -> None:
+    check_table("inputs", shared.inputs, np.float32, written=True)
+    words, stride = len(job.keep), shared.inputs.shape[1]
+    topics, joint = len(shared.topics), job.topic_role == TopicRole.JOINT
+    require(0 < words <= len(shared.inputs), "every word needs an input row")
+    require(topics <= jobs.MAX_TOPICS + 1, "topics is out of range")
+    require(job.loss in list(Loss), "unknown loss")
+    require(job.topic_role in list(TopicRole), "unknown topic role")
+    require((job.topic_role, job.loss) != (TopicRole.SEPARATE, Loss.MARGIN), "TWE-1 has no margin")
+    require(1 <= job.window <= jobs.MAX_WINDOW, "window is out of range")
+    require(0 <= job.negative < jobs.MAX_OUTPUTS, "negative is out of range")
+    require(1 <= job.slices <= (jobs.MAX_SLICES if joint else 1), "slices is out of range")
+
+    pitch = job.slices * stride * (1 if job.tied else 2) + LANES * job.biased
+    check_array("outputs", shared.outputs, np.float32, words, pitch, written=True)
+    check_array("topics", shared.topics, np.float32, topics, stride)
+    check_array(
+        "projections", shared.projections, np.float32, topics if joint else 0, job.slices * stride
+    )
+    check_array("weights", shared.weights, np.float32, 1, LANES)
+    check_array("keep", job.keep, np.uint32, words)
+    check_array("noise", job.noise, np.uint32, words, 2)
+    check_range("noise", job.noise[:, 1], 0, words - 1)
+    check_array("tokens", job.tokens, np.int32, None)
+    check_range("tokens", job.tokens.view(np.uint32), 0, words - 1)
+    check_array("tags", job.tags, np.uint16, len(job.tokens) if job.topic_role else None)
+    check_range("tags", job.tags, 0, topics - 1)
+
+    for name, starts, rows, used, shortest, longest, last in (
+        ("paths", job.path_starts, job.paths, job.loss == Loss.HIERARCHICAL,
+         0, jobs.MAX_OUTPUTS, 2 * words - 1),
+        ("subwords", job.subword_starts, job.subwords, len(job.subword_starts) > 0,
+         1, jobs.MAX_SUBWORDS, len(shared.inputs) - 1),
+    ):  # fmt: skip
+        check_array(name, rows, np.int32, None)
+        check_array(f"starts of {name}", starts, np.int64, words + 1 if used else 0)
+        if used:
+            check_starts(starts, len(rows), shortest, longest)
+            check_range(name, rows, 0, last)
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise ValueError(f"bad argument to a kernel: {message}")
+
+
+def check_array(
+    name: str, array: np.ndarray, dtype: DTypeLike, *shape: int | None, written: bool = False
+) -> None:
+    flags = array.flags
+    fits = array.dtype == dtype and flags.c_contiguous and flags.aligned
+    if fits and array.shape != shape:
+        fits = array.ndim == len(shape)
+        for wanted, length in zip(shape, array.shape):  # noqa: B905 - this is on every query's path
+            fits &= wanted is None or wanted == length
+    if not fits:
+        require(False, f"{name} must be contiguous {np.dtype(dtype)} of shape {shape}")
+    if written:
+        require(flags.writeable, f"{name} is read-only")
+
+
+def check_bytes(name: str, codes: Codes, *columns: Floats) -> None:
+    check_table(name, codes, np.int8)
+    require(codes.shape[1] <= jobs.MAX_WIDTH and len(codes) < 2**31, f"{name} is too large")
+    for column in columns:
+        check_array(f"a column of {name}", column, np.float32, len(codes))
+
+
+def check_ranges(ranges: Offsets, rows: int) -> None:
+    check_array("ranges", ranges, np.int64, None, 2)
+    check_range("ranges", ranges, 0, rows)
+    check_range("range lengths", np.diff(ranges), 0, rows)
+
+
+def check_table(name: str, table: np.ndarray, dtype: DTypeLike, written: bool = False) -> None:
+    check_array(name, table, dtype, None, None, written=written)
+    require(table.shape[1] and table.shape[1] % LANES == 0, f"the rows of {name} are not padded")
+
+
+def check_topic_table(
+    table: np.ndarray, dtype: DTypeLike, topics: int, written: bool = False
+) -> None:
+    check_table("the topic table", table, dtype, written)
+    require(1 <= topics <= table.shape[1] <= jobs.MAX_TOPICS, "topics is out of range")
+
+
+def check_range(name: str, values: np.ndarray, low: int, high: int) -> None:
+    if values.size < 64:  # as in a query, where NumPy would take five times as long
+        listed = values.ravel().tolist()
+        least, most = min(listed, default=low), max(listed, default=high)
+    elif low == 0 and high < 2**31:  # in one pass: a negative number shows as huge
+        least, most = 0, values.view(f"u{values.itemsize}").max()
+    else:
+        least, most = values.min(), values.max()
+    if least < low or most > high:
+        require(False, f"{name} out of range")
+
+
+def check_starts(starts: Offsets, end: int, shortest: int, longest: int) -> None:
+    check_array("starts", starts, np.int64, None)
+    require(len(starts), "starts is empty")
+    check_range("starts", starts, 0, end)
+    check_range("lengths", starts[1:] - starts[:-1], shortest, longest)
