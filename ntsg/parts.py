@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Mask
+from ntsg.arrays import Floats, Ids, Mask
+from ntsg.backends import Backend
+from ntsg.backends.jobs import Weighing
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Tokenizer, Vocabulary
 from ntsg.embedding import WordVectors
@@ -32,6 +34,13 @@ class Parts:
     trained_with: str  # the back end
     # Whatever reads the arrays does so within this, in case their file is overwritten meanwhile.
     unchanged: Guard = nullcontext
+
+    def weigh(
+        self, backend: Backend, words: Ids, contexts: Floats, sharpened: bool = False
+    ) -> Weighing:
+        """`Inventory.weigh`, in which only the contexts of words `in_doubt` count."""
+        evidence = contexts * self.in_doubt.take(words)[:, None]
+        return self.inventory.weigh(backend, words, evidence, sharpened)
 
     @cached_property
     def in_doubt(self) -> Mask:

@@ -81,7 +81,7 @@ def read_uses(parts: Parts, backend: Backend, places: Places) -> tuple[Floats, F
     """Each place's context, and its senses' probabilities followed by that of none."""
     contexts = parts.space.encode(backend, places)
     words = np.where(places.words < len(parts.vocabulary), places.words, np.int32(-1))
-    return contexts, parts.inventory.weigh(backend, words, contexts).probabilities
+    return contexts, parts.weigh(backend, words, contexts).probabilities
 
 
 def _samples(archive: Archive, words: Ids, runtime: Runtime) -> Iterator[Offsets]:

@@ -46,9 +46,7 @@ class InContext:
         return unit(np.hstack(blocks))
 
     def _weighed(self, sharpened: bool = False) -> Weighing:
-        words = self.places.words
-        evidence = self.contexts * self.parts.in_doubt.take(words)[:, None]
-        return self.parts.inventory.weigh(self.backend, words, evidence, sharpened)
+        return self.parts.weigh(self.backend, self.places.words, self.contexts, sharpened)
 
     def _meanings(self, static: Floats, sharpened: bool = False) -> Meanings:
         weighed = self.places.words, static, self._weighed(sharpened).weights
