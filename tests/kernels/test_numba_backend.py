@@ -27,6 +27,7 @@ def tagging():
         ({"model": "twe-1"}, 1e-3),
         ({"model": "skipgram"}, 1e-3),
         ({"model": "cbow"}, 1e-3),
+        ({"model": "ntsg-3", "loss": "logistic"}, 1e-3),
         ({"model": "ntsg-3"}, 1e-2),  # rounding can put a triplet on either side of the margin
         ({"model": "cbow", "loss": "hierarchical"}, 1e-2),  # the C takes a long path in parts
     ],

@@ -106,18 +106,20 @@ def ntsg_step(w: Window, corrupted: int) -> float:
     # A term's gradient is the sum of those of the scores that it is part of.
     g, topic_g, before = z, topic_z, vector(w, w.copies[0], 0)
     topic_g.ravel()[:] = 0
-    for s in range(w.slices):
-        for i in range(len(words)):
-            word, tensor_g, corrupted_g = vector(w, words[i], 0), ZERO, g[s, i, outputs]
+    for i in range(len(words)):
+        word = vector(w, words[i], 0)
+        set_scaled(before, w.tensor_rate, word)
+        for s in range(w.slices):
+            tensor_g, corrupted_g = ZERO, g[s, i, outputs]
             for j in range(outputs):
                 topic_g[s, w.slots[i], j] += g[s, i, j]
                 tensor_g += g[s, i, j]
             g[s, i, 0] += corrupted_g
             topic_g[s, last, 0] += corrupted_g
-            set_scaled(before, w.tensor_rate, word)
             for k, gradient in ((w.slots[i], tensor_g), (last, corrupted_g)):
                 add_scaled(word, gradient, mt(w, topics[k], s))
                 add_scaled(mt(w, topics[k], s), gradient, before)
+    for s in range(w.slices):
         for j in range(outputs if w.biased else 0):
             for k in range(len(topics)):
                 biases(w, j)[s] += topic_g[s, k, j]
