@@ -75,13 +75,13 @@ def _fitted(
         slots[(tokens < 0) | (tokens >= len(grammar))] = 0
         return [bags, slots.reshape(len(tokens), -1)]
 
-    from_bag, from_slots = _regression(corpus, uses, features, meanings, grammar, runtime)
+    from_bag, slot_rows = _regression(corpus, uses, features, meanings, grammar, runtime)
     bag_codes, bag_scales = _quantized(lambda rows: meanings[rows] @ from_bag, len(counts), runtime)
     unfitted = np.empty((from_bag.shape[1], 0), np.float32)
     space = ContextSpace(
         bag_codes,
         bag_scales * sif,
-        *quantized(from_slots),
+        *slot_rows,
         unfitted,
         unfitted,
         output_codes,
@@ -125,27 +125,30 @@ def _grammar(
 ) -> Floats:
     """A row for each token that a slot can hold: a mark's own column, or a word's unit vector."""
     count = slot_words(corpus.vocabulary.free_counts)
+    found = uses.found[:count, None].astype(np.float32)
+    sums = np.empty((count, SLOTS, codes.shape[1]), np.float32)
 
-    def neighbours(words: slice) -> Floats:
+    def add_neighbours(words: slice) -> Floats:
         starts = uses.starts[words.start : words.stop + 1]
         at, bags = uses.places[starts[0] : starts[-1]], consecutive_bags(starts - starts[0])
-        sums = [
-            runtime.backend.pool(
-                codes, corpus.tokens.take(at + k, mode="clip"), bags, scales=scales
-            )
-            / np.float32(abs(k) ** 0.5)
-            for k in (-2, -1, 1, 2)
-        ]
-        return np.hstack(sums)
+        for slot, offset in enumerate((-2, -1, 1, 2)):
+            ids = corpus.tokens.take(at + offset, mode="clip")
+            pooled = runtime.backend.pool(codes, ids, bags, scales=scales)
+            np.divide(pooled, abs(offset) ** 0.5, out=sums[words, slot])
+        return sums[words].sum(axis=0).ravel()
 
-    sums = np.concatenate(list(runtime.map(neighbours, blocks(count, BLOCK // 4))))
-    found = uses.found[:count, None].astype(np.float32)
-    sums -= found * (sums.sum(axis=0) / max(found.sum(), 1))
-    means = sums / (found + 1)
-    weighted = (means * found**0.25)[:BLOCK]
+    usual = sum(runtime.map(add_neighbours, blocks(count, BLOCK // 4))) / max(found.sum(), 1)
+
+    def means(words: slice) -> Floats:
+        own = found[words]
+        return np.divide(sums[words].reshape(len(own), -1) - own * usual, own + 1)
+
+    weighted = means(slice(BLOCK)) * found[:BLOCK] ** 0.25
     _, axes = _principal_axes(weighted.T @ weighted, GRAMMAR_DIM)
     grammar = np.zeros((MARKS + count, MARKS + axes.shape[1]), np.float32)
-    grammar[:MARKS, :MARKS], grammar[MARKS:, MARKS:] = np.eye(MARKS), unit(means @ axes)
+    grammar[:MARKS, :MARKS] = np.eye(MARKS)
+    rows = runtime.map(lambda words: unit(means(words) @ axes), blocks(count, BLOCK // 4))
+    np.concatenate(list(rows), out=grammar[MARKS:, MARKS:])
     return grammar
 
 
@@ -156,7 +159,7 @@ def _regression(
     meanings: Floats,
     grammar: Floats,
     runtime: Runtime,
-) -> tuple[Floats, Floats]:
+) -> tuple[Floats, tuple[Codes, Floats]]:
     """The matrix that takes a meaning to its bag row, and the slot rows."""
     wanted = np.clip(len(corpus.tokens) // TOKENS_A_TARGET, FEWEST_TARGETS, MOST_TARGETS)
     at = np.sort(uses.places[:: max(len(uses.places) // wanted, 1)])
@@ -187,12 +190,15 @@ def _regression(
     )
     # A bag is normalized to length one, so the slots are scaled to keep their part beside it.
     gain = np.sqrt(np.vdot(from_bag, xx[:bag, :bag] @ from_bag)) + 1e-9
-    centred = grammar - mean[bag:features].reshape(SLOTS, 1, -1).astype(np.float32)
-    by_slot = (
-        (SLOT_LENGTH * weights[bag:] / gain).astype(np.float32).reshape(SLOTS, grammar.shape[1], -1)
-    )
-    from_slots = (centred @ by_slot).transpose(1, 0, 2).reshape(SLOTS * len(grammar), -1)
-    return from_bag / np.float32(gain), from_slots
+    usual = mean[bag:features].reshape(SLOTS, 1, -1).astype(np.float32)
+    by_slot = (SLOT_LENGTH * weights[bag:] / gain).astype(np.float32)
+    by_slot = by_slot.reshape(SLOTS, grammar.shape[1], -1)
+
+    def slot_rows(rows: slice) -> Floats:
+        centred = grammar[rows.start // SLOTS : rows.stop // SLOTS] - usual
+        return (centred @ by_slot).transpose(1, 0, 2).reshape(-1, by_slot.shape[2])
+
+    return from_bag / np.float32(gain), _quantized(slot_rows, SLOTS * len(grammar), runtime)
 
 
 def _with_readout(

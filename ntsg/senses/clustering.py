@@ -12,7 +12,7 @@ from ntsg.backends import Backend
 
 USES_A_CLUSTER, MOST_CLUSTERS = 20, 24
 ROUNDS = 2  # of k-means
-CANDIDATES = 3  # tried for each cluster, so that a rare sense gets one too
+CANDIDATES = 2  # for each cluster, so that a rare sense gets one; more would split common ones
 
 
 class Clusters(NamedTuple):

@@ -7,7 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_places
+from ntsg.arrays import (
+    Floats,
+    Ids,
+    Offsets,
+    blocks,
+    group_bounds,
+    offsets_of,
+    ragged_places,
+    run_starts,
+)
 from ntsg.context.places import Places
 from ntsg.corpus import Corpus, Vocabulary
 from ntsg.corpus.occurrences import Occurrences
@@ -70,13 +79,15 @@ def quotas(counts: Offsets) -> Offsets:
 
 def _choose(corpus: Corpus, documents: Offsets, at: Offsets) -> Uses:
     places = Places.in_corpus(corpus, at)
-    words, word, occurrences = np.unique(places.words, return_inverse=True, return_counts=True)
+    firsts = run_starts(places.words)
+    words, occurrences = places.words[firsts], np.diff(firsts, append=len(at))
+    word = np.arange(len(words)).repeat(occurrences)
     original = _originals(places)
     at, word = at[original], word[original]
     originality = np.bincount(word, minlength=len(words)) / occurrences
 
     document = np.searchsorted(documents, at, "right") - 1
-    in_document = np.unique(word * len(documents) + document, return_counts=True)[1]
+    in_document = np.diff(run_starts(word, document), append=len(at))
     kept, weights = _thinned(in_document, np.minimum(in_document, MOST_A_DOCUMENT))
     available = np.bincount(word[kept], minlength=len(words))
     return Uses(words, available, originality.astype(np.float32), at[kept], document[kept], weights)
@@ -95,18 +106,18 @@ def _originals(places: Places) -> Offsets:
         return np.arange(len(places.at))
     windows = sliding_window_view(places.ids, len(_AROUND))
     wording = windows[(places.at - REPEAT).clip(0, len(windows) - 1)]
-    is_whole = np.stack(
-        [places.begin + REPEAT <= places.at, places.at + REPEAT < places.end], axis=1
-    )
-    if len(edge := np.flatnonzero(~is_whole.all(axis=1))):
-        wording[edge] = places.take(edge).around(places.ids, _AROUND, -1)
+    is_whole = np.stack([places.begin + REPEAT <= places.at, places.at + REPEAT < places.end])
+    edge = np.flatnonzero(~is_whole.all(axis=0))
+    wording[edge] = places.take(edge).around(places.ids, _AROUND, -1)
     # Whole numbers below 2^53, so that BLAS sums them exactly.
     multipliers = np.random.default_rng(0).integers(1 << 24, size=(len(_AROUND), 1))
-    sides = wording.astype(np.float64) @ (multipliers * np.c_[_AROUND <= 0, _AROUND >= 0])
+    sides = multipliers * np.c_[_AROUND <= 0, _AROUND >= 0].astype(np.float64)
+    parts = [wording[block].astype(np.float64) @ sides for block in blocks(len(wording), 2048)]
+    hashes = np.concatenate(parts).T.astype(np.int64, order="C")
     # A side that a document's edge cuts short is too common to mark a copy by itself.
-    hashes = np.where(is_whole, sides, sides.sum(axis=1, keepdims=True)).astype(np.int64)
-    is_original, bits = np.ones(len(hashes), bool), len(hashes).bit_length()
-    for side in hashes.T:
+    hashes[:, edge] = np.where(is_whole[:, edge], hashes[:, edge], hashes[:, edge].sum(axis=0))
+    is_original, bits = np.ones(len(wording), bool), len(wording).bit_length()
+    for side in hashes:
         keys = np.sort(side << bits | np.arange(len(side)))  # the low bits keep the place
         is_original[keys[1:][keys[1:] >> bits == keys[:-1] >> bits] & (1 << bits) - 1] = False
     return np.flatnonzero(is_original)

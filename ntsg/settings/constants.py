@@ -29,7 +29,7 @@ class Constants:
 
     # Senses. Branches of a word's tree are one sense from these cosines on.
     coarse: float = 0.18
-    normal: float = 0.28
+    normal: float = 0.29
     fine: float = 0.4
     logit_scale: float = 15.0  # log odds for each unit of a context's dot with a prototype
     strictness: float = 0.8  # how much of its own uses' mean dot a prototype expects
