@@ -806,6 +806,8 @@ def _terms(given: Any) -> list[Any]:
     """Words and vectors, from one or a list of either."""
     if isinstance(given, str):
         return [given]
+    if isinstance(given, tuple) and not given:  # the default, on every query's path
+        return []
     terms = _listed(given)
     if terms and all(isinstance(term, Real) for term in terms):
         return [np.array(terms, np.float64)]

@@ -202,7 +202,8 @@ cdef class Interner:
         as_flags(irregular, flags)
         labels = empty(self.table.length, INT32)
         cdef int32_t *out = <int32_t *>data_of(labels)
-        interner_find_all(&known.table, &self.table, out)
+        with nogil:
+            interner_find_all(&known.table, &self.table, out)
         cdef list others = []
         cdef size_t id
         for id in range(self.table.length):

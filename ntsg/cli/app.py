@@ -71,6 +71,7 @@ class _Warnings(logging.Handler):
 
 
 def main() -> None:
+    gc.freeze()  # or every full collection would walk all that has been imported
     status = run()
     with suppress(OSError):  # or Python would meet a closed pipe or a full disk again at exit
         sys.stdout.close()

@@ -20,6 +20,7 @@ from ntsg.queries.lookup import Text
 from ntsg.queries.tokens import Labels, label_texts
 
 Ending = Callable[[int | None, int | str | None, str | None], str]  # of a topic, a sense and a name
+_VISIBLE_ASCII = bytes(range(ord("!"), ord("~") + 1))
 
 
 def tagged_lines(model: Model, documents: list[Document]) -> str:
@@ -34,12 +35,18 @@ def tagged_lines(model: Model, documents: list[Document]) -> str:
     else:
         lines = _lines(*_end_to_end(found.forms(texts)), endings, cells, found.starts)
     for place, (line, count) in enumerate(zip(lines, counts.tolist(), strict=True)):
-        if line.count(" ") != count or not line.isprintable():  # seldom, but for phrases
+        if not _is_plain(line, count):  # seldom, but for phrases
             own = slice(*found.starts[place : place + 2])
             forms = stretches([texts[place]], np.array([0, count]), found.spans[own])
             pairs = zip(forms, cells[own].tolist(), strict=True)
             lines[place] = "".join([_as_one_field(form) + endings[cell] for form, cell in pairs])
     return "".join([f"{line[:-1]}\n" for line in lines])
+
+
+def _is_plain(line: str, spaces: int) -> bool:
+    # Deleting bytes is several times as fast as asking each character.
+    rest = line.encode(errors="surrogatepass").translate(None, _VISIBLE_ASCII)
+    return rest.count(b" ") == spaces and rest.decode(errors="surrogatepass").isprintable()
 
 
 def _as_one_field(form: str) -> str:

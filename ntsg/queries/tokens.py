@@ -14,7 +14,7 @@ from ntsg.corpus import Encoder
 from ntsg.parts import Parts
 from ntsg.queries.lookup import Text
 
-PLACES_AT_ONCE = 1 << 13  # fewer would stay in cache, but wait for the GIL more often
+PLACES_AT_ONCE = 1 << 12  # fewer would stay in cache, but wait for the GIL more often
 
 
 class Token(NamedTuple):

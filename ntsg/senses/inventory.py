@@ -168,7 +168,7 @@ class Inventory:
         The evidence grows with the context's length, so one that says nothing leaves the priors.
         `sharpened` weights are as if each sense's probability had been cubed.
         """
-        rows, senses = np.maximum.reduce(self._sizes.take(words, axis=0), initial=1).tolist()
+        rows, senses = np.maximum.reduce(self._sizes.take(words, axis=1), 1, initial=1).tolist()
         return self._kernels(backend).weigh(words, contexts, rows, senses, sharpened)
 
     def likeliest(self, backend: Backend, words: Ids, contexts: Floats) -> Offsets:
@@ -217,7 +217,7 @@ class Inventory:
 
     @cached_property
     def _sizes(self) -> Offsets:
-        return np.c_[np.diff(self._current_ranges), self.sense_counts]
+        return np.stack([np.diff(self._current_ranges)[:, 0], self.sense_counts])
 
     @cached_property
     def _found_ranges(self) -> Offsets:
