@@ -62,7 +62,9 @@ def measure(large: str, small: str, news: str, folder: str) -> dict[str, float]:
         ),
         "`ntsg tag`, 7M tokens in articles and posts": least(command(small, news), 1),
         "`ntsg tag`, 7M tokens in sentences": least(command(lines), 1),
-        "`most_similar` in context": least(partial(model.most_similar, "bench", SENTENCE), 1000),
+        "`most_similar` in context, among 20,000 words": least(
+            partial(model.most_similar, "park", SENTENCE), 1000
+        ),
         f"block vectors, {SHORT_TEXTS:,} sentences": least(blocks, 3),
         "the file, 16M tokens": files[WHOLE].stat().st_size,
         "the file, 1.4M tokens": files[SMALL].stat().st_size,
@@ -96,6 +98,7 @@ def quality(job: str, folder: Path) -> dict[str, float]:
 def main() -> None:
     from bench import data
     from bench.tables import publish, table
+    from bench.timings import duration
 
     def build(folder: Path) -> None:
         folder.mkdir()
@@ -130,13 +133,7 @@ def main() -> None:
         return ", ".join(f"{name} {old} → {new}" for name, (old, new) in means.items())
 
     def shown(job: str, value: float) -> str:
-        return (
-            f"{value / 1e6:.0f} MB"
-            if "file" in job
-            else f"{value:.3g} s"
-            if value >= 1
-            else f"{1e3 * value:.3g} ms"
-        )
+        return f"{value / 1e6:.0f} MB" if "file" in job else duration(value)
 
     rows = []
     for job in runs["old"][0]:

@@ -68,7 +68,7 @@ def test_growth(once, record, copies):
 
 def test_a_million_words(once, record, tmp_path):
     corpus = [*data.wikipedia(), data.german(), data.newsgroups_file()]
-    settings = {"min_count": 1, "lowercase": False, "threads": data.THREADS}
+    settings = {"min_count": 2, "tokenized": True, "threads": data.THREADS}
     (timings, _, memory), _ = once(in_new_process, corpus, tmp_path / "model", **settings)
     model, size = ntsg.load(tmp_path / "model"), (tmp_path / "model").stat().st_size
     seconds, note = result(timings, memory)

@@ -29,7 +29,9 @@ def comparison(timings: Sequence[Timing], name: str) -> str:
         for place, timing in enumerate(same):
             ratio = speedup(timing, chosen)
             shown = f"**{ratio:.1f}×**" if ratio else ""
-            rows.append([job * (not place), timing.who, _time(timing.seconds), shown, timing.note])
+            rows.append(
+                [job * (not place), timing.who, duration(timing.seconds), shown, timing.note]
+            )
     header = ["job", "", "time", "against the peer", "result"]
     kept = [i for i in range(len(header)) if any(row[i] for row in rows)]
     return table([header[i] for i in kept], ([row[i] for i in kept] for row in rows))
@@ -39,7 +41,7 @@ def stages(seconds: Mapping[str, float]) -> str:
     return ", ".join(f"{stage} {took:.1f} s" for stage, took in seconds.items())
 
 
-def _time(seconds: float) -> str:
+def duration(seconds: float) -> str:
     for size, unit in ((1, "s"), (1e-3, "ms")):
         if seconds >= size:
             return f"{seconds / size:.3g} {unit}"

@@ -53,38 +53,57 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
     if tagging:
         corpus, topic_corpus = tagging.corpus, None
         asked = _inherited(tagging, asked, given)
+    elif base:
+        corpus, topic_corpus, base = _read_beside(base, source, asked, runtime)
     else:
         tokenizer = Tokenizer(asked.lowercase, asked.tokenized)
-        if base:
-            base = base.spelt_by(tokenizer)
-            tokenizer = base.parts.tokenizer if base.parts else tokenizer
-        corpus, topic_corpus = _read(
-            source, tokenizer, base.vocabulary if base else None, asked, runtime
-        )
-        if base:
-            base = base.counted(corpus)
-            corpus = replace(corpus, tokenizer=tokenizer) if base.parts else corpus
-    tokens, ranks = sum(runtime.ranks.gather(len(corpus.tokens))), runtime.ranks.size
-    sizes = tokens, int(base.vocabulary.counts.sum()) if base else 0
-    settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), *sizes)
-    words = len(corpus.vocabulary)
+        corpus, topic_corpus = _read(source, tokenizer, None, asked, runtime)
+    tokens = sum(runtime.ranks.gather(len(corpus.tokens)))
+    earlier_tokens = int(base.vocabulary.counts.sum()) if base else 0
+    settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), tokens, earlier_tokens)
     runtime.progress.log(
-        f"{tokens:,} tokens, {words:,} words; {f'{ranks} ranks of ' if asked.mpi else ''}"
+        f"{tokens:,} tokens, {len(corpus.vocabulary):,} words; "
+        f"{f'{runtime.ranks.size} ranks of ' if asked.mpi else ''}"
         f"{runtime.threads} thread{'s' * (runtime.threads > 1)}, back end {runtime.backend.name}"
     )
+    prepared = Prepared(corpus, topic_corpus, tagging, settings, base)
     if asked.checkpoint is not None:
-        runtime.checkpoints.claim(
-            ranks=ranks,
-            corpus=corpus.digest(),
-            topic_corpus=topic_corpus and topic_corpus.digest(),
-            tagging=tagging and crc32(tagging.tags),
-            init=base and base.digest(),
-            **{k: v for k, v in settings.record.stored().items() if k not in FREE_ON_RESUME},
-        )
+        _claim_checkpoints(prepared, runtime)
+    _check_room(prepared, runtime)
+    return prepared if settings.topics else prepared._replace(tagging=None)
+
+
+def _claim_checkpoints(prepared: Prepared, runtime: Runtime) -> None:
+    corpus, topic_corpus, tagging, settings, base = prepared
+    runtime.checkpoints.claim(
+        ranks=runtime.ranks.size,
+        corpus=corpus.digest(),
+        topic_corpus=topic_corpus and topic_corpus.digest(),
+        tagging=tagging and crc32(tagging.tags),
+        init=base and base.digest(),
+        **{k: v for k, v in settings.record.stored().items() if k not in FREE_ON_RESUME},
+    )
+
+
+def _check_room(prepared: Prepared, runtime: Runtime) -> None:
+    corpus, topic_corpus, _, settings, base = prepared
     earlier = len(base.vocabulary) if base else 0
-    need = estimate(corpus, topic_corpus, settings, runtime.threads, ranks, earlier)
-    check_budget(need, max(words, earlier), runtime)
-    return Prepared(corpus, topic_corpus, tagging if settings.topics else None, settings, base)
+    need = estimate(corpus, topic_corpus, settings, runtime.threads, runtime.ranks.size, earlier)
+    check_budget(need, max(len(corpus.vocabulary), earlier), runtime)
+
+
+def _read_beside(
+    base: Base, source: Any, settings: Settings, runtime: Runtime
+) -> tuple[Corpus, Corpus | None, Base]:
+    """Read so that the text and the base spell their words alike. A model brings its own rule."""
+    if base.parts:
+        tokenizer = base.parts.tokenizer
+        corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
+        return replace(corpus, tokenizer=tokenizer), topic_corpus, base
+    tokenizer = Tokenizer(settings.lowercase, settings.tokenized)
+    base = base.spelt_by(tokenizer)
+    corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
+    return corpus, topic_corpus, base.counted(corpus)
 
 
 def _read(

@@ -50,8 +50,6 @@ class Base:
 
     def spelt_by(self, tokenizer: Tokenizer) -> "Base":
         """Vectors' words as a corpus under this rule has them. The first of each form stays."""
-        if self.parts:
-            return self
         words = self.vocabulary.words
         forms = [word.lower() for word in words] if tokenizer.lowercase else words
         firsts = dict(zip(forms[::-1], range(len(forms) - 1, -1, -1), strict=True))
