@@ -53,6 +53,7 @@ def measure(large: str, small: str, news: str, folder: str) -> dict[str, float]:
     lines = Path(folder, "sentences.txt")
     lines.write_text("\n".join(sentences * 5), encoding="utf-8")
     blocks = partial(model.document_vectors, sentences[:SHORT_TEXTS], "blocks")
+    similar = partial(model.most_similar, "park", SENTENCE)
     return found | {
         "`tag_batch`, 1.4M tokens in articles": least(
             lambda: sum(map(len, model.tag_batch(articles)))
@@ -62,9 +63,7 @@ def measure(large: str, small: str, news: str, folder: str) -> dict[str, float]:
         ),
         "`ntsg tag`, 7M tokens in articles and posts": least(command(small, news), 1),
         "`ntsg tag`, 7M tokens in sentences": least(command(lines), 1),
-        "`most_similar` in context, among 20,000 words": least(
-            partial(model.most_similar, "park", SENTENCE), 1000
-        ),
+        "`most_similar` in context, among 20,000 words": least(similar, 1000),
         f"block vectors, {SHORT_TEXTS:,} sentences": least(blocks, 3),
         "the file, 16M tokens": files[WHOLE].stat().st_size,
         "the file, 1.4M tokens": files[SMALL].stat().st_size,

@@ -13,6 +13,7 @@ from scipy.cluster import hierarchy
 import ntsg
 from ntsg.backends import get_backend
 from ntsg.backends.jobs import MARKS
+from ntsg.context.fitting import bag_weights
 from ntsg.context.places import Places
 from ntsg.context.space import bag_encoder
 from ntsg.corpus import Encoder, Tokenizer, Vocabulary
@@ -169,3 +170,9 @@ def test_a_sense_still_unpacks_as_four_values(model):
         "name": None,
         "examined": True,
     }
+
+
+def test_a_stray_word_leaves_a_small_vocabulary_in_the_bags():
+    stop_words, content, stray = [4000] * 6, [300] * 160, [5]
+    weights = bag_weights(np.array(stop_words + content + stray))
+    assert not weights[:6].any() and weights[6:].all()

@@ -30,7 +30,7 @@ MEANING_DIM, GRAMMAR_DIM = 192, 64  # of a word, as the regression sees it
 BAG_DIM, PREDICTION_DIM = 64, 96  # of a context
 BAG_LENGTH, SLOT_LENGTH = 0.8, 1.15  # beside the prediction's, and beside their part in it
 SIF = 5e-4  # smooth inverse frequency: a word in a bag weighs SIF / (SIF + its frequency)
-NEGLIGIBLE = 0.15  # beside the rarest word's weight; leaving these out saves a third of the work
+NEGLIGIBLE = 0.15  # beside a rare word's weight; leaving these out saves a third of the work
 FEWEST_SLOT_WORDS, MOST_SLOT_WORDS, SLOT_USES = 1 << 12, 1 << 15, 15
 THINNING = 1e-4  # of frequent words in the sample, as in word2vec
 USES_A_ROOT = 200  # the sample's size, over the square root of the corpus's
@@ -99,7 +99,9 @@ def slot_words(counts: np.ndarray) -> int:
 
 def bag_weights(counts: np.ndarray) -> Floats:
     sif = (SIF / (SIF + counts / counts.sum())).astype(np.float32)
-    return sif * (sif >= NEGLIGIBLE * sif.max())
+    # Not the rarest word's: in a small vocabulary, one stray word would silence all the others.
+    rare = np.quantile(sif, 0.9, weights=counts, method="inverted_cdf")
+    return sif * (sif >= NEGLIGIBLE * rare)
 
 
 def _meanings(inputs: WordVectors, outputs: Codes, weights: np.ndarray, runtime: Runtime) -> Floats:

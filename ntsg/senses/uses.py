@@ -112,8 +112,9 @@ def _originals(places: Places) -> Offsets:
     # Whole numbers below 2^53, so that BLAS sums them exactly.
     multipliers = np.random.default_rng(0).integers(1 << 24, size=(len(_AROUND), 1))
     sides = multipliers * np.c_[_AROUND <= 0, _AROUND >= 0].astype(np.float64)
-    parts = [wording[block].astype(np.float64) @ sides for block in blocks(len(wording), 2048)]
-    hashes = np.concatenate(parts).T.astype(np.int64, order="C")
+    hashes = np.empty((2, len(wording)), np.int64)
+    for block in blocks(len(wording), 2048):  # which stay in cache
+        hashes[:, block] = (wording[block].astype(np.float64) @ sides).T
     # A side that a document's edge cuts short is too common to mark a copy by itself.
     hashes[:, edge] = np.where(is_whole[:, edge], hashes[:, edge], hashes[:, edge].sum(axis=0))
     is_original, bits = np.ones(len(wording), bool), len(wording).bit_length()
