@@ -14,7 +14,7 @@ from ntsg.settings import Resolved
 # Bytes.
 FLOAT, TAG = 4, 2
 A_WORD = 1500  # its spelling, its sampling tables and its rows for contexts
-A_USE = 40  # of those that senses are found from: its place, document and weight, and their copies
+A_USE = 80  # of those that senses are found from: its place, document and hashes, and their copies
 A_THREAD = 40e6  # a task's temporary arrays
 
 

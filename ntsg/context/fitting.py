@@ -12,7 +12,7 @@ from functools import partial
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, blocks, padded, quantized, unit
+from ntsg.arrays import Codes, Floats, aligned_zeros, blocks, padded, quantized, unit
 from ntsg.backends import consecutive_bags
 from ntsg.backends.jobs import MARKS, SLOTS
 from ntsg.context.places import Places
@@ -245,5 +245,6 @@ def _quantized(
     rows_of: Callable[[slice], Floats], count: int, runtime: Runtime
 ) -> tuple[Codes, Floats]:
     parts = runtime.map(lambda block: quantized(rows_of(block)), blocks(count, BLOCK))
-    codes, scales = map(np.concatenate, zip(*parts, strict=True))
-    return codes, scales
+    codes, scales = zip(*parts, strict=True)
+    table = aligned_zeros(count, codes[0].shape[1], dtype=np.int8)  # a row then spans fewer lines
+    return np.concatenate(codes, out=table), np.concatenate(scales)

@@ -1,6 +1,7 @@
 """The uses of each word that its senses are found from: spread over documents, and not repeated."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ntsg.arrays import (
     Floats,
     Ids,
+    Mask,
     Offsets,
     blocks,
     group_bounds,
@@ -19,7 +21,7 @@ from ntsg.arrays import (
 )
 from ntsg.context.places import Places
 from ntsg.corpus import Corpus, Vocabulary
-from ntsg.corpus.occurrences import Occurrences
+from ntsg.corpus.occurrences import PLACE_BITS, drawn, sort_keys
 from ntsg.runtime import Runtime
 
 FEWEST_USES = 40  # to examine a word
@@ -28,9 +30,10 @@ MOST_A_DOCUMENT = 4  # a document mostly keeps to one sense, so more would tell 
 REPEAT = 8  # words on one side; where all of them recur, the text is a copy
 # A corpus of a few long texts is cut into this many, so that a split can be sought in each half.
 WANTED_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT = 2000, 200, 8192
-PLACES_A_PASS = 1 << 24  # sorted at once, at 8 bytes each
+PLACES_A_PASS = 1 << 23  # held at once, at 32 bytes each
 PLACES_SENT = 1 << 19  # by a rank in one pass, with their contexts
 PLACES_A_TASK = 1 << 15
+STRETCHES, STRETCH_TOKENS = 512, (1 << 18, 1 << 22)  # each has a piece for every task
 
 _AROUND = np.arange(-REPEAT, REPEAT + 1)
 
@@ -59,11 +62,8 @@ def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterato
     for first, last in pairwise(group_bounds(offsets_of(wanted), most)):
         chances = np.zeros(len(counts), np.float32)
         chances[first:last] = wanted[first:last] / counts[first:last]
-        drawn = Occurrences.sample(corpus.tokens, chances, "uses", runtime)
-        parts = runtime.map(
-            lambda at: _choose(corpus, documents, at), drawn.in_groups(PLACES_A_TASK)
-        )
-        yield Uses(*map(np.concatenate, zip(*parts, strict=True)))
+        groups = first + np.array(group_bounds(offsets_of(wanted[first:last]), PLACES_A_TASK))
+        yield _one_pass(corpus, documents, chances, groups, runtime)
 
 
 def due(uses: Uses, vocabulary: Vocabulary) -> Offsets:
@@ -77,20 +77,50 @@ def quotas(counts: Offsets) -> Offsets:
     return np.minimum(USES_A_ROOT * np.sqrt(counts), MOST_USES).astype(np.int64)
 
 
-def _choose(corpus: Corpus, documents: Offsets, at: Offsets) -> Uses:
-    places = Places.in_corpus(corpus, at)
-    firsts = run_starts(places.words)
-    words, occurrences = places.words[firsts], np.diff(firsts, append=len(at))
-    word = np.arange(len(words)).repeat(occurrences)
-    original = _originals(places)
-    at, word = at[original], word[original]
-    originality = np.bincount(word, minlength=len(words)) / occurrences
+def _one_pass(
+    corpus: Corpus, documents: Offsets, chances: Floats, groups: Offsets, runtime: Runtime
+) -> Uses:
+    tokens = len(corpus.tokens)
+    stretches = blocks(tokens, int(np.clip(tokens // STRETCHES, *STRETCH_TOKENS)))
+    found = runtime.map(partial(_draw, corpus, documents, chances, groups, runtime), stretches)
+    parts = runtime.map(_choose, zip(*found, strict=True))
+    return Uses(*map(np.concatenate, zip(*parts, strict=True)))
 
-    document = np.searchsorted(documents, at, "right") - 1
+
+def _draw(
+    corpus: Corpus,
+    documents: Offsets,
+    chances: Floats,
+    groups: Offsets,
+    runtime: Runtime,
+    stretch: slice,
+) -> list[Offsets]:
+    """For each group of words, a row for each place: its sort key, its document and two hashes.
+
+    All that the choice needs is noted here, while the text is in cache.
+    """
+    random = runtime.random("uses", stretch.start)
+    at = stretch.start + drawn(chances.take(corpus.tokens[stretch]), random)
+    places, document = Places.in_corpus(corpus, at), np.searchsorted(documents, at, "right") - 1
+    keys = sort_keys(places.words, at)
+    rows = np.column_stack([keys, document, _wordings(places)]).take(_by_word(keys), axis=0)
+    return np.split(rows, np.searchsorted(rows[:, 0], groups[1:-1] << PLACE_BITS))
+
+
+def _choose(stretches: Sequence[Offsets]) -> Uses:
+    rows = np.concatenate(stretches)
+    keys, document, *hashes = rows.take(_by_word(rows[:, 0]), axis=0).T.copy()
+    firsts = run_starts(keys >> PLACE_BITS)
+    words, occurrences = keys[firsts] >> PLACE_BITS, np.diff(firsts, append=len(keys))
+    original = np.flatnonzero(_is_first(hashes[0]) & _is_first(hashes[1]))
+    word = np.arange(len(words)).repeat(occurrences)[original]
+    at, document = keys[original] & (1 << PLACE_BITS) - 1, document[original]
+    originality = (np.bincount(word, minlength=len(words)) / occurrences).astype(np.float32)
+
     in_document = np.diff(run_starts(word, document), append=len(at))
     kept, weights = _thinned(in_document, np.minimum(in_document, MOST_A_DOCUMENT))
     available = np.bincount(word[kept], minlength=len(words))
-    return Uses(words, available, originality.astype(np.float32), at[kept], document[kept], weights)
+    return Uses(words.astype(np.int32), available, originality, at[kept], document[kept], weights)
 
 
 def _thinned(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
@@ -100,25 +130,30 @@ def _thinned(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
     return offsets_of(lengths)[owner] + ((place + 0.5) * step).astype(np.int64), step.astype("f4")
 
 
-def _originals(places: Places) -> Offsets:
-    """The places but for those whose wording, on either side, an earlier one has."""
-    if len(places.ids) < len(_AROUND):
-        return np.arange(len(places.at))
-    windows = sliding_window_view(places.ids, len(_AROUND))
-    wording = windows[(places.at - REPEAT).clip(0, len(windows) - 1)]
-    is_whole = np.stack([places.begin + REPEAT <= places.at, places.at + REPEAT < places.end])
-    edge = np.flatnonzero(~is_whole.all(axis=0))
-    wording[edge] = places.take(edge).around(places.ids, _AROUND, -1)
+def _wordings(places: Places) -> Offsets:
+    """For each place, a hash of its word with those before it, and one with those after it."""
+    windows = sliding_window_view(places.ids, min(len(_AROUND), len(places.ids)))
     # Whole numbers below 2^53, so that BLAS sums them exactly.
     multipliers = np.random.default_rng(0).integers(1 << 24, size=(len(_AROUND), 1))
     sides = multipliers * np.c_[_AROUND <= 0, _AROUND >= 0].astype(np.float64)
-    hashes = np.empty((2, len(wording)), np.int64)
-    for block in blocks(len(wording), 2048):  # which stay in cache
-        hashes[:, block] = (wording[block].astype(np.float64) @ sides).T
+    hashes = np.empty((len(places.at), 2), np.int64)
+    is_whole = np.stack([places.begin + REPEAT <= places.at, places.at + REPEAT < places.end])
+    inner, edge = np.flatnonzero(is_whole.all(axis=0)), np.flatnonzero(~is_whole.all(axis=0))
+    for block in blocks(len(inner), 2048):  # which stay in cache
+        hashes[inner[block]] = windows[places.at[inner[block]] - REPEAT].astype(np.float64) @ sides
     # A side that a document's edge cuts short is too common to mark a copy by itself.
-    hashes[:, edge] = np.where(is_whole[:, edge], hashes[:, edge], hashes[:, edge].sum(axis=0))
-    is_original, bits = np.ones(len(wording), bool), len(wording).bit_length()
-    for side in hashes:
-        keys = np.sort(side << bits | np.arange(len(side)))  # the low bits keep the place
-        is_original[keys[1:][keys[1:] >> bits == keys[:-1] >> bits] & (1 << bits) - 1] = False
-    return np.flatnonzero(is_original)
+    cut = places.take(edge).around(places.ids, _AROUND, -1).astype(np.float64) @ sides
+    hashes[edge] = np.where(is_whole[:, edge].T, cut, cut.sum(axis=1, keepdims=True))
+    return hashes
+
+
+def _by_word(keys: Offsets) -> Offsets:
+    """The order of rows whose places rise within each word. It is quicker than an argsort."""
+    return np.sort(sort_keys(keys >> PLACE_BITS, np.arange(len(keys)))) & (1 << PLACE_BITS) - 1
+
+
+def _is_first(hashes: Offsets) -> Mask:
+    is_first, bits = np.ones(len(hashes), bool), len(hashes).bit_length()
+    keys = np.sort(hashes << bits | np.arange(len(hashes)))  # the low bits keep the place
+    is_first[keys[1:][keys[1:] >> bits == keys[:-1] >> bits] & (1 << bits) - 1] = False
+    return is_first
