@@ -5,6 +5,7 @@ import os
 # These force an older BLAS kernel on the peers. They must go before NumPy loads.
 for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
     os.environ.pop(name, None)
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or each command would compile the source anew
 
 import pytest  # noqa: E402
 

@@ -114,10 +114,8 @@ def main() -> None:
     runs, scores = defaultdict(list), defaultdict(list)
     for side, code in list(sides.items()) * ROUNDS:
         with TemporaryDirectory() as folder:
-            line, environment = (
-                [sys.executable, __file__, *inputs, folder],
-                os.environ | {"PYTHONPATH": str(code)},
-            )
+            line = [sys.executable, __file__, *inputs, folder]
+            environment = os.environ | {"PYTHONPATH": str(code), "PYTHONDONTWRITEBYTECODE": ""}
             done = subprocess.run(
                 line, env=environment, cwd=code, stdout=subprocess.PIPE, check=True
             )

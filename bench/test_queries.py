@@ -76,7 +76,7 @@ def test_texts(often, record, model, keyed, texts, size, who):
             lambda: model.document_vectors(documents, "blocks"),
         ),
     }[who]
-    record("queries", job, name, often(query, rounds=2), peer=who == "gensim")
+    record("queries", job, name, often(query), peer=who == "gensim")
 
 
 @pytest.mark.parametrize("query", ["vector", "disambiguate", "topic_posterior", "senses", "tag"])

@@ -41,9 +41,7 @@ def test_copies_count_once_however_the_work_is_cut(seed, stretch, places, thread
 
     assert (corpus.tokens[found.at] == found.words.repeat(found.counts)).all()
     words = [corpus.vocabulary.words[word] for word in corpus.tokens[found.at]]
-    pairs, expected = (
-        list(zip(words, found.documents, strict=True)),
-        Counter(plain_originals(texts)),
-    )
+    pairs = list(zip(words, found.documents, strict=True))
+    expected = Counter(plain_originals(texts))
     assert Counter(pairs) == {pair: min(n, uses.MOST_A_DOCUMENT) for pair, n in expected.items()}
     assert found.weights.tolist() == [max(expected[p] / uses.MOST_A_DOCUMENT, 1) for p in pairs]
