@@ -82,3 +82,11 @@ def test_an_editor_and_help_show_every_setting():
     assert list(signature(ntsg.train).parameters) == ["corpus", *names]
     assert signature(ntsg.train).parameters["dim"].default == Settings().dim
     assert all(f"\n    {name}: " in ntsg.train.__doc__ for name in names)
+
+
+@pytest.mark.parametrize("tokens", [10**6, 16 * 10**6, 10**9])
+def test_subwords_get_the_schedule_of_a_plain_skipgram(tokens):
+    given = {}, {"subwords": True}, {"model": "skipgram"}
+    short, subwords, plain = (Resolved.of(Settings(**settings), tokens) for settings in given)
+    assert (subwords.epochs, subwords.sample, subwords.lr) == (plain.epochs, plain.sample, plain.lr)
+    assert short.epochs < subwords.epochs

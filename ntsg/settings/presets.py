@@ -26,6 +26,11 @@ class Preset:
     tensor_rate: float = 0.1
     output_share: float = 0.0  # of a word's output row in its vector, up to twice `ample_tokens`
 
+    def unhurried(self) -> "Preset":
+        """With the schedule of a plain skip-gram."""
+        schedule = "epochs", "ample_tokens", "thinned_tokens"
+        return replace(self, **{name: getattr(Preset, name) for name in schedule})
+
 
 _PAPER = Preset(
     loss="margin",

@@ -57,7 +57,8 @@ class Resolved:
 
 
 def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str, Any]:
-    preset = settings.preset
+    # Subwords learn worse from a short schedule, and they are chosen for quality.
+    preset = settings.preset.unhurried() if settings.subwords else settings.preset
     loss = settings.loss or preset.loss
     # Fewer, longer steps serve rare words sooner. With ample text they only cost common ones.
     kept = min(max(math.sqrt(tokens / preset.thinned_tokens), 0.5), 1)
