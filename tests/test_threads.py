@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import sys
 import threading
+from functools import cache
 
 import pytest
 import sklearn.svm  # noqa: F401 - brings an OpenMP library with it
@@ -106,3 +107,16 @@ def test_a_pipe_keeps_the_order_and_a_failure_leaves_no_thread(count, failing):
     with pytest.raises(ZeroDivisionError) as caught:  # which keeps the frames alive
         list(threads.piped_map(*steps, range(50), count))
     assert caught.traceback and threading.active_count() == before
+
+
+def test_no_worker_searches_the_loaded_libraries(monkeypatch):
+    """That deadlocks with another worker's import."""
+    searchers, search = set(), threads._libraries
+
+    def watched(kind):
+        searchers.add(threading.current_thread())
+        return search(kind)
+
+    monkeypatch.setattr(threads, "_libraries", cache(watched))
+    assert list(threads.ordered_map(abs, range(9), 3)) == list(range(9))
+    assert searchers == {threading.current_thread()}

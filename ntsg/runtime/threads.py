@@ -97,6 +97,10 @@ def piped_map(
 def _pooled(
     work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
 ) -> Generator[Result, None, None]:
+    # Finding these holds the loader's lock and waits for the GIL. A worker that imports a library
+    # does the reverse, so they must be found before there is any.
+    for kind in ("openmp", "blas"):
+        _libraries(kind)
     pool = ThreadPoolExecutor(threads, thread_name_prefix="ntsg")
     pending: deque[Future[Result]] = deque()
     try:
