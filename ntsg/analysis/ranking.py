@@ -21,7 +21,7 @@ from ntsg.arrays import (
 )
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.context.places import Places
-from ntsg.corpus.occurrences import PLACE_BITS, Occurrences, sort_keys
+from ntsg.corpus.occurrences import Occurrences, sort_keys, words_and_places
 from ntsg.parts import Parts
 from ntsg.runtime import Runtime
 
@@ -101,7 +101,7 @@ def _samples(archive: Archive, words: Ids, runtime: Runtime) -> Iterator[Offsets
         ids = corpus.tokens[starts[0] : starts[-1]]
         at = np.flatnonzero(chances.take(ids))
         keys = np.sort(sort_keys(ids[at], at))
-        word, at = keys >> PLACE_BITS, keys & (1 << PLACE_BITS) - 1
+        word, at = words_and_places(keys)
         document = np.arange(*block).repeat(np.diff(starts))[at]
         firsts = run_starts(word, document)
         uses, word = np.diff(firsts, append=len(at)), word[firsts]

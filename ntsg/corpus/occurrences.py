@@ -56,6 +56,11 @@ def sort_keys(words: np.ndarray, places: Offsets) -> Offsets:
     return words.astype(np.int64) << PLACE_BITS | places
 
 
+def words_and_places(keys: Offsets) -> tuple[Offsets, Offsets]:
+    """What `sort_keys` was given."""
+    return keys >> PLACE_BITS, keys & (1 << PLACE_BITS) - 1
+
+
 def drawn(chances: Floats, random: "np.random.Generator") -> Offsets:
     """The places that come up, each with its chance."""
     return np.flatnonzero(random.random(len(chances), np.float32) < chances)

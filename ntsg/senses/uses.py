@@ -21,7 +21,7 @@ from ntsg.arrays import (
 )
 from ntsg.context.places import Places
 from ntsg.corpus import Corpus, Vocabulary
-from ntsg.corpus.occurrences import PLACE_BITS, drawn, sort_keys
+from ntsg.corpus.occurrences import drawn, sort_keys, words_and_places
 from ntsg.runtime import Runtime
 
 FEWEST_USES = 40  # to examine a word
@@ -103,18 +103,21 @@ def _draw(
     at = stretch.start + drawn(chances.take(corpus.tokens[stretch]), random)
     places, document = Places.in_corpus(corpus, at), np.searchsorted(documents, at, "right") - 1
     keys = sort_keys(places.words, at)
-    rows = np.column_stack([keys, document, _wordings(places)]).take(_by_word(keys), axis=0)
-    return np.split(rows, np.searchsorted(rows[:, 0], groups[1:-1] << PLACE_BITS))
+    order = _by_word(places.words)
+    rows = np.column_stack([keys, document, _wordings(places)]).take(order, axis=0)
+    return np.split(rows, np.searchsorted(places.words[order], groups[1:-1]))
 
 
 def _choose(stretches: Sequence[Offsets]) -> Uses:
     rows = np.concatenate(stretches)
-    keys, document, *hashes = rows.take(_by_word(rows[:, 0]), axis=0).T.copy()
-    firsts = run_starts(keys >> PLACE_BITS)
-    words, occurrences = keys[firsts] >> PLACE_BITS, np.diff(firsts, append=len(keys))
+    order = _by_word(words_and_places(rows[:, 0])[0])
+    keys, document, *hashes = rows.take(order, axis=0).T.copy()
+    ids, at = words_and_places(keys)
+    firsts = run_starts(ids)
+    words, occurrences = ids[firsts], np.diff(firsts, append=len(ids))
     original = np.flatnonzero(_is_first(hashes[0]) & _is_first(hashes[1]))
     word = np.arange(len(words)).repeat(occurrences)[original]
-    at, document = keys[original] & (1 << PLACE_BITS) - 1, document[original]
+    at, document = at[original], document[original]
     originality = (np.bincount(word, minlength=len(words)) / occurrences).astype(np.float32)
 
     in_document = np.diff(run_starts(word, document), append=len(at))
@@ -147,9 +150,9 @@ def _wordings(places: Places) -> Offsets:
     return hashes
 
 
-def _by_word(keys: Offsets) -> Offsets:
-    """The order of rows whose places rise within each word. It is quicker than an argsort."""
-    return np.sort(sort_keys(keys >> PLACE_BITS, np.arange(len(keys)))) & (1 << PLACE_BITS) - 1
+def _by_word(words: np.ndarray) -> Offsets:
+    """A stable argsort, but quicker."""
+    return words_and_places(np.sort(sort_keys(words, np.arange(len(words)))))[1]
 
 
 def _is_first(hashes: Offsets) -> Mask:
