@@ -22,7 +22,7 @@ RARITY = 1e-3  # a context word weighs RARITY / (RARITY + its frequency)
 BAG_LENGTH = 0.5  # beside the word's unit vector
 SENSES = range(2, 7)  # of which a word gets the number with the best silhouette
 SENSE_REACH = 25  # words a side in the contexts that are clustered
-MOST_CLUSTERED = 1000  # occurrences of one word
+MAX_CLUSTERED = 1000  # occurrences of one word
 TFIDF_REACH = 5  # words a side, for a window of ten
 UNKNOWN = -1  # as `Vocabulary.ids` gives it
 
@@ -107,7 +107,7 @@ class Baseline:
         if word not in self._clusters:
             tokens = self.corpus.tokens
             places = np.random.default_rng(0).permutation(np.flatnonzero(tokens == word))
-            places = places[:MOST_CLUSTERED]
+            places = places[:MAX_CLUSTERED]
             bounds = zip(places, *windows(self.corpus, places, SENSE_REACH), strict=True)
             bags = [self._bag(tokens[start:at], tokens[at + 1 : end]) for at, start, end in bounds]
             bags = np.array(bags)

@@ -16,7 +16,8 @@ import ntsg
 from bench import data, models
 from bench.tables import publish, remembered, table
 from ntsg.arrays import unit
-from ntsg.corpus import Tokenizer, read_documents
+from ntsg.sources import read_documents
+from ntsg.text import Tokenizer
 
 Speech = dict[str, object]
 Plant = tuple[str, str, int]  # from the year on, the first word stands for the second too

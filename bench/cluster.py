@@ -14,7 +14,7 @@ from ntsg.embedding.replicas import round_count
 from ntsg.runtime.ranks import get_ranks
 
 RANKS = (1, 2, 8)
-MACHINES, BYTES_A_SECOND = 32, 1.25e9  # a network of 10 Gbit/s
+MACHINES, BYTES_PER_SECOND = 32, 1.25e9  # a network of 10 Gbit/s
 
 
 def train(output: str) -> None:
@@ -85,7 +85,7 @@ def main() -> None:
     traffic = 2 * last["summed"] * more_rounds + last["sent"] * RANKS[-1] / MACHINES
     projection = (
         f"A projection, not a measurement: on {MACHINES} machines, each would pass about "
-        f"{traffic / 1e9:.1f} GB for this corpus, which takes {traffic / BYTES_A_SECOND:.1f} s "
+        f"{traffic / 1e9:.1f} GB for this corpus, which takes {traffic / BYTES_PER_SECOND:.1f} s "
         f"at 10 Gbit/s, beside {runs[1]['seconds'] / MACHINES:.1f} s of one core's work."
     )
     publish("cluster.md", "ranks", f"{table(header, rows)}\n\n{projection}")

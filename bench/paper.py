@@ -18,7 +18,7 @@ from ntsg.corpus import Encoder
 
 MODELS = ("skipgram", "twe-1", "ntsg-1", "ntsg-2", "ntsg-3", "ntsg-4")
 SEVEN_WORDS = ("bank", "left", "apple", "fox", "orange", "run", "plant")
-TOPICS_A_WORD, NEIGHBORS = 4, 5
+TOPICS_PER_WORD, NEIGHBORS = 4, 5
 LEAST_TOPIC_SHARE, LIKE_TOPICS = 0.01, 0.25
 PUBLISHED_SCWS = {"skipgram": 65.7, "twe-1": 68.1, "ntsg-2": 69.5}
 PUBLISHED_ACCURACY = {"twe-1": "81.5", "ntsg-2": "about 82.5"}
@@ -56,7 +56,7 @@ def neighbors_by_topic(model: ntsg.Model, word: str) -> list[tuple[int | None, l
                 chosen.append(topic)
     return [
         (topic, [near for near, _ in model.most_similar(word, topic=topic, topn=NEIGHBORS)])
-        for topic in chosen[:TOPICS_A_WORD] or [None]
+        for topic in chosen[:TOPICS_PER_WORD] or [None]
     ]
 
 

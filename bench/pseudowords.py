@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from bench.data import cached, wikipedia
-from ntsg.corpus import Tokenizer
+from ntsg.text import Tokenizer
 
 TRAINING_PARTS = (1, 2)
 HELD_OUT_PARTS = (3,)
 CONTEXT = 25  # words a side
-MOST_OCCURRENCES = 1000  # held out for one pseudo-word
+MAX_OCCURRENCES = 1000  # held out for one pseudo-word
 
 # Chosen by meaning and count alone, before any model was scored. Each list runs from about 30,000
 # occurrences a pair in the training parts to about 500, and from 50:50 to about 85:15.
@@ -68,7 +68,7 @@ def held_out(name: str) -> Path:
         with path.open("w", encoding="utf-8") as lines:
             for rows in found.values():
                 # Evenly spaced, which keeps the balance and draws on as many articles as it can.
-                kept = np.linspace(0, len(rows) - 1, min(len(rows), MOST_OCCURRENCES), dtype=int)
+                kept = np.linspace(0, len(rows) - 1, min(len(rows), MAX_OCCURRENCES), dtype=int)
                 lines.writelines(rows[i] for i in kept)
 
     return cached(f"pseudowords-{name}.tsv", write)

@@ -14,12 +14,12 @@ from bench import data, models, pseudowords
 from bench.baseline import Baseline
 from bench.paper import SEVEN_WORDS
 from bench.tables import publish, remembered, table, values
-from ntsg import pipeline
 from ntsg.backends.jobs import TopicRole
 from ntsg.evaluation import evaluate
 from ntsg.senses.prototypes import GRANULARITIES
 from ntsg.settings import Constants
 from ntsg.settings.presets import PRESETS
+from ntsg.training import pipeline
 
 # Model-labelled as having one meaning, before any was looked up. Tuning used fifty others.
 ONE_MEANING = """

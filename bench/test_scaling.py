@@ -8,9 +8,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from timeit import repeat
 
+import ntsg.pipeline
 import pytest
 
-import ntsg.pipeline
 from bench import data
 from bench.timings import stages
 

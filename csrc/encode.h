@@ -135,7 +135,7 @@ INLINE int run_length(const ntsg_encode_job *job, int64_t first) {
     return length;
 }
 
-/* Places may lie anywhere in a corpus, so each step toward their rows would miss the cache. */
+/* Targets may lie anywhere in a corpus, so each step toward their rows would miss the cache. */
 INLINE void fetch_ahead(const ntsg_encode_job *job, int64_t place) {
     if (place + TEXT_AHEAD >= job->count) return;
     int64_t far = job->at[place + TEXT_AHEAD], near = job->at[place + SCALES_AHEAD];
@@ -183,10 +183,10 @@ static void encode(const ntsg_encode_job *shared_job) {
         const row_list *bag = bags + (next - 1) % 2, *slot = slots + (next - 1) % 2;
         float *context = job->contexts + (next - 1) * job->size;
         if (bag->count) add_rows_to(context, bag->rows, bag->weights, bag->count, job->bag.width, 1);
-        soft_normalize(context, job->bag.width, job->faint_bag);
+        soft_normalize(context, job->bag.width, job->bag_softening);
         if (!job->slots.rows) continue;
         float *tail = context + job->size - job->slots.width;
         add_rows_to(tail, slot->rows, slot->weights, slot->count, job->slots.width, 1);
-        soft_normalize(context, job->size, job->faint_context);
+        soft_normalize(context, job->size, job->context_softening);
     }
 }

@@ -12,10 +12,10 @@
 enum {
     FIRST_CAPACITY = 256,
     BYTES_PER_KEY = 80, /* of prose, for each distinct run: a guess that saves growing by steps */
-    MOST_EXPECTED = 1 << 16,
+    MAX_EXPECTED = 1 << 16,
     SLOTS_PER_KEY = 4, /* sparse, since a collision costs a mispredicted branch */
     WINDOW = 1024,     /* bytes scanned before their runs are looked up */
-    MOST_EDGES = WINDOW + 16,
+    MAX_EDGES = WINDOW + 16,
     LOOKAHEAD = 8, /* keys between a prefetch and its use */
 };
 
@@ -480,7 +480,7 @@ static void join_pieces(Joiner *joiner, const Text *text, const size_t *edges, s
 
 static bool intern_runs(Interner *table, const uint8_t *text, const size_t *edges, size_t count,
                         int32_t *ids) {
-    Key keys[MOST_EDGES / 2];
+    Key keys[MAX_EDGES / 2];
     for (size_t i = 0; i < count; i++) {
         size_t begin = edges[2 * i], size = edges[2 * i + 1] - begin;
         if (size > UINT32_MAX) return false;
@@ -524,11 +524,11 @@ static inline int64_t column_of(Cursor *cursor, size_t position) {
 
 int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
                        const uint8_t *classes, bool lowercase, Runs runs) {
-    size_t expected = size / BYTES_PER_KEY < MOST_EXPECTED ? size / BYTES_PER_KEY : MOST_EXPECTED;
+    size_t expected = size / BYTES_PER_KEY < MAX_EXPECTED ? size / BYTES_PER_KEY : MAX_EXPECTED;
     uint8_t *copy = has_slots(table, expected) ? padded_copy(original, size, lowercase) : NULL;
     if (!copy) return -1;
     Text text = {copy, original, size, classes, classes + CODE_POINTS};
-    size_t pieces[MOST_EDGES], edges[MOST_EDGES], total = 0;
+    size_t pieces[MAX_EDGES], edges[MAX_EDGES], total = 0;
     Scanner scanner = {.edges = pieces};
     Joiner joiner = {.edges = edges, .marks = runs.marks};
     find_hard_bytes(&joiner, classes);

@@ -1,8 +1,8 @@
 /* From weights on a word's prototypes to a place among the word vectors, as `Inventory.meanings`
  * describes:
  *
- *   meaning = (sum of weight * mean context - anchored * the word's usual context) readout
- *             + sum of weight * shift + anchored * unit vector + unmatched * prediction */
+ *   meaning = (sum of weight * mean context - residual_weight * the word's usual context) readout
+ *             + residual_weight * unit vector + unmatched * prediction */
 #include "pool.h"
 #include "weigh.h"
 
@@ -31,18 +31,17 @@ static void interpret(const ntsg_interpret_job *job) {
         const row_range rows = rows_of(&job->ranges, job->words[place], job->most_rows);
         const row_range found = rows_of(&job->found, job->words[place], INT64_MAX);
         float *meaning = job->meanings + place * stride, mixed[NTSG_MAX_WIDTH];
-        float anchored = rows.count == 0, unmatched = rows.count > 0;
+        float residual_weight = rows.count == 0, unmatched = rows.count > 0;
         memset(mixed, 0, size * sizeof(float));
         for (int64_t i = 0, row = rows.first; i < rows.count; i++, row++) {
             add_mean_context(job, mixed, row, weights[i]);
-            if (job->shifts) add_row(meaning, job->shifts + row * stride, weights[i], stride, 0);
-            anchored += weights[i] * job->anchors[row];
+            residual_weight += weights[i] * job->residual_weights[row];
             unmatched -= weights[i];
         }
         for (int64_t row = found.first; row < found.first + found.count; row++)
-            add_mean_context(job, mixed, row, -anchored * job->shares[row]);
+            add_mean_context(job, mixed, row, -residual_weight * job->shares[row]);
         if (rows.count) add_readout(job, meaning, mixed);
-        add_row(meaning, vector, anchored / length_of(vector, stride), stride, 0);
+        add_row(meaning, vector, residual_weight / length_of(vector, stride), stride, 0);
         if (!job->contexts) continue;
 
         const float *context = job->contexts + place * size;

@@ -118,7 +118,7 @@ typedef struct {
 typedef struct {
     ntsg_byte_rows bag, slots;
     const float *profile; /* (2 * reach + 1,): a word's weight by its offset from the place */
-    float cue_weight, faint_bag, faint_context;
+    float cue_weight, bag_softening, context_softening;
     int32_t reach, punctuation, size;
     const int32_t *ids; /* the texts, end to end */
     const uint8_t *marks;
@@ -151,8 +151,7 @@ typedef struct {
 typedef struct {
     ntsg_word_ranges ranges, found; /* the second are the words' trees, even if they are defined */
     ntsg_byte_rows prototypes;
-    const float *lengths, *shares, *anchors;
-    const float *shifts;   /* (rows, stride), or NULL */
+    const float *lengths, *shares, *residual_weights;
     const float *readout;  /* (width, stride) */
     const int32_t *words;  /* (count,) */
     const float *vectors;  /* (count, stride) */

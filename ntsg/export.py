@@ -11,16 +11,17 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats
+from ntsg.definitions.examples import key_of
+from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import PathLike, replacing
 from ntsg.model import Model
-from ntsg.queries.examples import key_of
 from ntsg.queries.senses import list_senses
 
 ROWS_AT_ONCE = 1024
 
 
-class Table(NamedTuple):
+class KeyedRows(NamedTuple):
     keys: list[str]
     vectors: Floats  # a row for each key
 
@@ -30,7 +31,7 @@ class Format(NamedTuple):
     write: Callable[..., None]  # takes the table, then each of `files`, open
     separators: str  # a pattern for what its readers would take as the end of a key
     keys_suffix: str | None = None  # of a second file, if the keys stand apart
-    known_as: str = "export"  # to io/formats.py
+    known_as: str = "export"  # to io/marks.py
 
     def files(self, path: Path) -> list[Path]:
         return [path, path.with_suffix(self.keys_suffix)] if self.keys_suffix else [path]
@@ -57,7 +58,7 @@ def export(
     with model.parts.unchanged():
         words = _without_spaces(model) if re.match(chosen.separators, " x") else model.words
         _check_words(words, chosen)
-        table = _sense_table(model, words) if senses else Table(words, model.vectors)
+        table = _sense_table(model, words) if senses else KeyedRows(words, model.vectors)
     with ExitStack() as renames, ExitStack() as closes:  # all are written before any is renamed
         partials = [renames.enter_context(replacing(file)) for file in files]
         chosen.write(table, *(closes.enter_context(file.open("wb")) for file in partials))
@@ -67,11 +68,11 @@ def export(
 def _format_of(path: PathLike, name: str | None) -> Format:
     if name is not None:
         if name not in FORMATS:
-            raise ValueError(f"unknown format {name!r}; choose from {', '.join(FORMATS)}")
+            raise InputError(f"unknown format {name!r}; choose from {', '.join(FORMATS)}")
         return FORMATS[name]
     by_suffix = {format.suffix: format for format in FORMATS.values()}
     if (suffix := Path(path).suffix.lower()) not in by_suffix:
-        raise ValueError(
+        raise InputError(
             f"the suffix of {path} names no format; use {', '.join(by_suffix)}, "
             f"or give format= (--format) one of {', '.join(FORMATS)}"
         )
@@ -81,7 +82,7 @@ def _format_of(path: PathLike, name: str | None) -> Format:
 def _check_words(words: list[str], format: Format) -> None:
     unfit = re.compile(rf"{format.separators}|[\ud800-\udfff]|\A\Z").search
     if refused := list(filter(unfit, words)):
-        raise ValueError(
+        raise InputError(
             f"this format cannot hold {len(refused):,} of the words, such as {refused[0]!r:.60}; "
             "try the format numpy, use to_gensim(), or train with those characters replaced"
         )
@@ -97,7 +98,7 @@ def _without_spaces(model: Model) -> list[str]:
     return words
 
 
-def _sense_table(model: Model, words: list[str]) -> Table:
+def _sense_table(model: Model, words: list[str]) -> KeyedRows:
     names = model.parts.inventory.names
     ids = np.arange(len(words), dtype=np.int32)
     starts, *_, vectors = list_senses(model.parts, model.backend, ids, model.parts.words.rows())
@@ -111,7 +112,7 @@ def _sense_table(model: Model, words: list[str]) -> Table:
         ]
         if len({*keys, *words}) == len(keys) + len(words):
             break
-    return Table(keys, vectors[:, : model.settings.dim])
+    return KeyedRows(keys, vectors[:, : model.settings.dim])
 
 
 def _decimal_rows(vectors: Floats, separator: str) -> Iterator[str]:
@@ -120,28 +121,28 @@ def _decimal_rows(vectors: Floats, separator: str) -> Iterator[str]:
         yield from (template % tuple(row) for row in vectors[first : first + ROWS_AT_ONCE].tolist())
 
 
-def _write_keys(table: Table, file: BinaryIO) -> None:
+def _write_keys(table: KeyedRows, file: BinaryIO) -> None:
     file.writelines(f"{key}\n".encode() for key in table.keys)
 
 
-def _write_text(table: Table, file: BinaryIO) -> None:
+def _write_text(table: KeyedRows, file: BinaryIO) -> None:
     file.write(b"%d %d\n" % table.vectors.shape)
     rows = zip(table.keys, _decimal_rows(table.vectors, " "), strict=True)
     file.writelines(f"{key} {row}\n".encode() for key, row in rows)
 
 
-def _write_binary(table: Table, file: BinaryIO) -> None:
+def _write_binary(table: KeyedRows, file: BinaryIO) -> None:
     file.write(b"%d %d\n" % table.vectors.shape)
     rows = zip(table.keys, table.vectors.astype("<f4", copy=False), strict=True)
     file.writelines(b"%b %b\n" % (key.encode(), row.tobytes()) for key, row in rows)
 
 
-def _write_projector(table: Table, file: BinaryIO, metadata: BinaryIO) -> None:
+def _write_projector(table: KeyedRows, file: BinaryIO, metadata: BinaryIO) -> None:
     file.writelines(f"{row}\n".encode() for row in _decimal_rows(table.vectors, "\t"))
     _write_keys(table, metadata)  # the projector wants no header over a single column
 
 
-def _write_numpy(table: Table, file: BinaryIO, vocabulary: BinaryIO) -> None:
+def _write_numpy(table: KeyedRows, file: BinaryIO, vocabulary: BinaryIO) -> None:
     vectors = np.ascontiguousarray(table.vectors)
     np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(vectors))
     file.write(vectors.data)  # `np.save` would not say why a write failed

@@ -12,26 +12,29 @@ from numpy.typing import ArrayLike
 
 from ntsg.arrays import Floats, Ids, Offsets, unit
 from ntsg.backends import Backend, get_backend
-from ntsg.context.places import Places
-from ntsg.corpus import Reading, Tokenizer, read_documents, read_texts
-from ntsg.corpus.given import checked_text
-from ntsg.corpus.reading import DEFAULT_READING
-from ntsg.corpus.sources import Source
+from ntsg.corpus.targets import Targets
+from ntsg.definitions.examples import Definitions
+from ntsg.definitions.fitting import define_words, with_defined
+from ntsg.errors import InputError
 from ntsg.io.replacement import PathLike
+from ntsg.io.schema import MODEL
 from ntsg.lazy import cached_property
 from ntsg.parts import Parts
-from ntsg.queries import batches, documents
+from ntsg.queries import arguments, documents
 from ntsg.queries.contextual import InContext
-from ntsg.queries.definitions import define_words, with_defined
-from ntsg.queries.examples import Definitions
-from ntsg.queries.lookup import Lookup, Span, Term, Text
-from ntsg.queries.neighbors import as_pairs, search, search_chosen, search_limits
+from ntsg.queries.lookup import Lookup, Term
+from ntsg.queries.neighbors import Neighbors, named, search, search_among, search_limits
 from ntsg.queries.senses import Sense, describe_senses, list_senses
 from ntsg.queries.tokens import Token, tag_texts
 from ntsg.queries.topical import TopicalWords
 from ntsg.queries.wordlist import WordList
+from ntsg.runtime import batches
 from ntsg.saving import load_parts, packed, save_parts, unpacked
-from ntsg.settings import Settings
+from ntsg.settings import DEFAULT_READING, Reading, Settings
+from ntsg.sources import read_documents, read_texts
+from ntsg.sources.objects import checked_text
+from ntsg.sources.paths import Source
+from ntsg.text import Span, Text, Tokenizer
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
@@ -41,11 +44,10 @@ Query = TypeVar("Query", bound=Callable)
 Contexts = Iterable[Text | None] | None
 Spans = Iterable[Span | None] | None
 Terms = Term | Sequence[Term] | Sequence[float]
-Neighbors = list[tuple[str, float]]
 
 
 class Batch(NamedTuple):
-    places: Places
+    places: Targets
     static: Floats
     has_context: list[bool]
 
@@ -87,7 +89,7 @@ class Model:
 
     def __reduce__(self) -> tuple:
         # As arrays, so that a pickle holds no caches and does not depend on a file.
-        return _unpickled, (*packed(self.parts), self.threads)
+        return _unpickled, (*packed(self.parts), self.threads, MODEL.version)
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write one file. An earlier model there stays whole until the new one is.
@@ -243,15 +245,15 @@ class Model:
         """
         added, taken = _terms(word) + _terms(positive), _terms(negative)
         if context is not None and not isinstance(word, str | None) and not taken:
-            raise ValueError(
+            raise InputError(
                 "the second argument is the context of one word, which is a string; "
                 "to subtract words as in gensim, write most_similar([...], negative=[...])"
             )
         if not added and not taken:
-            raise ValueError("give a word, or positive and negative words")
+            raise InputError("give a word, or positive and negative words")
         has_context = context is not None or span is not None
         if has_context + (topic is not None) + (len(added) != 1 or bool(taken)) > 1:
-            raise ValueError("give one of: a context, a topic, or several words")
+            raise InputError("give one of: a context, a topic, or several words")
         topn, chosen = _checked(topn), self._chosen(among)
         if has_context:
             return self._answer(partial(self._similar, topn, chosen), added[0], context, span)[0]
@@ -259,7 +261,7 @@ class Model:
             ids, static = self._lookup.terms(added + taken, self.backend)
             if topic is not None:
                 if not len(ids):
-                    raise ValueError("a topic goes with a word, not with a vector")
+                    raise InputError("a topic goes with a word, not with a vector")
                 with batches.blas_within(self.threads):
                     return self._named(
                         self._topical.nearest(static[0], topic, topn, ids[0], chosen)
@@ -317,7 +319,7 @@ class Model:
             with batches.blas_within(self.threads):
                 return self._answer(self._vectors, word, context, span)[0]
         if context is not None or span is not None:
-            raise ValueError("give a context or a topic, not both")
+            raise InputError("give a context or a topic, not both")
         with self.parts.unchanged():
             return self._topical.concatenated(self._static([word])[1][0], topic)
 
@@ -445,7 +447,7 @@ class Model:
             >>> model.with_senses(granularity="fine").senses("war")
         """
         if corpus is not None and not senses:
-            raise ValueError("a corpus serves the senses that you define; give some")
+            raise InputError("a corpus serves the senses that you define; give some")
         inventory = self.parts.inventory
         recut = inventory if granularity is None else inventory.cut(granularity)
         if senses is not None:
@@ -493,7 +495,7 @@ class Model:
             >>> model.document_vectors(["river bank", "apple juice"])
         """
         if method not in ("mean", "blocks"):
-            raise ValueError(f"method must be 'mean' or 'blocks', not {method!r}")
+            raise InputError(f"method must be 'mean' or 'blocks', not {method!r}")
         parts, texts = self.parts, read_texts(texts)
         if method == "mean":
             rows = self._over_ids(partial(documents.mean_vectors, parts, self.backend), texts)
@@ -630,7 +632,7 @@ class Model:
             >>> model.topic_similarity_batch((["bank"], ["river bank"]), (["war"], ["cold war"]))
         """
         if method not in ("avg", "max"):
-            raise ValueError(f"method must be 'avg' or 'max', not {method!r}")
+            raise InputError(f"method must be 'avg' or 'max', not {method!r}")
         topical = self._topical
 
         def units(batch: Batch) -> Floats:
@@ -647,7 +649,7 @@ class Model:
             for side in (first, second)
         ]
         if len(sides[0]) != len(sides[1]):
-            raise ValueError(f"the two sides must have one length, not {list(map(len, sides))}")
+            raise InputError(f"the two sides must have one length, not {list(map(len, sides))}")
         return np.vecdot(*sides)
 
     @_reads_file
@@ -682,7 +684,7 @@ class Model:
         if among is None:
             return None
         with self.parts.unchanged():
-            return self._lookup.chosen(batches.several("among", among))
+            return self._lookup.chosen(arguments.several("among", among))
 
     def _similar(self, topn: int, chosen: Ids | None, batch: Batch) -> list[Neighbors]:
         constants, places = self.parts.constants, batch.places
@@ -691,7 +693,7 @@ class Model:
         if plain := [place for place, has in enumerate(batch.has_context) if not has]:
             queries[plain], limits[plain] = batch.static[plain], len(self)
         # What the query already says is no news.
-        return self._nearest(queries, topn, places.said(constants.bag_reach), chosen, limits)
+        return self._nearest(queries, topn, places.context_ids(constants.bag_reach), chosen, limits)
 
     def _vectors(self, batch: Batch) -> Floats:
         return self._in_context(batch).vectors(batch.static)
@@ -708,8 +710,8 @@ class Model:
         limits: Offsets | None = None,
     ) -> list[Neighbors]:
         asked = self.parts.words.units, self.backend, queries, topn, excluded
-        found = search(*asked, limits) if chosen is None else search_chosen(*asked, chosen)
-        return list(map(self._named, as_pairs(found)))
+        found = search(*asked, limits) if chosen is None else search_among(*asked, chosen)
+        return named(self.parts, found)
 
     def _in_context(self, batch: Batch) -> InContext:
         return InContext(self.parts, self.backend, batch.places)
@@ -728,16 +730,16 @@ class Model:
     ) -> Iterator[Result]:
         work = partial(self._answered, answer, skip_unknown)
         return batches.in_batches(
-            work, batches.queries(words, contexts, spans), batches.query_size, self.threads
+            work, arguments.queries(words, contexts, spans), arguments.query_size, self.threads
         )
 
     def _answer(
         self, answer: Callable[[Batch], Result], word: str, context: Text | None, span: Span | None
     ) -> Result:
-        return self._answered(answer, False, [batches.query(word, context, span)])
+        return self._answered(answer, False, [arguments.query(word, context, span)])
 
     def _answered(
-        self, answer: Callable[[Batch], Result], skip_unknown: bool, queries: list[batches.Query]
+        self, answer: Callable[[Batch], Result], skip_unknown: bool, queries: list[arguments.Query]
     ) -> Result:
         words, contexts, spans = map(list, zip(*queries, strict=True))
         with self.parts.unchanged():
@@ -745,12 +747,12 @@ class Model:
             places = self._lookup.places(words, contexts, spans)
             static = self._lookup.vectors(words, places.words, self.backend)
             batch = Batch(places, static, [context is not None for context in contexts])
-            return batches.emptied(answer(batch), skipped)
+            return arguments.emptied(answer(batch), skipped)
 
     def _over_texts(
         self, work: Callable[[list[Text]], Result], texts: Iterable[Text]
     ) -> Iterator[Result]:
-        return batches.in_batches(self._guarded(work), texts, len, self.threads, batches.MOST_TEXTS)
+        return batches.in_batches(self._guarded(work), texts, len, self.threads, batches.MAX_TEXTS)
 
     def _over_ids(
         self, work: Callable[[Ids, Offsets], Result], texts: Iterable[Text]
@@ -768,7 +770,7 @@ class Model:
         texts = (document.text for document in read_documents(corpus, reading))
         totals = sum(map(np.asarray, self._over_ids(count, texts)), np.zeros(1))
         if not totals[-1]:
-            raise ValueError("the corpus has too few words that the topics know")
+            raise InputError("the corpus has too few words that the topics know")
         return totals
 
     def _guarded(self, work: Callable[[list], Result]) -> Callable[[list], Result]:
@@ -792,14 +794,15 @@ def load(
     return Model(load_parts(path, verify), threads, backend)
 
 
-def _unpickled(description: dict, arrays: dict, threads: int | None) -> Model:
-    return Model(unpacked(description, arrays), threads)
+def _unpickled(description: dict, arrays: dict, threads: int | None, version: int = 2) -> Model:
+    """Stored pickles name this function. Those of format 2 do not state their version."""
+    return Model(unpacked(description, arrays, version), threads)
 
 
 def _listed(words: str | Sequence[str] | None) -> list[str]:
     if words is None or isinstance(words, str):
         return [] if words is None else [words]
-    return list(batches.several("words", words))
+    return list(arguments.several("words", words))
 
 
 def _terms(given: Any) -> list[Any]:
@@ -816,13 +819,13 @@ def _terms(given: Any) -> list[Any]:
 
 def _side(side: tuple) -> tuple[Any, Any, Any]:
     if not isinstance(side, tuple | list) or len(side) not in (2, 3):
-        raise ValueError(f"give (word, context) or (word, context, span), not {side!r:.60}")
+        raise InputError(f"give (word, context) or (word, context, span), not {side!r:.60}")
     return side[0], side[1], side[2] if len(side) == 3 else None
 
 
 def _checked(topn: int) -> int:
     if not isinstance(topn, int | np.integer) or topn < 0:
-        raise ValueError(f"topn must be a whole number of at least 0, not {topn!r}")
+        raise InputError(f"topn must be a whole number of at least 0, not {topn!r}")
     return topn
 
 

@@ -8,14 +8,15 @@ import numpy as np
 
 from ntsg.arrays import Floats, Ids, Mask
 from ntsg.backends import Backend
-from ntsg.backends.jobs import Weighing
+from ntsg.backends.jobs import Posteriors
 from ntsg.context.space import ContextSpace
-from ntsg.corpus import Tokenizer, Vocabulary
+from ntsg.corpus import Vocabulary
 from ntsg.embedding import WordVectors
 from ntsg.io.stored import Guard
 from ntsg.lazy import cached_property
 from ntsg.senses.inventory import Inventory
 from ntsg.settings import Constants, Settings
+from ntsg.text import Tokenizer
 from ntsg.topics import TopicModel
 
 
@@ -35,25 +36,25 @@ class Parts:
     # Whatever reads the arrays does so within this, in case their file is overwritten meanwhile.
     unchanged: Guard = nullcontext
 
-    def weigh(
+    def posteriors(
         self, backend: Backend, words: Ids, contexts: Floats, sharpened: bool = False
-    ) -> Weighing:
-        """`Inventory.weigh`, in which only the contexts of words `in_doubt` count."""
-        evidence = contexts * self.in_doubt.take(words)[:, None]
-        return self.inventory.weigh(backend, words, evidence, sharpened)
+    ) -> Posteriors:
+        """`Inventory.weigh`, in which only the contexts of words `needs_context` count."""
+        evidence = contexts * self.needs_context.take(words)[:, None]
+        return self.inventory.posteriors(backend, words, evidence, sharpened)
 
     @cached_property
-    def in_doubt(self) -> Mask:
+    def needs_context(self) -> Mask:
         """Whether a word's sense depends on its context. The last entry is for unknown words.
 
         A stop word goes with any subject, so if it has one sense, no use of it is "none of these".
         """
         inventory = self.inventory
-        in_doubt = np.append(np.diff(inventory.starts) > 0, False)
+        needs_context = np.append(np.diff(inventory.starts) > 0, False)
         if self.topics:
-            in_doubt[:-1] &= self.topics.topical > 0
-        in_doubt[inventory.defined] = True
-        return in_doubt | (inventory.sense_counts > 1)
+            needs_context[:-1] &= self.topics.topical > 0
+        needs_context[inventory.defined] = True
+        return needs_context | (inventory.sense_counts > 1)
 
 
 class Learnt(NamedTuple):

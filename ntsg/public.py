@@ -3,11 +3,11 @@
 from ntsg.analysis.comparison import Change, Comparison, compare
 from ntsg.embedding import Epoch
 from ntsg.model import Model, load
-from ntsg.pipeline import fit_topics, train
 from ntsg.queries.senses import Sense
 from ntsg.queries.tokens import Token
 from ntsg.settings import Settings
 from ntsg.topics import Tagging, read_gibbslda
+from ntsg.training.pipeline import fit_topics, train
 
 __all__ = [
     "Change",

@@ -7,8 +7,9 @@ import numpy as np
 
 from ntsg.arrays import padded
 from ntsg.context.space import ContextSpace
-from ntsg.corpus import Tokenizer, Vocabulary
+from ntsg.corpus import Vocabulary
 from ntsg.embedding import WordVectors
+from ntsg.errors import InputError
 from ntsg.io import stored
 from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike
@@ -17,6 +18,7 @@ from ntsg.parts import Parts
 from ntsg.senses.inventory import Inventory
 from ntsg.senses.prototypes import Prototypes
 from ntsg.settings import Constants, Settings
+from ntsg.text import Tokenizer
 from ntsg.topics import TopicModel
 
 
@@ -39,6 +41,7 @@ def packed(parts: Parts) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "constants": asdict(parts.constants),
         "tokenizer": asdict(parts.tokenizer),
         "granularity": parts.inventory.granularity,
+        "has_trees": parts.inventory.has_trees,
         "sense_names": {str(word): names for word, names in parts.inventory.names.items()},
         "timings": parts.timings,
         "trained_with": parts.trained_with,
@@ -47,8 +50,9 @@ def packed(parts: Parts) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         return description, stored.arrays_of(parts, MODEL)
 
 
-def unpacked(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Parts:
-    return _assembled(stored.Stored(MODEL, description, arrays, arrays.__getitem__))
+def unpacked(description: dict[str, Any], arrays: dict[str, np.ndarray], version: int) -> Parts:
+    contents = stored.Stored(MODEL, description, arrays, arrays.__getitem__)
+    return _assembled(contents.upgraded(version))
 
 
 def _assembled(contents: stored.Stored) -> Parts:
@@ -60,7 +64,7 @@ def _assembled(contents: stored.Stored) -> Parts:
     check_shapes(MODEL, contents.arrays, sizes | {"stride": padded(settings.dim)})
     kept = sorted(len(contents.arrays[f"word.{name}"]) for name in ("low_bytes", "unrounded"))
     if kept != [0, len(contents.arrays["word.steps"])]:
-        raise ValueError("its vectors are incomplete")
+        raise InputError("its vectors are incomplete")
     return Parts(
         settings,
         constants,
@@ -76,6 +80,7 @@ def _assembled(contents: stored.Stored) -> Parts:
             prototypes=contents.part(Prototypes, "inventory.prototypes"),
             names={int(word): names for word, names in description["sense_names"].items()},
             granularity=description["granularity"],
+            has_trees=description["has_trees"],
             constants=constants,
         ),
         dict(description["timings"]),

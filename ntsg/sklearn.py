@@ -10,11 +10,12 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ntsg.corpus import read_texts
+from ntsg.errors import InputError
 from ntsg.io.replacement import PathLike
 from ntsg.model import Model, load
-from ntsg.pipeline import train
-from ntsg.queries.lookup import Text
+from ntsg.sources import read_texts
+from ntsg.text import Text
+from ntsg.training.pipeline import train
 
 _SETTINGS = ("model", "dim", "topics", "window", "min_count", "epochs", "threads", "seed")
 
@@ -56,15 +57,15 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Iterable[Text], y: Any = None) -> Self:
         if self.method not in ("mean", "blocks"):
-            raise ValueError(f"method must be 'mean' or 'blocks', not {self.method!r}")
+            raise InputError(f"method must be 'mean' or 'blocks', not {self.method!r}")
         named = {name: value for name in _SETTINGS if (value := getattr(self, name)) is not None}
         others = dict(self.settings or {})
         if twice := named.keys() & others.keys():
-            raise ValueError(f"{min(twice)} is given twice; take it out of settings")
+            raise InputError(f"{min(twice)} is given twice; take it out of settings")
         if self.pretrained is None:
             self.model_ = train(_texts(X), **{"progress": False, **others, **named})
         elif unused := (named | others).keys() - {"threads"}:
-            raise ValueError(f"a pretrained model has no use for {min(unused)}; leave it out")
+            raise InputError(f"a pretrained model has no use for {min(unused)}; leave it out")
         elif isinstance(self.pretrained, Model):
             self.model_ = Model(self.pretrained.parts, self.threads or self.pretrained.threads)
         else:
@@ -104,7 +105,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
 
 def _texts(X: Any) -> Iterable[Text]:
     if isinstance(X, str | bytes | Path):
-        raise ValueError("X must hold one text a row; put a single text in a list")
+        raise InputError("X must hold one text a row; put a single text in a list")
     if isinstance(X, np.ndarray) and X.ndim == 2:
         X = X.astype(object)  # to scikit-learn these are columns, never tokens
     return read_texts(X)

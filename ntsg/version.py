@@ -1,3 +1,3 @@
 """The release, for the command line and for pages that are cited."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"

@@ -3,14 +3,14 @@
 import numpy as np
 
 THEMES = ("river", "money", "music", "sport")
-WORDS_A_THEME = 40
+WORDS_PER_THEME = 40
 FUNCTION_WORDS = ("the", "of", "and", "to", "in", "a")
 # "bank" has two senses, with these shares.
 BANK = {"money": 0.7, "river": 0.3}
 
 
 def theme_words(theme):
-    return [f"{theme}{i}" for i in range(WORDS_A_THEME)]
+    return [f"{theme}{i}" for i in range(WORDS_PER_THEME)]
 
 
 def theme_of(word):

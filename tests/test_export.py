@@ -92,5 +92,5 @@ def test_a_full_disk_leaves_the_earlier_files(model, tmp_path, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(OSError, match="no space"):
-        export(model, tmp_path / "v.npy", senses=True)
+        export(model, tmp_path / "v.npy", senses=True, force=True)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == earlier

@@ -9,19 +9,21 @@ import ntsg
 ROOT = Path(__file__).parents[1]
 # A module or package may import from the lines above its own.
 LAYERS = """
-    arrays lazy version
+    arrays errors lazy version
     backends
     io settings
     runtime
+    sources
+    text
     corpus
     embedding evaluation topics
     context
     senses
-    footprint parts
+    parts
     queries saving
-    further model
-    preparation
-    analysis export pipeline
+    definitions
+    model
+    analysis export training
     public report
     sklearn __init__
     cli

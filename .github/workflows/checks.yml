@@ -29,5 +29,5 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - run: pip install ".[demo]" && ntsg demo
+      - run: pip install . && ntsg demo
       - run: pip install -e ".[dev]" && pytest

@@ -12,15 +12,15 @@ from ntsg.analysis.ranking import usage, usage_scaling
 from ntsg.analysis.shares import Estimate, Group, quantile
 from ntsg.analysis.uses import WordUses
 from ntsg.arrays import Floats, Offsets, unit
-from ntsg.queries.neighbors import as_pairs, search, search_limits
+from ntsg.queries.neighbors import describing_words
 from ntsg.queries.senses import Sense
 
 LISTED = 8  # neighbours and collocates
-PERIODS_A_SIDE, MOST_PERIODS = 2, 8
+PERIODS_PER_SIDE, MAX_PERIODS = 2, 8
 COLLOCATE_REACH = 3  # words on each side
 OWN_VECTOR = 0.6  # beside what the contexts predict, in a search for neighbours
 RARE_SENSE = 0.1  # a share below which a sense that grows or shrinks threefold is gained or lost
-MOST_USES = 20_000  # that place the groups
+MAX_USES = 20_000  # that place the groups
 
 
 class Quote(NamedTuple):
@@ -107,13 +107,13 @@ def _span(labels: list[str], groups: Offsets, ordered: bool) -> str:
 def _stretches(counts: Offsets, pivot: int, ordered: bool) -> list[Offsets]:
     """The groups of each period: all of a few, the largest of many, or runs with as many uses."""
     filled = np.flatnonzero(counts)
-    if not ordered or len(filled) <= MOST_PERIODS:
+    if not ordered or len(filled) <= MAX_PERIODS:
         largest = sorted(filled, key=lambda group: (group != pivot, -counts[group]))
-        return list(np.sort(largest[:MOST_PERIODS])[:, None])
+        return list(np.sort(largest[:MAX_PERIODS])[:, None])
     stretches = []
     for side in np.split(filled, [filled.searchsorted(pivot)]):
         halfway = counts[side].cumsum() - counts[side] / 2
-        parts = PERIODS_A_SIDE * halfway // max(counts[side].sum(), 1)
+        parts = PERIODS_PER_SIDE * halfway // max(counts[side].sum(), 1)
         stretches += [side[parts == part] for part in np.unique(parts)]
     return stretches
 
@@ -147,12 +147,9 @@ def _neighbors(uses: WordUses, contexts: Floats) -> list[list[str]]:
     word = uses.archive.corpus.tokens[uses.at[0]]
     own = np.full(len(contexts), word, np.int32)
     queries = unit(contexts @ parts.space.readout) + OWN_VECTOR * unit(parts.words.rows(own))
-    among = search_limits(own, parts.constants.searched_words)
-    barred = parts.vocabulary.numerals | (spread < min(5, np.median(spread[spread > 0])))
-    found = as_pairs(
-        search(parts.words.units, uses.model.backend, queries, LISTED, own[:, None], among, barred)
-    )
-    return [[parts.vocabulary.words[neighbor] for neighbor, _ in pairs] for pairs in found]
+    too_rare = spread < min(5, np.median(spread[spread > 0]))
+    found = describing_words(parts, uses.model.backend, queries, own, LISTED, too_rare)
+    return [[parts.vocabulary.words[neighbor] for neighbor in nearest] for nearest in found]
 
 
 def _collocates(uses: WordUses, own: Offsets) -> list[str]:
@@ -174,7 +171,7 @@ def _collocates(uses: WordUses, own: Offsets) -> list[str]:
 
 def _drift(uses: WordUses, is_second: np.ndarray) -> list[Estimate | None]:
     """Each document is placed on the line between the sides' means, as the others draw it."""
-    model, at = uses.model, uses.at[:: len(uses.at) // MOST_USES + 1]
+    model, at = uses.model, uses.at[:: len(uses.at) // MAX_USES + 1]
     nothing: list[Estimate | None] = [None] * len(is_second)
     if not len(at):
         return nothing

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ntsg.analysis.accounts import Account, account, mean_estimates
-from ntsg.analysis.archive import Archive, Labelled, read_archive
-from ntsg.analysis.contrast import FEWEST_DOCUMENTS, Contrasts, Table, contrast
+from ntsg.analysis.contrast import MIN_DOCUMENTS, Contrasts, Table, contrast
 from ntsg.analysis.dates import time_of
 from ntsg.analysis.groups import (
     By,
@@ -27,17 +26,18 @@ from ntsg.analysis.ranking import measure_words
 from ntsg.analysis.shares import Estimate, quantile
 from ntsg.analysis.uses import WordUses
 from ntsg.arrays import LANES, Floats, Offsets, offsets_of
-from ntsg.corpus import Reading, read_documents
-from ntsg.corpus.reading import DEFAULT_READING
-from ntsg.corpus.sources import Source, corpus_name
+from ntsg.corpus.index import Archive, Labelled, read_archive
+from ntsg.errors import InputError
 from ntsg.lazy import cached_property
 from ntsg.model import Model
-from ntsg.queries.batches import several
+from ntsg.queries.arguments import several
 from ntsg.queries.lookup import Lookup
 from ntsg.runtime import Runtime
-from ntsg.settings import Settings
+from ntsg.settings import DEFAULT_READING, Reading, Settings
+from ntsg.sources import read_documents
+from ntsg.sources.paths import Source, corpus_name
 
-MOST_GROUPS = 5000
+MAX_GROUPS = 5000
 NAME_SHARE = 0.75  # of a word's uses within sentences that have a capital, if it is a name
 CAPITALISED_NOUNS = 0.22  # the share of all such uses from which capitals mark more than names
 # Among thousands of rare words, some have a great change that is one episode in a few documents.
@@ -110,7 +110,7 @@ class Comparison:
         ]
         self.groups = list(map(GroupSize, archive.labels, *(s.astype(int).tolist() for s in sizes)))
 
-        sought = np.flatnonzero(archive.spread >= 2 * FEWEST_DOCUMENTS).astype(np.int32)
+        sought = np.flatnonzero(archive.spread >= 2 * MIN_DOCUMENTS).astype(np.int32)
         sought = sought if words is None else words
         found = measure_words(model.parts, archive, sought, self.ordered, runtime)
         ids, spellings = found.subjects.tolist(), model.parts.vocabulary.words
@@ -228,11 +228,11 @@ def compare(
         >>> ntsg.compare(model, {"first": texts[:50], "last": texts[50:]}).changes[:10]
     """
     if not isinstance(model, Model):
-        raise ValueError(f"model must be a Model, from `train` or `load`, not {model!r:.60}")
+        raise InputError(f"model must be a Model, from `train` or `load`, not {model!r:.60}")
     if not isinstance(fdr, float) or not 0 < fdr < 1:
-        raise ValueError(f"fdr must be a number between 0 and 1, not {fdr!r}")
+        raise InputError(f"fdr must be a number between 0 and 1, not {fdr!r}")
     if not isinstance(corpus, Mapping) and not keys_of(by):
-        raise ValueError("name the groups: give by= (--by) a field, 'file' or 'folder'")
+        raise InputError("name the groups: give by= (--by) a field, 'file' or 'folder'")
     wanted = None if between is None else list(dict.fromkeys(labels_of(between)))
     runtime = Runtime.of(
         Settings(threads=model.threads, backend=model.backend.name, progress=progress)
@@ -257,8 +257,8 @@ def compare(
         }
         found = Comparison(model, archive, ids, runtime, settings, passed.total())
     if words is None and not found.changes + found.names:
-        raise ValueError(
-            f"no word is in {FEWEST_DOCUMENTS} documents on each side, and there are "
+        raise InputError(
+            f"no word is in {MIN_DOCUMENTS} documents on each side, and there are "
             f"{len(archive.groups):,} in all; give shorter ones. If a folder's files have one a "
             "line, add shards=True (--shards)"
         )
@@ -289,9 +289,9 @@ def _chosen(
     def group_of(label: str) -> str | None:
         if wanted:
             return covering(wanted, label)
-        if group_of.cache_info().currsize > MOST_GROUPS:
-            raise ValueError(
-                f"there are over {MOST_GROUPS:,} groups, such as {label!r:.60}; for dates, add "
+        if group_of.cache_info().currsize > MAX_GROUPS:
+            raise InputError(
+                f"there are over {MAX_GROUPS:,} groups, such as {label!r:.60}; for dates, add "
                 ":month, :year or :decade to by= (--by)"
             )
         return None if is_lacking(label) else label
@@ -306,11 +306,11 @@ def _chosen(
 def _in_order(labels: list[str], wanted: list[str] | None, passed: Counter[str]) -> list[str]:
     others = ", ".join(map(repr, sorted([*labels, *passed], key=group_order)[:12]))
     if absent := [label for label in wanted or () if label not in labels]:
-        raise ValueError(
+        raise InputError(
             f"no document is in the group {absent[0]!r}; there are: {others or 'none'}"
         )
     if len(labels) < 2:
-        raise ValueError(
+        raise InputError(
             f"it takes two groups to compare, and there is {repr(labels[0]) if labels else 'none'} "
             f"({passed.total():,} documents were left out); check by= (--by) and where= (--where)"
         )

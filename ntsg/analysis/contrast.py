@@ -19,7 +19,7 @@ from ntsg.arrays import Floats, Offsets, offsets_of, run_starts
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.backends.checked import ALL_ONES
 
-FEWEST_DOCUMENTS = 5  # on each side of a contrast
+MIN_DOCUMENTS = 5  # on each side of a contrast
 PATHS = 256  # of chance, for how much the best of many turning points gains by it
 ODD = 0.5  # set so that random splits of real text stay within their p-values
 TINY = 1e-30
@@ -124,7 +124,7 @@ def contrast(table: Table, scaling: Scaling, ordered: bool, backend: Backend) ->
 
 
 def scaled(rows: Floats, cells: Cells, scaling: Scaling) -> Floats:
-    say = 1 / (cells.sizes + FEWEST_DOCUMENTS)  # of a document; a handful is not a whole group
+    say = 1 / (cells.sizes + MIN_DOCUMENTS)  # of a document; a handful is not a whole group
     means = cells.mix(cells.sums(rows), say / cells.spread(cells.total(say * cells.sizes)))
     return rows * scaling(means).astype(np.float32).repeat(cells.totals, axis=0)
 
@@ -138,7 +138,7 @@ def _comparable(table: Table, ordered: bool, backend: Backend) -> Table:
         return table.take((cells.total(_cuts(cells)[1].astype(int)) > 0).repeat(cells.totals))
     sizes = cells.sizes * (cells.sizes > 1)
     largest = np.maximum.reduceat(sizes, cells.firsts)
-    enough = np.minimum(largest, cells.total(sizes) - largest) >= FEWEST_DOCUMENTS
+    enough = np.minimum(largest, cells.total(sizes) - largest) >= MIN_DOCUMENTS
     return table.take((cells.spread(enough) & (sizes > 0)).repeat(cells.sizes))
 
 
@@ -149,7 +149,7 @@ def _cuts(cells: Cells) -> tuple[Offsets, np.ndarray]:
     smaller = np.minimum(before, totals - before)
     evenest = cells.spread(np.maximum.reduceat(smaller, cells.firsts))
     # With fewer, one event would be a turning point. Unequal groups may leave no other choice.
-    return before, smaller >= np.minimum(totals**0.5, evenest).clip(FEWEST_DOCUMENTS)
+    return before, smaller >= np.minimum(totals**0.5, evenest).clip(MIN_DOCUMENTS)
 
 
 def _turning_points(table: Table, scaling: Scaling, backend: Backend) -> tuple[np.ndarray, ...]:

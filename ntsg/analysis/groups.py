@@ -8,8 +8,9 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ntsg.analysis.dates import PERIODS, period_of
-from ntsg.corpus import Document
-from ntsg.corpus.records import is_missing
+from ntsg.errors import InputError
+from ntsg.sources import Document
+from ntsg.sources.records import is_missing
 
 By = str | Sequence[str] | None
 
@@ -58,7 +59,7 @@ class Condition:
 
     def __init__(self, where: Mapping[str, Any], corpus_name: str) -> None:
         if not isinstance(where, Mapping):
-            raise ValueError(
+            raise InputError(
                 f'where must be a dict such as {{"country": "FIN"}}, not {where!r:.60}'
             )
         self.grouping = Grouping(list(where), corpus_name)
@@ -80,7 +81,7 @@ def covering(wanted: Sequence[str], label: str) -> str | None:
     ranges = [(name, *name.split("..")) for name in wanted if name.count("..") == 1]
     found = [name for name, *ends in ranges if not is_lacking(label) and _is_within(label, *ends)]
     if len(found) > 1:
-        raise ValueError(f"{label!r} lies in both {found[0]} and {found[1]}; keep the ranges apart")
+        raise InputError(f"{label!r} lies in both {found[0]} and {found[1]}; keep the ranges apart")
     return found[0] if found else None
 
 
@@ -116,12 +117,12 @@ class _Key:
             fields |= dict.fromkeys(islice(document.fields, max(_FIELDS_LISTED - len(fields), 0)))
             example = example or self._value(document)
         if example:
-            raise ValueError(
+            raise InputError(
                 f"no value of {self.field!r} lies in one {self.period} (the first is "
                 f"{example[:40]!r}); write dates with four-digit years, as in 1921-03-04"
             )
         found = ", ".join(repr(name[:30]) for name in fields) or "none"
-        raise ValueError(
+        raise InputError(
             f"no record has a value for {self.field!r} (fields: {found}); give by= (--by) a "
             "field, 'file' or 'folder', with :month, :year or :decade after it for dates"
         )

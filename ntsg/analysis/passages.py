@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ntsg.queries.excerpts import Excerpt
+from ntsg.corpus.excerpts import Excerpt
 
 _SPACES = re.compile(r"\s+")
 

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 
-from ntsg.analysis.archive import Archive
 from ntsg.analysis.contrast import Contrasts, Table, contrast
 from ntsg.arrays import (
     LANES,
@@ -20,19 +19,20 @@ from ntsg.arrays import (
     run_starts,
 )
 from ntsg.backends import Backend, consecutive_bags
-from ntsg.context.places import Places
-from ntsg.corpus.occurrences import Occurrences, sort_keys, words_and_places
+from ntsg.corpus.index import Archive
+from ntsg.corpus.sampling import PositionSample, sort_keys, words_and_places
+from ntsg.corpus.targets import Targets
 from ntsg.parts import Parts
 from ntsg.runtime import Runtime
 
-MOST_DOCUMENTS = 1200  # of a word, shared evenly among the groups
-MOST_USES, MOST_A_DOCUMENT = 1000, 32
+MAX_DOCUMENTS = 1200  # of a word, shared evenly among the groups
+MAX_USES, MAX_PER_DOCUMENT = 1000, 32
 CONTEXT_WEIGHT = 0.75  # of the contexts' squared distance, beside the senses' chi-square
 RARE_SHARE = 0.02  # added to each sense's, so that a stray use of a rare one is no great change
 # The squared length of a usual word's mean context. One that lives in set phrases has a longer one,
 # and a new phrase would pass for a new meaning.
 USUAL_FOCUS = 0.2
-PLACES_A_PASS, PLACES_A_TASK = 1 << 23, 1 << 13
+PLACES_PER_PASS, PLACES_PER_TASK = 1 << 23, 1 << 13
 
 
 def measure_words(
@@ -77,11 +77,11 @@ def usage_scaling(parts: Parts, means: Floats) -> Floats:
     return np.sqrt(factors / 4 * np.sqrt(USUAL_FOCUS / focus))
 
 
-def read_uses(parts: Parts, backend: Backend, places: Places) -> tuple[Floats, Floats]:
+def read_uses(parts: Parts, backend: Backend, places: Targets) -> tuple[Floats, Floats]:
     """Each place's context, and its senses' probabilities followed by that of none."""
     contexts = parts.space.encode(backend, places)
     words = np.where(places.words < len(parts.vocabulary), places.words, np.int32(-1))
-    return contexts, parts.weigh(backend, words, contexts).probabilities
+    return contexts, parts.posteriors(backend, words, contexts).senses
 
 
 def _samples(archive: Archive, words: Ids, runtime: Runtime) -> Iterator[Offsets]:
@@ -93,8 +93,8 @@ def _samples(archive: Archive, words: Ids, runtime: Runtime) -> Iterator[Offsets
     corpus, spread = archive.corpus, np.maximum(archive.spread, 1)
     sizes = np.bincount(archive.groups, archive.sizes, len(archive.labels)) + 1
     boosts = (sizes.mean() / sizes).astype(np.float32)
-    most = (MOST_USES // spread).clip(1, MOST_A_DOCUMENT)
-    wanted = np.minimum(spread * most, max(MOST_USES, MOST_DOCUMENTS))[words]
+    most = (MAX_USES // spread).clip(1, MAX_PER_DOCUMENT)
+    wanted = np.minimum(spread * most, max(MAX_USES, MAX_DOCUMENTS))[words]
 
     def draw(chances: Floats, block: tuple[int, int]) -> Offsets:
         starts, random = corpus.starts[block[0] : block[1] + 1], runtime.random("uses", block[0])
@@ -113,11 +113,11 @@ def _samples(archive: Archive, words: Ids, runtime: Runtime) -> Iterator[Offsets
         spaced = (place + random.random(len(firsts))[pair]) * uses[pair] / taken[pair]
         return keys[firsts[pair] + spaced.astype(np.int64)] + starts[0]
 
-    for first, last in pairwise(group_bounds(offsets_of(wanted), PLACES_A_PASS)):
+    for first, last in pairwise(group_bounds(offsets_of(wanted), PLACES_PER_PASS)):
         chances = np.zeros(len(spread) + 1, np.float32)  # the last is for unknown words
         own = spread[words[first:last]]
-        chances[words[first:last]] = np.where(own > MOST_DOCUMENTS, MOST_DOCUMENTS / own, np.inf)
-        drawn = Occurrences.of_keys(
+        chances[words[first:last]] = np.where(own > MAX_DOCUMENTS, MAX_DOCUMENTS / own, np.inf)
+        drawn = PositionSample.of_keys(
             runtime.map(partial(draw, chances), archive.blocks()), len(spread)
         )
-        yield from filter(len, drawn.in_groups(PLACES_A_TASK))
+        yield from filter(len, drawn.in_groups(PLACES_PER_TASK))

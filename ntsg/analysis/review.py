@@ -7,19 +7,19 @@ import numpy as np
 
 from ntsg.analysis.passages import Passage, passage_of
 from ntsg.arrays import unit
-from ntsg.corpus import Reading, read_documents
-from ntsg.corpus.reading import DEFAULT_READING
-from ntsg.corpus.sources import Source
+from ntsg.definitions.examples import Definitions
+from ntsg.definitions.fitting import DefinedWord, define_words, probabilities, with_defined
+from ntsg.definitions.prototypes import clusters_of, define
 from ntsg.model import Model
-from ntsg.queries.definitions import DefinedWord, define_words, probabilities, with_defined
-from ntsg.queries.examples import Definitions
-from ntsg.queries.neighbors import as_pairs, search
+from ntsg.queries.neighbors import describing_words
 from ntsg.senses import trees
-from ntsg.senses.definition import clusters_of, define
+from ntsg.settings import DEFAULT_READING, Reading
+from ntsg.sources import read_documents
+from ntsg.sources.paths import Source
 
-FEWEST_EXAMPLES = 3  # of a sense, to test it with one left out
-MOST_TESTED = 100
-FEWEST_UNMATCHED = 5  # uses, to suggest a missing sense
+MIN_EXAMPLES = 3  # of a sense, to test it with one left out
+MAX_TESTED = 100
+MIN_UNMATCHED = 5  # uses, to suggest a missing sense
 NEIGHBORS = 6
 
 
@@ -76,10 +76,10 @@ def _review(model: Model, word: DefinedWord, passages: int) -> WordReview:
 def _accuracy(model: Model, word: DefinedWord) -> dict[str, Accuracy]:
     given, accuracy = word.given, {}
     for sense, (name, own) in enumerate(zip(given.names, given.evidence, strict=True)):
-        if len(own.examples) < FEWEST_EXAMPLES:
+        if len(own.examples) < MIN_EXAMPLES:
             continue
         verdicts = []
-        for left_out, context in enumerate(own.examples[:MOST_TESTED]):
+        for left_out, context in enumerate(own.examples[:MAX_TESTED]):
             evidence = list(given.evidence)
             evidence[sense] = own._replace(examples=np.delete(own.examples, left_out, axis=0))
             entry = define(evidence, given.unclaimed, word.basis)
@@ -91,7 +91,7 @@ def _accuracy(model: Model, word: DefinedWord) -> dict[str, Accuracy]:
 
 def _candidates(model: Model, word: DefinedWord, found: np.ndarray) -> list[Candidate]:
     unmatched = np.flatnonzero(found.argmax(axis=1) == found.shape[1] - 1)
-    if len(unmatched) < FEWEST_UNMATCHED:
+    if len(unmatched) < MIN_UNMATCHED:
         return []
     parts, contexts = model.parts, word.contexts[unmatched]
     centres = clusters_of(word.given.id, contexts, model.backend).directions()
@@ -101,21 +101,20 @@ def _candidates(model: Model, word: DefinedWord, found: np.ndarray) -> list[Cand
     agreement = contexts @ unit(centres).T
     labels = agreement.argmax(axis=1)
     sizes = np.bincount(labels, minlength=len(centres))
-    own = np.full((len(centres), 1), word.given.id, np.int32)
+    own = np.full(len(centres), word.given.id, np.int32)
     meanings = centres @ parts.space.readout
-    scope = own, parts.constants.searched_words, parts.vocabulary.numerals
-    neighbors = as_pairs(search(parts.words.units, model.backend, meanings, NEIGHBORS, *scope))
+    neighbors = describing_words(parts, model.backend, meanings, own, NEIGHBORS)
     return [
         Candidate(
             float(sizes[label] / len(found)),
-            [parts.vocabulary.words[neighbor] for neighbor, _ in neighbors[label]],
+            [parts.vocabulary.words[neighbor] for neighbor in neighbors[label]],
             [
                 passage_of(word.excerpts[i], float(found[i, -1]))
                 for i in unmatched[np.argsort(-agreement[:, label] * (labels == label))[:2]]
             ],
         )
         for label in np.argsort(-sizes, kind="stable")
-        if sizes[label] >= FEWEST_UNMATCHED
+        if sizes[label] >= MIN_UNMATCHED
     ]
 
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.analysis.archive import Archive
 from ntsg.arrays import Floats, Offsets
+from ntsg.corpus.index import Archive
 
 CONFIDENCE = 0.95
 ROUNDS = 30  # of EM

@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.analysis.archive import Archive
 from ntsg.analysis.passages import Passage, passage_of
 from ntsg.analysis.ranking import read_uses
 from ntsg.analysis.shares import Group, adjusted, tally
 from ntsg.arrays import Floats, Offsets, blocks
+from ntsg.corpus.excerpts import Excerpt
+from ntsg.corpus.index import Archive
 from ntsg.model import Model
-from ntsg.queries.excerpts import Excerpt
-from ntsg.senses.inventory import NONE
+from ntsg.senses.inventory import UNMATCHED
 
 AT_ONCE = 1 << 14  # places
 SHORTLIST = 2000  # uses whose contexts are compared for one list of passages
-READ_A_PASSAGE = 5  # the best of those are read in their texts, so many for each that is wanted
+READ_PER_PASSAGE = 5  # the best of those are read in their texts, so many for each that is wanted
 SURE = 0.9  # a probability beyond this says little about how clear a passage is
 FULL_LENGTH = 20  # words; a shorter passage has less to show
-MOST_OVERLAP = 0.3  # of a passage's word pairs, with a passage already chosen
+MAX_OVERLAP = 0.3  # of a passage's word pairs, with a passage already chosen
 
 
 class Shown(NamedTuple):
@@ -34,7 +34,7 @@ class WordUses:
         self.documents = archive.documents_at(self.at)
         parts, inventory = model.parts, model.parts.inventory
         entry = inventory.entry(word if word < len(model) else -1)
-        is_sense = entry.senses != NONE
+        is_sense = entry.senses != UNMATCHED
         priors = np.bincount(entry.senses[is_sense], entry.priors[is_sense]).astype(np.float32)
         priors = priors if len(priors) else np.ones(1, np.float32)
         self._priors = np.maximum(priors, 1e-6)
@@ -79,14 +79,16 @@ class WordUses:
         order = order[_in_turn(self.documents[uses[order]])]
 
         chosen: list[tuple[Shown, set]] = []
-        for batch in blocks(min(len(order), 8 * READ_A_PASSAGE * wanted), READ_A_PASSAGE * wanted):
+        for batch in blocks(
+            min(len(order), 8 * READ_PER_PASSAGE * wanted), READ_PER_PASSAGE * wanted
+        ):
             shown = [Shown(use, self.archive.excerpt(self.at[use])) for use in uses[order[batch]]]
             texts = [self.model.tokenizer.words(s.excerpt.text(*s.excerpt.shown)) for s in shown]
             ranks = np.argsort(-clarity[order[batch]] * list(map(_prose, texts)), kind="stable")
             for place in ranks[_in_turn(self.documents[uses[order[batch]]][ranks])]:
                 pairs = set(pairwise(texts[place]))
                 if all(
-                    len(pairs & other) <= MOST_OVERLAP * min(len(pairs), len(other))
+                    len(pairs & other) <= MAX_OVERLAP * min(len(pairs), len(other))
                     for _, other in chosen
                 ):
                     chosen.append((shown[place], pairs))

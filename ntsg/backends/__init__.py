@@ -4,6 +4,7 @@ from functools import cache
 from importlib.util import find_spec
 
 from ntsg.backends.checked import Backend, consecutive_bags
+from ntsg.errors import InputError
 
 __all__ = ["Backend", "available_backends", "consecutive_bags", "get_backend"]
 
@@ -31,7 +32,7 @@ def get_backend(name: str = "auto") -> Backend:
     matches = [full for full in names if name in ("auto", full, full.partition("-")[0])]
     if not matches:
         cure = "install ntsg with a C compiler, or with its `numba` extra"
-        raise ValueError(
+        raise InputError(
             f"the back end {name!r} is not available here{_c_builds()[1]}: "
             + (f"choose from {', '.join(names)}, or {cure}" if names else cure)
         )

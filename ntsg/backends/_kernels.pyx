@@ -96,7 +96,7 @@ cdef extern from "kernels.h" nogil:
     ctypedef struct ntsg_encode_job:
         ntsg_byte_rows bag, slots
         const float *profile
-        float cue_weight, faint_bag, faint_context
+        float cue_weight, bag_softening, context_softening
         int32_t reach, punctuation, size
         const int32_t *ids
         const uint8_t *marks
@@ -131,8 +131,7 @@ cdef extern from "kernels.h" nogil:
         ntsg_byte_rows prototypes
         const float *lengths
         const float *shares
-        const float *anchors
-        const float *shifts
+        const float *residual_weights
         const float *readout
         const int32_t *words
         const float *vectors
@@ -350,8 +349,8 @@ cdef class CKernels:
             slots=byte_rows(tables.slot_codes, tables.slot_scales),
             profile=<float *>data(tables.profile),
             cue_weight=tables.cue_weight,
-            faint_bag=tables.faint_bag,
-            faint_context=tables.faint_context,
+            bag_softening=tables.bag_softening,
+            context_softening=tables.context_softening,
             reach=len(tables.profile) // 2,
             punctuation=tables.punctuation,
             size=contexts.shape[1],
@@ -397,8 +396,7 @@ cdef class CKernels:
             prototypes=byte_rows(tables.codes, tables.scales),
             lengths=<float *>data(tables.lengths),
             shares=<float *>data(tables.shares),
-            anchors=<float *>data(tables.anchors),
-            shifts=<float *>data(tables.shifts),
+            residual_weights=<float *>data(tables.residual_weights),
             readout=<float *>data(readout),
             words=<int32_t *>data(words),
             vectors=<float *>data(vectors),

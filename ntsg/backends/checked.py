@@ -32,11 +32,11 @@ from ntsg.backends.jobs import (
     ContextTables,
     LossSample,
     Meanings,
+    Posteriors,
     Searches,
     SenseTables,
     SgdJob,
     Tables,
-    Weighing,
     WordTables,
 )
 from ntsg.backends.kernels import Kernels
@@ -188,7 +188,7 @@ class Backend:
         return found
 
     def encoder(self, tables: ContextTables) -> Callable[..., tuple[Floats, Ids]]:
-        """Check the tables once, and return a function from the fields of `Places` to each one's
+        """Check the tables once, and return a function from the fields of `Targets` to each one's
         context and the tokens in its slots."""
         check_bytes("bag", tables.bag_codes, tables.bag_scales)
         check_bytes("slots", tables.slot_codes, tables.slot_scales)
@@ -251,17 +251,22 @@ class SenseKernels:
 
     def __init__(self, backend: Backend, tables: SenseTables) -> None:
         rows = len(tables.codes)
-        columns = tables.scales, tables.lengths, tables.shares, tables.priors, tables.anchors
+        columns = (
+            tables.scales,
+            tables.lengths,
+            tables.shares,
+            tables.priors,
+            tables.residual_weights,
+        )
         check_bytes("prototypes", tables.codes, *columns)
         check_array("senses", tables.senses, np.int8, rows)
-        check_array("shifts", tables.shifts, np.float32, rows if len(tables.shifts) else 0, None)
         check_ranges(tables.ranges, rows)
         check_ranges(tables.found, rows)
         self._kernels, self._tables, self._size = backend.kernels, tables, tables.codes.shape[1]
 
-    def weigh(
+    def posteriors(
         self, words: Ids, contexts: Floats, rows: int, senses: int, sharpened: bool
-    ) -> Weighing:
+    ) -> Posteriors:
         """With room for so many of each word's prototypes and senses."""
         check_array("words", words, np.int32, len(contexts))
         check_array("contexts", contexts, np.float32, len(words), self._size)
@@ -271,13 +276,13 @@ class SenseKernels:
             np.zeros((len(words), senses + 1), np.float32),
         )
         self._kernels.weigh(self._tables, words, contexts, sharpened, *found)
-        return Weighing(*found)
+        return Posteriors(*found)
 
-    def interpret(
+    def meanings(
         self, readout: Floats, words: Ids, vectors: Floats, weights: Floats, contexts: Floats
     ) -> Meanings:
         """`contexts` may have no rows."""
-        count, stride = len(words), self._tables.shifts.shape[1]
+        count, stride = len(words), readout.shape[-1]
         require(stride and stride % LANES == 0, "a meaning is not padded")
         check_array("readout", readout, np.float32, self._size, stride)
         check_array("words", words, np.int32, count)

@@ -94,8 +94,8 @@ class ContextTables(NamedTuple):
     slot_scales: Floats
     profile: Floats  # a word's weight in the bag, by its offset from the place in the middle
     cue_weight: float
-    faint_bag: float
-    faint_context: float
+    bag_softening: float
+    context_softening: float
     punctuation: bool
     size: int
 
@@ -112,16 +112,15 @@ class SenseTables(NamedTuple):
     shares: Floats
     senses: Codes
     priors: Floats
-    anchors: Floats
-    shifts: Floats
+    residual_weights: Floats
     logit_scale: float
     strictness: float
     unmatched_prior: float
 
 
-class Weighing(NamedTuple):
-    weights: Floats  # (places, most prototypes): of the word's own, in their order
-    probabilities: Floats  # (places, most senses + 1): the last is that of "none of these"
+class Posteriors(NamedTuple):
+    prototypes: Floats  # (targets, most prototypes): of the word's own, in their order
+    senses: Floats  # (targets, most senses + 1): the last is that of "none of these"
 
 
 class Meanings(NamedTuple):

@@ -28,7 +28,7 @@ from ntsg.cli import (
     training,
 )
 from ntsg.cli.output import note
-from ntsg.queries.lookup import UnknownWordError
+from ntsg.errors import NtsgError
 
 FAILED, MISUSED = 1, 2
 # Click's class, which moves between typer's versions and has no public name in any.
@@ -99,7 +99,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         command = error.ctx.command_path if error.ctx else "ntsg"
         note(f"ntsg: {error.format_message().rstrip('.')}; see `{command} --help`")
         return MISUSED
-    except (ValueError, OSError, UnknownWordError, ModuleNotFoundError, MemoryError) as error:
+    except (NtsgError, OSError, ModuleNotFoundError, MemoryError) as error:
         note(f"ntsg: {_explained(error)}")
         return FAILED
     finally:

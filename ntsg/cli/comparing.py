@@ -10,9 +10,10 @@ from ntsg.analysis.accounts import Account
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note, print_json, print_line, print_table
-from ntsg.corpus import list_files
+from ntsg.errors import InputError
 from ntsg.report.style import cited, percent, rate_range, rounded, share_range
-from ntsg.senses.inventory import NONE_NAME
+from ntsg.senses.inventory import UNMATCHED_NAME
+from ntsg.sources import list_files
 
 Between = Annotated[
     tuple[str, str] | None,
@@ -62,7 +63,7 @@ def compare(
 ) -> None:
     """Rank the words whose meaning differs between groups of documents, or over time."""
     if between and group:
-        raise ValueError("give --between or --group, not both")
+        raise InputError("give --between or --group, not both")
     reading, written = given_reading(flags), [p for p in (output, csv, charts) if p]
     inputs = [path, *list_files(corpus, reading)]
     if written:
@@ -72,7 +73,7 @@ def compare(
         Outputs(output, csv, charts, chart_format, force, inputs).check(TABLES)
     model = ntsg.load(path, threads=threads)
     if topics and not model.has_topics:
-        raise ValueError(f"the model {model.settings.model!r} has no topics; leave --topics out")
+        raise InputError(f"the model {model.settings.model!r} has no topics; leave --topics out")
     choice: dict[str, Any] = {
         "between": between or group or None,
         "where": _conditions(where or []),
@@ -106,7 +107,7 @@ def _conditions(given: list[str]) -> dict[str, list[str]] | None:
     for condition in given:
         field, sign, value = condition.partition("=")
         if not sign:
-            raise ValueError(f"--where takes FIELD=VALUE, as in country=FIN, not {condition!r}")
+            raise InputError(f"--where takes FIELD=VALUE, as in country=FIN, not {condition!r}")
         conditions.setdefault(field, []).append(value)
     return conditions or None
 
@@ -153,7 +154,7 @@ def _print_account(account: Account) -> None:
         ]
     ]
     for sense, *shares, verdict in account.senses:
-        title = f"{sense.title}: {', '.join(sense.neighbors[:4])}" if sense else NONE_NAME
+        title = f"{sense.title}: {', '.join(sense.neighbors[:4])}" if sense else UNMATCHED_NAME
         rows.append([title, *(f"{percent(s[0])} ({share_range(s[1:])})" for s in shares), verdict])
     print_table([account.word, *(side.label for side in account.sides), ""], rows, "<>><")
     for label, occurrences, neighbors, collocates, quotes in account.periods:

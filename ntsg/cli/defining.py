@@ -10,9 +10,10 @@ from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note, print_line, print_table
 from ntsg.cli.senses import Granularity
-from ntsg.corpus import list_files
+from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.report.style import percent
+from ntsg.sources import list_files
 
 if TYPE_CHECKING:
     from ntsg.analysis.review import WordReview
@@ -23,7 +24,7 @@ SensesFile = Annotated[
         metavar="[SENSES]", help="A file from `ntsg senses --draft`.", exists=True, dir_okay=False
     ),
 ]
-MOST_CANDIDATES = 4
+MAX_CANDIDATES = 4
 
 
 @with_reading
@@ -44,7 +45,7 @@ def define(
     from ntsg.cli.drafts import Draft
 
     if senses is None and (granularity is None or corpus):
-        raise ValueError("give a file of senses, from `ntsg senses --draft`; or only --granularity")
+        raise InputError("give a file of senses, from `ntsg senses --draft`; or only --granularity")
     reading = given_reading(flags)
     check_output(
         output, "model", force, [*([senses] if senses else []), *list_files(corpus or [], reading)]
@@ -89,7 +90,7 @@ def _print_review(found: "WordReview", senses: list[ntsg.Sense], has_corpus: boo
         print_line("The most doubtful uses. Paste each under its sense's examples:")
     for passage in found.doubtful:
         print_line(f"  {as_example(passage)}")
-    for candidate in found.candidates[:MOST_CANDIDATES]:
+    for candidate in found.candidates[:MAX_CANDIDATES]:
         print_line()
         print_line(f"A missing sense? {percent(candidate.share)}: {', '.join(candidate.neighbors)}")
         for passage in candidate.passages:

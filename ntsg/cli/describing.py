@@ -9,6 +9,7 @@ import ntsg
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.options import CorpusPaths, Json, ModelPath, Topn
 from ntsg.cli.output import print_json, print_line, print_table
+from ntsg.errors import InputError
 
 
 def info(path: ModelPath, json: Json = False) -> None:
@@ -59,7 +60,7 @@ def topics(
     """List the topics, with their shares of the tagged words and their likeliest words."""
     model = ntsg.load(path)
     if not (fitted := model.parts.topics):
-        raise ValueError(
+        raise InputError(
             f"{path} is a {model.settings.model} model; for topics, train --model ntsg"
         )
     listed: list[dict[str, Any]] = [

@@ -11,12 +11,12 @@ import tomlkit
 
 import ntsg
 from ntsg.analysis.passages import Passage
-from ntsg.analysis.surveys import WordSurvey
 from ntsg.cli.output import printable
+from ntsg.definitions.examples import Cues, DefinitionError, Example
+from ntsg.errors import InputError, UnknownWordError
 from ntsg.io.container import crc32
-from ntsg.io.formats import DRAFT_HEADING
-from ntsg.queries.examples import Cues, DefinitionError, Example
-from ntsg.queries.lookup import UnknownWordError
+from ntsg.io.marks import DRAFT_HEADING
+from ntsg.report.passages import WordSurvey
 from ntsg.report.style import percent
 from ntsg.senses.prototypes import GRANULARITIES
 
@@ -88,10 +88,10 @@ class Draft:
             self.tables = tomllib.loads("\n".join(self.lines))
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
-            raise ValueError(f"{path}:{line}: TOML is UTF-8, and this is not; save it so") from None
+            raise InputError(f"{path}:{line}: TOML is UTF-8, and this is not; save it so") from None
         except tomllib.TOMLDecodeError as error:
             line = int(found[1]) if (found := _LINE.search(str(error))) else len(self.lines)
-            raise ValueError(
+            raise InputError(
                 f"{path}:{line}: {str(error).partition(' (at ')[0]}. Texts and names with spaces "
                 'need "straight quotes", the items of a list need commas between them, '
                 "and each sense needs a name of its own"
@@ -100,7 +100,7 @@ class Draft:
         self.granularity: str | None = self.tables.pop("_granularity", None)
         if self.granularity not in (None, *GRANULARITIES):
             line = next(i for i, text in enumerate(self.lines, 1) if "_granularity" in text)
-            raise ValueError(
+            raise InputError(
                 f"{path}:{line}: _granularity must be one of {', '.join(GRANULARITIES)}"
             )
 
@@ -124,7 +124,7 @@ class Draft:
         try:
             yield
         except DefinitionError as error:
-            raise ValueError(f"{self.path}:{self._line_of(error)}: {error}") from None
+            raise InputError(f"{self.path}:{self._line_of(error)}: {error}") from None
 
     def _items(
         self, model: ntsg.Model, word: str, name: str, table: dict[str, Any]

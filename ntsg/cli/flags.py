@@ -9,8 +9,9 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from ntsg.corpus import Reading, read_documents
-from ntsg.settings import FILE_SETTINGS, TOPIC_SETTINGS, Settings
+from ntsg.errors import InputError
+from ntsg.settings import FILE_SETTINGS, TOPIC_SETTINGS, Reading, Settings
+from ntsg.sources import read_documents
 
 Command = Callable[..., None]
 
@@ -60,7 +61,7 @@ def given_settings(flags: dict[str, Any]) -> dict[str, Any]:
     encoding = given.get("encoding", Reading.encoding)
     if (stopwords := given.get("stopwords", "auto")) != "auto":
         if stopwords != "none" and not Path(stopwords).is_file():
-            raise ValueError(
+            raise InputError(
                 f"--stopwords takes auto, none or a file with a word a line, not {stopwords!r}"
             )
         given["stopwords"] = None if stopwords == "none" else listed_words(stopwords, encoding)

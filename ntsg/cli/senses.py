@@ -10,14 +10,15 @@ import ntsg
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note, print_json, print_line, print_table
-from ntsg.corpus import list_files
+from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
 from ntsg.report.style import percent, rate_range, rounded, share_range
-from ntsg.senses.inventory import NONE_NAME
+from ntsg.senses.inventory import UNMATCHED_NAME
+from ntsg.sources import list_files
 
 if TYPE_CHECKING:
-    from ntsg.analysis.surveys import WordSurvey
+    from ntsg.report.passages import WordSurvey
 
 Granularity = Annotated[
     str | None, Option(metavar="coarse|normal|fine", help="How finely to cut the found senses.")
@@ -43,7 +44,7 @@ def senses(
 ) -> None:
     """List each word's senses and, given a corpus, their clearest passages and shares by group."""
     if by and not corpus:
-        raise ValueError("--by groups the records of a corpus; add --corpus")
+        raise InputError("--by groups the records of a corpus; add --corpus")
     reading = given_reading(flags)
     if draft:  # an earlier draft holds its user's work, so it is no output of ours to replace
         if draft.is_file() and not force:
@@ -55,7 +56,7 @@ def senses(
     inventories = model.senses_batch(words, topn)
     surveys: Sequence[WordSurvey | None] = [None] * len(words)
     if corpus or draft:
-        from ntsg.analysis.surveys import survey
+        from ntsg.report.passages import survey
 
         found = survey(model, words, corpus or [], reading=reading, by=by, passages=passages)
         surveys = found if corpus else surveys
@@ -95,7 +96,7 @@ def _print_passages(surveyed: "WordSurvey") -> None:
         return print_line(f"{surveyed.word} does not occur in the corpus")
     listed = [(use.sense.title, use.occurrences, use.passages) for use in surveyed.senses]
     if surveyed.unmatched:
-        listed.append((NONE_NAME, surveyed.unmatched, surveyed.unmatched_passages))
+        listed.append((UNMATCHED_NAME, surveyed.unmatched, surveyed.unmatched_passages))
     whole = surveyed.whole
     rate = f"{rounded(whole.rate)} a million ({rate_range(whole.rate_interval)})"
     print_line(f"{total:,} uses in {whole.words:,} words: {rate}")
@@ -116,7 +117,7 @@ def _print_groups(surveyed: "WordSurvey", by: str) -> None:
         "words",
         "a million",
         *(use.sense.title for use in surveyed.senses),
-        NONE_NAME,
+        UNMATCHED_NAME,
     ]
     rows = [
         [

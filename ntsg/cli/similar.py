@@ -10,6 +10,7 @@ import ntsg
 from ntsg.cli.flags import listed_words
 from ntsg.cli.options import Json, ModelPath, Topn
 from ntsg.cli.output import print_json, print_line, print_table
+from ntsg.errors import InputError
 
 
 def similar(
@@ -71,4 +72,4 @@ def _read_vector(path: Path) -> np.ndarray:
         with path.open("rb") as file:
             return np.lib.format.read_array(file).astype(np.float64).squeeze()
     except ValueError as error:
-        raise ValueError(f"{path} is not a .npy file of numbers: {error}") from None
+        raise InputError(f"{path} is not a .npy file of numbers: {error}") from None

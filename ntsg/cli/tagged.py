@@ -12,12 +12,12 @@ import numpy as np
 from ntsg.arrays import Offsets, offsets_of
 from ntsg.backends.objects import spliced, stretches
 from ntsg.cli.output import printable
-from ntsg.corpus import Document
-from ntsg.corpus.records import NO_FIELDS
+from ntsg.definitions.examples import key_of
 from ntsg.model import Model
-from ntsg.queries.examples import key_of
-from ntsg.queries.lookup import Text
 from ntsg.queries.tokens import Labels, label_texts
+from ntsg.sources import Document
+from ntsg.sources.records import NO_FIELDS
+from ntsg.text import Text
 
 Ending = Callable[[int | None, int | str | None, str | None], str]  # of a topic, a sense and a name
 _VISIBLE_ASCII = bytes(range(ord("!"), ord("~") + 1))

@@ -13,12 +13,13 @@ from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note
 from ntsg.cli.tagged import json_lines, tagged_lines
-from ntsg.corpus import list_files, read_documents, read_texts
+from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
-from ntsg.queries.batches import MOST_TEXTS, batched, in_batches
+from ntsg.runtime.batches import MAX_TEXTS, batched, in_batches
 from ntsg.runtime.progress import Meter, Progress
 from ntsg.runtime.threads import available_cores, ordered_map
+from ntsg.sources import list_files, read_documents, read_texts
 
 
 class Method(StrEnum):
@@ -39,7 +40,7 @@ def tag(
     model = ntsg.load(path, threads=threads)
     documents = read_documents(files, given_reading(flags), keep_blank=True)
     lines = partial(json_lines if json else tagged_lines, model)
-    batches = batched(documents, lambda document: len(document.text), MOST_TEXTS)
+    batches = batched(documents, lambda document: len(document.text), MAX_TEXTS)
     for batch in ordered_map(lines, batches, threads or available_cores()):
         sys.stdout.write(batch)
 
@@ -68,7 +69,7 @@ def embed(
     method = method or (Method.blocks if output.suffix.lower() == ".npz" else Method.mean)
     suffix, write = (".npz", write_sparse) if method is Method.blocks else (".npy", write_dense)
     if output.suffix.lower() != suffix:
-        raise ValueError(f"--method {method} writes a {suffix} file; give -o that suffix")
+        raise InputError(f"--method {method} writes a {suffix} file; give -o that suffix")
     model = ntsg.load(path, threads=threads)
 
     def rows_for(texts: list) -> Any:

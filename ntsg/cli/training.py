@@ -9,9 +9,11 @@ import ntsg
 from ntsg.cli.flags import READING, RUNNING, TOPICS, given_settings, with_settings
 from ntsg.cli.options import CORPUS_ARGUMENT, CorpusPaths, Force, Output
 from ntsg.cli.output import note
-from ntsg.corpus import Reading, list_files
+from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.runtime.ranks import get_ranks
+from ntsg.settings import Reading
+from ntsg.sources import list_files
 
 GibbsLda = Annotated[
     tuple[Path, Path] | None,
@@ -62,7 +64,7 @@ def lda(
 ) -> None:
     """Tag a corpus with topics once, to train several models from it."""
     if bool(corpus) == bool(gibbslda):
-        raise ValueError("give either a corpus or --gibbslda WORDMAP TASSIGN")
+        raise InputError("give either a corpus or --gibbslda WORDMAP TASSIGN")
     settings = given_settings(flags | {"phrase_list": phrase_list})
     _check_output(output, "tagging", force, list(corpus or gibbslda or ()), settings)
     if gibbslda:

@@ -15,11 +15,10 @@ import numpy as np
 from ntsg.arrays import Codes, Floats, aligned_zeros, blocks, padded, quantized, unit
 from ntsg.backends import consecutive_bags
 from ntsg.backends.jobs import MARKS, SLOTS
-from ntsg.context.places import Places
 from ntsg.context.space import ContextSpace, bag_encoder
 from ntsg.corpus import Corpus
-from ntsg.corpus.occurrences import Occurrences
-from ntsg.corpus.sharing import from_sample
+from ntsg.corpus.sampling import PositionSample, from_sample
+from ntsg.corpus.targets import Targets
 from ntsg.embedding import WordVectors
 from ntsg.embedding.sampling import keep_probabilities
 from ntsg.embedding.vectors import centre
@@ -31,11 +30,11 @@ BAG_DIM, PREDICTION_DIM = 64, 96  # of a context
 BAG_LENGTH, SLOT_LENGTH = 0.8, 1.15  # beside the prediction's, and beside their part in it
 SIF = 5e-4  # smooth inverse frequency: a word in a bag weighs SIF / (SIF + its frequency)
 NEGLIGIBLE = 0.15  # beside a rare word's weight; leaving these out saves a third of the work
-FEWEST_SLOT_WORDS, MOST_SLOT_WORDS, SLOT_USES = 1 << 12, 1 << 15, 15
+MIN_SLOT_WORDS, MAX_SLOT_WORDS, SLOT_USES = 1 << 12, 1 << 15, 15
 THINNING = 1e-4  # of frequent words in the sample, as in word2vec
-USES_A_ROOT = 200  # the sample's size, over the square root of the corpus's
+SAMPLES_PER_SQRT_COUNT = 200  # the sample's size, over the square root of the corpus's
 RIDGE = 0.02  # beside the features' mean variance
-TOKENS_A_TARGET, FEWEST_TARGETS, MOST_TARGETS = 200, 20_000, 150_000
+TOKENS_PER_TARGET, MIN_TARGETS, MAX_TARGETS = 200, 20_000, 150_000
 READOUT_WORDS, READOUT_USES = 5000, 48
 POOLED_TOKENS = 1 << 25  # of all ranks' shares
 BLOCK = 1 << 12  # words or places at a time
@@ -61,15 +60,17 @@ def _fitted(
     meanings = _meanings(words, output_codes, counts * sif, runtime)
     thinned = keep_probabilities(counts, THINNING) * (np.arange(len(counts)) < slot_words(counts))
     expected = counts @ thinned * len(corpus.tokens) / counts.sum()
-    chances = (thinned * USES_A_ROOT * len(corpus.tokens) ** 0.5 / expected).astype(np.float32)
-    uses = Occurrences.sample(corpus.tokens, chances, "contexts", runtime)
+    chances = (thinned * SAMPLES_PER_SQRT_COUNT * len(corpus.tokens) ** 0.5 / expected).astype(
+        np.float32
+    )
+    uses = PositionSample.sample(corpus.tokens, chances, "contexts", runtime)
 
     codes, scales = _quantized(meanings.__getitem__, len(counts), runtime)
     grammar = _grammar(corpus, uses, codes, scales, runtime)
 
     encode = bag_encoder(runtime.backend, codes, scales * sif, constants)
 
-    def features(places: Places) -> list[Floats]:
+    def features(places: Targets) -> list[Floats]:
         bags, tokens = encode(*places)
         slots = grammar.take(tokens, axis=0, mode="clip")
         slots[(tokens < 0) | (tokens >= len(grammar))] = 0
@@ -94,7 +95,7 @@ def _fitted(
 def slot_words(counts: np.ndarray) -> int:
     """How many of the commonest words have uses enough to show their grammar."""
     enough = int(np.count_nonzero(counts >= SLOT_USES))
-    return min(max(enough, FEWEST_SLOT_WORDS), MOST_SLOT_WORDS, len(counts))
+    return min(max(enough, MIN_SLOT_WORDS), MAX_SLOT_WORDS, len(counts))
 
 
 def bag_weights(counts: np.ndarray) -> Floats:
@@ -123,7 +124,7 @@ def _meanings(inputs: WordVectors, outputs: Codes, weights: np.ndarray, runtime:
 
 
 def _grammar(
-    corpus: Corpus, uses: Occurrences, codes: Codes, scales: Floats, runtime: Runtime
+    corpus: Corpus, uses: PositionSample, codes: Codes, scales: Floats, runtime: Runtime
 ) -> Floats:
     """A row for each token that a slot can hold: a mark's own column, or a word's unit vector."""
     count = slot_words(corpus.vocabulary.free_counts)
@@ -156,18 +157,18 @@ def _grammar(
 
 def _regression(
     corpus: Corpus,
-    uses: Occurrences,
-    features_of: Callable[[Places], list[Floats]],
+    uses: PositionSample,
+    features_of: Callable[[Targets], list[Floats]],
     meanings: Floats,
     grammar: Floats,
     runtime: Runtime,
 ) -> tuple[Floats, tuple[Codes, Floats]]:
     """The matrix that takes a meaning to its bag row, and the slot rows."""
-    wanted = np.clip(len(corpus.tokens) // TOKENS_A_TARGET, FEWEST_TARGETS, MOST_TARGETS)
+    wanted = np.clip(len(corpus.tokens) // TOKENS_PER_TARGET, MIN_TARGETS, MAX_TARGETS)
     at = np.sort(uses.places[:: max(len(uses.places) // wanted, 1)])
 
     def moments(block: slice) -> Floats:
-        places = Places.in_corpus(corpus, at[block])
+        places = Targets.in_corpus(corpus, at[block])
         columns = [
             *features_of(places),
             meanings[places.words],
@@ -204,13 +205,13 @@ def _regression(
 
 
 def _with_readout(
-    space: ContextSpace, corpus: Corpus, uses: Occurrences, words: WordVectors, runtime: Runtime
+    space: ContextSpace, corpus: Corpus, uses: PositionSample, words: WordVectors, runtime: Runtime
 ) -> ContextSpace:
     chosen = np.flatnonzero(uses.found)[:READOUT_WORDS]
 
     def contexts_of(block: slice) -> tuple[Floats, Floats]:
         at = uses.evenly(chosen[block], READOUT_USES)
-        contexts = space.encode(runtime.backend, Places.in_corpus(corpus, at.ravel()))
+        contexts = space.encode(runtime.backend, Targets.in_corpus(corpus, at.ravel()))
         return contexts.reshape(*at.shape, -1).mean(axis=1), contexts[:: READOUT_USES // 4].copy()
 
     parts = runtime.map(contexts_of, blocks(len(chosen), BLOCK // READOUT_USES))

@@ -16,7 +16,7 @@ import numpy as np
 from ntsg.arrays import Codes, Floats, Ids
 from ntsg.backends import Backend
 from ntsg.backends.jobs import ContextTables
-from ntsg.context.places import Places
+from ntsg.corpus.targets import Targets
 from ntsg.lazy import cached_property
 from ntsg.settings import Constants
 
@@ -41,14 +41,18 @@ class ContextSpace:
     def size(self) -> int:
         return len(self.readout)
 
-    def encode(self, backend: Backend, places: Places) -> Floats:
+    @property
+    def word_count(self) -> int:
+        return len(self.bag_scales)
+
+    def encode(self, backend: Backend, places: Targets) -> Floats:
         """A vector for each place, nearly of length one. It is zero if the text says nothing.
 
         An unknown word leaves its slot empty. The corpus has none: there they were dropped.
         """
         return self._encoder(backend)(*places)[0]
 
-    def collocates(self, backend: Backend, places: Places) -> Floats:
+    def collocates(self, backend: Backend, places: Targets) -> Floats:
         """The direction of the word vectors that training has drawn toward each place's bag."""
         encode = bag_encoder(backend, self.output_codes, self.output_scales, self.constants)
         return encode(*places)[0]
@@ -73,6 +77,6 @@ def bag_encoder(backend: Backend, codes: Codes, scales: Floats, constants: Const
 
 
 def _tables(*rows: Any, size: int, constants: Constants) -> ContextTables:
-    lengths = constants.cue_weight, constants.faint_bag, constants.faint_context
+    lengths = constants.cue_weight, constants.bag_softening, constants.context_softening
     profile = _profile(constants.bag_reach, constants.bag_falloff)
     return ContextTables._make([*rows, profile, *lengths, constants.punctuation, size])

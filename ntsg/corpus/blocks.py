@@ -10,17 +10,17 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from ntsg.corpus import streams
-from ntsg.corpus.documents import read_contents
-from ntsg.corpus.limits import check_word_size
-from ntsg.corpus.reading import Reading
-from ntsg.corpus.records import Document
-from ntsg.corpus.sources import Source
-from ntsg.corpus.tokenizer import Tokenizer, as_line
 from ntsg.runtime.ranks import ALONE, Ranks
+from ntsg.settings import Reading
+from ntsg.sources import streams
+from ntsg.sources.documents import read_contents
+from ntsg.sources.limits import check_word_size
+from ntsg.sources.paths import Source
+from ntsg.sources.records import Document
+from ntsg.text.tokenizer import Tokenizer, as_line
 
 if TYPE_CHECKING:
-    from ntsg.corpus.contents import Plain
+    from ntsg.sources.contents import Plain
 
 Block = tuple[bytes | memoryview, ...] | list[list[str]]
 Part = bytes | memoryview | list[str]

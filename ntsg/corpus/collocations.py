@@ -7,16 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ntsg.arrays import Ids, Marks, Offsets
-from ntsg.corpus.phrases import linked
 from ntsg.corpus.stopwords import find_stopwords
 from ntsg.corpus.store import Corpus
 from ntsg.runtime.threads import ordered_map
+from ntsg.text.phrases import linked
 
 # A sequence is one number, with 16 bits for each word. So only the commonest words take part.
 BITS, WORDS = 16, 1 << 16
 LONGEST = 3  # words, which leaves room for the word beside them
 SAMPLE = 1 << 25  # tokens
-FEWEST_USES, LEAST_RATE = 5, 1e-6
+MIN_USES, LEAST_RATE = 5, 1e-6
 # The least NPMI across every gap of a phrase. With a stop word at one end it must be much higher,
 # which keeps out "such as" and still finds "united nations" where both are on every page.
 BOND, STOP_WORD_BOND = 0.5, 0.67
@@ -52,7 +52,7 @@ def find_collocations(
     """Each one's word ids, the longer and then the commoner first."""
     sample = blocks[:: -(-len(corpus.tokens) // SAMPLE)]
     total = sum(len(ids) for ids, _, _ in sample)
-    least = max(min_count, FEWEST_USES, round(LEAST_RATE * total))
+    least = max(min_count, MIN_USES, round(LEAST_RATE * total))
     counts = corpus.vocabulary.counts[:WORDS] * (total / corpus.vocabulary.counts.sum())
     tables = {1: Sequences(np.arange(len(counts), dtype=np.uint64), counts)}
     tables |= {n: Sequences.of(sample, n, least, threads) for n in range(2, LONGEST + 2)}

@@ -8,11 +8,11 @@ import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_places
 from ntsg.backends.interner import Interner
-from ntsg.corpus.compounds import Broken, with_seconds
 from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
-from ntsg.corpus.sources import Text
-from ntsg.corpus.tokenizer import Tokenizer, as_line
 from ntsg.corpus.vocabulary import Vocabulary
+from ntsg.sources.paths import Text
+from ntsg.text.hyphenation import Broken, with_seconds
+from ntsg.text.tokenizer import Tokenizer, as_line
 
 
 class Encoded(NamedTuple):

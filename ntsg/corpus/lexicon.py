@@ -8,13 +8,14 @@ import numpy as np
 
 from ntsg.arrays import Ids, Marks, Mask, Offsets, offsets_of
 from ntsg.backends.interner import Interner, gather
-from ntsg.corpus import limits
 from ntsg.corpus.blocks import Block
-from ntsg.corpus.compounds import Broken
 from ntsg.corpus.matching import as_known, match_compounds, match_runs, tokens_within
-from ntsg.corpus.spellings import hides_letters, join_capitals, join_variants, totals
-from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
+from ntsg.errors import InputError
+from ntsg.text import limits
+from ntsg.text.hyphenation import Broken
+from ntsg.text.spellings import hides_letters, join_capitals, join_variants, totals
+from ntsg.text.tokenizer import IRREGULAR, Tokenizer
 
 # Unsegmented text is nearly all distinct runs, so it is caught here, before it fills the memory.
 _EARLY_CHECK = 2_000_000  # distinct runs
@@ -61,7 +62,7 @@ class Lexicon:
             ids = table.add(list(chain.from_iterable(block)))
         except TypeError:
             token = next(t for t in chain.from_iterable(block) if not isinstance(t, str))
-            raise ValueError(
+            raise InputError(
                 f"the token {token!r:.40} is of type {type(token).__name__}; "
                 "tokens must be strings, and of (text, label) pairs pass the texts alone"
             ) from None

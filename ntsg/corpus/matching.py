@@ -2,10 +2,10 @@
 
 from ntsg.arrays import Ids
 from ntsg.backends.interner import Interner
-from ntsg.corpus.compounds import Broken
-from ntsg.corpus.spellings import from_capitals, hides_letters, plainest
-from ntsg.corpus.tokenizer import IRREGULAR, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
+from ntsg.text.hyphenation import Broken
+from ntsg.text.spellings import from_capitals, hides_letters, plainest
+from ntsg.text.tokenizer import IRREGULAR, Tokenizer
 
 Found = tuple[int, int, int]  # a word's id or -1, and its start and end within a run
 

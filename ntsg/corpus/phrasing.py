@@ -10,13 +10,14 @@ import numpy as np
 from ntsg.arrays import group_bounds
 from ntsg.corpus.collocations import SAMPLE, Block, find_collocations
 from ntsg.corpus.encoder import Encoder
-from ntsg.corpus.phrases import MOST_WORDS, PhraseMatcher, linked
+from ntsg.corpus.sampling import from_sample
 from ntsg.corpus.scratch import ScratchFile
-from ntsg.corpus.sharing import from_sample
 from ntsg.corpus.store import Corpus
 from ntsg.corpus.vocabulary import Vocabulary
+from ntsg.errors import InputError
 from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.runtime.threads import ordered_map
+from ntsg.text.phrases import MAX_WORDS, PhraseMatcher, linked
 
 BLOCK = 1 << 18  # tokens
 
@@ -51,7 +52,7 @@ def with_phrases(
     ]
     spelt = {" ".join(old.words[word] for word in words): words for words in candidates}
     spelt = {name: words for name, words in spelt.items() if old.table.find(name) < 0}
-    table = np.full((len(spelt), 1 + MOST_WORDS), -1, np.int32)
+    table = np.full((len(spelt), 1 + MAX_WORDS), -1, np.int32)
     for id_, (row, words) in enumerate(zip(table, spelt.values(), strict=True), len(old)):
         row[: 1 + len(words)] = id_, *words
     matcher = PhraseMatcher(table, len(old))
@@ -98,9 +99,9 @@ def _words_of(phrase: str, corpus: Corpus) -> tuple[int, ...]:
     """A listed phrase's word ids, or none if the corpus lacks one of them."""
     text = corpus.tokenizer.spaced(phrase)
     ids, marks, starts = Encoder(corpus.tokenizer, corpus.vocabulary).encode([text])
-    if len(ids) > MOST_WORDS or not linked(marks, starts)[:-1].all():
-        raise ValueError(
-            f"a phrase is up to {MOST_WORDS} words with only spaces or hyphens between them, "
+    if len(ids) > MAX_WORDS or not linked(marks, starts)[:-1].all():
+        raise InputError(
+            f"a phrase is up to {MAX_WORDS} words with only spaces or hyphens between them, "
             f"unlike {phrase!r:.80}"
         )
     return () if -1 in ids else tuple(ids.tolist())

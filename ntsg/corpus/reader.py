@@ -11,18 +11,19 @@ import numpy as np
 from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import Interner, gather, without_unknown
 from ntsg.corpus.blocks import read_blocks
-from ntsg.corpus.compounds import with_seconds
 from ntsg.corpus.lexicon import Lexicon
-from ntsg.corpus.limits import check_tokens
-from ntsg.corpus.reading import DEFAULT_READING, Reading
 from ntsg.corpus.scratch import ScratchFile
-from ntsg.corpus.sources import Source
-from ntsg.corpus.spellings import totals
 from ntsg.corpus.store import Corpus
-from ntsg.corpus.tokenizer import DEFAULT_TOKENIZER, Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
+from ntsg.errors import InputError
 from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.runtime.threads import piped_map
+from ntsg.settings import DEFAULT_READING, Reading
+from ntsg.sources.paths import Source
+from ntsg.text.hyphenation import with_seconds
+from ntsg.text.limits import check_tokens
+from ntsg.text.spellings import totals
+from ntsg.text.tokenizer import DEFAULT_TOKENIZER, Tokenizer
 
 RELABELLED_AT_ONCE = 1 << 19  # tokens
 # One thread reads for all the others, and one writes. More than this would only hold more blocks.
@@ -69,7 +70,7 @@ def read_corpus(
             advance(size)
         _check_shares(tokens.length, ranks)
         if tokens.length == 0:
-            raise ValueError(
+            raise InputError(
                 "the corpus has no words (0 tokens); "
                 "check that it is text, and that an iterator was not already used up"
             )
@@ -86,7 +87,7 @@ def read_corpus(
         else:
             labels, seconds = lexicon.labels_in(vocabulary)
             if labels.max() < 0 and seconds is None:
-                raise ValueError(
+                raise InputError(
                     f"none of the {tokens.length:,} tokens of the other text, such as topic_corpus="
                     " (--topic-corpus), is in the vocabulary; give text in the same language"
                 )
@@ -97,7 +98,7 @@ def read_corpus(
 
 def _check_shares(tokens: int, ranks: Ranks) -> None:
     if 0 in (lengths := ranks.gather(tokens)) and any(lengths):
-        raise ValueError(f"the corpus has too few documents for {ranks.size} ranks; use fewer")
+        raise InputError(f"the corpus has too few documents for {ranks.size} ranks; use fewer")
 
 
 def _agreed_vocabulary(
@@ -142,7 +143,7 @@ def _choose_vocabulary(
     """The vocabulary, and each word's id in it or -1."""
     kept = _kept(words, counts, min_count, known)
     if len(kept) == 0:
-        raise ValueError(
+        raise InputError(
             f"no word occurs {min_count:,} times: the corpus has {counts.sum():,} tokens of "
             f"{np.count_nonzero(counts):,} words, and the highest count is "
             f"{counts.max(initial=0):,}; lower min_count= (--min-count), or add text"

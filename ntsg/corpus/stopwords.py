@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ntsg.corpus.store import Corpus
+from ntsg.errors import InputError
 
 _PIECE = 500  # tokens
 _SAMPLED_PIECES = 4000
@@ -21,7 +22,7 @@ def find_stopwords(corpus: Corpus, stopwords: str | Iterable[str] | None) -> NDA
     mask = np.zeros(len(corpus.vocabulary), np.bool_)
     if isinstance(stopwords, str):
         if stopwords != "auto":
-            raise ValueError(f"stopwords must be 'auto', None or a list of words: {stopwords!r}")
+            raise InputError(f"stopwords must be 'auto', None or a list of words: {stopwords!r}")
         mask[_function_words(corpus)] = True
     elif stopwords is not None:
         given = list(stopwords)

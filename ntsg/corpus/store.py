@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets, cut_evenly
-from ntsg.corpus.tokenizer import Tokenizer
 from ntsg.corpus.vocabulary import Vocabulary
+from ntsg.text.tokenizer import Tokenizer
 
 _HASHED_AT_ONCE = 1 << 24  # items; Ctrl-C is noticed between steps
 

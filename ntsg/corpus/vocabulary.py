@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from ntsg.arrays import Ids, Mask, Offsets
 from ntsg.backends.interner import Interner
-from ntsg.corpus.phrases import MOST_WORDS, PhraseMatcher
+from ntsg.errors import InputError
 from ntsg.lazy import cached_property
+from ntsg.text.phrases import MAX_WORDS, PhraseMatcher
 
 Distinct = TypeVar("Distinct", bound=Sized)
 
@@ -26,7 +27,7 @@ class Vocabulary:
     spellings: NDArray[np.uint8]  # UTF-8, with `_END` after each word
     counts: Offsets  # a word's include its uses within phrases
     # A row for each phrase: its id, then its words', then -1. It is spelt with spaces.
-    phrases: Ids = field(default_factory=lambda: np.empty((0, 1 + MOST_WORDS), np.int32))
+    phrases: Ids = field(default_factory=lambda: np.empty((0, 1 + MAX_WORDS), np.int32))
     # The part of each count that is a guess, for vectors that came without counts; or nothing.
     assumed: Offsets = field(default_factory=lambda: np.empty(0, np.int64))
 
@@ -35,7 +36,7 @@ class Vocabulary:
         """Keep the words in the order given."""
         words, counts = list(words), np.asarray(counts, np.int64)
         if counts.shape != (len(words),):
-            raise ValueError(f"got {len(words):,} words but {counts.size:,} counts")
+            raise InputError(f"got {len(words):,} words but {counts.size:,} counts")
         text = "\n".join([*words, ""]).encode("utf-8", "surrogatepass")
         if text.count(b"\n") == len(words):  # several times as fast as a word at a time
             text = text.replace(b"\n", _END)
@@ -147,4 +148,4 @@ class Vocabulary:
 
 
 def _damaged(symptom: str) -> ValueError:
-    return ValueError(f"the model's vocabulary is damaged: {symptom}; copy or train it again")
+    return InputError(f"the model's vocabulary is damaged: {symptom}; copy or train it again")

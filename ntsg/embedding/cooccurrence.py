@@ -13,16 +13,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from ntsg.arrays import Ids, Offsets, group_bounds, offsets_of
 from ntsg.corpus import Corpus
-from ntsg.corpus.occurrences import Occurrences, drawn
+from ntsg.corpus.sampling import PositionSample, drawn
 from ntsg.corpus.scratch import ScratchFile
 from ntsg.embedding.sampling import keep_probabilities
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 
 BLOCK = 1 << 19  # tokens
-PLACES_A_PASS = 1 << 24  # sorted at once, at 8 bytes each
-PAIRS_A_BAND = 1 << 19
-MOST_PAIRS_A_WORD = 1 << 22  # a commoner word is counted at a sample of its places
+PLACES_PER_PASS = 1 << 24  # sorted at once, at 8 bytes each
+PAIRS_PER_BAND = 1 << 19
+MAX_PAIRS_A_WORD = 1 << 22  # a commoner word is counted at a sample of its places
 
 
 class Band(NamedTuple):
@@ -44,15 +44,15 @@ class Cooccurrences:
 
     def bands(self) -> Iterator[Band]:
         """Every word in order, from as few passes over the text as memory allows."""
-        chances = np.minimum(MOST_PAIRS_A_WORD / (2 * self.window) / self.frequencies, 1)
+        chances = np.minimum(MAX_PAIRS_A_WORD / (2 * self.window) / self.frequencies, 1)
         for first, last in pairwise(
-            group_bounds(offsets_of(self.frequencies * chances), PLACES_A_PASS)
+            group_bounds(offsets_of(self.frequencies * chances), PLACES_PER_PASS)
         ):
             wanted = np.zeros(len(chances) + 1, np.float32)
             wanted[first:last] = chances[first:last]
-            places, starts = Occurrences.sample(self.text, wanted, "places", self.runtime)
+            places, starts = PositionSample.sample(self.text, wanted, "places", self.runtime)
             starts = starts[first : last + 1]
-            for low, high in pairwise(group_bounds(starts, PAIRS_A_BAND // (2 * self.window))):
+            for low, high in pairwise(group_bounds(starts, PAIRS_PER_BAND // (2 * self.window))):
                 bounds = starts[low : high + 1]
                 yield Band(first + low, bounds - bounds[0], places[bounds[0] : bounds[-1]])
 

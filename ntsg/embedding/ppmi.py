@@ -14,7 +14,7 @@ from ntsg.embedding.sampling import noise_probabilities
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 
-MOST_CONTEXTS = 1 << 17  # the commonest words
+MAX_CONTEXTS = 1 << 17  # the commonest words
 SPARE_DIMS = 20  # the last directions of a subspace converge slowly, and are thrown away
 # The first rounds see only the commonest words and contexts, which is enough to come close.
 CORE_WORDS, CORE_ROUNDS, FULL_ROUNDS = 1 << 14, 4, 2
@@ -34,7 +34,7 @@ class Sparse(NamedTuple):
 def factorize(corpus: Corpus, settings: Resolved, runtime: Runtime) -> tuple[Floats, Floats]:
     """The words' vectors and their vectors as contexts, which are the same: PMI is symmetric."""
     words, dim = len(corpus.vocabulary), settings.dim
-    contexts = min(words, MOST_CONTEXTS)
+    contexts = min(words, MAX_CONTEXTS)
     matrix = positive_pmi(
         Cooccurrences(corpus, contexts, settings, runtime), settings.negative, runtime
     )

@@ -12,7 +12,7 @@ from ntsg.arrays import Floats, Offsets, blocks
 from ntsg.embedding.state import TrainingState
 from ntsg.runtime.ranks import Ranks
 
-TOKENS_A_ROUND, FEWEST_ROUNDS, MOST_ROUNDS = 2_000_000, 48, 2048
+TOKENS_PER_ROUND, MIN_ROUNDS, MAX_ROUNDS = 2_000_000, 48, 2048
 LONGEST_WAIT = 4  # rounds; a power of two
 STALE_VISITS = 40  # by all ranks, after which a row is due
 NUMBERS_AT_ONCE = 1 << 20
@@ -20,7 +20,7 @@ NUMBERS_AT_ONCE = 1 << 20
 
 def round_count(tokens: int, ranks: int) -> int:
     """For a run that trains on so many tokens in all. More copies drift further apart."""
-    return min(max(tokens * ranks // TOKENS_A_ROUND, FEWEST_ROUNDS), MOST_ROUNDS)
+    return min(max(tokens * ranks // TOKENS_PER_ROUND, MIN_ROUNDS), MAX_ROUNDS)
 
 
 def combined(changes: Floats, ranks: Ranks) -> Floats:

@@ -18,7 +18,7 @@ from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
 
 TASK_WORK = 1.2e9  # multiply-adds, before subsampling: some tens of milliseconds
-MOST_TASK_SHARE = 1 / 200  # of the whole run, so that the rate falls smoothly
+MAX_TASK_SHARE = 1 / 200  # of the whole run, so that the rate falls smoothly
 LAST_RATE = 1e-3  # as a share of the first
 WEIGHT_RATE = 1e-5  # u is stepped by every triplet
 
@@ -53,7 +53,7 @@ def run_epochs(state: TrainingState, corpus: Corpus, tags: Tags | None, runtime:
     total, segments = epochs * tokens, corpus.segments(MAX_SEGMENT)
     all_ranks_total = epochs * int(corpus.vocabulary.free_counts.sum())
     rounds = round_count(all_ranks_total, ranks.size)
-    task_tokens = min(_task_tokens(job, state.tables), total * MOST_TASK_SHARE)
+    task_tokens = min(_task_tokens(job, state.tables), total * MAX_TASK_SHARE)
     visits = _visits(corpus, job, settings.topics, len(state.tables.inputs))
     hot = min(HOT_WORDS, len(job.keep)) if runtime.threads > 1 else 0
     busy = [*(rows[:hot] for rows in visits[:2]), *visits[2:]]

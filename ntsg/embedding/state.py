@@ -10,6 +10,7 @@ from ntsg.backends.jobs import Tables, TopicRole
 from ntsg.embedding.subwords import bucket_count
 from ntsg.embedding.tensor import Tensor
 from ntsg.embedding.vectors import centre
+from ntsg.errors import InputError
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 from ntsg.settings.resolved import DEFAULT_RATES
@@ -107,7 +108,7 @@ def check_sane(tables: Tables, lr: float) -> None:
     for table in tables:
         if table.size and not max(table.max(), -table.min()) < LARGEST_SANE_VALUE:
             safe = min(lr / 5, *DEFAULT_RATES.values())
-            raise ValueError(f"training diverged at lr={lr:g}; try a lower lr, such as {safe:g}")
+            raise InputError(f"training diverged at lr={lr:g}; try a lower lr, such as {safe:g}")
 
 
 def _randomise(table: Floats, purpose: str, runtime: Runtime) -> None:

@@ -8,6 +8,7 @@ from ntsg.arrays import Codes, Floats, Ids, Offsets, in_two_bytes
 from ntsg.backends import Backend
 from ntsg.backends.checked import ALL_ONES
 from ntsg.backends.jobs import WordTables
+from ntsg.errors import InputError
 from ntsg.lazy import cached_property
 
 EVERY = slice(None)
@@ -54,7 +55,7 @@ class WordVectors:
         """The rows at length one."""
         scales = self.steps / self.lengths
         if not np.isfinite(scales).all():
-            raise ValueError("the model's vectors are damaged; restore or remake it")
+            raise InputError("the model's vectors are damaged; restore or remake it")
         return WordTables(self.high, self.low, scales, self.unrounded)
 
 

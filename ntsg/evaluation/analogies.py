@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ntsg.arrays import unit
+from ntsg.errors import InputError
 from ntsg.evaluation.measures import mean
 from ntsg.evaluation.parsing import Location, blame, numbered_lines
 from ntsg.evaluation.protocol import WordVectors
@@ -30,11 +31,11 @@ def read_analogies(path: Location) -> Analogies:
             continue
         with blame(path, number):
             if len(words := line.split()) != 4:
-                raise ValueError(f"expected four words, found {len(words)}")
+                raise InputError(f"expected four words, found {len(words)}")
         questions.append(words)
         syntactic.append(section.startswith("gram"))
     if not questions:
-        raise ValueError(f"{path}: no questions")
+        raise InputError(f"{path}: no questions")
     return Analogies(questions, np.array(syntactic))
 
 

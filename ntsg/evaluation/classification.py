@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from ntsg.corpus import Reading, read_documents
+from ntsg.errors import InputError
 from ntsg.evaluation.measures import macro_f1, macro_precision, macro_recall, mean
 from ntsg.evaluation.parsing import Location
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, Statistic, estimate
+from ntsg.settings import Reading
+from ntsg.sources import read_documents
 
 MEASURES: dict[str, Statistic] = {
     "accuracy": lambda predicted, gold: mean(predicted == gold),
@@ -45,7 +47,7 @@ def read_classification(path: Location, *, encoding: str = "utf-8") -> Classific
     def split(suffix: str) -> LabelledTexts:
         chosen = [(name, content) for name, content in files if name.parts[-3].endswith(suffix)]
         if not chosen:
-            raise ValueError(f"{path}: expected a folder *{suffix} that holds one folder a class")
+            raise InputError(f"{path}: expected a folder *{suffix} that holds one folder a class")
         return LabelledTexts(
             [content for _, content in chosen],
             np.array([classes.index(name.parent.name) for name, _ in chosen]),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.evaluation.measures import mean
-from ntsg.evaluation.occurrences import Occurrence, Occurrences, as_spelt
+from ntsg.evaluation.occurrences import Occurrence, PositionSample, as_spelt
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, estimate
 
@@ -20,7 +20,7 @@ Agreement = Callable[[np.ndarray, np.ndarray], float]
 class Target:
     """The labelled occurrences of one word."""
 
-    occurrences: Occurrences
+    occurrences: PositionSample
     gold: np.ndarray  # a sense for each occurrence, numbered from 0
 
 
@@ -31,7 +31,7 @@ def group_targets(rows: Iterable[tuple[str, Occurrence, str]]) -> dict[str, Targ
         occurrences[name].append(occurrence)
         senses[name].append(sense)
     return {
-        name: Target(Occurrences.of(found), np.unique(senses[name], return_inverse=True)[1])
+        name: Target(PositionSample.of(found), np.unique(senses[name], return_inverse=True)[1])
         for name, found in occurrences.items()
     }
 

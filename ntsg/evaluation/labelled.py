@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ntsg.corpus import Document, read_documents
+from ntsg.errors import InputError
 from ntsg.evaluation.induction import (
     Target,
     adjusted_rand_index,
@@ -18,6 +18,7 @@ from ntsg.evaluation.occurrences import Occurrence
 from ntsg.evaluation.parsing import Location
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, Statistic, estimate
+from ntsg.sources import Document, read_documents
 
 BINS = 10  # of confidence, for the calibration error
 
@@ -31,7 +32,7 @@ class LabelledUses:
 def read_labelled(path: Location) -> LabelledUses:
     """Read records with a `word`, its `sense`, a `text`, and the word's `start` and `end` there."""
     if not (targets := group_targets(map(_parse, read_documents(path)))):
-        raise ValueError(f"{path}: the file is empty")
+        raise InputError(f"{path}: the file is empty")
     return LabelledUses(Path(path).name.partition(".")[0], targets)
 
 
@@ -40,11 +41,11 @@ def _parse(record: Document) -> tuple[str, Occurrence, str]:
         word, sense = str(record.fields["word"]), str(record.fields["sense"])
         start, end = int(record.fields["start"]), int(record.fields["end"])
     except (KeyError, TypeError, ValueError):
-        raise ValueError(
+        raise InputError(
             f"{record.origin}: expected the fields word, sense, text, start and end"
         ) from None
     if not isinstance(record.text, str) or not 0 <= start < end <= len(record.text):
-        raise ValueError(f"{record.origin}: start and end must be offsets within the text")
+        raise InputError(f"{record.origin}: start and end must be offsets within the text")
     return word, (word, record.text, (start, end)), sense
 
 

@@ -12,7 +12,7 @@ from ntsg.evaluation.protocol import ContextualVectors, Span, WordVectors
 Occurrence = tuple[str, str, Span]  # word, context, span
 
 
-class Occurrences(NamedTuple):
+class PositionSample(NamedTuple):
     """Parallel lists, in the order of a batch query's arguments."""
 
     words: list[str]
@@ -24,11 +24,11 @@ class Occurrences(NamedTuple):
         words, contexts, spans = zip(*rows, strict=True)
         return cls(list(words), list(contexts), list(spans))
 
-    def where(self, keep: np.ndarray) -> "Occurrences":
-        return Occurrences.of(compress(zip(*self, strict=True), keep))
+    def where(self, keep: np.ndarray) -> "PositionSample":
+        return PositionSample.of(compress(zip(*self, strict=True), keep))
 
 
-Similarity = Callable[[ContextualVectors, Occurrences, Occurrences], np.ndarray]
+Similarity = Callable[[ContextualVectors, PositionSample, PositionSample], np.ndarray]
 
 
 def between(left: str, word: str, right: str) -> Occurrence:
@@ -48,15 +48,15 @@ def known_pairs(model: WordVectors, first: list[str], second: list[str]) -> np.n
 
 
 def contextual_cosines(
-    model: ContextualVectors, first: Occurrences, second: Occurrences
+    model: ContextualVectors, first: PositionSample, second: PositionSample
 ) -> np.ndarray:
     return cosines(model.vector_batch(*first), model.vector_batch(*second))
 
 
 def compare(
     model: ContextualVectors,
-    first: Occurrences,
-    second: Occurrences,
+    first: PositionSample,
+    second: PositionSample,
     similarity: Similarity = contextual_cosines,
     unknown: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ntsg.errors import InputError
 from ntsg.evaluation.measures import cosines, spearman
 from ntsg.evaluation.occurrences import as_spelt, known_pairs
 from ntsg.evaluation.parsing import Location, blame, is_number, numbered_lines, rating
@@ -36,14 +37,14 @@ def read_pairs(path: Location) -> WordPairs:
     for position, (number, fields) in enumerate(rows):
         with blame(path, number):
             if len(fields) <= column:
-                raise ValueError("expected two words and a rating")
+                raise InputError("expected two words and a rating")
             if position == 0 and not is_number(fields[column]):
                 continue
             first.append(fields[0])
             second.append(fields[1])
             ratings.append(rating(fields[column]))
     if not ratings:
-        raise ValueError(f"{path}: no rated pairs")
+        raise InputError(f"{path}: no rated pairs")
     if all(word.endswith(PART_OF_SPEECH_SUFFIXES) for word in first + second):
         first, second = [word[:-2] for word in first], [word[:-2] for word in second]
     return WordPairs(Path(path).stem, first, second, np.array(ratings))

@@ -7,6 +7,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
+from ntsg.errors import InputError
+
 Location = str | PathLike[str]
 Row = TypeVar("Row")
 
@@ -16,7 +18,7 @@ def decode(content: bytes, name: Location) -> str:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise ValueError(
+        raise InputError(
             f"{name}, line {line}: not text in the encoding {error.encoding}"
         ) from None
 
@@ -26,7 +28,7 @@ def numbered_lines(path: Location) -> list[tuple[int, str]]:
     lines = enumerate(decode(Path(path).read_bytes(), path).split("\n"), start=1)
     filled = [(number, line.removesuffix("\r")) for number, line in lines if line.strip()]
     if not filled:
-        raise ValueError(f"{path}: the file is empty")
+        raise InputError(f"{path}: the file is empty")
     return filled
 
 
@@ -36,7 +38,7 @@ def blame(path: Location, line: int) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{path}, line {line}: {error}") from None
+        raise InputError(f"{path}, line {line}: {error}") from None
 
 
 def parse_lines(path: Location, parse: Callable[[str], Row]) -> list[Row]:
@@ -51,7 +53,7 @@ def tab_fields(line: str, count: int) -> list[str]:
     """The first `count` fields of a line."""
     fields = line.split("\t")
     if len(fields) < count:
-        raise ValueError(f"expected {count} tab-separated fields, found {len(fields)}")
+        raise InputError(f"expected {count} tab-separated fields, found {len(fields)}")
     return fields[:count]
 
 
@@ -64,5 +66,5 @@ def is_number(field: str) -> bool:
 
 def rating(field: str) -> float:
     if not is_number(field):
-        raise ValueError(f"expected a rating, found {field!r}")
+        raise InputError(f"expected a rating, found {field!r}")
     return float(field)

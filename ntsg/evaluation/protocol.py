@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ntsg.corpus import Tokenizer
+from ntsg.text import Tokenizer
 
 Span = tuple[int, int]  # character offsets: start, end
 Spans = Sequence[Span | None]

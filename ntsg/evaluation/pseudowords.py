@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ntsg.errors import InputError
 from ntsg.evaluation.induction import Target, adjusted_rand_index, group_targets, score_targets
 from ntsg.evaluation.occurrences import Occurrence, between
 from ntsg.evaluation.parsing import Location, parse_lines, tab_fields
@@ -24,7 +25,7 @@ def read_pseudowords(path: Location) -> Pseudowords:
     for pseudoword, target in targets.items():
         counts = np.bincount(target.gold)
         if len(counts) < 2 or counts.min() < 2:
-            raise ValueError(
+            raise InputError(
                 f"{path}: {pseudoword!r} needs two or more source words, each on two or more lines"
             )
     return Pseudowords(Path(path).stem, targets)

@@ -8,10 +8,11 @@ from typing import cast
 
 import numpy as np
 
+from ntsg.errors import InputError
 from ntsg.evaluation.measures import spearman
 from ntsg.evaluation.occurrences import (
     Occurrence,
-    Occurrences,
+    PositionSample,
     Similarity,
     between,
     compare,
@@ -26,8 +27,8 @@ from ntsg.evaluation.scores import Score, estimate
 @dataclass(frozen=True)
 class Scws:
     ids: np.ndarray
-    first: Occurrences
-    second: Occurrences
+    first: PositionSample
+    second: PositionSample
     ratings: np.ndarray
 
 
@@ -35,7 +36,9 @@ def read_scws(path: Location) -> Scws:
     """Read ratings.txt, or the folder that holds it."""
     file = Path(path, "ratings.txt") if Path(path).is_dir() else path
     ids, first, second, ratings = zip(*parse_lines(file, _parse), strict=True)
-    return Scws(np.array(ids), Occurrences.of(first), Occurrences.of(second), np.array(ratings))
+    return Scws(
+        np.array(ids), PositionSample.of(first), PositionSample.of(second), np.array(ratings)
+    )
 
 
 def _parse(line: str) -> tuple[int, Occurrence, Occurrence, float]:
@@ -47,18 +50,18 @@ def _unmark(word: str, context: str) -> Occurrence:
     left, _, rest = context.partition("<b>")
     _, closed, right = rest.partition("</b>")
     if not closed:
-        raise ValueError(f"the context of {word!r} marks no word with <b> and </b>")
+        raise InputError(f"the context of {word!r} marks no word with <b> and </b>")
     return between(left, word, right)
 
 
 def _by_topics(
-    model: ContextualVectors, first: Occurrences, second: Occurrences, method: str
+    model: ContextualVectors, first: PositionSample, second: PositionSample, method: str
 ) -> np.ndarray:
     return cast(TopicalVectors, model).topic_similarity_batch(first, second, method=method)
 
 
 def _without_context(
-    model: ContextualVectors, first: Occurrences, second: Occurrences
+    model: ContextualVectors, first: PositionSample, second: PositionSample
 ) -> np.ndarray:
     return static_cosines(model, first.words, second.words)
 
@@ -84,7 +87,7 @@ def score_scws(
     scores = []
     for readout in readouts:
         if readout not in READOUTS:
-            raise ValueError(f"unknown read-out {readout!r}; choose from {', '.join(READOUTS)}")
+            raise InputError(f"unknown read-out {readout!r}; choose from {', '.join(READOUTS)}")
         similarities, known = compare(model, scws.first, scws.second, READOUTS[readout])
         scores += score_scws_similarities(scws, readout, similarities, known, intervals=intervals)
     return scores

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
+from ntsg.errors import InputError
 from ntsg.evaluation.induction import Target, adjusted_rand_index, group_targets, score_targets
 from ntsg.evaluation.occurrences import Occurrence
 from ntsg.evaluation.parsing import Location, blame, numbered_lines, rating
@@ -22,10 +23,10 @@ def read_semeval(path: Location) -> dict[str, Target]:
     for number, line in numbered_lines(key):
         with blame(key, number):
             if len(fields := line.split()) < 3:
-                raise ValueError("expected a word, an instance and its senses")
+                raise InputError("expected a word, an instance and its senses")
             name, instance, *senses = fields
             if instance not in instances:
-                raise ValueError(f"no instance {instance!r} in {contexts}")
+                raise InputError(f"no instance {instance!r} in {contexts}")
             rows.append((name, instances[instance], _top_sense(senses)))
     return group_targets(rows)
 
@@ -34,7 +35,7 @@ def _instances(file: Path) -> Iterator[tuple[str, Occurrence]]:
     try:
         root = ElementTree.parse(file).getroot()
     except ElementTree.ParseError as error:
-        raise ValueError(f"{file}, line {error.position[0]}: malformed XML") from None
+        raise InputError(f"{file}, line {error.position[0]}: malformed XML") from None
     for instance in root.iter("instance"):
         name, lemma, start, end = (
             instance.get(field, "") for field in ("id", "lemma", "tokenStart", "tokenEnd")
@@ -42,7 +43,7 @@ def _instances(file: Path) -> Iterator[tuple[str, Occurrence]]:
         text = instance.text or ""
         placed = start.isdecimal() and end.isdecimal() and int(start) < int(end) <= len(text)
         if not (lemma and placed):
-            raise ValueError(f"{file}, instance {name!r}: expected a lemma and its offsets")
+            raise InputError(f"{file}, instance {name!r}: expected a lemma and its offsets")
         yield name, (lemma, text, (int(start), int(end)))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from inspect import Parameter, signature
 from typing import Any, NamedTuple
 
+from ntsg.errors import InputError
 from ntsg.evaluation.analogies import read_analogies, score_analogies
 from ntsg.evaluation.classification import read_classification, score_classification
 from ntsg.evaluation.labelled import read_labelled, score_labelled
@@ -40,11 +41,11 @@ def evaluate(model: ContextualVectors, name: str, path: Location, **options: Any
     The options are the keyword arguments of the set's reader and of its scoring function.
     """
     if name not in SETS:
-        raise ValueError(f"unknown set {name!r}; choose from {', '.join(SETS)}")
+        raise InputError(f"unknown set {name!r}; choose from {', '.join(SETS)}")
     read, score = SETS[name]
     reading, scoring = _taken_by(read, options), _taken_by(score, options)
     if unused := sorted(options.keys() - reading.keys() - scoring.keys()):
-        raise ValueError(f"the set {name!r} has no option {unused[0]!r}")
+        raise InputError(f"the set {name!r} has no option {unused[0]!r}")
     return score(model, read(path, **reading), **scoring)
 
 

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ntsg.errors import InputError
 from ntsg.evaluation.measures import auc, mean
-from ntsg.evaluation.occurrences import Occurrence, Occurrences, compare
+from ntsg.evaluation.occurrences import Occurrence, PositionSample, compare
 from ntsg.evaluation.parsing import Location, parse_lines, tab_fields
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, estimate
@@ -15,8 +16,8 @@ from ntsg.evaluation.scores import Score, estimate
 
 @dataclass(frozen=True)
 class WicSplit:
-    first: Occurrences
-    second: Occurrences
+    first: PositionSample
+    second: PositionSample
     same: np.ndarray
 
 
@@ -37,8 +38,8 @@ def _read_split(folder: Location, name: str) -> WicSplit:
     first, second = zip(*parse_lines(data, _parse_pair), strict=True)
     same = parse_lines(gold, _parse_label)
     if len(same) != len(first):
-        raise ValueError(f"{gold}: {len(same)} labels for the {len(first)} lines of {data.name}")
-    return WicSplit(Occurrences.of(first), Occurrences.of(second), np.array(same))
+        raise InputError(f"{gold}: {len(same)} labels for the {len(first)} lines of {data.name}")
+    return WicSplit(PositionSample.of(first), PositionSample.of(second), np.array(same))
 
 
 def _parse_pair(line: str) -> tuple[Occurrence, Occurrence]:
@@ -50,13 +51,13 @@ def _parse_pair(line: str) -> tuple[Occurrence, Occurrence]:
 def _locate(lemma: str, sentence: str, index: int) -> Occurrence:
     tokens = list(re.finditer("[^ ]+", sentence))
     if not 0 <= index < len(tokens):
-        raise ValueError(f"no token {index} in {sentence!r}")
+        raise InputError(f"no token {index} in {sentence!r}")
     return lemma, sentence, tokens[index].span()
 
 
 def _parse_label(line: str) -> bool:
     if line.strip() not in ("T", "F"):
-        raise ValueError(f"expected T or F, found {line!r}")
+        raise InputError(f"expected T or F, found {line!r}")
     return line.strip() == "T"
 
 

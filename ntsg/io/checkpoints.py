@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ntsg.errors import InputError
 from ntsg.io import stored
 from ntsg.io.container import damaged, interpreting
 from ntsg.io.replacement import PathLike, check_writable
@@ -60,7 +61,7 @@ class Checkpoints:
                 earlier = dict(saved.description["identity"])
             for name, value in identity.items():
                 if earlier.get(name) != (list(value) if isinstance(value, tuple) else value):
-                    raise ValueError(
+                    raise InputError(
                         f"the checkpoint in {self.folder} is of a run with another {name}; "
                         "repeat that run's command, or use an empty folder"
                     )

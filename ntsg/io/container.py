@@ -13,6 +13,7 @@ import numpy as np
 from zlib_ng import zlib_ng
 
 from ntsg.backends.mapping import map_file
+from ntsg.errors import BadFileError, InputError
 from ntsg.io.replacement import PathLike, replacing
 
 MAX_HEADER = 100_000_000  # bytes; safetensors' own limit
@@ -28,10 +29,6 @@ DTYPES = {
     "U8": "u1",
     "U16": "<u2",
 }
-
-
-class BadFileError(ValueError):
-    """A file that is damaged, foreign, or from a newer ntsg."""
 
 
 class MappedFile:
@@ -91,7 +88,7 @@ class MappedFile:
             raise _cut_short(self.path)
         array = np.frombuffer(data[begin:end], DTYPES[dtype])
         if begin < 0 or array.size != math.prod(shape) or not array.flags.aligned:
-            raise ValueError("an array is misplaced")
+            raise InputError("an array is misplaced")
         return array.reshape(shape)
 
 
@@ -141,7 +138,7 @@ def _seal(path: Path, approve: Callable[[MappedFile], object]) -> None:
     for name, array in arrays.items():
         is_float = array.dtype.kind == "f"
         if is_float and not np.isfinite([array.min(initial=0), array.max(initial=0)]).all():
-            raise ValueError(f"training diverged, so {name!r} is not finite; try a lower lr")
+            raise InputError(f"training diverged, so {name!r} is not finite; try a lower lr")
         entry["checksums"][name] = f"{crc32(array):08x}"
     entry["checksum"] = _entry_checksum(entry, arrays)
     with path.open("rb+") as file:

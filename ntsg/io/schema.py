@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ntsg.errors import InputError
+
 
 class Array(NamedTuple):
     name: str
@@ -63,7 +65,12 @@ SENSES = (
     Array("prototype.scales", "f4", "prototypes", "inventory.prototypes.scales"),
     Array("prototype.norms", "f4", "prototypes", "inventory.prototypes.lengths"),
     Array("prototype.shares", "f4", "prototypes", "inventory.prototypes.shares"),
-    Array("prototype.originality", "f4", "prototypes", "inventory.prototypes.originality"),
+    Array(
+        "prototype.non_duplicate_share",
+        "f4",
+        "prototypes",
+        "inventory.prototypes.non_duplicate_share",
+    ),
     Array("prototype.topic_ids", "u2", "prototypes main_topics", "inventory.prototypes.topics"),
     Array(
         "prototype.topic_shares",
@@ -71,12 +78,14 @@ SENSES = (
         "prototypes main_topics",
         "inventory.prototypes.topic_shares",
     ),
+    Array(
+        "prototype.corrections", "f4", "prototypes corrected", "inventory.prototypes.corrections"
+    ),
     Array("tree.cuts", "i1", "prototypes granularities", "inventory.prototypes.cuts"),
     Array("tree.word_offsets", "i8", "word_bounds", "inventory.starts"),
     Array("sense.ids", "i1", "prototypes", "inventory.senses"),
     Array("sense.priors", "f4", "prototypes", "inventory.priors"),
-    Array("sense.anchors", "f4", "prototypes", "inventory.anchors"),
-    Array("sense.shifts", "f4", "shifted stride", "inventory.shifts"),
+    Array("sense.residual_weights", "f4", "prototypes", "inventory.residual_weights"),
     Array("definition.word_ids", "i4", "defined", "inventory.defined"),
     Array("definition.offsets", "i8", "defined_bounds", "inventory.defined_starts"),
 )
@@ -87,9 +96,9 @@ TEXT = (
     Array("text.topic_ids", "u2", "tokens", "tags"),
 )
 
-MODEL = Schema("model", 2, (*VOCABULARY, *LDA, *EMBEDDING, *CONTEXT, *SENSES))
+MODEL = Schema("model", 3, (*VOCABULARY, *LDA, *EMBEDDING, *CONTEXT, *SENSES))
 TAGGING = Schema("tagging", 2, (*VOCABULARY, *LDA, *TEXT))
-CHECKPOINT = Schema("checkpoint", 2, ())  # each stage names the arrays of its own state
+CHECKPOINT = Schema("checkpoint", 3, ())  # each stage names the arrays of its own state
 
 
 def check_shapes(
@@ -103,4 +112,4 @@ def check_shapes(
         array, axes = arrays[name], shape.split()
         expected = [sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False)]
         if array.dtype != dtype or array.ndim != len(axes) or list(array.shape) != expected:
-            raise ValueError(f"its array {name!r} has the wrong shape or type")
+            raise InputError(f"its array {name!r} has the wrong shape or type")

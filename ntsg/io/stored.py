@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ntsg.errors import BadFileError
 from ntsg.io import container, migrations
-from ntsg.io.container import BadFileError, MappedFile, interpreting
+from ntsg.io.container import MappedFile, interpreting
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import PathLike
 from ntsg.io.schema import Schema
@@ -39,6 +40,15 @@ class Stored:
         }
         return deferred(cls, loaders, **given)
 
+    def upgraded(self, version: int) -> "Stored":
+        """In today's format, if these are the contents of a pickle of that version."""
+        if version > self.schema.version:
+            raise BadFileError("the pickle is from a newer version of ntsg; upgrade ntsg")
+        if version == self.schema.version:
+            return self
+        contents = migrations.Contents(self.description, self.arrays, self.checked)
+        return Stored(self.schema, *migrations.upgraded_model(contents, version))
+
     def verify(self) -> None:
         for name in self.arrays:
             self.checked(name)
@@ -53,8 +63,7 @@ def read(path: PathLike, schema: Schema) -> Stored:
         raise BadFileError(f"{path} is from a newer version of ntsg; upgrade ntsg to open it")
     with file.unchanged(), interpreting(path):
         if version < schema.version:
-            description, arrays = migrations.upgraded(file)
-            return Stored(schema, description, arrays, arrays.__getitem__, file.unchanged)
+            return Stored(schema, *migrations.read_earlier(file), file.unchanged)
         file.check_header()
         description = dict(file.entry["description"])
         return Stored(schema, description, file.unchecked, file.checked, file.unchanged)

@@ -9,6 +9,7 @@ from typing import IO
 import numpy as np
 
 from ntsg.arrays import Floats
+from ntsg.errors import InputError
 from ntsg.io.replacement import PathLike
 
 LINES_AT_ONCE = 1 << 12
@@ -32,9 +33,9 @@ def read_vectors(path: PathLike) -> tuple[list[str], Floats]:
         # The original word2vec cuts long words short, even within a character.
         words = [key.decode(errors="replace") for key in chain.from_iterable(keys)]
         if not words or count not in (None, len(words)):
-            raise ValueError(f"it should have {count or 'some'} words, and has {len(words)}")
+            raise InputError(f"it should have {count or 'some'} words, and has {len(words)}")
     except (ValueError, EOFError) as error:
-        raise ValueError(
+        raise InputError(
             f"cannot read word vectors from {path}: {error!s:.200}; give init= (--init) "
             "a whole ntsg model, or a .vec or .bin file as word2vec writes them"
         ) from None
@@ -45,7 +46,7 @@ def _opened(file: IO[bytes]) -> tuple[int | None, Iterator[Block]]:
     """How many words the header promises, if there is one, and the blocks that follow."""
     first = file.readline(LONGEST_LINE).removeprefix(BOM_UTF8)
     if first.startswith(FASTTEXT_MAGIC):
-        raise ValueError("it is a fastText model, whose vectors are in the .vec file beside it")
+        raise InputError("it is a fastText model, whose vectors are in the .vec file beside it")
     if header := _HEADER.fullmatch(first):
         count, dim = int(header[1]), int(header[2])
         first = file.readline(LONGEST_LINE)
@@ -53,7 +54,7 @@ def _opened(file: IO[bytes]) -> tuple[int | None, Iterator[Block]]:
             return count, _binary_blocks(first, file, dim)
         return count, _text_blocks(chain([first], file), dim)
     if not _is_text(first):
-        raise ValueError("its first line is neither two sizes nor a word and its numbers")
+        raise InputError("its first line is neither two sizes nor a word and its numbers")
     return None, _text_blocks(chain([first], file), len(first.split()) - 1)
 
 
@@ -65,7 +66,7 @@ def _text_blocks(lines: Iterator[bytes], dim: int) -> Iterator[Block]:
     filled = filter(bytes.strip, lines)
     while block := [line.rsplit(None, dim) for line in islice(filled, LINES_AT_ONCE)]:
         if short := [fields for fields in block if len(fields) <= dim]:
-            raise ValueError(f"the line of {short[0][0]!r:.40} lacks some of its {dim} numbers")
+            raise InputError(f"the line of {short[0][0]!r:.40} lacks some of its {dim} numbers")
         numbers = chain.from_iterable(fields[1:] for fields in block)
         rows = np.fromiter(map(float, numbers), np.float32).reshape(-1, dim)
         yield [fields[0] for fields in block], rows
@@ -85,4 +86,4 @@ def _binary_blocks(data: bytes, file: IO[bytes], dim: int) -> Iterator[Block]:
         yield [match[1] for match in found], rows
         data = data[end:]
     if more or data.strip():
-        raise ValueError("it ends within a vector")
+        raise InputError("it ends within a vector")

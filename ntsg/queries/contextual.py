@@ -4,8 +4,8 @@ import numpy as np
 
 from ntsg.arrays import Floats, unit
 from ntsg.backends import Backend
-from ntsg.backends.jobs import Meanings, Weighing
-from ntsg.context.places import Places
+from ntsg.backends.jobs import Meanings, Posteriors
+from ntsg.corpus.targets import Targets
 from ntsg.parts import Parts
 from ntsg.queries.neighbors import search
 
@@ -13,15 +13,13 @@ from ntsg.queries.neighbors import search
 class InContext:
     """A batch of places."""
 
-    def __init__(self, parts: Parts, backend: Backend, places: Places) -> None:
+    def __init__(self, parts: Parts, backend: Backend, places: Targets) -> None:
         self.parts, self.backend, self.places = parts, backend, places
         self.contexts = parts.space.encode(backend, places)
 
     def probabilities(self) -> list[Floats]:
         counts = self.parts.inventory.sense_counts[self.places.words].tolist()
-        return [
-            row[:count] for row, count in zip(self._weighed().probabilities, counts, strict=True)
-        ]
+        return [row[:count] for row, count in zip(self._weighed().senses, counts, strict=True)]
 
     def search_vectors(self, static: Floats) -> Floats:
         """A search goes all the way to the likeliest sense, to leave the others' words behind."""
@@ -45,11 +43,11 @@ class InContext:
         blocks = meanings[:, : parts.settings.dim], constants.context_length * contexts
         return unit(np.hstack(blocks))
 
-    def _weighed(self, sharpened: bool = False) -> Weighing:
-        return self.parts.weigh(self.backend, self.places.words, self.contexts, sharpened)
+    def _weighed(self, sharpened: bool = False) -> Posteriors:
+        return self.parts.posteriors(self.backend, self.places.words, self.contexts, sharpened)
 
     def _meanings(self, static: Floats, sharpened: bool = False) -> Meanings:
-        weighed = self.places.words, static, self._weighed(sharpened).weights
+        weighed = self.places.words, static, self._weighed(sharpened).prototypes
         return self.parts.inventory.meanings(
             self.backend, self.parts.space, *weighed, self.contexts
         )

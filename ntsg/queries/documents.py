@@ -10,7 +10,7 @@ from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_p
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.parts import Parts
 from ntsg.runtime.threads import available_cores, ordered_map
-from ntsg.topics.model import Cells
+from ntsg.topics.model import WordTopicEntries
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -123,24 +123,24 @@ def _block_count(parts: Parts) -> int:
     return parts.topics.count + 1 if parts.topics else 1
 
 
-def _main_topics(parts: Parts) -> Cells:
+def _main_topics(parts: Parts) -> WordTopicEntries:
     """Each word's main topics, at length one. They are those of the whole corpus, not of the text:
     that way a word lands in the same blocks in every text. A word with none gets the last block."""
     places = np.arange(len(parts.vocabulary))
     if not (topics := parts.topics):
-        return Cells(places, 0 * places, np.ones(len(places)))
+        return WordTopicEntries(places, 0 * places, np.ones(len(places)))
     owners, numbers, probabilities = topics.cells()
     floors = (topics.floors[: topics.count] * topics.shares).astype(np.float64)
     shares = probabilities * topics.shares[numbers]
     shares /= (np.bincount(owners, shares - floors[numbers], len(places)) + floors.sum())[owners]
     most = np.zeros(len(places), np.float32)
     np.maximum.at(most, owners, shares)
-    main = shares >= np.minimum(most, parts.constants.least_block_share)[owners]
+    main = shares >= np.minimum(most, parts.constants.min_block_share)[owners]
     owners, shares = owners[main], shares[main]
     weights = np.sqrt(shares / np.bincount(owners, shares)[owners])
     rest = places[most == 0]
     at = np.searchsorted(owners, rest)
-    return Cells(
+    return WordTopicEntries(
         np.insert(owners, at, rest),
         np.insert(numbers[main], at, topics.count),
         np.insert(weights, at, 1),

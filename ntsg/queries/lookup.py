@@ -9,28 +9,23 @@ import numpy as np
 
 from ntsg.arrays import Floats, Ids, offsets_of
 from ntsg.backends import Backend
-from ntsg.context.places import Places
 from ntsg.corpus import Encoder
 from ntsg.corpus.encoder import Encoded
-from ntsg.corpus.given import checked_text
 from ntsg.corpus.matching import CLOSERS, OPENERS, other_spelling
-from ntsg.corpus.records import is_missing
+from ntsg.corpus.targets import Targets
 from ntsg.embedding.subwords import compose
+from ntsg.errors import InputError, UnknownWordError
 from ntsg.parts import Parts
+from ntsg.sources.objects import checked_text
+from ntsg.sources.records import is_missing
+from ntsg.text import Span, Text
 
-Text = str | Sequence[str]  # a string, or its tokens
-Span = tuple[int, int]
 Term = str | np.ndarray  # a word or a vector
 
 SPELLINGS_SEARCHED = 50_000  # of the commonest words
 _PLACEHOLDER, _NOWHERE = -2, -3  # ids that no token has
 _UNSEEN = " \t\r\n\xa0\u200b\u200e\u200f\ufeff"
 _AFTER_WORD = f"(?:['’\u02bc][sS])?[{re.escape(CLOSERS + _UNSEEN)}™®]*"
-
-
-class UnknownWordError(KeyError):
-    def __str__(self) -> str:
-        return str(self.args[0])  # KeyError's own shows the message in quotes
 
 
 class Lookup:
@@ -41,7 +36,7 @@ class Lookup:
     def form(self, word: str) -> str | None:
         """The word as the corpus's rule has it, or None if the rule finds no single word."""
         if not isinstance(word, str):
-            raise ValueError(f"a word must be a string, not {word!r}")
+            raise InputError(f"a word must be a string, not {word!r}")
         tokenizer, vocabulary = self.parts.tokenizer, self.parts.vocabulary
         find = vocabulary.table.find
         if find(word) >= 0:
@@ -115,7 +110,7 @@ class Lookup:
 
     def places(
         self, words: Sequence[str], contexts: Sequence[Text | None], spans: Sequence[Span | None]
-    ) -> Places:
+    ) -> Targets:
         """Each word in its context. What stands at a span is replaced by one unknown token."""
         ids = self.ids(words)
         texts = [text if isinstance(text, str) else checked_text(text) for text in contexts]
@@ -138,7 +133,7 @@ class Lookup:
             first + own.index(word) if word in (own := tokens[first:last].tolist()) else -1
             for word, (first, last) in zip(wanted, pairwise(bounds.tolist()), strict=True)
         ]
-        return Places(ids, np.maximum(tokens, -1), marks, np.array(at), bounds[:-1], bounds[1:])
+        return Targets(ids, np.maximum(tokens, -1), marks, np.array(at), bounds[:-1], bounds[1:])
 
     def unknown(self, word: str) -> UnknownWordError:
         from difflib import get_close_matches
@@ -172,10 +167,10 @@ class Lookup:
         """Vectors in context and of documents begin with a part that is comparable with words."""
         dim = self.parts.settings.dim
         if vector.shape not in [(dim,), (2 * dim,), (dim + self.parts.space.size,)]:
-            raise ValueError(f"a vector must have the shape ({dim},), not {vector.shape}")
+            raise InputError(f"a vector must have the shape ({dim},), not {vector.shape}")
         largest = np.abs(vector[:dim]).max()
         if not 0 < largest < np.inf:
-            raise ValueError("a vector must be finite and not zero, or it has no direction")
+            raise InputError("a vector must be finite and not zero, or it has no direction")
         row = np.zeros(self.parts.words.stride, np.float32)
         row[:dim] = vector[:dim] / largest
         return row
@@ -214,7 +209,7 @@ def _checked_span(span: Span, text: Text) -> Span:
     except (TypeError, ValueError):
         start, end = -1, -1
     if not 0 <= start <= end <= len(text):
-        raise ValueError(
+        raise InputError(
             f"span must be (start, end) within the context's {len(text)}, not {span!r}"
         )
     return start, end

@@ -8,8 +8,8 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.parts import Parts
-from ntsg.queries.neighbors import as_pairs, search, search_limits
-from ntsg.senses.prototypes import MOST_TOPICS
+from ntsg.queries.neighbors import describing_words
+from ntsg.senses.prototypes import TOPICS_PER_SENSE
 
 
 class _SenseTuple(NamedTuple):
@@ -133,19 +133,10 @@ def _neighbors(
         queries[several] += unit(directions @ parts.space.readout)
         weights[several] = listing.weights[chosen] + 1e-6
 
-    counts, searched = parts.vocabulary.counts, parts.constants.searched_words
-    common = np.count_nonzero(counts[:searched] >= parts.constants.least_neighbor_count)
-    among = search_limits(
-        own, searched if common == len(counts) else max(int(common), searched // 10)
-    )
-    numerals = parts.vocabulary.numerals
-    barring = ~(numerals[own] & (own >= 0) | parts.constants.numeral_neighbors)
-    found = as_pairs(
-        search(parts.words.units, backend, queries, topn, own[:, None], among, numerals, barring)
-    )
+    found = describing_words(parts, backend, queries, own, topn)
     bids: list[list[tuple[float, int]]] = [[] for _ in sizes]
-    for sense, weight, pairs in zip(senses.tolist(), weights.tolist(), found, strict=True):
-        bids[sense] += [((rank + 0.5) / weight, word) for rank, (word, _) in enumerate(pairs)]
+    for sense, weight, nearest in zip(senses.tolist(), weights.tolist(), found, strict=True):
+        bids[sense] += [((rank + 0.5) / weight, word) for rank, word in enumerate(nearest)]
     return [list(dict.fromkeys(word for _, word in sorted(offers)))[:topn] for offers in bids]
 
 
@@ -158,7 +149,7 @@ def _main_topics(parts: Parts, word: int, rows: Offsets, weights: Floats) -> lis
     shares = np.bincount(prototypes.topics[rows].ravel(), by_prototype.ravel())
     if not shares.any():
         shares = parts.topics.posteriors(np.array([word]), parts.topics.shares[None])[0]
-    best = np.argsort(-shares, kind="stable")[:MOST_TOPICS]
+    best = np.argsort(-shares, kind="stable")[:TOPICS_PER_SENSE]
     return best[
-        shares[best] >= min(parts.constants.least_sense_topic_share, shares[best[0]])
+        shares[best] >= min(parts.constants.min_sense_topic_share, shares[best[0]])
     ].tolist()

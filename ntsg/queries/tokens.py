@@ -9,10 +9,10 @@ import numpy as np
 from ntsg.arrays import Ids, Offsets, blocks
 from ntsg.backends import Backend
 from ntsg.backends.objects import records, stretches
-from ntsg.context.places import Places
 from ntsg.corpus import Encoder
+from ntsg.corpus.targets import Targets
 from ntsg.parts import Parts
-from ntsg.queries.lookup import Text
+from ntsg.text import Text
 
 PLACES_AT_ONCE = 1 << 12  # fewer would stay in cache, but wait for the GIL more often
 
@@ -68,8 +68,8 @@ def label_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Labels
     (ids, marks, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
     labels, inventory = np.zeros((len(ids), 2), np.int32), parts.inventory
     labels[:, 0] = parts.topics.tags(backend, ids, starts) if parts.topics else -1
-    at = np.flatnonzero(parts.in_doubt[ids])
-    doubtful = Places.in_texts(ids, marks, starts, at)
+    at = np.flatnonzero(parts.needs_context[ids])
+    doubtful = Targets.in_texts(ids, marks, starts, at)
     for block in blocks(len(at), PLACES_AT_ONCE):
         places = doubtful.take(block)
         contexts = parts.space.encode(backend, places)

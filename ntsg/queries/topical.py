@@ -5,7 +5,8 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, offsets_of, ragged_places
 from ntsg.backends import Backend
 from ntsg.backends.jobs import MAX_SEGMENT
-from ntsg.context.places import Places
+from ntsg.corpus.targets import Targets
+from ntsg.errors import InputError
 from ntsg.parts import Parts
 from ntsg.topics.coherence import Coherence
 
@@ -15,13 +16,13 @@ REACH = MAX_SEGMENT // 2 - 1
 class TopicalWords:
     def __init__(self, parts: Parts) -> None:
         if parts.topics is None:
-            raise ValueError(f"the model {parts.settings.model!r} has no topics; train 'ntsg'")
+            raise InputError(f"the model {parts.settings.model!r} has no topics; train 'ntsg'")
         self.parts, self.topics, self.dim = parts, parts.topics, parts.settings.dim
 
     def checked(self, topic: int) -> int:
         if not isinstance(topic, int | np.integer) or not 0 <= topic <= self.topics.count:
             last = self.topics.count
-            raise ValueError(f"topic must be from 0 to {last} (the stop words'), not {topic!r}")
+            raise InputError(f"topic must be from 0 to {last} (the stop words'), not {topic!r}")
         return int(topic)
 
     def top_words(self, topic: int, topn: int) -> list[tuple[int, float]]:
@@ -35,12 +36,12 @@ class TopicalWords:
     def coherence(self, topn: int) -> Coherence:
         words = np.flatnonzero(self.topics.topical)
         if min(topn, len(words)) < 2:
-            raise ValueError("coherence needs at least two words for each topic")
+            raise InputError("coherence needs at least two words for each topic")
         columns = self.topics.word_given_topic.T[: self.topics.count]
         best = [[place for place, _ in _best(column[words], topn)] for column in columns]
         return Coherence(words[best], len(self.topics.topical))
 
-    def posteriors(self, backend: Backend, places: Places) -> Floats:
+    def posteriors(self, backend: Backend, places: Targets) -> Floats:
         """Pr(t | w, context) ~ Pr(w | t) Pr(t | context), with the context as a document."""
         begin, end = np.array(places.reach(REACH)).T
         text, offset = ragged_places(end - begin)
@@ -71,10 +72,10 @@ class TopicalWords:
             used = chosen.astype(np.int64)
         elif not is_background:
             constants = self.parts.constants
-            least = constants.least_topic_share * counts / max(self.topics.sizes[topic], 1)
+            least = constants.min_topic_share * counts / max(self.topics.sizes[topic], 1)
             probabilities = self.topics.word_given_topic[:, topic]
             used = np.flatnonzero(
-                probabilities >= np.maximum(least, constants.least_word_probability)
+                probabilities >= np.maximum(least, constants.min_word_probability)
             )
         else:
             used = np.flatnonzero(self.topics.topical == 0)

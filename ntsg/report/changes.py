@@ -12,7 +12,7 @@ from ntsg.report.charts import Chart, Panel, word_chart
 from ntsg.report.outputs import Outputs
 from ntsg.report.style import color
 from ntsg.report.tables import Row, group_rows
-from ntsg.senses.inventory import NONE_NAME
+from ntsg.senses.inventory import UNMATCHED_NAME
 from ntsg.version import __version__
 
 TABLES = (
@@ -84,7 +84,7 @@ def _tables(found: Comparison, accounts: list[Account]) -> list[Iterable[Row]]:
         chain(ranked(found.changes, "word"), ranked(found.names, "name or numeral")),
         (
             (
-                *(account.word, sense.label if sense else NONE_NAME),
+                *(account.word, sense.label if sense else UNMATCHED_NAME),
                 ", ".join(sense.neighbors if sense else ()),
                 *(account.sides[0].label, *first, account.sides[1].label, *second, verdict),
             )

@@ -14,7 +14,7 @@ from ntsg.analysis.shares import Estimate, Group
 from ntsg.queries.senses import Sense
 from ntsg.report.style import INK, QUIET, RULE, color, shortened
 
-MOST_ROWS, MOST_PANELS, COLUMNS = 30, 6, 3
+MAX_ROWS, MAX_PANELS, COLUMNS = 30, 6, 3
 WIDTH = 9.4  # inches
 
 
@@ -40,7 +40,7 @@ class Chart(NamedTuple):
         times = [time for place in known if (time := time_of(labels[place])) is not None]
         if len(times) == len(known) > 2 and times == sorted(times):
             return cls(title, labels, panels, known, times)
-        largest = sorted(range(len(labels)), key=lambda place: -sizes[place])[:MOST_ROWS]
+        largest = sorted(range(len(labels)), key=lambda place: -sizes[place])[:MAX_ROWS]
         return cls(title, labels, panels, sorted(largest), None)
 
     @property
@@ -107,7 +107,7 @@ def word_chart(
     if len(senses) > 1 and any(sizes):
         shares = np.array([group.shares for group in groups])
         spread = sizes @ (shares - np.average(shares, axis=0, weights=sizes)) ** 2
-        for place in np.sort(np.argsort(-spread, kind="stable")[: MOST_PANELS - len(panels)]):
+        for place in np.sort(np.argsort(-spread, kind="stable")[: MAX_PANELS - len(panels)]):
             title = f"{senses[place].title}: {', '.join(senses[place].neighbors[:3])}"
             estimates = [group.estimates[place] if group.occurrences else None for group in groups]
             panels.append(Panel(title, estimates, color(place), is_share=True, limits=(0, 1)))

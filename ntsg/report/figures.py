@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager, get_font
 from matplotlib.lines import Line2D
 
-from ntsg.io.formats import MAKER
+from ntsg.errors import InputError
+from ntsg.io.marks import MAKER
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import PathLike, replacing
 from ntsg.model import Model
@@ -41,10 +42,10 @@ def plot(
     there that ntsg did not draw is replaced only with `force`.
     """
     if word is not None and topics:
-        raise ValueError("give a word or topics, not both")
+        raise InputError("give a word or topics, not both")
     if output is not None:
         if Path(output).suffix.lower() not in FORMATS:
-            raise ValueError(f"cannot draw to {output}; end its name in {', '.join(FORMATS)}")
+            raise InputError(f"cannot draw to {output}; end its name in {', '.join(FORMATS)}")
         check_output(output, "picture", force)
     word_map = topic_map(model, topics, topn) if word is None else sense_map(model, word, topn)
     with drawing("".join(point.text for point in word_map.points)) as lacking:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import unit
+from ntsg.errors import InputError
 from ntsg.model import Model
 from ntsg.report.style import PALETTE, percent, shortened
 from ntsg.runtime.threads import single_threaded_blas
 
-MOST_WORDS = 200  # on one map; more could not be read
+MAX_WORDS = 200  # on one map; more could not be read
 DEFAULT_WORDS = 15  # for each sense or topic; a word with very many senses gets fewer
 _LONGEST_LABEL = 24  # characters
 _WIDEST_VOID = 0.3  # of an axis
@@ -34,7 +35,7 @@ class WordMap(NamedTuple):
 def sense_map(model: Model, word: str, topn: int = DEFAULT_WORDS) -> WordMap:
     """Each sense among its `topn` neighbours. A shared one goes to the sense that ranks it best."""
     senses, name = model.senses(word, topn), shortened(word, _LONGEST_LABEL)
-    each = min(topn, MOST_WORDS // len(senses)) if topn <= DEFAULT_WORDS else topn
+    each = min(topn, MAX_WORDS // len(senses)) if topn <= DEFAULT_WORDS else topn
     names = [f"{name} {shortened(sense.label, _LONGEST_LABEL)}" for sense in senses]
     if len(senses) == 1 and senses[0].name is None:
         names = [name]
@@ -57,7 +58,7 @@ def sense_map(model: Model, word: str, topn: int = DEFAULT_WORDS) -> WordMap:
 def topic_map(model: Model, topics: Sequence[int] = (), topn: int = DEFAULT_WORDS) -> WordMap:
     """`topn` words for each topic, as w (+) t. By default the topics are the largest."""
     if not topics and not model.parts.topics:
-        words = model.words[: min(topn * len(PALETTE), MOST_WORDS)]
+        words = model.words[: min(topn * len(PALETTE), MAX_WORDS)]
         _check_size(len(words), topn)
         points = [_point(word, 0) for word in words]
         return WordMap("The commonest words", [], points, _tsne(model[words]))
@@ -65,7 +66,7 @@ def topic_map(model: Model, topics: Sequence[int] = (), topn: int = DEFAULT_WORD
         topics = np.argsort(-model.parts.topics.sizes, kind="stable")[: len(PALETTE)].tolist()
     topics = list(dict.fromkeys(topics))
     if len(topics) > len(PALETTE):
-        raise ValueError(f"a map has colours for {len(PALETTE)} topics; name fewer")
+        raise InputError(f"a map has colours for {len(PALETTE)} topics; name fewer")
     lists = [_telling_words(model, topic, topn) for topic in topics]
     members = _in_turn(lists)
     _check_size(len(members), topn)
@@ -91,9 +92,9 @@ def _in_turn(lists: list[list[str]]) -> list[tuple[str, int]]:
 
 
 def _check_size(words: int, topn: int) -> None:
-    if topn < 1 or words > MOST_WORDS:
-        raise ValueError(
-            f"a map holds 1 to {MOST_WORDS} words, and topn={topn} gives {words:,}; "
+    if topn < 1 or words > MAX_WORDS:
+        raise InputError(
+            f"a map holds 1 to {MAX_WORDS} words, and topn={topn} gives {words:,}; "
             "change topn= (--topn)"
         )
 

@@ -12,6 +12,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import PathLike, check_writable, replacing
 from ntsg.report import style
@@ -33,10 +34,10 @@ class Outputs:
         """Refuse, before the work, what could not be written after it."""
         if self.page is not None:
             if Path(self.page).suffix.lower() not in (".html", ".htm"):
-                raise ValueError(f"cannot write a page to {self.page}; end its name in .html")
+                raise InputError(f"cannot write a page to {self.page}; end its name in .html")
             check_output(Path(self.page), "report", self.force, self.inputs)
         if f".{self.chart_format}" not in FORMATS:
-            raise ValueError(f"chart_format must be svg, pdf or png, not {self.chart_format!r}")
+            raise InputError(f"chart_format must be svg, pdf or png, not {self.chart_format!r}")
         self._check_folder("csv", self.csv, tables, "table")
         self._check_folder("charts", self.charts, (), "picture")
 

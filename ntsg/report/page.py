@@ -3,17 +3,18 @@
 from collections.abc import Iterable
 
 from ntsg.analysis.groups import By, keys_of
-from ntsg.analysis.surveys import WordSurvey, survey
-from ntsg.corpus import Reading, list_files
-from ntsg.corpus.reading import DEFAULT_READING
-from ntsg.corpus.sources import Source
+from ntsg.errors import InputError
 from ntsg.io.replacement import PathLike
 from ntsg.model import Model
 from ntsg.report.charts import word_chart
 from ntsg.report.labels import place_labels
 from ntsg.report.maps import sense_map
 from ntsg.report.outputs import Outputs
+from ntsg.report.passages import WordSurvey, survey
 from ntsg.report.tables import survey_tables
+from ntsg.settings import DEFAULT_READING, Reading
+from ntsg.sources import list_files
+from ntsg.sources.paths import Source
 
 _MAP_WORDS = 15  # for each sense
 
@@ -39,14 +40,14 @@ def report(
     `force`.
     """
     if keys_of(by) and corpus is None:
-        raise ValueError("by= (--by) groups the documents of a corpus; give corpus= (--corpus)")
+        raise InputError("by= (--by) groups the documents of a corpus; give corpus= (--corpus)")
     source = [] if corpus is None else corpus
     outputs = Outputs(output, csv, charts, chart_format, force, list_files(source, reading))
     outputs.check(survey_tables([]))
     surveys = survey(model, words, source, reading=reading, by=by, passages=passages)
     surveys = list({found.word: found for found in surveys}.values())
     if not surveys:
-        raise ValueError("a report needs at least one word")
+        raise InputError("a report needs at least one word")
     drawn = {
         each.word: word_chart(each.word, [use.sense for use in each.senses], each.groups)
         for each in surveys

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from ntsg.corpus.records import is_missing
+from ntsg.sources.records import is_missing
 
 # Each is dark enough to be read as text on white, and to carry white text.
 PALETTE = (

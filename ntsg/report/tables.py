@@ -6,12 +6,29 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
-from ntsg.analysis.surveys import Group, WordSurvey
-from ntsg.io.formats import TABLES
 from ntsg.io.replacement import PathLike, replacing
 from ntsg.queries.senses import Sense
+from ntsg.report.passages import Group, WordSurvey
 from ntsg.report.style import legible
-from ntsg.senses.inventory import NONE_NAME
+from ntsg.senses.inventory import UNMATCHED_NAME
+
+# The header of each CSV file that ntsg writes.
+_COUNTED = "word,group,sense,occurrences,share"
+TABLES = {
+    "senses.csv": "word,sense,occurrences,share,training_share,neighbors,topics,examined,"
+    "share_low,share_high,words,rate,rate_low,rate_high",
+    "passages.csv": "word,sense,before,form,after,origin,probability",
+    "groups.csv": f"{_COUNTED},share_low,share_high,documents,words,rate,rate_low,rate_high",
+    "changes.csv": "word,score,low,high,significant,when,where,q,documents,kind",
+    "shifts.csv": "word,sense,neighbors,first,first_share,first_low,first_high,"
+    "second,second_share,second_low,second_high,verdict",
+    "drift.csv": "word,group,drift,low,high",
+    "periods.csv": "word,period,occurrences,neighbors,collocates",
+    "quotes.csv": "word,period,group,before,form,after,origin,fields",
+    "topics.csv": "topic,words,score,low,high,significant,when,where,q,documents",
+    "topic-shares.csv": "topic,group,share,low,high",
+    "sizes.csv": "group,documents,words",
+}
 
 Row = tuple[str | float | None, ...]
 
@@ -44,7 +61,7 @@ def survey_tables(surveys: Sequence[WordSurvey]) -> dict[str, Iterable[Row]]:
 
 def group_rows(word: str, senses: Sequence[Sense], groups: Sequence[Group]) -> Iterator[Row]:
     """The rate is the whole word's."""
-    labels = [sense.label for sense in senses] + [NONE_NAME] * any(g.unmatched for g in groups)
+    labels = [sense.label for sense in senses] + [UNMATCHED_NAME] * any(g.unmatched for g in groups)
     for group in groups:
         sizes = group.documents, group.words, group.rate, *group.rate_interval
         for label, count, share in zip(
@@ -69,7 +86,7 @@ def _sense_rows(survey: WordSurvey) -> Iterator[Row]:
         yield survey.word, sense.label, count, share, *about, sense.examined, *bounds, *size
     if whole.unmatched:
         counted = whole.unmatched, whole.unmatched_share
-        yield survey.word, NONE_NAME, *counted, *[None] * 4, *whole.share_intervals[-1], *size
+        yield survey.word, UNMATCHED_NAME, *counted, *[None] * 4, *whole.share_intervals[-1], *size
 
 
 def _passage_rows(survey: WordSurvey) -> Iterator[Row]:
@@ -77,4 +94,4 @@ def _passage_rows(survey: WordSurvey) -> Iterator[Row]:
         for passage in found.passages:
             yield survey.word, found.sense.label, *passage
     for passage in survey.unmatched_passages:
-        yield survey.word, NONE_NAME, *passage
+        yield survey.word, UNMATCHED_NAME, *passage

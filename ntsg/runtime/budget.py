@@ -11,13 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ntsg.errors import InputError
 from ntsg.runtime import cgroups
 from ntsg.runtime.resources import Runtime
 
 A_THREADS_ADDRESSES = 110e6  # bytes: its stack, its heap and BLAS's buffer, mostly untouched
 
 
-class Estimate(NamedTuple):
+class ResourceNeeds(NamedTuple):
     """Bytes beyond what the corpus already takes."""
 
     memory: dict[str, float]  # by the setting that it grows with
@@ -25,7 +26,7 @@ class Estimate(NamedTuple):
     checkpoints: float
 
 
-def check_budget(need: Estimate, words: int, runtime: Runtime) -> None:
+def check_budget(need: ResourceNeeds, words: int, runtime: Runtime) -> None:
     """Show the estimate, and refuse a run that cannot fit."""
     mapped, resident = _in_use()
     memory = sum(need.memory.values())
@@ -38,7 +39,7 @@ def check_budget(need: Estimate, words: int, runtime: Runtime) -> None:
     for wanted, allowed, holder in [*limits, (addresses, _address_limit(), "ulimit -v allows")]:
         if wanted > allowed:
             setting = max(need.memory, key=need.memory.__getitem__)
-            raise ValueError(
+            raise InputError(
                 f"training {words:,} words needs about {_size(wanted)} of memory, "
                 f"but {holder} {_size(allowed)}; lower {setting}, or raise min_count"
             )
@@ -54,7 +55,7 @@ def memory_limits() -> list[tuple[float, str]]:
     return sorted(limits)
 
 
-def _check_disk(need: Estimate, checkpoints: Path | None) -> None:
+def _check_disk(need: ResourceNeeds, checkpoints: Path | None) -> None:
     places = [(Path(tempfile.gettempdir()), need.scratch, "set TMPDIR to")]
     if checkpoints is not None:
         saved = sum(file.stat().st_size for file in checkpoints.glob("*.checkpoint"))

@@ -10,7 +10,7 @@ import numpy as np
 from ntsg.arrays import Codes, Floats, Ids, Offsets, aligned_empty, unit
 from ntsg.backends import Backend
 
-USES_A_CLUSTER, MOST_CLUSTERS = 20, 24
+USES_PER_CLUSTER, MAX_CLUSTERS = 20, 24
 ROUNDS = 2  # of k-means
 CANDIDATES = 2  # for each cluster, so that a rare sense gets one; more would split common ones
 
@@ -73,7 +73,7 @@ class Sample:
 
 
 def cluster_count(uses: np.ndarray) -> np.ndarray:
-    return np.minimum(uses // USES_A_CLUSTER, MOST_CLUSTERS)
+    return np.minimum(uses // USES_PER_CLUSTER, MAX_CLUSTERS)
 
 
 def _covering(sums: Floats, sizes: Floats, count: int) -> Floats:

@@ -13,9 +13,9 @@ import numpy as np
 
 from ntsg.arrays import Floats, Ids, Offsets, Tags, offsets_of, quantized, unit
 from ntsg.context.fitting import BAG_DIM
-from ntsg.context.places import Places
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus
+from ntsg.corpus.targets import Targets
 from ntsg.runtime import Runtime
 from ntsg.senses import trees
 from ntsg.senses.clustering import Sample, cluster_count
@@ -26,12 +26,12 @@ from ntsg.senses.uses import Uses, documents_of, due, sample_uses
 from ntsg.settings.constants import CURRENT
 from ntsg.topics import Tagging
 
-FEWEST_DOCUMENTS = 3  # of a cluster, in each half
+MIN_DOCUMENTS = 3  # of a cluster, in each half
 SAME_PROTOTYPE = 0.55  # clusters as alike as this are one sense at any granularity
-MOST_FROM_GRAMMAR = 0.17  # that a cosine may exceed that of the clusters' bags
+MAX_FROM_GRAMMAR = 0.17  # that a cosine may exceed that of the clusters' bags
 # A word whose mean bag is shorter than this goes with any subject, as "also" does.
 PARTICULAR = 0.115
-USES_A_TASK = 1 << 14
+USES_PER_TASK = 1 << 14
 
 
 class Batch(NamedTuple):
@@ -39,7 +39,7 @@ class Batch(NamedTuple):
 
     words: Ids
     counts: Offsets
-    originality: Floats
+    non_duplicate_share: Floats
     at: Offsets
     documents: Offsets
     weights: Floats
@@ -50,13 +50,13 @@ def find_senses(
 ) -> Inventory:
     """The classic models, which have no tagging, are left with one sense a word."""
     if not tagging:
-        return Inventory.of(Prototypes.none(space.size), space)
+        return Inventory.of(Prototypes.empty(space.size), space)
     checkpoints, documents, ranks = runtime.checkpoints, documents_of(corpus), runtime.ranks
     numbered = max(ranks.gather(len(documents))) * ranks.size
     half_of = runtime.random("halves").integers(2, size=numbered, dtype=np.int8)
 
     def read(at: Offsets) -> tuple[Floats, Tags]:
-        return space.encode(runtime.backend, Places.in_corpus(corpus, at)), tagging.tags[at]
+        return space.encode(runtime.backend, Targets.in_corpus(corpus, at)), tagging.tags[at]
 
     def work(
         batch_of: Callable[[Offsets], Batch], reader: Reader, words: Offsets
@@ -68,7 +68,7 @@ def find_senses(
         return int(batch.counts.sum()), _prototypes(sample, batch, half_of, *topics)
 
     done, saved = checkpoints.load("senses")
-    found = [Prototypes.from_arrays(saved) if saved else Prototypes.none(space.size)]
+    found = [Prototypes.from_arrays(saved) if saved else Prototypes.empty(space.size)]
     position = 0
     with runtime.progress.stage("senses", None, "uses") as meter:
         for drawn in sample_uses(corpus, documents, runtime):
@@ -83,10 +83,10 @@ def find_senses(
                 position += 1
                 meter.advance(count)
                 if checkpoints.is_due():
-                    checkpoints.offer("senses", position, Prototypes.joined(found).arrays())
-    prototypes = Prototypes.joined(found)
+                    checkpoints.offer("senses", position, Prototypes.concatenate(found).arrays())
+    prototypes = Prototypes.concatenate(found)
     checkpoints.offer("senses", position, prototypes.arrays(), final=True)
-    return Inventory.of(Prototypes.joined(ranks.gather(prototypes)), space)
+    return Inventory.of(Prototypes.concatenate(ranks.gather(prototypes)), space)
 
 
 def _batches(counts: Offsets) -> Iterator[Offsets]:
@@ -94,7 +94,7 @@ def _batches(counts: Offsets) -> Iterator[Offsets]:
     order, begin = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)], 0
     while begin < len(order):
         most = counts[order[begin]]
-        words = order[begin : begin + max(USES_A_TASK // most, 1)]
+        words = order[begin : begin + max(USES_PER_TASK // most, 1)]
         alike = cluster_count(counts[words]) == cluster_count(most)
         yield words[alike]
         begin += int(alike.sum())
@@ -107,7 +107,7 @@ def _batch(uses: Uses, starts: Offsets, due_counts: Offsets, chosen: Offsets) ->
     rows = starts[chosen, None] + (places * (uses.counts[chosen] / counts)[:, None]).astype(
         np.int64
     )
-    by_word = uses.words[chosen], counts, uses.originality[chosen]
+    by_word = uses.words[chosen], counts, uses.non_duplicate_share[chosen]
     return Batch(*by_word, uses.at[rows], uses.documents[rows], uses.weights[rows])
 
 
@@ -150,9 +150,10 @@ def _prototypes(
         *quantized(unit(means)),
         np.linalg.norm(means, axis=1),
         shares,
-        batch.originality[word],
+        batch.non_duplicate_share[word],
         *main_topics(topics.reshape(words, count, width)[kept]),
         np.stack(cuts, axis=1),
+        np.empty((len(word), 0), np.float32),
     )
 
 
@@ -160,7 +161,7 @@ def _similarity(halves: Floats, sample: Sample) -> Floats:
     """Like grammar cannot make one sense of clusters that are about unlike things. But clusters
     count as more alike the more that they only mirror the corpus's subjects."""
     subjects = trees.recurring_similarity(halves[..., :BAG_DIM])
-    similarity = np.minimum(trees.recurring_similarity(halves), subjects + MOST_FROM_GRAMMAR)
+    similarity = np.minimum(trees.recurring_similarity(halves), subjects + MAX_FROM_GRAMMAR)
     mean_bag = np.linalg.norm(sample.mean[..., :BAG_DIM], axis=-1, keepdims=True)
     return 1 - (1 - similarity) * np.minimum(mean_bag / PARTICULAR, 1)
 
@@ -172,4 +173,4 @@ def _recurring(labels: Offsets, count: int, documents: Offsets) -> np.ndarray:
     is_new = np.diff(pairs, axis=1, prepend=-1) > 0
     cells = (pairs % (2 * count) + 2 * count * np.arange(len(pairs))[:, None])[is_new]
     found = np.bincount(cells, minlength=len(pairs) * 2 * count).reshape(-1, count, 2)
-    return found.min(axis=2) >= FEWEST_DOCUMENTS
+    return found.min(axis=2) >= MIN_DOCUMENTS

@@ -1,4 +1,4 @@
-"""Every word's senses: which prototypes each consists of, and how well a context fits them."""
+"""The sense inventory: which prototypes each sense has, and how well a context fits them."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -11,171 +11,180 @@ from numpy.typing import NDArray
 from ntsg.arrays import Floats, Ids, Offsets, offsets_of
 from ntsg.backends import Backend
 from ntsg.backends.checked import SenseKernels
-from ntsg.backends.jobs import Meanings, SenseTables, Weighing
+from ntsg.backends.jobs import Meanings, Posteriors, SenseTables
 from ntsg.context.space import ContextSpace
+from ntsg.errors import InputError
 from ntsg.lazy import cached_property
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes
 from ntsg.settings import Constants
 
-NONE, NONE_NAME = -1, "none of these"  # as a sense
+UNMATCHED = -1  # in place of a sense's number, for a use that fits no sense
+UNMATCHED_NAME = "none of these"
 
 
 class Entry(NamedTuple):
-    """Some rows of an inventory, which describes the fields."""
+    """Some rows of an inventory, usually one word's. `Inventory` describes the fields."""
 
     prototypes: Prototypes
     senses: NDArray[np.int8]
     priors: Floats
-    anchors: Floats
-    shifts: Floats  # one for each row, with no columns if the inventory has none
+    residual_weights: Floats
 
     @classmethod
     def of(cls, prototypes: Prototypes) -> "Entry":
+        """All the prototypes as sense 0, each with its share as its prior."""
         shares = prototypes.shares
-        return cls(
-            prototypes, np.zeros(len(shares), np.int8), shares, shares, shares[:, None][:, :0]
-        )
+        return cls(prototypes, np.zeros(len(shares), np.int8), shares, shares)
 
     @classmethod
-    def joined(cls, entries: Iterable["Entry"]) -> "Entry":
-        prototypes, senses, priors, anchors, shifts = zip(*entries, strict=True)
-        width = max(rows.shape[1] for rows in shifts)
-        shifts = tuple(np.pad(rows, ((0, 0), (0, width - rows.shape[1]))) for rows in shifts)
-        return cls(
-            Prototypes.joined(prototypes), *map(np.concatenate, (senses, priors, anchors, shifts))
-        )
+    def concatenate(cls, entries: Iterable["Entry"]) -> "Entry":
+        prototypes, *columns = zip(*entries, strict=True)
+        return cls(Prototypes.concatenate(prototypes), *map(np.concatenate, columns))
 
-    def take(self, rows: np.ndarray) -> "Entry":
-        return Entry(self.prototypes.take(rows), *(column[rows] for column in self[1:]))
+    def take(self, rows: np.ndarray | slice) -> "Entry":
+        columns = self.senses[rows], self.priors[rows], self.residual_weights[rows]
+        return Entry(self.prototypes.take(rows), *columns)
+
+    def with_shares(self, shares: Floats) -> "Entry":
+        return self._replace(prototypes=replace(self.prototypes, shares=shares))
 
     def relabelled(self, sense: int) -> "Entry":
-        """The rows of NONE have no share: a word's senses are all that its shares count."""
-        prototypes = replace(self.prototypes, shares=self.prototypes.shares * (sense != NONE))
-        return self._replace(prototypes=prototypes, senses=np.full_like(self.senses, sense))
+        """With every row in this sense. Shares count only uses that have a sense, so rows that
+        become UNMATCHED lose theirs."""
+        entry = self.with_shares(self.prototypes.shares * (sense != UNMATCHED))
+        return entry._replace(senses=np.full_like(self.senses, sense))
 
 
 @dataclass(frozen=True)
 class Inventory:
-    """The words' trees, followed by the prototypes of the words that a user has defined.
+    """Every word's senses, as one table with a row for each prototype.
 
-    A word that was too rare to examine has no prototypes, and one sense that always fits.
+    First come the prototypes that training found, word by word. After them come those of the words
+    that a user has defined. Such a word is answered from its defined rows, but its found ones stay,
+    so that it can be defined again.
+
+    A word that was too rare to examine has no rows, and one sense that fits every context.
     """
 
-    starts: Offsets  # (words + 1,): the trees
-    defined: Ids  # (n,), rising
-    defined_starts: Offsets  # (n + 1,)
+    starts: Offsets  # (words + 1,): where each word's found rows begin
+    defined: Ids  # the defined words, in rising order
+    defined_starts: Offsets  # (defined words + 1,): where each one's defined rows begin
     prototypes: Prototypes
-    senses: NDArray[np.int8]  # (prototypes,): a place in the word's list of senses, or NONE
-    priors: Floats  # (prototypes,): its odds before a context is weighed; usually its share
-    anchors: Floats  # (prototypes,): how much of the word's own vector is in its meaning
-    shifts: Floats  # (prototypes, stride), added to their meanings; or no rows
+    senses: NDArray[np.int8]  # each row's place in its word's list of senses, or UNMATCHED
+    priors: Floats  # each row's prior odds, which are usually its share
+    residual_weights: Floats  # how much of the word's residual each row gets; see `meanings`
     names: Mapping[int, list[str]]  # of each defined word's senses
     granularity: str
+    has_trees: bool  # if not, the senses exist only at the present granularity
     constants: Constants
 
     @classmethod
     def of(cls, prototypes: Prototypes, space: ContextSpace) -> Self:
-        entry = Entry.of(prototypes.take(np.argsort(prototypes.words, kind="stable")))
-        starts = offsets_of(np.bincount(prototypes.words, minlength=len(space.bag_scales)))
-        return cls.of_entry(entry._replace(shifts=space.readout[:0]), starts, space.constants).cut(
-            "normal"
-        )
+        """From found prototypes in any order, at the normal granularity."""
+        by_word = prototypes.take(np.argsort(prototypes.words, kind="stable"))
+        starts = offsets_of(np.bincount(prototypes.words, minlength=space.word_count))
+        return cls.of_entry(Entry.of(by_word), starts, space.constants).cut("normal")
 
     @classmethod
     def of_entry(cls, entry: Entry, starts: Offsets, constants: Constants) -> Self:
-        return cls(starts, entry.prototypes.words[:0], starts[-1:], *entry, {}, "", constants)
+        """With these rows as the found ones, and no defined word."""
+        return cls(starts, np.empty(0, np.int32), starts[-1:], *entry, {}, "", True, constants)
 
-    # Other inventories
+    # Making other inventories
 
     def cut(self, granularity: str) -> Self:
         """The same trees at another granularity. Defined words stay as they are."""
         if granularity not in GRANULARITIES:
-            raise ValueError(
+            raise InputError(
                 f"granularity must be one of {', '.join(GRANULARITIES)}, not {granularity!r}"
             )
-        end, similarity = self.starts[-1], getattr(self.constants, granularity)
-        if granularity != "normal" and similarity == self.constants.normal:
-            raise ValueError(
+        if not self.has_trees and granularity != self.granularity:
+            raise InputError(
                 f"this model was saved without trees of senses, so it has no {granularity} cut; "
                 "train it again"
             )
-        leaves = self.prototypes.take(slice(end))
-        senses = self.senses.copy()
-        anchors = self.anchors.copy()
-        senses[:end] = leaves.cuts[:, GRANULARITIES.index(granularity)]
-        sense = self.starts[leaves.words] + senses[:end]
-        anchors[:end] = np.bincount(sense, leaves.shares)[sense] * leaves.originality
-        return replace(self, senses=senses, anchors=anchors, granularity=granularity)
+        found_rows = slice(self.starts[-1])
+        found = self.prototypes.take(found_rows)
+        senses, residual_weights = self.senses.copy(), self.residual_weights.copy()
+        senses[found_rows] = found.cuts[:, GRANULARITIES.index(granularity)]
+        sense_ids = self.starts[found.words] + senses[found_rows]  # distinct across all words
+        sense_shares = np.bincount(sense_ids, found.shares)[sense_ids]
+        # Copies of a passage shaped the word's vector but not its senses, so they explain some of
+        # the residual, and the senses get only the rest.
+        residual_weights[found_rows] = sense_shares * found.non_duplicate_share
+        return replace(
+            self, senses=senses, residual_weights=residual_weights, granularity=granularity
+        )
 
     def coarser(self) -> Self:
         """At the next coarser granularity, if there is one."""
         place = GRANULARITIES.index(self.granularity)
-        has_trees = self.constants.coarse != self.constants.normal
-        return self.cut(GRANULARITIES[place - 1]) if place and has_trees else self
+        return self.cut(GRANULARITIES[place - 1]) if place and self.has_trees else self
 
     def with_words(self, words: Mapping[int, tuple[list[str], Entry]]) -> Self:
-        """With these words' names and prototypes in place of any that they had."""
+        """With these words defined, each by its senses' names and its rows."""
         earlier = {word: (names, self.entry(word)) for word, names in self.names.items()}
         defined = dict(sorted((earlier | dict(words)).items()))
         entries = [entry for _, entry in defined.values()]
-        whole = Entry.joined([self._rows(0, self.starts[-1]), *entries])
-        return type(self)(
-            self.starts,
-            np.array(list(defined), np.int32),
-            self.starts[-1] + offsets_of([len(entry.senses) for entry in entries]),
-            *whole._replace(shifts=whole.shifts if whole.shifts.size else self.shifts),
-            {word: names for word, (names, _) in defined.items()},
-            self.granularity,
-            self.constants,
+        rows = Entry.concatenate([self._rows(0, self.starts[-1]), *entries])
+        return replace(
+            self,
+            defined=np.array(list(defined), np.int32),
+            defined_starts=self.starts[-1] + offsets_of([len(entry.senses) for entry in entries]),
+            names={word: names for word, (names, _) in defined.items()},
+            **rows._asdict(),
         )
 
-    # A word's rows
+    # Looking up words. Wherever an array has an entry for each word, it has one more at the end,
+    # so that the id -1 of an unknown word needs no special case.
 
     def ranges(self, words: Ids, found: bool = False) -> Offsets:
-        """Where each word's prototypes begin and end, or its tree's if `found`. -1 has none."""
+        """Where each word's rows begin and end. With `found`, a definition is disregarded."""
         return (self._found_ranges if found else self._current_ranges).take(words, axis=0)
 
     def entry(self, word: int, found: bool = False) -> Entry:
         return self._rows(*self.ranges(np.array([word]), found)[0])
 
     def members(self, words: Ids) -> tuple[Offsets, NDArray[np.int8]]:
-        """Each word's prototypes and their senses, as (words, most). NONE fills up a row."""
+        """Each word's rows and their senses, as two matrices that are padded with UNMATCHED."""
         begin, end = self.ranges(words).T[..., None]
         rows = begin + np.arange((end - begin).max(initial=0))
         is_own = rows < end
-        return rows * is_own, np.where(is_own, self.senses[rows * is_own], np.int8(NONE))
+        return rows * is_own, np.where(is_own, self.senses[rows * is_own], np.int8(UNMATCHED))
 
     @cached_property
     def sense_counts(self) -> Ids:
-        """For each word, and last for -1."""
         counts = np.ones(len(self.starts), np.int32)
         examined = np.flatnonzero(np.diff(self.starts))
-        counts[examined] += np.maximum.reduceat(
-            self.senses[: self.starts[-1]], self.starts[examined]
-        )
+        found_senses = self.senses[: self.starts[-1]]
+        counts[examined] += np.maximum.reduceat(found_senses, self.starts[examined])
         counts[list(self.names)] = list(map(len, self.names.values()))
         return counts
 
-    # Contexts
+    # Words in contexts
 
-    def weigh(
+    def posteriors(
         self, backend: Backend, words: Ids, contexts: Floats, sharpened: bool = False
-    ) -> Weighing:
-        """Pr(prototype | context) and Pr(sense | context).
+    ) -> Posteriors:
+        """Pr(prototype | context) and Pr(sense | context), in proportion to these odds:
 
-            odds = prior * exp(logit_scale * (dot - strictness * its own uses' mean dot * evidence))
+            a prototype:      prior * exp(logit_scale * (score - strictness * length * evidence))
+            "none of these":  unmatched_prior * evidence
 
-        The evidence grows with the context's length, so one that says nothing leaves the priors.
-        `sharpened` weights are as if each sense's probability had been cubed.
+        The score is the dot product of the context with the prototype's direction, and the
+        prototype's length is the mean score of its own uses. The evidence is the fourth power of
+        the context's length, so with an empty context the probabilities equal the priors.
+
+        With `sharpened`, the prototypes' probabilities are as if each sense's had been cubed.
         """
-        rows, senses = np.maximum.reduce(self._sizes.take(words, axis=1), 1, initial=1).tolist()
-        return self._kernels(backend).weigh(words, contexts, rows, senses, sharpened)
+        max_rows, max_senses = np.maximum.reduce(self._sizes.take(words, 1), 1, initial=1).tolist()
+        return self._kernels(backend).posteriors(words, contexts, max_rows, max_senses, sharpened)
 
     def likeliest(self, backend: Backend, words: Ids, contexts: Floats) -> Offsets:
-        """Each word's likeliest sense, or NONE."""
-        probabilities = self.weigh(backend, words, contexts).probabilities
+        """Each word's likeliest sense in its context, or UNMATCHED."""
+        probabilities = self.posteriors(backend, words, contexts).senses
         best = probabilities.argmax(axis=1)
-        return np.where(best < probabilities.shape[1] - 1, best, NONE)
+        return np.where(best < probabilities.shape[1] - 1, best, UNMATCHED)
 
     def meanings(
         self,
@@ -186,29 +195,38 @@ class Inventory:
         weights: Floats,
         contexts: Floats | None = None,
     ) -> Meanings:
-        """Where words with these `vectors` lie, under `weights` on their `members`.
+        """For each word, the weighted mean of its prototypes' meanings, among the word vectors.
 
-        A prototype means what its contexts predict. What all of a word's contexts leave unexplained
-        of its vector goes to each sense by its share, so an only sense is the word itself. As far
-        as no prototype fits, a word means what its own context predicts.
+        `vectors` are the words' static vectors, and `weights` are on their `members`.
+
+        A prototype's meaning is the word vector that the space's readout predicts from its mean
+        context, plus a part of the word's residual: what the readout, from all the word's contexts,
+        fails to predict of the word's own vector. A sense gets that residual in proportion to its
+        share, so the only sense of a word has the word's own vector. If the weights add up to less
+        than one, the rest goes to what the readout predicts from the word's entry in `contexts`.
         """
         contexts = space.whitening[:0] if contexts is None else contexts
-        return self._kernels(backend).interpret(space.readout, words, vectors, weights, contexts)
+        found = self._kernels(backend).meanings(space.readout, words, vectors, weights, contexts)
+        if self.prototypes.corrections.size:
+            rows = self.members(words)[0]
+            corrections = self.prototypes.corrections[rows]
+            found.meanings[:] += np.vecmat(weights[:, : rows.shape[1]], corrections)
+        return found
 
     @cached_property
     def _kernels(self) -> Callable[[Backend], SenseKernels]:
-        rows, constants = self.prototypes, self.constants
+        """The kernels check these tables once for each back end, and not on every query."""
+        prototypes, constants = self.prototypes, self.constants
         tables = SenseTables(
             self._current_ranges,
             self._found_ranges,
-            rows.codes,
-            rows.scales,
-            rows.lengths,
-            rows.shares,
+            prototypes.codes,
+            prototypes.scales,
+            prototypes.lengths,
+            prototypes.shares,
             self.senses,
             self.priors,
-            self.anchors,
-            self.shifts,
+            self.residual_weights,
             constants.logit_scale,
             constants.strictness,
             constants.unmatched_prior,
@@ -217,6 +235,7 @@ class Inventory:
 
     @cached_property
     def _sizes(self) -> Offsets:
+        """(2, words + 1): how many rows each word has, and how many senses."""
         return np.stack([np.diff(self._current_ranges)[:, 0], self.sense_counts])
 
     @cached_property
@@ -230,7 +249,5 @@ class Inventory:
         return ranges
 
     def _rows(self, begin: int, end: int) -> Entry:
-        rows = slice(begin, end)
-        shifts = self.shifts[rows] if len(self.shifts) else np.empty((end - begin, 0), np.float32)
-        columns = self.senses[rows], self.priors[rows], self.anchors[rows]
-        return Entry(self.prototypes.take(rows), *columns, shifts)
+        table = Entry(self.prototypes, self.senses, self.priors, self.residual_weights)
+        return table.take(slice(begin, end))

@@ -6,7 +6,7 @@ import numpy as np
 
 from ntsg.arrays import Floats, Offsets, Tags, aligned_empty, blocks, run_starts
 from ntsg.runtime import Runtime
-from ntsg.senses.uses import PLACES_A_TASK, Uses
+from ntsg.senses.uses import PLACES_PER_TASK, Uses
 
 Reader = Callable[[Offsets], tuple[Floats, Tags]]  # from uses' `at` to their contexts and topics
 
@@ -18,7 +18,10 @@ def to_owners(uses: Uses, read: Reader, runtime: Runtime) -> tuple[Uses, Reader]
     ranks = runtime.ranks
     if ranks.size == 1:
         return uses, read
-    words, originality = uses.words.repeat(uses.counts), uses.originality.repeat(uses.counts)
+    words, non_duplicate_share = (
+        uses.words.repeat(uses.counts),
+        uses.non_duplicate_share.repeat(uses.counts),
+    )
     order = np.argsort(words % ranks.size, kind="stable")
 
     def packed(block: slice) -> tuple[np.ndarray, Tags]:
@@ -26,13 +29,13 @@ def to_owners(uses: Uses, read: Reader, runtime: Runtime) -> tuple[Uses, Reader]
         contexts *= STEPS
         return np.rint(contexts, out=contexts).clip(-127, 127, out=contexts).astype(np.int8), tags
 
-    parts = runtime.map(packed, blocks(len(order), PLACES_A_TASK // 8) or [slice(0)])
+    parts = runtime.map(packed, blocks(len(order), PLACES_PER_TASK // 8) or [slice(0)])
     documents = uses.documents * ranks.size + ranks.rank
-    columns = [column[order] for column in (words, originality, documents, uses.weights)]
+    columns = [column[order] for column in (words, non_duplicate_share, documents, uses.weights)]
     columns += map(np.concatenate, zip(*parts, strict=True))
     cuts = np.searchsorted(columns[0] % ranks.size, np.arange(1, ranks.size))
     parcels = ranks.send(list(zip(*(np.split(column, cuts) for column in columns), strict=True)))
-    words, originality, documents, weights, codes, tags = map(
+    words, non_duplicate_share, documents, weights, codes, tags = map(
         np.concatenate, zip(*parcels, strict=True)
     )
 
@@ -43,5 +46,5 @@ def to_owners(uses: Uses, read: Reader, runtime: Runtime) -> tuple[Uses, Reader]
     at = np.argsort(words, kind="stable")
     firsts = run_starts(words[at])
     counts = np.diff(firsts, append=len(at))
-    means = (np.add.reduceat(originality[at], firsts) / counts).astype(np.float32)
+    means = (np.add.reduceat(non_duplicate_share[at], firsts) / counts).astype(np.float32)
     return Uses(words[at[firsts]], counts, means, at, documents[at], weights[at]), read_received

@@ -1,7 +1,10 @@
-"""Typical contexts of words. A sense is one or more of them."""
+"""Prototypes: the typical contexts of words. A sense consists of one or more of them.
+
+A prototype is the mean context of a cluster of a word's uses, kept as a direction and a length.
+"""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -10,44 +13,53 @@ from numpy.typing import NDArray
 from ntsg.arrays import Codes, Floats, Ids, Tags, quantized, unit
 
 GRANULARITIES = ("coarse", "normal", "fine")
-MOST_TOPICS = 5
+TOPICS_PER_SENSE = 5
 
 
 @dataclass(frozen=True)
 class Prototypes:
-    """One a row."""
+    """A table of prototypes, as columns. Each column has a row for each prototype."""
 
-    words: Ids
-    codes: Codes  # (n, context size): the direction of its uses' mean context
-    scales: Floats  # which bring `codes` to length one
-    lengths: Floats  # of that mean, which is its own uses' mean dot with the direction
-    shares: Floats  # of the word's uses
-    originality: Floats  # how far the word's vector owes to uses like these, and not to copies
-    topics: Tags  # (n, MOST_TOPICS): those of its uses, commonest first
-    topic_shares: Floats
-    cuts: NDArray[np.int8]  # (n, granularities): its sense in each cut of the word's tree
+    words: Ids  # the word that it belongs to
+    codes: Codes  # (n, context size): its direction, quantized to bytes
+    scales: Floats  # the factor that brings its codes to length one
+    lengths: Floats  # the length of the mean context, which is greater for a tighter cluster
+    shares: Floats  # the share of the word's uses that are in its cluster
+    non_duplicate_share: Floats  # the share of the word's uses that are not copies of another
+    topics: Tags  # (n, TOPICS_PER_SENSE): the commonest topics of its uses
+    topic_shares: Floats  # (n, TOPICS_PER_SENSE): their shares of its uses
+    cuts: NDArray[np.int8]  # (n, granularities): the number of its sense at each granularity
+    # A correction that is added to its meaning among the word vectors. The table has no columns
+    # where the meanings follow from the contexts alone, as they do after training.
+    corrections: Floats  # (n, stride or 0)
 
     @classmethod
-    def plain(cls, word: int | Ids, means: Floats, shares: Floats) -> Self:
-        """A word's prototypes with these mean contexts, which have no topics and are in no tree."""
-        count, zeros = len(means), np.zeros(len(means), np.float32)
+    def from_means(cls, word: int | Ids, means: Floats, shares: Floats) -> Self:
+        """Prototypes with these mean contexts, which have no topics and belong to no tree."""
+        count = len(means)
+        codes, scales = quantized(unit(means))
         return cls(
-            np.full(count, word, np.int32),
-            *quantized(unit(means)),
-            np.linalg.norm(means, axis=1),
-            shares,
-            zeros,
-            *main_topics(zeros[:, None]),
-            np.zeros((count, len(GRANULARITIES)), np.int8),
+            words=np.full(count, word, np.int32),
+            codes=codes,
+            scales=scales,
+            lengths=np.linalg.norm(means, axis=1),
+            shares=shares,
+            non_duplicate_share=np.zeros(count, np.float32),
+            topics=np.zeros((count, TOPICS_PER_SENSE), np.uint16),
+            topic_shares=np.zeros((count, TOPICS_PER_SENSE), np.float32),
+            cuts=np.zeros((count, len(GRANULARITIES)), np.int8),
+            corrections=np.empty((count, 0), np.float32),
         )
 
     @classmethod
-    def none(cls, size: int) -> Self:
-        return cls.plain(0, np.empty((0, size), np.float32), np.empty(0, np.float32))
+    def empty(cls, context_size: int) -> Self:
+        return cls.from_means(0, np.empty((0, context_size), np.float32), np.empty(0, np.float32))
 
     @classmethod
-    def joined(cls, parts: Iterable[Self]) -> Self:
-        columns = zip(*(part.arrays().values() for part in parts), strict=True)
+    def concatenate(cls, tables: Iterable[Self]) -> Self:
+        tables = list(tables)
+        width = max(table.corrections.shape[1] for table in tables)
+        columns = zip(*(table._widened(width).arrays().values() for table in tables), strict=True)
         return cls(*map(np.concatenate, columns))
 
     @classmethod
@@ -58,15 +70,25 @@ class Prototypes:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def directions(self) -> Floats:
+        """A unit vector for each prototype."""
         return self.codes * self.scales[:, None]
 
     def take(self, rows: np.ndarray | slice) -> "Prototypes":
         return Prototypes(*(column[rows] for column in self.arrays().values()))
 
+    def _widened(self, width: int) -> Self:
+        """With corrections of this width, which are zero if there were none."""
+        if self.corrections.shape[1] == width:
+            return self
+        return replace(self, corrections=np.zeros((len(self.words), width), np.float32))
+
 
 def main_topics(counts: Floats) -> tuple[Tags, Floats]:
-    """The commonest topics of each row and their shares. The last column is the background's."""
+    """The commonest topics in each row of counts, and their shares of the row.
+
+    The last column counts the background topic, which is never listed.
+    """
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
-    shares = np.pad(shares[:, :-1], ((0, 0), (0, MOST_TOPICS)))
-    best = np.argsort(-shares, axis=1, kind="stable")[:, :MOST_TOPICS]
+    shares = np.pad(shares[:, :-1], ((0, 0), (0, TOPICS_PER_SENSE)))  # there may be fewer topics
+    best = np.argsort(-shares, axis=1, kind="stable")[:, :TOPICS_PER_SENSE]
     return best.astype(np.uint16), np.take_along_axis(shares, best, axis=1)

@@ -19,20 +19,20 @@ from ntsg.arrays import (
     ragged_places,
     run_starts,
 )
-from ntsg.context.places import Places
 from ntsg.corpus import Corpus, Vocabulary
-from ntsg.corpus.occurrences import drawn, sort_keys, words_and_places
+from ntsg.corpus.sampling import drawn, sort_keys, words_and_places
+from ntsg.corpus.targets import Targets
 from ntsg.runtime import Runtime
 
-FEWEST_USES = 40  # to examine a word
-MOST_USES, USES_A_ROOT = 2048, 22
-MOST_A_DOCUMENT = 4  # a document mostly keeps to one sense, so more would tell little
+MIN_USES = 40  # to examine a word
+MAX_USES, SAMPLES_PER_SQRT_COUNT = 2048, 22
+MAX_PER_DOCUMENT = 4  # a document mostly keeps to one sense, so more would tell little
 REPEAT = 8  # words on one side; where all of them recur, the text is a copy
 # A corpus of a few long texts is cut into this many, so that a split can be sought in each half.
 WANTED_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT = 2000, 200, 8192
-PLACES_A_PASS = 1 << 23  # held at once, at 32 bytes each
+PLACES_PER_PASS = 1 << 23  # held at once, at 32 bytes each
 PLACES_SENT = 1 << 19  # by a rank in one pass, with their contexts
-PLACES_A_TASK = 1 << 15
+PLACES_PER_TASK = 1 << 15
 STRETCHES, STRETCH_TOKENS = 512, (1 << 18, 1 << 22)  # each has a piece for every task
 
 _AROUND = np.arange(-REPEAT, REPEAT + 1)
@@ -43,7 +43,7 @@ class Uses(NamedTuple):
 
     words: Ids  # (n,)
     counts: Offsets  # (n,)
-    originality: Floats  # (n,): the share of a word's occurrences that are no copies
+    non_duplicate_share: Floats  # (n,): the share of a word's occurrences that are no copies
     at: Offsets  # (uses,)
     documents: Offsets
     weights: Floats  # how many occurrences each stands for
@@ -57,24 +57,24 @@ def documents_of(corpus: Corpus) -> Offsets:
 def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterator[Uses]:
     """The words that may have enough uses, in as few passes over the corpus as memory allows."""
     counts, ranks = corpus.vocabulary.free_counts, runtime.ranks.size
-    wanted = np.minimum(counts, 4 * quotas(counts) // 3) * (counts >= FEWEST_USES)
-    most = PLACES_A_PASS if ranks == 1 else ranks * PLACES_SENT
+    wanted = np.minimum(counts, 4 * quotas(counts) // 3) * (counts >= MIN_USES)
+    most = PLACES_PER_PASS if ranks == 1 else ranks * PLACES_SENT
     for first, last in pairwise(group_bounds(offsets_of(wanted), most)):
         chances = np.zeros(len(counts), np.float32)
         chances[first:last] = wanted[first:last] / counts[first:last]
-        groups = first + np.array(group_bounds(offsets_of(wanted[first:last]), PLACES_A_TASK))
+        groups = first + np.array(group_bounds(offsets_of(wanted[first:last]), PLACES_PER_TASK))
         yield _one_pass(corpus, documents, chances, groups, runtime)
 
 
 def due(uses: Uses, vocabulary: Vocabulary) -> Offsets:
     """How many of each word's uses to examine: none if it has too few."""
     counts = np.minimum(uses.counts, quotas(vocabulary.free_counts[uses.words]))
-    return counts * (uses.counts >= FEWEST_USES)
+    return counts * (uses.counts >= MIN_USES)
 
 
 def quotas(counts: Offsets) -> Offsets:
     """A common word has more senses, and rarer ones, so it gets a larger sample."""
-    return np.minimum(USES_A_ROOT * np.sqrt(counts), MOST_USES).astype(np.int64)
+    return np.minimum(SAMPLES_PER_SQRT_COUNT * np.sqrt(counts), MAX_USES).astype(np.int64)
 
 
 def _one_pass(
@@ -101,7 +101,7 @@ def _draw(
     """
     random = runtime.random("uses", stretch.start)
     at = stretch.start + drawn(chances.take(corpus.tokens[stretch]), random)
-    places, document = Places.in_corpus(corpus, at), np.searchsorted(documents, at, "right") - 1
+    places, document = Targets.in_corpus(corpus, at), np.searchsorted(documents, at, "right") - 1
     keys = sort_keys(places.words, at)
     order = _by_word(places.words)
     rows = np.column_stack([keys, document, _wordings(places)]).take(order, axis=0)
@@ -118,12 +118,14 @@ def _choose(stretches: Sequence[Offsets]) -> Uses:
     original = np.flatnonzero(_is_first(hashes[0]) & _is_first(hashes[1]))
     word = np.arange(len(words)).repeat(occurrences)[original]
     at, document = at[original], document[original]
-    originality = (np.bincount(word, minlength=len(words)) / occurrences).astype(np.float32)
+    non_duplicate_share = (np.bincount(word, minlength=len(words)) / occurrences).astype(np.float32)
 
     in_document = np.diff(run_starts(word, document), append=len(at))
-    kept, weights = _thinned(in_document, np.minimum(in_document, MOST_A_DOCUMENT))
+    kept, weights = _thinned(in_document, np.minimum(in_document, MAX_PER_DOCUMENT))
     available = np.bincount(word[kept], minlength=len(words))
-    return Uses(words.astype(np.int32), available, originality, at[kept], document[kept], weights)
+    return Uses(
+        words.astype(np.int32), available, non_duplicate_share, at[kept], document[kept], weights
+    )
 
 
 def _thinned(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
@@ -133,7 +135,7 @@ def _thinned(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
     return offsets_of(lengths)[owner] + ((place + 0.5) * step).astype(np.int64), step.astype("f4")
 
 
-def _wordings(places: Places) -> Offsets:
+def _wordings(places: Targets) -> Offsets:
     """For each place, a hash of its word with those before it, and one with those after it."""
     windows = sliding_window_view(places.ids, min(len(_AROUND), len(places.ids)))
     # Whole numbers below 2^53, so that BLAS sums them exactly.

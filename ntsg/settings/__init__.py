@@ -3,13 +3,16 @@
 from ntsg.settings.constants import Constants
 from ntsg.settings.keywords import Keywords, takes_settings
 from ntsg.settings.options import FILE_SETTINGS, TOPIC_SETTINGS, Settings
+from ntsg.settings.reading import DEFAULT_READING, Reading
 from ntsg.settings.resolved import Resolved
 
 __all__ = [
+    "DEFAULT_READING",
     "FILE_SETTINGS",
     "TOPIC_SETTINGS",
     "Constants",
     "Keywords",
+    "Reading",
     "Resolved",
     "Settings",
     "takes_settings",

@@ -1,64 +1,84 @@
 """The numbers that a trained model's answers depend on.
 
-A model's file holds its own copy, so a change here reaches only the models trained afterwards.
+A model's file holds its own copy, so a change here reaches only the models trained afterwards. The
+numbers that only training uses are in each stage's own `constants.py`.
+
+Each group's heading says which sets it was tuned on. docs/results.md describes those sets.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+
+def _of(table: str, default: float) -> Any:
+    """A constant that is built into a table of the model, which is valid only with that value."""
+    return field(default=default, metadata={"table": table})
 
 
 @dataclass(frozen=True)
 class Constants:
-    # Topics of new text
+    # Inferring the topics of new text. Not tuned.
     topic_segment: int = 512  # tokens; a longer text is cut, since its subject changes
     topic_iterations: int = 8  # of EM
 
-    # Subwords
-    shortest_ngram: int = 3
-    longest_ngram: int = 6
-    ngram_characters: int = 30  # of a word; keeps its rows within the kernel's limit
+    # Subwords. The lengths of the n-grams are fastText's.
+    shortest_ngram: int = _of("subwords", 3)
+    longest_ngram: int = _of("subwords", 6)
+    ngram_characters: int = _of("subwords", 30)  # only a word's first so many give n-grams
 
-    # Contexts
-    bag_reach: int = 20  # words on each side
-    bag_falloff: float = 0.5  # a word weighs its distance to the minus this
-    cue_weight: float = 0.5  # of every word, in a text that lacks the word itself
-    punctuation: bool = True  # whether a mark can be a word's neighbour
-    # A vector of this length counts for half, and a much longer one in full. So a bag of stop words
-    # stays short, and so does a context that says little.
-    faint_bag: float = 0.3
-    faint_context: float = 0.6
+    # Context vectors. Tuned on the homonyms, SemCor and WiC train.
+    bag_reach: int = _of("contexts", 20)  # the bag of words has this many on each side
+    bag_falloff: float = _of("contexts", 0.5)  # a word's weight is distance ** -bag_falloff
+    cue_weight: float = 0.5  # replaces that weight in a text that lacks the target word
+    punctuation: bool = _of("contexts", True)  # whether a punctuation mark can fill a slot
+    # A vector v is normalized softly, to v / sqrt(|v|^2 + softening^2). A long one then has nearly
+    # length one, while an uninformative one, such as a bag of stop words, stays short.
+    bag_softening: float = _of("contexts", 0.3)
+    context_softening: float = _of("contexts", 0.6)
 
-    # Senses. Branches of a word's tree are one sense from these cosines on.
+    # Senses. Tuned on the homonyms and SemCor.
+    # At each granularity, branches of a word's tree that are at least this similar are one sense.
     coarse: float = 0.18
     normal: float = 0.29
     fine: float = 0.4
-    logit_scale: float = 15.0  # log odds for each unit of a context's dot with a prototype
-    strictness: float = 0.8  # how much of its own uses' mean dot a prototype expects
-    unmatched_prior: float = 0.12  # the odds of "none of these" before the context is weighed
-    describing_prototypes: int = 4  # of a sense, the commonest, name its neighbours
-    least_sense_topic_share: float = 0.1  # for a sense to list a topic
-    least_neighbor_count: int = 60  # a rarer word's vector is too noisy to describe a sense by
-    numeral_neighbors: bool = False  # whether they may describe a word's sense
+    # The next three are the terms of the formula in `Inventory.posteriors`.
+    logit_scale: float = 15.0  # the inverse temperature of the softmax over prototypes
+    strictness: float = 0.8  # how much of its own uses' mean score a prototype asks of a context
+    unmatched_prior: float = 0.12  # the prior odds of "none of these"
 
-    # Lengths of the parts of a vector in context, beside the word's unit vector
+    # Describing a sense. Chosen by reading the output.
+    describing_prototypes: int = 4  # only a sense's commonest so many supply its neighbours
+    min_sense_topic_share: float = 0.1  # a sense lists the topics that have this share of its uses
+    min_neighbor_count: int = 60  # a rarer word's vector is too noisy to describe a sense by
+    numeral_neighbors: bool = False  # whether numerals may describe a word that is not one
+
+    # A word's vector in context. Tuned on WiC train and the SCWS rows with an odd id.
+    # Each of its parts is added at this length to the word's unit vector.
     sense_length: float = 0.3
     collocates_length: float = 0.4
     substitutes_length: float = 0.4
     context_length: float = 0.4
-    # A rare word means much the same wherever it stands, so its context counts for less.
+    substitutes: int = 10  # how many of the nearest words are averaged for that part
+    # A rare word means much the same wherever it stands. So its context's parts are shortened, by
+    # up to `rare_discount`, and by half of that for a word seen `rare_count` times.
     rare_count: int = 150
     rare_discount: float = 1 / 3
-    substitutes: int = 10
-    search_length: float = 0.3  # of the prediction, in a search for neighbours
 
-    # Neighbours
+    # Searching for neighbours. Chosen by reading the output.
+    search_length: float = 0.3  # of the context's prediction, beside the sense's unit vector
     searched_words: int = 20_000  # the commonest; among all, a sense's nearest are obscure names
-    # A word is used under a topic if it is this much of the topic, and the topic this much of it.
-    least_word_probability: float = 2e-4
-    least_topic_share: float = 0.05
+    # Under a topic, the words searched are those with at least these two probabilities.
+    min_word_probability: float = 2e-4  # Pr(word | topic)
+    min_topic_share: float = 0.05  # Pr(topic | word)
 
-    # Block vectors of documents
-    least_block_share: float = 0.05  # of a word, for a topic's block to count it
+    # Block vectors of documents. Tuned on the training half of 20 Newsgroups.
+    min_block_share: float = 0.05  # a word counts in each topic that has this share of its uses
     block_power: float = 0.6  # on a block's length, so that the main topic does not drown the rest
+
+    def built_into(self, table: str) -> dict[str, Any]:
+        """The constants that the tables of "subwords" or of "contexts" depend on."""
+        names = (spec.name for spec in fields(self) if spec.metadata.get("table") == table)
+        return {name: getattr(self, name) for name in names}
 
 
 CURRENT = Constants()

@@ -9,6 +9,7 @@ from typing import Any
 
 from ntsg.backends import jobs
 from ntsg.backends.jobs import TopicRole
+from ntsg.errors import InputError
 from ntsg.settings.presets import PRESETS, Preset
 
 MAX_DIM = 4096
@@ -108,7 +109,7 @@ class Settings:
             object.__setattr__(self, name, _checked_patterns(name, getattr(self, name)))
         _check_encoding(self.encoding)
         if self.callback is not None and not callable(self.callback):
-            raise ValueError(f"callback must be a function, not {self.callback!r}")
+            raise InputError(f"callback must be a function, not {self.callback!r}")
         self._check_combination()
 
     @classmethod
@@ -118,7 +119,7 @@ class Settings:
             from difflib import get_close_matches
 
             near = [GENSIM_NAMES[name]] if name in GENSIM_NAMES else get_close_matches(name, names)
-            raise ValueError(f"unknown setting {name!r}; use one of: {', '.join(near or names)}")
+            raise InputError(f"unknown setting {name!r}; use one of: {', '.join(near or names)}")
         return cls(**keywords)
 
     @property
@@ -140,20 +141,20 @@ class Settings:
             unused += ["epochs", "lr", "loss", "l2", "subwords", "callback", "init", "mpi"]
         for name in unused:
             if getattr(self, name) is not None and getattr(self, name) is not False:
-                raise ValueError(f"model {self.model!r} has no use for {name}; leave it out")
+                raise InputError(f"model {self.model!r} has no use for {name}; leave it out")
         if self.loss == "margin" and preset.topic_role == TopicRole.SEPARATE:
-            raise ValueError(f"model {self.model!r} has a logistic loss; for 'margin' use ntsg-1")
+            raise InputError(f"model {self.model!r} has a logistic loss; for 'margin' use ntsg-1")
         if self.loss == "hierarchical":
             if preset.topic_role != TopicRole.NONE and self.init is None:  # else not settled yet
-                raise ValueError(
+                raise InputError(
                     f"loss 'hierarchical' is for the models skipgram and cbow, not {self.model!r}"
                 )
             if self.negative:
-                raise ValueError("loss 'hierarchical' has no use for negative; leave it out")
+                raise InputError("loss 'hierarchical' has no use for negative; leave it out")
         elif self.negative == 0:
-            raise ValueError("negative must be at least 1, unless loss is 'hierarchical'")
+            raise InputError("negative must be at least 1, unless loss is 'hierarchical'")
         if self.rank is not None and self.rank > self.dim:
-            raise ValueError(f"rank ({self.rank}) must be at most dim ({self.dim})")
+            raise InputError(f"rank ({self.rank}) must be at most dim ({self.dim})")
 
 
 GENSIM_NAMES = {
@@ -171,7 +172,7 @@ def _checked_patterns(name: str, value: Any) -> tuple[str, ...] | None:
     is_several = isinstance(value, Iterable) and not isinstance(value, str)
     patterns = tuple(value) if is_several else (value,)
     if not all(isinstance(pattern, str) for pattern in patterns):
-        raise ValueError(f"{name} must be a pattern such as '*.txt', or a list, not {value!r}")
+        raise InputError(f"{name} must be a pattern such as '*.txt', or a list, not {value!r}")
     return patterns
 
 
@@ -179,7 +180,7 @@ def _check_encoding(name: str) -> None:
     try:
         "".encode(name)  # unlike `codecs.lookup`, this refuses the likes of base64
     except LookupError:
-        raise ValueError(
+        raise InputError(
             f"unknown encoding {name!r}; "
             "give encoding= (--encoding) a name such as utf-8, cp1252 or latin-1"
         ) from None
@@ -193,12 +194,12 @@ def _checked(name: str, value: Any, kind: type, help: str, bounds: tuple, choice
         if not is_number or isinstance(value, bool) or not low <= value <= high:
             noun = "a whole number" if kind is int else "a number"
             span = f"of at least {low:g}" if high >= 1e9 else f"from {low:g} to {high:,.0f}"
-            raise ValueError(f"{name} must be {noun} {span}, not {value!r}")
+            raise InputError(f"{name} must be {noun} {span}, not {value!r}")
         return kind(value)
     if not isinstance(value, (str, kind) if kind is os.PathLike else kind):
-        raise ValueError(f"{name} must be a {kind.__name__}, not {value!r}")
+        raise InputError(f"{name} must be a {kind.__name__}, not {value!r}")
     if choices and value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
 
 
@@ -209,7 +210,7 @@ def _checked_stopwords(value: Any) -> str | tuple[str, ...] | None:
         words = set(value)
         if all(isinstance(word, str) for word in words):
             return tuple(sorted(words))
-    raise ValueError(f"stopwords must be 'auto', None or a list of words, not {value!r}")
+    raise InputError(f"stopwords must be 'auto', None or a list of words, not {value!r}")
 
 
 def _checked_phrases(value: Any) -> bool | tuple[str, ...]:
@@ -219,4 +220,4 @@ def _checked_phrases(value: Any) -> bool | tuple[str, ...]:
         phrases = list(value)
         if all(isinstance(phrase, str) for phrase in phrases):
             return tuple(sorted(set(phrases))) or True
-    raise ValueError(f"phrases must be True, False or a list of strings, not {value!r:.80}")
+    raise InputError(f"phrases must be True, False or a list of strings, not {value!r:.80}")

@@ -11,13 +11,15 @@ import numpy as np
 
 from ntsg.arrays import Ids, Tags
 from ntsg.backends.jobs import MAX_TOPICS
-from ntsg.corpus import Corpus, Tokenizer, Vocabulary, find_stopwords
-from ntsg.corpus.decoding import read_lines, read_utf8
+from ntsg.corpus import Corpus, Vocabulary, find_stopwords
 from ntsg.corpus.scratch import ScratchFile, scratch_array
-from ntsg.corpus.streams import Stream
+from ntsg.errors import InputError
 from ntsg.io.replacement import PathLike
 from ntsg.runtime import Runtime
 from ntsg.settings import Keywords, Resolved, Settings
+from ntsg.sources.decoding import read_lines, read_utf8
+from ntsg.sources.streams import Stream
+from ntsg.text import Tokenizer
 from ntsg.topics.lda import BLOCK
 from ntsg.topics.tagging import Tagging
 
@@ -44,7 +46,7 @@ def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Unpack[Keywo
     """
     given = Settings.from_keywords({"stopwords": None, **settings})
     if given.phrases or given.init is not None or given.mpi:
-        raise ValueError("an imported tagging is whole; leave phrases, init and mpi out")
+        raise InputError("an imported tagging is whole; leave phrases, init and mpi out")
     runtime = Runtime.of(given)
     words = _read_wordmap(Path(wordmap), given.encoding)
     counts, topics = np.zeros(len(words), np.int64), given.topics or 1
@@ -80,22 +82,22 @@ def _read_wordmap(path: Path, encoding: str) -> list[str]:
     lines = enumerate(_lines(path, encoding), 1)
     header = next(lines, (1, ""))[1].strip()
     if not header.isdecimal():
-        raise ValueError(f"{path}:1: expected the number of words; give GibbsLDA++'s wordmap.txt")
+        raise InputError(f"{path}:1: expected the number of words; give GibbsLDA++'s wordmap.txt")
     size, words, seen = int(header), {}, set()
     for number, line in lines:
         if not line.strip():
             continue
         if not (entry := _ENTRY.fullmatch(line)) or int(entry[2]) >= size:
-            raise ValueError(
+            raise InputError(
                 f"{path}:{number}: expected a word and an id below {size:,}, not {line[:60]!r}"
             )
         word, id_ = entry[1], int(entry[2])
         if id_ in words or word in seen:
-            raise ValueError(f"{path}:{number}: {line[:60]!r} repeats a word or an id")
+            raise InputError(f"{path}:{number}: {line[:60]!r} repeats a word or an id")
         words[id_] = word
         seen.add(word)
     if len(words) != size:
-        raise ValueError(f"{path}:1: promises {size:,} words but has {len(words):,}; copy it again")
+        raise InputError(f"{path}:1: promises {size:,} words but has {len(words):,}; copy it again")
     return [words[id_] for id_ in range(size)]
 
 
@@ -104,18 +106,18 @@ def _read_tassign(path: Path, words: int, settings: Settings) -> Iterator[Ids]:
     topics = settings.topics or MAX_TOPICS
     for number, line in enumerate(_lines(path, settings.encoding), 1):
         if not _PAIRS.fullmatch(line):
-            raise ValueError(
+            raise InputError(
                 f"{path}:{number}: expected word:topic pairs of numbers, as in a .tassign file"
             )
         document = np.fromstring(line.replace(":", " ").strip(), np.int32, sep=" ").reshape(-1, 2)
         word, topic = document.max(axis=0, initial=-1).tolist()
         if word >= words:
-            raise ValueError(
+            raise InputError(
                 f"{path}:{number}: word {word} is not in the word map; give the one of the same run"
             )
         if topic >= topics:
             cure = "raise topics, or leave it out" if settings.topics else "that is the limit"
-            raise ValueError(f"{path}:{number}: topic {topic} is not below {topics}; {cure}")
+            raise InputError(f"{path}:{number}: topic {topic} is not below {topics}; {cure}")
         yield document
 
 
@@ -123,7 +125,7 @@ def _by_frequency(words: list[str], counts: np.ndarray, min_count: int) -> tuple
     """The vocabulary, and each word's id in it or -1."""
     kept = np.flatnonzero(counts >= min_count)
     if not len(kept):
-        raise ValueError(
+        raise InputError(
             f"no word occurs {min_count:,} times in the tagging's {counts.sum():,} tokens; "
             "lower min_count= (--min-count)"
         )

@@ -25,7 +25,7 @@ from ntsg.settings.constants import CURRENT, Constants
 SCORED_AT_ONCE = 1 << 16  # entries of Pr(word | topic), which stay in cache
 
 
-class Cells(NamedTuple):
+class WordTopicEntries(NamedTuple):
     """Some entries of a table of words by topics."""
 
     words: np.ndarray
@@ -33,15 +33,15 @@ class Cells(NamedTuple):
     values: np.ndarray
 
     @classmethod
-    def of(cls, table: np.ndarray) -> "Cells":
+    def of(cls, table: np.ndarray) -> "WordTopicEntries":
         filled = np.flatnonzero(table != 0)
         return cls(*np.divmod(filled, table.shape[1]), table.ravel()[filled])
 
-    def plus(self, other: "Cells") -> "Cells":
+    def plus(self, other: "WordTopicEntries") -> "WordTopicEntries":
         """The sum of the two tables, in the order of its rows."""
         words, topics, values = map(np.concatenate, zip(self, other, strict=True))
         keys, cell = np.unique(words.astype(np.int64) * MAX_TOPICS + topics, return_inverse=True)
-        return Cells(*np.divmod(keys, MAX_TOPICS), np.bincount(cell, values))
+        return WordTopicEntries(*np.divmod(keys, MAX_TOPICS), np.bincount(cell, values))
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class TopicModel:
 
     @classmethod
     def from_counts(
-        cls, counts: Cells, words: int, topics: int, alpha: float, beta: float
+        cls, counts: WordTopicEntries, words: int, topics: int, alpha: float, beta: float
     ) -> "TopicModel":
         lengths = np.bincount(counts.words, minlength=words)
         sizes = np.bincount(counts.topics, counts.values, topics).round().astype(np.int64)
@@ -74,21 +74,21 @@ class TopicModel:
             np.array([alpha]),
         )
 
-    def counts(self, beta: float) -> Cells:
+    def counts(self, beta: float) -> WordTopicEntries:
         """What `from_counts` was given."""
         words, topics, probabilities = self.cells()
-        return Cells(
+        return WordTopicEntries(
             words, topics, np.rint(beta * (probabilities / self.floors[topics] - 1)).clip(0)
         )
 
-    def cells(self, words: np.ndarray | None = None) -> Cells:
+    def cells(self, words: np.ndarray | None = None) -> WordTopicEntries:
         """The probabilities that are kept, of all words or by place among these. -1 has none."""
         if words is None:
             owners = np.repeat(np.arange(len(self.topical)), np.diff(self.starts))
-            return Cells(owners, self.word_topics, self.probabilities)
+            return WordTopicEntries(owners, self.word_topics, self.probabilities)
         owners, places = ragged_places((self.starts[words + 1] - self.starts[words]) * (words >= 0))
         places += self.starts[words][owners]
-        return Cells(owners, self.word_topics[places], self.probabilities[places])
+        return WordTopicEntries(owners, self.word_topics[places], self.probabilities[places])
 
     def rows(self, words: np.ndarray | None = None) -> Floats:
         """Pr(word | topic) for all words or for these, in padded rows."""
@@ -111,7 +111,7 @@ class TopicModel:
         Each is made as likely as a word that was seen once, so the topics stay what they were.
         """
         shares = (counts[:, : self.count] + 0.01) / (self.sizes + 1)
-        added = Cells.of(shares / (shares @ (self.sizes + 1))[:, None])
+        added = WordTopicEntries.of(shares / (shares @ (self.sizes + 1))[:, None])
         topical = self.topical.copy()
         topical[words] = 1
         return self._with(self.cells().plus(added._replace(words=words[added.words])), topical)
@@ -172,7 +172,7 @@ class TopicModel:
         weights[:, -1] = weights.sum(axis=1) == 0
         return weights / weights.sum(axis=1, keepdims=True)
 
-    def _with(self, cells: Cells, topical: NDArray[np.uint8]) -> "TopicModel":
+    def _with(self, cells: WordTopicEntries, topical: NDArray[np.uint8]) -> "TopicModel":
         return replace(
             self,
             starts=offsets_of(np.bincount(cells.words, minlength=len(topical))),

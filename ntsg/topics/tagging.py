@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from ntsg.arrays import Tags, padded
-from ntsg.corpus import Corpus, Tokenizer, Vocabulary, find_stopwords, scratch_array
+from ntsg.corpus import Corpus, Vocabulary, find_stopwords, scratch_array
+from ntsg.corpus.sampling import from_sample
 from ntsg.corpus.scratch import scratch_copy
-from ntsg.corpus.sharing import from_sample
+from ntsg.errors import InputError
 from ntsg.io import stored
 from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike
@@ -17,8 +18,9 @@ from ntsg.io.schema import TAGGING, check_shapes
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved, Settings
 from ntsg.settings.constants import CURRENT
+from ntsg.text import Tokenizer
 from ntsg.topics.lda import count_tags, infer_tags, sample_tags
-from ntsg.topics.model import Cells, TopicModel
+from ntsg.topics.model import TopicModel, WordTopicEntries
 
 STOP_WORD_SAMPLE = 1 << 22  # tokens
 # The settings that a tagging has fixed, and that a model trained from it inherits.
@@ -49,11 +51,11 @@ class Tagging:
         words = len(corpus.vocabulary)
         counts = count_tags(corpus.tokens, tags, words, settings.topics, runtime.threads)
         if not runtime.ranks.add(counts).any():
-            raise ValueError(
+            raise InputError(
                 "every word is a stop word, which leaves LDA nothing; name fewer stopwords"
             )
         topics = TopicModel.from_counts(
-            Cells.of(counts), words, settings.topics, settings.alpha, settings.beta
+            WordTopicEntries.of(counts), words, settings.topics, settings.alpha, settings.beta
         )
         return cls(corpus, tags, topics, {name: getattr(settings, name) for name in FIXED})
 
@@ -94,7 +96,7 @@ def _check_ranges(corpus: Corpus, tags: Tags, topics: int) -> None:
     starts, largest = corpus.starts, corpus.tokens.view(np.uint32).max()
     ordered = starts[0] == 0 and starts[-1] == len(tags) and (starts[1:] > starts[:-1]).all()
     if not ordered or largest >= len(corpus.vocabulary) or tags.max() > topics:
-        raise ValueError("its tokens, tags or documents are out of range")
+        raise InputError("its tokens, tags or documents are out of range")
 
 
 def tag_corpus(

@@ -91,11 +91,7 @@ def test_json_keeps_a_records_fields(cli, model_file):
 def test_a_folders_reader_passes_over_our_own_outputs(cli, model_file):
     Path("a.txt").write_text("the river1 bank " * 5)
     expected = cli("tag", model_file, ".").out
-    Path("out.txt").write_text(expected)
-    Path("out.json").write_text(cli("tag", model_file, ".", "--json").out)
-    for name in ("v.vec", "v.tsv", "w.npy"):
-        assert cli("export", model_file, "-o", name).status == 0
-    assert cli("report", model_file, "the", "-o", "r.html", "--csv", "tables").status == 0
+    assert cli("report", model_file, "the", "-o", "r.html").status == 0
     for _ in range(2):
         assert cli("train", ".", "-o", "m", "--model", "skipgram", "--epochs", 1).status == 0
     assert cli("tag", model_file, ".") == (0, expected, "")

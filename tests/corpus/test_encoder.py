@@ -4,7 +4,8 @@ from corpus_helpers import seeded, texts, tokenizers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ntsg.corpus import Encoder, Tokenizer, Vocabulary
+from ntsg.corpus import Encoder, Vocabulary
+from ntsg.text import Tokenizer
 
 
 def encoder_for(words, tokenizer):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ntsg.corpus import Tokenizer
+from ntsg.text import Tokenizer
 
 
 def at_angle(degrees):

@@ -4,6 +4,7 @@ Run from a checkout of that release, `python answers.py FOLDER` writes them and 
 """
 
 import json
+import pickle
 import sys
 from itertools import pairwise
 from pathlib import Path
@@ -32,7 +33,7 @@ def documents(count, seed, length=40):
 
 
 def answers(model):
-    """What must stay as it is, and the senses of tokens, of which nine in ten must."""
+    """What must stay as it is, and apart from that the senses of the ambiguous tokens."""
     texts = list(documents(40, seed=1, length=12))
     mixed = [f"{first} {second}" for first, second in pairwise(texts)]
     exact = {
@@ -59,12 +60,41 @@ def answers(model):
     return exact, [token.sense for token in tokens if token.text in AMBIGUOUS]
 
 
+def answers_in_context(model):
+    """What must stay as it is from version 2 on, which keeps all that these depend on."""
+    context = "river1 river2 the bank of river3 river4"
+    return {
+        "names": [sense.name for word in AMBIGUOUS for sense in model.senses(word)],
+        "probabilities": model.disambiguate("bank", context).tolist(),
+        "vector": model.vector("bank", context).tolist(),
+        "neighbors": [word for word, _ in model.most_similar("bank", context)],
+    }
+
+
+def models(folder):
+    trained = {
+        name: ntsg.train(documents(1000, seed=0), epochs=5, **SETTINGS, **settings)
+        for name, settings in MODELS.items()
+    }
+    if folder.name == "v1":
+        return trained
+    senses = {"bank": {"kept": [0], "music": ["music1 music2 bank music3"]}}
+    first_release = ntsg.load(folder.parent / "v1" / "default.model")
+    return trained | {
+        "defined": trained["default"].with_senses(senses, granularity="fine"),
+        "upgraded": first_release.with_senses(senses),
+    }
+
+
 def write(folder):
     found = {}
-    for name, settings in MODELS.items():
-        model = ntsg.train(documents(1000, seed=0), epochs=5, **SETTINGS, **settings)
+    for name, model in models(folder).items():
         model.save(folder / f"{name}.model")
         found[name] = answers(model)
+        if folder.name != "v1":
+            found[name] += (answers_in_context(model),)
+        if name == "defined":
+            (folder / "defined.pickle").write_bytes(pickle.dumps(model))
     (folder / "answers.json").write_text(json.dumps(found) + "\n")
     tagging = ntsg.fit_topics(
         documents(40, seed=0), topics=4, threads=1, progress=False, checkpoint=folder / "checkpoint"

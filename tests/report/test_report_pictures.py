@@ -18,7 +18,7 @@ from typer.testing import CliRunner
 import ntsg
 from ntsg.analysis.shares import Estimate
 from ntsg.cli import pictures
-from ntsg.report.charts import MOST_ROWS, Chart, Panel
+from ntsg.report.charts import MAX_ROWS, Chart, Panel
 from ntsg.report.figures import plot
 from ntsg.report.labels import place_labels
 from ntsg.report.maps import Point, WordMap, sense_map, topic_map
@@ -73,7 +73,7 @@ def test_a_sense_lies_among_its_own_neighbours(model):
 def test_words_take_the_colour_of_their_topic(model):
     topics = [3, 1]
     for point in topic_map(model, topics, topn=4).points:
-        assert point.text in dict(model.topic_words(topics[point.group], planted.WORDS_A_THEME))
+        assert point.text in dict(model.topic_words(topics[point.group], planted.WORDS_PER_THEME))
 
 
 @pytest.mark.parametrize("word", ["bank", "river1", None])
@@ -127,7 +127,7 @@ def test_a_time_axis_keeps_its_gaps_and_leaves_out_the_undated():
 
 
 def test_a_chart_of_many_groups_keeps_the_largest():
-    sizes = list(range(MOST_ROWS + 2))
+    sizes = list(range(MAX_ROWS + 2))
     assert Chart.of("bank", list(map(str, sizes)), sizes, []).shown == sizes[2:]
 
 

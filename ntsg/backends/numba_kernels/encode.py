@@ -31,7 +31,7 @@ def encode(
             if ids[i] != words[place]:
                 weight = tables.profile[i - at + reach] if at >= 0 else tables.cue_weight
                 _add_row(context, tables.bag_codes, tables.bag_scales, ids[i], weight)
-        _soft_normalize(context, tables.faint_bag)
+        _soft_normalize(context, tables.bag_softening)
 
         for side in range(2 if at >= 0 else 0):
             slot, step, i = side, 2 * side - 1, at
@@ -48,7 +48,7 @@ def encode(
             tail = context[len(context) - tables.slot_codes.shape[1] :]
             for k in range(SLOTS):
                 _add_row(tail, tables.slot_codes, tables.slot_scales, slots[k] * SLOTS + k, ONE)
-            _soft_normalize(context, tables.faint_context)
+            _soft_normalize(context, tables.context_softening)
 
 
 @inline

@@ -52,18 +52,16 @@ def interpret(
     for place, meaning in enumerate(meanings):
         first, last = _rows_of(tables.ranges, words[place])
         own, mixed = weights[place, : last - first], np.zeros(len(readout), np.float32)
-        anchored = 0.0 if len(own) else 1.0
+        residual_weight = 0.0 if len(own) else 1.0
         for row, weight in enumerate(own, first):
             add_scaled(mixed, weight * tables.lengths[row] * tables.scales[row], tables.codes[row])
-            if len(tables.shifts):
-                add_scaled(meaning, weight, tables.shifts[row])
-            anchored += weight * tables.anchors[row]
+            residual_weight += weight * tables.residual_weights[row]
         first, last = _rows_of(tables.found, words[place])
         for row in range(first, last):
             usual = tables.shares[row] * tables.lengths[row] * tables.scales[row]
-            add_scaled(mixed, -anchored * usual, tables.codes[row])
+            add_scaled(mixed, -residual_weight * usual, tables.codes[row])
         _add_readout(meaning, mixed, readout)
-        add_scaled(meaning, anchored / length_of(vectors[place]), vectors[place])
+        add_scaled(meaning, residual_weight / length_of(vectors[place]), vectors[place])
         if len(contexts):
             prediction = predictions[place]
             _add_readout(prediction, contexts[place], readout)

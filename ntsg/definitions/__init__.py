@@ -1,0 +1,1 @@
+"""Senses that a user defines with examples."""

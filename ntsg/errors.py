@@ -1,0 +1,24 @@
+"""The errors that ntsg raises on purpose, whose messages are written for its users.
+
+The command line prints these, and the system's own `OSError`s, as one line. Any other exception is
+a bug in ntsg, and keeps its traceback.
+"""
+
+
+class NtsgError(Exception):
+    """The base of all the classes here."""
+
+
+class InputError(NtsgError, ValueError):
+    """A setting, an argument or a text that cannot be used."""
+
+
+class BadFileError(InputError):
+    """A file that is damaged, is not ntsg's, or comes from a newer release."""
+
+
+class UnknownWordError(NtsgError, KeyError):
+    """A word that the model has no vector for."""
+
+    def __str__(self) -> str:
+        return str(self.args[0])  # KeyError's own shows the message in quotes

@@ -1,0 +1,48 @@
+"""From format 2, of release 0.2.0, to format 3. Arrays are still checked only at first use."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+RENAMED_ARRAYS = {
+    "prototype.originality": "prototype.non_duplicate_share",
+    "sense.anchors": "sense.residual_weights",
+    "sense.shifts": "prototype.corrections",
+}
+RENAMED_CONSTANTS = {
+    "faint_bag": "bag_softening",
+    "faint_context": "context_softening",
+    "least_sense_topic_share": "min_sense_topic_share",
+    "least_neighbor_count": "min_neighbor_count",
+    "least_word_probability": "min_word_probability",
+    "least_topic_share": "min_topic_share",
+    "least_block_share": "min_block_share",
+}
+
+
+class Contents(NamedTuple):
+    description: dict[str, Any]
+    arrays: Mapping[str, np.ndarray]  # not yet compared with their checksums
+    checked: Callable[[str], np.ndarray]
+
+
+def upgraded_model(old: Contents) -> Contents:
+    constants, settings = old.description["constants"], old.description["settings"]
+    description = old.description | {
+        "constants": {RENAMED_CONSTANTS.get(k, k): value for k, value in constants.items()},
+        # A model that began in format 1 has one cut, which format 2 showed by equal thresholds.
+        "has_trees": constants["coarse"] != constants["normal"],
+        "settings": settings,
+    }
+    old_names = {RENAMED_ARRAYS.get(name, name): name for name in old.arrays}
+    added = {}
+    if not len(old.arrays["sense.shifts"]):  # format 2 gave it no rows, and format 3 no columns
+        rows = len(old.arrays["sense.ids"])
+        added["prototype.corrections"] = np.empty((rows, 0), np.float32)
+
+    def checked(name: str) -> np.ndarray:
+        return added[name] if name in added else old.checked(old_names[name])
+
+    arrays = {name: old.arrays[old_name] for name, old_name in old_names.items()}
+    return Contents(description, arrays | added, checked)

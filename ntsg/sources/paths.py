@@ -1,0 +1,195 @@
+"""Which files a source names."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import chain, combinations, islice
+from pathlib import Path
+from stat import S_ISREG
+from typing import Any, NamedTuple
+
+from ntsg.errors import InputError
+from ntsg.io.marks import marked_kind
+from ntsg.settings import DEFAULT_READING, Reading
+from ntsg.sources.formats import COMPRESSED, SUFFIXES
+from ntsg.sources.objects import rows_of
+
+Text = str | Sequence[str]
+# The items of an iterable are texts, records or paths. A data frame counts as one of records.
+Source = str | os.PathLike[str] | Iterable[Any]
+
+STDIN = Path("-")
+
+
+class File(NamedTuple):
+    path: Path  # of a member, its archive's
+    name: str  # relative to the corpus
+    label: str  # for messages
+    in_folder: bool  # or in an archive: found, rather than named by the user
+
+
+def list_files(source: Source, reading: Reading = DEFAULT_READING) -> list[Path]:
+    """The files that a source names. An iterator is left unread, and so names none."""
+    if not isinstance(source, str | os.PathLike | Sequence):
+        return []
+    files = [file for file in resolve(source, reading)[0] if file.path != STDIN]
+    if len(files) == 1 and not files[0].in_folder:
+        return [files[0].path]
+    return [file.path for file in files if not marked_kind(file.path)]
+
+
+def corpus_name(source: Source) -> str:
+    """The name of the folder that origins count from."""
+    if isinstance(source, str | os.PathLike):
+        source = [Path(source)]
+    if isinstance(source, Sequence) and source and isinstance(source[0], os.PathLike):
+        return _root(list(map(Path, source))).name
+    return ""
+
+
+def resolve(source: Source, reading: Reading) -> tuple[list[File], Iterator[Any]]:
+    """A source's files, all known to be readable, or else its documents."""
+    if isinstance(source, str | os.PathLike):
+        return _files([source], reading), iter(())
+    source = rows_of(source, reading.text_field)
+    # A table or a mapping would yield its column names, and bytes their values.
+    if (
+        not isinstance(source, Iterable)
+        or isinstance(source, bytes | Mapping)
+        or hasattr(type(source), "columns")
+    ):
+        raise InputError(
+            f"a corpus cannot be a {type(source).__name__}; pass a path, a list of Paths, "
+            "a data frame, or an iterable of strings, token lists or records"
+        )
+    rest: Iterator[Any] = iter(source)
+    head = list(islice(rest, 1))
+    if head and isinstance(head[0], str):  # reading past a list could let its generator change it
+        head += islice(rest, 2)
+    items = chain(head, rest)
+    if head and isinstance(head[0], os.PathLike):
+        return _files(list(items), reading), iter(())
+    if head and all(map(_names_a_file, head)):
+        raise InputError(
+            f"the corpus looks like file names ({head[0]!r}), but strings in a list are "
+            "documents; pass Paths: [Path(name) for name in names]"
+        )
+    if reading.metadata or reading.fields:
+        raise InputError("metadata= and fields= describe files; give other texts as records")
+    return [], items
+
+
+def is_chosen(name: str, reading: Reading, in_folder: bool, label: str) -> bool:
+    """Whether the patterns let a file in. They may match any stretch of its path."""
+    if not reading.include and not reading.exclude:
+        return True
+    parts = name.lower().split("/")
+    stretches = ["/".join(parts[i:j]) for i, j in combinations(range(len(parts) + 1), 2)]
+
+    def matches(patterns: Iterable[str]) -> bool:
+        if label in map(os.path.normpath, patterns):  # as a message has named it
+            return True
+        cleaned = [Path(pattern.lower()).as_posix() for pattern in patterns]
+        cleaned += [pattern.replace("**/", "") for pattern in cleaned]
+        return any(
+            stretch == pattern or fnmatchcase(stretch, pattern)
+            for pattern in cleaned
+            for stretch in stretches
+        )
+
+    is_included = not in_folder or not reading.include or matches(reading.include)
+    return is_included and not matches(reading.exclude or ())
+
+
+def _files(names: list[Any], reading: Reading) -> list[File]:
+    paths = list(map(_existing, names))
+    root, files, left_out = _root(paths), [], 0
+    seen = _not_text(reading)
+    for named in paths:
+        is_folder = named != STDIN and named.is_dir()
+        whole = Path(os.path.abspath(named))  # noqa: PTH100 - `resolve` would follow links
+        within = (whole.relative_to(root) if whole.is_relative_to(root) else whole).as_posix()
+        prefix = "" if within == "." else f"{within}/"
+        found = _walk(named, prefix, frozenset()) if is_folder else [(named, within)]
+        for path, name in found:
+            if path == STDIN:
+                files.append(File(path, "<stdin>", "<stdin>", False))
+            elif not is_chosen(name, reading, is_folder, str(path)):
+                left_out += 1
+            elif (identity := _identity(path)) not in seen:  # a file reached twice is read once
+                seen.add(identity)
+                files.append(File(path, name, str(path), is_folder))
+    if left_out and not files:
+        raise InputError(
+            f"include= and exclude= (--include, --exclude) leave none of the {left_out:,} files; "
+            "a pattern is such as '*.txt'"
+        )
+    return files
+
+
+def _root(paths: list[Path]) -> Path:
+    folders = [path if path.is_dir() else path.parent for path in paths if path != STDIN]
+    try:
+        return Path(os.path.commonpath(list(map(os.path.abspath, folders))))
+    except ValueError:  # none, or on several drives
+        return Path.cwd()
+
+
+def _not_text(reading: Reading) -> set[object]:
+    """The table of metadata, and the files to which this process is printing."""
+    found = {_identity(_existing(reading.metadata))} if reading.metadata else set()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(AttributeError, OSError, ValueError):
+            status = os.fstat(stream.fileno())
+            found.add((status.st_dev, status.st_ino))
+    return found
+
+
+def _identity(path: Path) -> object:
+    if not os.access(path, os.R_OK):
+        raise OSError(f"cannot read {path}; check that it exists and that you have permission")
+    status = path.stat()
+    # Not every file system numbers its files, and a terminal is both input and output.
+    return (status.st_dev, status.st_ino) if status.st_ino and S_ISREG(status.st_mode) else path
+
+
+def _names_a_file(item: object) -> bool:
+    if not isinstance(item, str) or len(item) > 1000:
+        return False
+    path = Path(item)
+    if path.suffix.lower() in {".txt", ".zip", *COMPRESSED, *SUFFIXES} and len(item.split()) == 1:
+        return True
+    # Unlike Path's, these tests take any string. A lone word may match a folder by chance.
+    return os.path.isfile(item) or (len(path.parts) > 1 and os.path.isdir(item))  # noqa: PTH112, PTH113
+
+
+def _existing(name: object) -> Path:
+    if not isinstance(name, str | os.PathLike):
+        raise InputError(f"the corpus mixes Paths with a {type(name).__name__}; pass only Paths")
+    path = Path(name)
+    if path != STDIN and (name == "" or not os.path.exists(path)):  # noqa: PTH110
+        raise FileNotFoundError(
+            f"no such file or folder: {os.fspath(name)[:300]!r}; "
+            "check the path, or pass text itself as a list of documents"
+        )
+    return path
+
+
+def _walk(folder: Path, prefix: str, parents: frozenset[Path]) -> Iterator[tuple[Path, str]]:
+    real = folder.resolve()
+    if real in parents:  # a link that leads back up
+        return
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if is_hidden(entry.name):
+            continue
+        if entry.is_dir():
+            yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", parents | {real})
+        elif entry.is_file() or entry.is_symlink():  # a broken link is a missing file
+            yield folder / entry.name, prefix + entry.name
+
+
+def is_hidden(name: str) -> bool:
+    """Dot files, and what macOS, Windows and Office leave in folders."""
+    return name.startswith((".", "~$")) or name in ("__MACOSX", "desktop.ini", "Thumbs.db")

@@ -1,0 +1,101 @@
+"""A record: a text and other fields, which are found by name."""
+
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ntsg.errors import InputError
+
+TEXT_FIELD = "text"  # unless the user names another
+
+Row = tuple[dict[str, Any], int]  # a record's values, and its line or number
+
+
+class NoFieldError(InputError):
+    def __init__(self, place: str, wanted: str, names: Collection[Any]) -> None:
+        found = ", ".join(repr(str(name)[:30]) for name in islice(names, 12)) or "none"
+        super().__init__(
+            f"{place}: no field {wanted!r} (found: {found}); "
+            "name the one that holds the text with text_field= (--text-field)"
+        )
+
+    def __reduce__(self) -> tuple:
+        return InputError, self.args
+
+
+class Fields(Mapping[str, Any]):
+    """A record's values, found by name whatever its case and the spaces around it."""
+
+    def __init__(self, values: dict[str, Any]) -> None:
+        self._values = values
+
+    def __getitem__(self, name: str) -> Any:
+        return self._values[match_name(name, self._values) or name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return repr(self._values)
+
+
+NO_FIELDS = Fields({})  # of a text that is no record
+
+
+class Document(NamedTuple):
+    text: str | list[str]
+    fields: Mapping[str, Any]  # the rest of its record, and its file's metadata
+    file: str  # relative to the corpus
+    line: int  # on which it begins, or its number among the file's records; 0 if it has neither
+    spans_lines: bool = False  # whether its line feeds are those of the file
+
+    @property
+    def origin(self) -> str:
+        return self.origin_after(0)
+
+    def origin_after(self, line_feeds: int) -> str:
+        """The file and line of the place that follows so many of the text's line feeds."""
+        line = self.line + line_feeds * self.spans_lines
+        return f"{self.file}:{line}" if line else self.file
+
+
+def is_missing(value: object) -> bool:
+    """Whether a value is None, NaN, or pandas' NA or NaT."""
+    if isinstance(value, float | np.floating):
+        return bool(value != value)
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def match_name(wanted: str, names: Collection[Any]) -> str | None:
+    if wanted in names:
+        return wanted
+    wanted = wanted.strip().casefold()
+    return next((name for name in names if str(name).strip().casefold() == wanted), None)
+
+
+def text_column(names: Collection[Any], text_field: str | None, place: str) -> str:
+    if (key := match_name(text_field or TEXT_FIELD, names)) is None:
+        raise NoFieldError(place, text_field or TEXT_FIELD, names)
+    return key
+
+
+def split_record(
+    values: dict[str, Any], text_field: str | None, place: str
+) -> tuple[str | list[str], Fields]:
+    """Take the text out of a record's values."""
+    text = values.pop(key := text_column(values, text_field, place))
+    if isinstance(text, str):
+        return text, Fields(values)
+    if is_missing(text):
+        return "", Fields(values)
+    if isinstance(text, list | tuple | np.ndarray) and all(isinstance(t, str) for t in text):
+        return list(text), Fields(values)
+    raise InputError(
+        f"{place}: {key!r} is neither a string nor a list of strings; "
+        "mend the record, or choose another field with text_field= (--text-field)"
+    )

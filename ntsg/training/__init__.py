@@ -1,0 +1,1 @@
+"""A run of training: its pipeline, its preparation, and going on from an earlier model."""

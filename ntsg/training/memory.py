@@ -1,0 +1,66 @@
+"""The memory and disk that the stages of a run will need."""
+
+import numpy as np
+
+from ntsg.arrays import padded
+from ntsg.corpus import Corpus
+from ntsg.embedding import cooccurrence, ppmi
+from ntsg.embedding.sampling import keep_probabilities
+from ntsg.embedding.state import table_shapes
+from ntsg.runtime.budget import ResourceNeeds
+from ntsg.senses import uses
+from ntsg.settings import Resolved
+
+# Bytes.
+FLOAT, TAG = 4, 2
+A_WORD = 1500  # its spelling, its sampling tables and its rows for contexts
+A_USE = 80  # of those that senses are found from: its place, document and hashes, and their copies
+A_THREAD = 40e6  # a task's temporary arrays
+
+
+def estimate(
+    corpus: Corpus,
+    topic_corpus: Corpus | None,
+    settings: Resolved,
+    threads: int,
+    ranks: int = 1,
+    earlier_words: int = 0,
+) -> ResourceNeeds:
+    """For one of the `ranks`. `earlier_words` are those of `init`, whose vectors are in memory."""
+    counts, words, topics = corpus.vocabulary.counts, len(corpus.vocabulary), settings.topics
+    vectors, word_topic = FLOAT * words * padded(settings.dim), FLOAT * words * padded(topics)
+    tags = TAG * sum(len(text.tokens) for text in (corpus, topic_corpus) if text and topics)
+    if settings.preset.trained:
+        tables = [FLOAT * rows * width for rows, width in table_shapes(words, settings)]
+        side = settings.dim if settings.rank == 0 else 2 * (settings.rank or 0)
+        tensor = FLOAT * settings.slices * settings.dim * side
+        state, scratch = sum(tables) + tensor, float(tags)
+        ngrams, per_topic = tables[0] - vectors, tables[2] + tables[3]
+        # Vectors are finished while the parameters still live, and tasks copy the topics' rows.
+        embedding = state + 2 * vectors + ngrams + 2 * tensor + (4 + 2 * threads) * per_topic
+        embedding += (tables[0] + tables[1]) * (ranks > 1)  # as the ranks last agreed on them
+    else:
+        kept = counts * keep_probabilities(counts, settings.sample)
+        state, scratch = 0, _counts_on_disk(kept, len(corpus.starts), settings.window)
+        sorting = 16 * min(kept.sum(), cooccurrence.PLACES_PER_PASS)
+        embedding = max(sorting, 2 * FLOAT * words * ppmi.basis_width(settings.dim) + vectors)
+    sampled = min(np.minimum(counts, uses.quotas(counts)).sum(), uses.PLACES_PER_PASS) * bool(
+        topics
+    )
+    embedding = max(embedding, 2 * vectors + A_USE * sampled)
+    joined = earlier_words * (2 * FLOAT * padded(settings.dim) + FLOAT * padded(topics) + A_WORD)
+    memory = {
+        "dim": embedding + A_WORD * words + joined,
+        # Counts and probabilities coexist as LDA ends, before the embedding needs its share.
+        "topics": word_topic + max(word_topic - embedding, 0),
+        "threads": A_THREAD * threads,
+    }
+    # A checkpoint stays until the next one is whole.
+    checkpoints = 0 if settings.record.checkpoint is None else tags + state + max(tags, state)
+    return ResourceNeeds(memory, scratch, checkpoints)
+
+
+def _counts_on_disk(kept: np.ndarray, documents: int, window: int) -> float:
+    # Contexts repeat, and some have no positive PMI, which leaves about half.
+    cells = np.minimum(2 * window * kept, min(len(kept), ppmi.MAX_CONTEXTS)).sum() / 2
+    return float(4 * (kept.sum() + window * documents) + 8 * cells)

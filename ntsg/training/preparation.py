@@ -1,0 +1,167 @@
+"""The first stage: read what the user gave, and settle all that depends on it."""
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ntsg.corpus import Corpus, Vocabulary, read_corpus, with_known_phrases, with_phrases
+from ntsg.errors import InputError
+from ntsg.io.container import crc32, kind_of
+from ntsg.runtime import Runtime
+from ntsg.runtime.budget import check_budget
+from ntsg.runtime.ranks import Ranks
+from ntsg.settings import TOPIC_SETTINGS, Reading, Resolved, Settings
+from ntsg.sources import list_files
+from ntsg.text import Tokenizer
+from ntsg.topics import Tagging
+from ntsg.training.further.base import Base, read_base
+from ntsg.training.memory import estimate
+
+# A run may resume with other values of these.
+FREE_ON_RESUME = ("threads", "backend")
+MOSTLY_ALONE = 0.9  # documents a token
+
+
+class Prepared(NamedTuple):
+    corpus: Corpus
+    topic_corpus: Corpus | None
+    tagging: Tagging | None  # if the source was one, and the model has topics
+    settings: Resolved
+    base: Base | None
+
+
+def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runtime) -> Prepared:
+    """`given` names the settings that the user chose, which a tagging may not overrule."""
+    tagging, base = _as_tagging(source), None
+    if asked.mpi and (tagging or asked.topic_corpus is not None):
+        raise InputError("mpi works on the text alone, with no tagging or topic_corpus")
+    if asked.init is not None:
+        if tagging:
+            raise InputError("a tagging has its own words and topics; with init, give the text")
+        base = read_base(asked.init)
+        asked = replace(asked, **base.inherited(asked, given))
+        replace(asked, init=None)  # checks the combination, now that the model is settled
+    if tagging:
+        corpus, topic_corpus = tagging.corpus, None
+        asked = _inherited(tagging, asked, given)
+    elif base:
+        corpus, topic_corpus, base = _read_beside(base, source, asked, runtime)
+    else:
+        tokenizer = Tokenizer(asked.lowercase, asked.tokenized)
+        corpus, topic_corpus = _read(source, tokenizer, None, asked, runtime)
+    tokens = sum(runtime.ranks.gather(len(corpus.tokens)))
+    earlier_tokens = int(base.vocabulary.counts.sum()) if base else 0
+    settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), tokens, earlier_tokens)
+    runtime.progress.log(
+        f"{tokens:,} tokens, {len(corpus.vocabulary):,} words; "
+        f"{f'{runtime.ranks.size} ranks of ' if asked.mpi else ''}"
+        f"{runtime.threads} thread{'s' * (runtime.threads > 1)}, back end {runtime.backend.name}"
+    )
+    prepared = Prepared(corpus, topic_corpus, tagging, settings, base)
+    if asked.checkpoint is not None:
+        _claim_checkpoints(prepared, runtime)
+    _check_room(prepared, runtime)
+    return prepared if settings.topics else prepared._replace(tagging=None)
+
+
+def _claim_checkpoints(prepared: Prepared, runtime: Runtime) -> None:
+    corpus, topic_corpus, tagging, settings, base = prepared
+    runtime.checkpoints.claim(
+        ranks=runtime.ranks.size,
+        corpus=corpus.digest(),
+        topic_corpus=topic_corpus and topic_corpus.digest(),
+        tagging=tagging and crc32(tagging.tags),
+        init=base and base.digest(),
+        **{k: v for k, v in settings.record.stored().items() if k not in FREE_ON_RESUME},
+    )
+
+
+def _check_room(prepared: Prepared, runtime: Runtime) -> None:
+    corpus, topic_corpus, _, settings, base = prepared
+    earlier = len(base.vocabulary) if base else 0
+    need = estimate(corpus, topic_corpus, settings, runtime.threads, runtime.ranks.size, earlier)
+    check_budget(need, max(len(corpus.vocabulary), earlier), runtime)
+
+
+def _read_beside(
+    base: Base, source: Any, settings: Settings, runtime: Runtime
+) -> tuple[Corpus, Corpus | None, Base]:
+    """Read so that the text and the base spell their words alike. A model brings its own rule."""
+    if base.parts:
+        tokenizer = base.parts.tokenizer
+        corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
+        return replace(corpus, tokenizer=tokenizer), topic_corpus, base
+    tokenizer = Tokenizer(settings.lowercase, settings.tokenized)
+    base = base.spelt_by(tokenizer)
+    corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
+    return corpus, topic_corpus, base.counted(corpus)
+
+
+def _read(
+    source: Any,
+    tokenizer: Tokenizer,
+    known: Vocabulary | None,
+    settings: Settings,
+    runtime: Runtime,
+) -> tuple[Corpus, Corpus | None]:
+    reading = Reading.of(settings)
+    other = replace(reading, metadata=None, fields=None)
+    if settings.topic_corpus is not None:
+        list_files(settings.topic_corpus, other)  # a missing file is an error before the work
+    with runtime.progress.stage("read", None) as meter:
+        common: dict[str, Any] = {"threads": runtime.threads, "advance": meter.advance}
+        corpus = read_corpus(
+            source,
+            tokenizer,
+            reading,
+            min_count=settings.min_count,
+            known=known,
+            ranks=runtime.ranks,
+            **common,
+        )
+        _check_contexts(corpus, settings.min_count, runtime.ranks)
+        if settings.phrases or (known and len(known.phrases)):
+            corpus = with_phrases(
+                corpus, settings.phrases, settings.min_count, runtime.threads, known, runtime.ranks
+            )
+        if settings.topic_corpus is None:
+            return corpus, None
+        topic_corpus = read_corpus(
+            settings.topic_corpus, corpus.tokenizer, other, vocabulary=corpus.vocabulary, **common
+        )
+        return corpus, with_known_phrases(topic_corpus, runtime.threads)
+
+
+def _check_contexts(corpus: Corpus, min_count: int, ranks: Ranks) -> None:
+    """A word is learnt from its neighbours, so words that stand alone teach nothing."""
+    tokens, documents = ranks.add(np.array([len(corpus.tokens), len(corpus.starts) - 1])).tolist()
+    if documents > max(MOSTLY_ALONE * tokens, 1):
+        raise InputError(
+            f"{'no' if documents == tokens else 'almost no'} document has two words to learn "
+            f"from ({tokens:,} tokens in {documents:,} documents, at min_count={min_count}); give "
+            "whole texts or lists of their tokens. For a file with a word a line, use "
+            "format='text' (--format text)"
+        )
+
+
+def _as_tagging(source: Any) -> Tagging | None:
+    if isinstance(source, list) and len(source) == 1 and isinstance(source[0], os.PathLike):
+        source = source[0]
+    if isinstance(source, str | os.PathLike) and kind_of(source):
+        return Tagging.load(source)
+    return source if isinstance(source, Tagging) else None
+
+
+def _inherited(tagging: Tagging, asked: Settings, given: Collection[str]) -> Settings:
+    fixed = tagging.settings | tagging.corpus.tokenizer.settings
+    if not asked.preset.topic_role:
+        unused = (*TOPIC_SETTINGS, "stopwords")
+        fixed = {name: value for name, value in fixed.items() if name not in unused}
+    inherited = replace(asked, **fixed, topic_corpus=None)
+    for name in given:
+        if getattr(asked, name) not in (None, getattr(inherited, name)):
+            raise InputError(f"the tagging has already fixed {name}; leave it out, or tag again")
+    return inherited

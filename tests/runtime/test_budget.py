@@ -1,0 +1,78 @@
+import shutil
+import sys
+from types import SimpleNamespace
+
+import pytest
+from interface_helpers import SHORT, output_of, train
+
+from ntsg.corpus import read_corpus
+from ntsg.embedding.state import table_shapes
+from ntsg.runtime import budget, cgroups
+from ntsg.settings import Resolved, Settings
+from ntsg.training import memory, pipeline
+
+MANY_WORDS = [" ".join(f"w{i}" for i in range(100_000))]
+CAPPED = """
+import resource
+from interface_helpers import train
+from ntsg.runtime.budget import _in_use
+
+resource.setrlimit(resource.RLIMIT_AS, (_in_use()[0] + 10**9,) * 2)
+train()
+try:
+    train([" ".join(f"w{i}" for i in range(50_000))], min_count=1, dim=2048)
+except ValueError as error:
+    print(error)
+"""
+
+
+@pytest.fixture
+def no_long_work(monkeypatch):
+    for stage in ("tag_corpus", "embed"):
+        monkeypatch.setattr(pipeline, stage, lambda *_: pytest.fail("the long work began"))
+
+
+@pytest.mark.parametrize("file", ["memory.max", "memory/memory.limit_in_bytes"])
+@pytest.mark.parametrize("setting", ["dim", "topics"])
+def test_a_run_past_the_containers_memory_names_the_setting(
+    file, setting, no_long_work, monkeypatch, tmp_path
+):
+    (tmp_path / "memory").mkdir()
+    (tmp_path / file).write_text("1000000000\n")
+    monkeypatch.setattr(cgroups, "MOUNT", tmp_path)
+    with pytest.raises(ValueError, match=rf"about [\d.]+ GB .* allows 1.0 GB; lower {setting},"):
+        train(MANY_WORDS, min_count=1, **{setting: 4096})
+
+
+def test_a_container_without_a_limit_sets_none(monkeypatch, tmp_path):
+    (tmp_path / "memory.max").write_text("max\n")
+    monkeypatch.setattr(cgroups, "MOUNT", tmp_path)
+    assert all("machine" in holder for _, holder in budget.memory_limits())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_cap_on_addresses_passes_a_small_run_and_refuses_a_large_one():
+    assert "ulimit -v allows" in output_of(CAPPED)
+
+
+@pytest.mark.parametrize(
+    ("free", "name", "cure"),
+    [(100, "ntsg", "TMPDIR"), (100, "ppmi-svd", "TMPDIR"), (30_000, "ntsg", "put checkpoint")],
+)
+def test_a_run_past_the_disk_is_refused(free, name, cure, no_long_work, monkeypatch, tmp_path):
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=free))
+    with pytest.raises(OSError, match=cure):
+        train(model=name, checkpoint=tmp_path)
+
+
+def test_the_estimate_covers_the_parameters_and_the_tags():
+    corpus = read_corpus(SHORT)
+    settings = Resolved.of(
+        Settings(model="ntsg-4", dim=1024, checkpoint="folder"), len(corpus.tokens)
+    )
+    need = memory.estimate(corpus, None, settings, threads=1)
+    shapes = table_shapes(len(corpus.vocabulary), settings)
+    parameters = sum(4 * rows * width for rows, width in shapes)
+    assert parameters < need.memory["dim"] < 3 * parameters
+    assert need.scratch == 2 * len(corpus.tokens)
+    assert need.checkpoints > 2 * parameters

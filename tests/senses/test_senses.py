@@ -1,0 +1,179 @@
+"""Finding senses: trees, what keeps a split, and "none of these"."""
+
+from itertools import combinations
+
+import numpy as np
+import planted
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from interface_helpers import train
+from scipy.cluster import hierarchy
+
+import ntsg
+from ntsg.backends import get_backend
+from ntsg.backends.jobs import MARKS
+from ntsg.context.fitting import bag_weights
+from ntsg.context.space import bag_encoder
+from ntsg.corpus import Encoder, Vocabulary
+from ntsg.corpus.targets import Targets
+from ntsg.senses import trees
+from ntsg.settings import Constants
+from ntsg.text import Tokenizer
+
+SETTINGS = {"dim": 24, "topics": 8, "epochs": 4}
+SUBJECTS = [*planted.THEMES, "cook", "ship", "farm", "star", "court"]
+
+
+def texts_with(shares, word="seal", count=1800, seed=0):
+    """Texts on one subject each, of which the given share have the word."""
+    random = np.random.default_rng(seed)
+    for number in range(count):
+        subject = SUBJECTS[number % len(SUBJECTS)]
+        words = list(random.choice(planted.theme_words(subject) + ["the", "of"] * 8, 40))
+        if random.random() < shares.get(subject, 0):
+            words[5] = words[25] = word
+        yield " ".join(words)
+
+
+def subjects_of(model, word):
+    return [{planted.theme_of(w) for w in sense.neighbors} for sense in model.senses(word, 3)]
+
+
+@given(st.integers(0, 2**32), st.integers(2, 12), st.floats(-0.3, 0.6))
+def test_trees_are_scipys_average_linkage(seed, leaves, similarity):
+    random = np.random.default_rng(seed)
+    points = random.standard_normal((3, leaves, 4))
+    points /= np.linalg.norm(points, axis=2, keepdims=True)
+    parents, cosines = trees.join(points @ points.mT, np.ones((3, leaves), bool))
+    shares = random.random(3 * leaves)
+    senses = trees.cut(parents.ravel(), cosines.ravel(), shares, leaves * np.arange(4), similarity)
+    for own, ours, weights in zip(
+        points, senses.reshape(3, -1), shares.reshape(3, -1), strict=True
+    ):
+        theirs = hierarchy.fcluster(
+            hierarchy.average(hierarchy.distance.pdist(own, "cosine")), 1 - similarity, "distance"
+        )
+        for i, j in combinations(range(leaves), 2):
+            assert (ours[i] == ours[j]) == (theirs[i] == theirs[j])
+        assert (np.diff(np.bincount(ours, weights)) <= 0).all()
+
+
+def test_a_split_that_only_one_half_shows_does_not_count():
+    a, b = np.eye(16, dtype=np.float32)[:2]
+    assert trees.recurring_similarity(np.array([[[a, b]], [[a, b]]]))[0, 0, 1] == 0
+    assert trees.recurring_similarity(np.array([[[a, b]], [[a, a]]]))[0, 0, 1] >= 1
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a b X c d", ["b", "c", "a", "d"]),
+        ("a b, X. c d", [2, 1, "b", "c"]),
+        ("a (b X c) d", ["b", "c", 4, 5]),
+        ("X", [None] * 4),
+    ],
+)
+def test_marks_take_slots_as_words_do(text, expected):
+    words = ["x", "a", "b", "c", "d"]
+    ids, marks, starts = Encoder(Tokenizer(), Vocabulary.from_words(words, [1] * 5)).encode([text])
+    encode = bag_encoder(get_backend(), np.zeros((5, 16), "i1"), np.ones(5, "f4"), Constants())
+    _, (tokens,) = encode(*Targets.in_texts(ids, marks, starts, np.flatnonzero(ids == 0)))
+    assert [words[t - MARKS] if t >= MARKS else t if t > 0 else None for t in tokens] == expected
+
+
+def test_there_is_no_cap_of_six_senses():
+    model = train(texts_with(dict.fromkeys(SUBJECTS[:8], 0.4)), **SETTINGS)
+    assert sorted(map(sorted, subjects_of(model, "seal"))) == [[s] for s in sorted(SUBJECTS[:8])]
+
+
+def test_a_meaning_in_two_dozen_documents_is_found_beside_a_common_one():
+    texts = [*texts_with({"ship": 1}, count=4500), *texts_with({"court": 1}, count=24 * 9, seed=1)]
+    model = train(texts, **SETTINGS | {"epochs": 2})
+    assert subjects_of(model, "seal") == [{"ship"}, {"court"}]
+    assert model.senses("seal")[1].share == pytest.approx(24 / 524, abs=0.01)
+
+
+def test_a_meaning_in_one_document_is_no_sense():
+    lone = " ".join(w for i in range(30) for w in (f"court{i}", f"court{i + 3}", "seal"))
+    assert subjects_of(train([*texts_with({"ship": 1}), lone], **SETTINGS), "seal") == [{"ship"}]
+
+
+def test_a_repeated_notice_counts_once():
+    notice = " ".join(f"notice{i}" for i in range(29)).replace("notice14", "seal")
+    texts = texts_with({"ship": 0.3, "court": 0.2})
+    model = train(
+        [f"{text} {notice}" if i % 4 else text for i, text in enumerate(texts)], **SETTINGS
+    )
+    assert subjects_of(model, "seal") == [{"ship"}, {"court"}]
+
+
+def test_a_stop_word_is_examined_and_a_rare_word_is_shown_as_not():
+    texts = [*texts_with({"ship": 1, "court": 1}), *["ship1 walrus ship2"] * 9]
+    model = train(texts, stopwords=["seal", "the", "of"], **SETTINGS)
+    assert [sense.examined for sense in model.senses("seal")] == [True, True]
+    assert [sense.examined for sense in model.senses("walrus")] == [False]
+    assert model.disambiguate("walrus", "music1 walrus music2").tolist() == [1]
+
+
+def test_a_word_that_goes_with_every_subject_has_one_sense(model):
+    assert {len(model.senses(word)) for word in planted.FUNCTION_WORDS} == {1}
+
+
+def test_a_stop_word_has_its_one_sense_anywhere_unless_it_is_defined(model):
+    text = "river1 river2 river3 the river4 river5 river6"
+    assert model.disambiguate("the", text) == pytest.approx([1]) and model.tag(text)[3].sense == 0
+    mine = model.with_senses({"the": {"musical": [text.replace("river", "music")]}})
+    assert mine.disambiguate("the", text).sum() < 0.5 and mine.tag(text)[3].sense is None
+
+
+@pytest.mark.parametrize("word", ["bank", "river1"])
+def test_a_word_out_of_place_has_none_of_its_senses_and_follows_its_context(model, word):
+    text = f"music1 music2 music3 {word} music4 music5 music6"
+    assert model.disambiguate(word, text).sum() < 0.2
+    assert model.tag(text)[3].sense is None and model.tag(text)[2].sense == 0
+    neighbors = [neighbor for neighbor, _ in model.most_similar(word, text)]
+    assert set(map(planted.theme_of, neighbors)) == {"music"}
+    assert not set(neighbors) & set(text.split())
+
+
+def test_numerals_describe_only_numerals():
+    texts = [text.replace("ship1", "1") for text in texts_with({"ship": 1})]
+    model = train(texts, **SETTINGS)
+    assert "13" in dict(model.most_similar("seal", topn=30))
+    assert not [word for word in model.senses("seal", 30)[0].neighbors if word.isdigit()]
+    assert [word for word in model.senses("12", 30)[0].neighbors if word.isdigit()]
+
+
+def test_granularities_nest_and_leave_the_model_alone(tmp_path):
+    from ntsg.cli.sample import wikipedia_articles
+
+    model = train(wikipedia_articles(), dim=32, epochs=5, topics=16)
+    words, before = model.words[:600], model.senses_batch(model.words[:600], 0)
+    model.with_senses(granularity="fine").save(tmp_path / "fine")
+    cuts = [model.with_senses(granularity="coarse"), model, ntsg.load(tmp_path / "fine")]
+    counts = np.array([list(map(len, cut.senses_batch(words, 0))) for cut in cuts])
+    assert (np.diff(counts, axis=0) >= 0).all() and (np.diff(counts.sum(axis=1)) > 0).all()
+    assert [cut.granularity for cut in cuts] == ["coarse", "normal", "fine"]
+    assert cuts[2].with_senses(granularity="normal").senses_batch(words, 0) == before
+    assert all(sum(s.share for s in senses) == pytest.approx(1, abs=1e-4) for senses in before)
+    with pytest.raises(ValueError, match="coarse, normal, fine"):
+        model.with_senses(granularity="medium")
+
+
+def test_a_sense_still_unpacks_as_four_values(model):
+    id_, share, neighbors, topics = sense = model.senses("bank")[1]
+    assert sense._asdict() == {
+        "id": id_,
+        "share": share,
+        "neighbors": neighbors,
+        "topics": topics,
+        "name": None,
+        "examined": True,
+    }
+
+
+def test_a_stray_word_leaves_a_small_vocabulary_in_the_bags():
+    stop_words, content, stray = [4000] * 6, [300] * 160, [5]
+    weights = bag_weights(np.array(stop_words + content + stray))
+    assert not weights[:6].any() and weights[6:].all()
