@@ -17,8 +17,12 @@ class BadFileError(InputError):
     """A file that is damaged, is not ntsg's, or comes from a newer release."""
 
 
+class MissingExtraError(NtsgError, ModuleNotFoundError):
+    """An optional package that is not installed. The message names the extra that brings it."""
+
+
 class UnknownWordError(NtsgError, KeyError):
     """A word that the model has no vector for."""
 
     def __str__(self) -> str:
-        return str(self.args[0])  # KeyError's own shows the message in quotes
+        return str(self.args[0])  # KeyError would show the message in quotes

@@ -1,5 +1,6 @@
 """Document vectors as a scikit-learn transformer."""
 
+import os
 from collections.abc import Iterable, Mapping, Sized
 from copy import copy
 from pathlib import Path
@@ -58,19 +59,29 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
     def fit(self, X: Iterable[Text], y: Any = None) -> Self:
         if self.method not in ("mean", "blocks"):
             raise InputError(f"method must be 'mean' or 'blocks', not {self.method!r}")
-        named = {name: value for name in _SETTINGS if (value := getattr(self, name)) is not None}
-        others = dict(self.settings or {})
-        if twice := named.keys() & others.keys():
-            raise InputError(f"{min(twice)} is given twice; take it out of settings")
+        settings = self._given_settings()
         if self.pretrained is None:
-            self.model_ = train(_texts(X), **{"progress": False, **others, **named})
-        elif unused := (named | others).keys() - {"threads"}:
+            self.model_ = train(_texts(X), **{"progress": False, **settings})
+        elif unused := settings.keys() - {"threads"}:
             raise InputError(f"a pretrained model has no use for {min(unused)}; leave it out")
         elif isinstance(self.pretrained, Model):
-            self.model_ = Model(self.pretrained.parts, self.threads or self.pretrained.threads)
+            threads = settings.get("threads", self.pretrained.threads)
+            self.model_ = Model(self.pretrained.parts, threads)
+        elif isinstance(self.pretrained, str | os.PathLike):
+            self.model_ = load(self.pretrained, threads=settings.get("threads"))
         else:
-            self.model_ = load(self.pretrained, threads=self.threads)
+            raise InputError(f"pretrained must be a Model or a path, not {self.pretrained!r:.60}")
         return self
+
+    def _given_settings(self) -> dict[str, Any]:
+        """The parameters that are not None, together with those in `settings`."""
+        others = {} if self.settings is None else self.settings
+        if not isinstance(others, Mapping) or not all(isinstance(name, str) for name in others):
+            raise InputError(f"settings must be a dict of names and values, not {others!r:.60}")
+        named = {name: getattr(self, name) for name in _SETTINGS if getattr(self, name) is not None}
+        if twice := named.keys() & others.keys():
+            raise InputError(f"{min(twice)} is given twice; take it out of settings")
+        return {**others, **named}
 
     def transform(self, X: Iterable[Text]) -> Any:
         """A float32 array for the method "mean", and a sparse one for "blocks"."""
@@ -78,7 +89,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         return self.model_.document_vectors(_texts(X), self.method)
 
     def fit_transform(self, X: Iterable[Text], y: Any = None) -> Any:
-        # They are read twice. A frame stays one, since pandas output takes its index.
+        # The texts are read twice, so an iterator becomes a list. A data frame stays as it is,
+        # because pandas output takes its index from it.
         texts = X if isinstance(X, Sized) else list(_texts(X))
         return self.fit(texts).transform(texts)
 

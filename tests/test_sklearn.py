@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
 
 import ntsg
+from ntsg.errors import InputError
 from ntsg.sklearn import DocumentVectorizer
 
 QUICK = {"dim": 8, "topics": 4, "epochs": 2, "threads": 1}
@@ -90,3 +91,12 @@ def test_pandas_output_keeps_the_index_through_a_clone(model):
     assert cloned.settings == vectorizer.settings and cloned.settings is not vectorizer.settings
     for X in (frame, frame["text"]):
         assert list(cloned.fit_transform(X).index) == list(cloned.transform(X).index) == [7, 5, 3]
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{"settings": "dim=4"}, {"settings": {1: 2}}, {"pretrained": 3}, {"dim": "4"}, {"method": []}],
+)
+def test_a_bad_parameter_is_an_input_error(parameters):
+    with pytest.raises(InputError):
+        DocumentVectorizer(**parameters).fit(["the river bank"])

@@ -1,6 +1,7 @@
 """The commands that compare words."""
 
 from pathlib import Path
+from tokenize import TokenError
 from typing import Annotated
 
 import numpy as np
@@ -39,12 +40,15 @@ def similar(
     json: Json = False,
 ) -> None:
     """List a word's nearest words: alone, in a context, under a topic or in an analogy."""
+    added: list[str | np.ndarray] = list(positive or ())
+    if vector:
+        added.append(_read_vector(vector))
     neighbors = ntsg.load(path).most_similar(
         word,
         context,
         topn,
         topic=topic,
-        positive=[*(positive or ()), *([_read_vector(vector)] if vector else ())],
+        positive=added,
         negative=negative or (),
         among=listed_words(among) if among else None,
     )
@@ -70,6 +74,10 @@ def _read_vector(path: Path) -> np.ndarray:
     """A matrix of one row counts, since that is what `ntsg embed` writes for one text."""
     try:
         with path.open("rb") as file:
-            return np.lib.format.read_array(file).astype(np.float64).squeeze()
-    except ValueError as error:
+            array = np.lib.format.read_array(file)
+    except (ValueError, TypeError, OverflowError, SyntaxError, TokenError) as error:
+        # NumPy reads the header as a Python literal, and lets some of the parser's errors through.
         raise InputError(f"{path} is not a .npy file of numbers: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{path} is not a .npy file of numbers: its type is {array.dtype}")
+    return array.astype(np.float64).squeeze()

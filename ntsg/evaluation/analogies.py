@@ -7,9 +7,10 @@ import numpy as np
 from ntsg.arrays import unit
 from ntsg.errors import InputError
 from ntsg.evaluation.measures import mean
-from ntsg.evaluation.parsing import Location, blame, numbered_lines
+from ntsg.evaluation.parsing import errors_at, numbered_lines
 from ntsg.evaluation.protocol import WordVectors
 from ntsg.evaluation.scores import Score, estimate
+from ntsg.io.replacement import PathLike
 
 CANDIDATES = 300_000  # the commonest words, as in gensim
 QUESTIONS_AT_ONCE = 256  # their scores against all candidates take 300 MB
@@ -21,7 +22,7 @@ class Analogies:
     syntactic: np.ndarray
 
 
-def read_analogies(path: Location) -> Analogies:
+def read_analogies(path: PathLike) -> Analogies:
     """Read lines of four words. Sections headed ": gram..." are syntactic, the rest semantic."""
     questions, syntactic = [], []
     section = ""
@@ -29,7 +30,7 @@ def read_analogies(path: Location) -> Analogies:
         if line.startswith(":"):
             section = line[1:].strip()
             continue
-        with blame(path, number):
+        with errors_at(path, number):
             if len(words := line.split()) != 4:
                 raise InputError(f"expected four words, found {len(words)}")
         questions.append(words)
@@ -47,12 +48,16 @@ def score_analogies(
     gensim leaves such questions out; its figure is the one named "analogies covered".
     """
     # As in gensim, case does not matter, and a word's commonest form stands for it.
-    folded = [word.lower() for word in model.words[:CANDIDATES]]
-    index = {word: row for row, word in reversed(list(enumerate(folded)))}
+    lowercase = [word.lower() for word in model.words[:CANDIDATES]]
+    index: dict[str, int] = {}
+    for row, word in enumerate(lowercase):
+        index.setdefault(word, row)
+    commonest = np.array([index[word] for word in lowercase])  # for each row, that form's row
+
     rows = _candidate_rows(model, index, analogies.questions)
     known = rows.min(axis=1) >= 0
-    right, commonest = np.zeros_like(known), np.array([index[word] for word in folded])
     answers = _answers(unit(model.vectors[:CANDIDATES]), commonest, rows[known, :3])
+    right = np.zeros_like(known)
     right[known] = commonest[answers] == rows[known, 3]
     subsets = {
         "analogies": np.ones_like(known),
@@ -79,7 +84,7 @@ def _candidate_rows(
 
 
 def _answers(candidates: np.ndarray, commonest: np.ndarray, given: np.ndarray) -> np.ndarray:
-    """The row nearest to b - a + c for each (a, b, c), other than those three in any case."""
+    """The row nearest to b - a + c for each (a, b, c), other than a form of those three."""
     answers = np.empty(len(given), np.int64)
     variants = np.flatnonzero(commonest != np.arange(len(commonest)))
     for start in range(0, len(given), QUESTIONS_AT_ONCE):
@@ -87,6 +92,7 @@ def _answers(candidates: np.ndarray, commonest: np.ndarray, given: np.ndarray) -
         a, b, c = candidates[given[batch].T]
         similarities = (b - a + c) @ candidates.T
         np.put_along_axis(similarities, given[batch], -np.inf, axis=1)
+        # A rarer capitalization of a given word is ruled out along with its commonest form.
         is_given = np.isinf(similarities[:, commonest[variants]])
         similarities[:, variants] = np.where(is_given, -np.inf, similarities[:, variants])
         answers[batch] = similarities.argmax(axis=1)

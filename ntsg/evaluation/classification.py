@@ -8,9 +8,9 @@ import numpy as np
 
 from ntsg.errors import InputError
 from ntsg.evaluation.measures import macro_f1, macro_precision, macro_recall, mean
-from ntsg.evaluation.parsing import Location
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, Statistic, estimate
+from ntsg.io.replacement import PathLike
 from ntsg.settings import Reading
 from ntsg.sources import read_documents
 
@@ -36,7 +36,7 @@ class Classification:
     test: LabelledTexts
 
 
-def read_classification(path: Location, *, encoding: str = "utf-8") -> Classification:
+def read_classification(path: PathLike, *, encoding: str = "utf-8") -> Classification:
     """Read a folder or an archive of *train/CLASS/FILE and *test/CLASS/FILE."""
     path = Path(path)
     documents = read_documents(path, Reading(encoding, format="text"), keep_blank=True)
@@ -76,6 +76,8 @@ def score_features(
     from sklearn.preprocessing import normalize
     from sklearn.svm import LinearSVC
 
+    if len(np.unique(data.train.labels)) < 2:
+        raise InputError(f"{data.name}: the training texts must have at least two classes")
     classifier = LinearSVC(random_state=0).fit(normalize(train), data.train.labels)
     columns = classifier.predict(normalize(test)), data.test.labels
     known = np.asarray((test != 0).sum(axis=1)).ravel() > 0

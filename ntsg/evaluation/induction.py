@@ -1,4 +1,4 @@
-"""What the sets of sense induction share: occurrences with gold senses, scored word by word."""
+"""Scoring induced senses against gold ones, word by word. Several sets share this."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.evaluation.measures import mean
-from ntsg.evaluation.occurrences import Occurrence, PositionSample, as_spelt
+from ntsg.evaluation.occurrences import Occurrence, Occurrences, in_known_case
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score, estimate
 
@@ -20,7 +20,7 @@ Agreement = Callable[[np.ndarray, np.ndarray], float]
 class Target:
     """The labelled occurrences of one word."""
 
-    occurrences: PositionSample
+    occurrences: Occurrences
     gold: np.ndarray  # a sense for each occurrence, numbered from 0
 
 
@@ -31,7 +31,7 @@ def group_targets(rows: Iterable[tuple[str, Occurrence, str]]) -> dict[str, Targ
         occurrences[name].append(occurrence)
         senses[name].append(sense)
     return {
-        name: Target(PositionSample.of(found), np.unique(senses[name], return_inverse=True)[1])
+        name: Target(Occurrences.of(found), np.unique(senses[name], return_inverse=True)[1])
         for name, found in occurrences.items()
     }
 
@@ -54,8 +54,10 @@ def answer_targets(model: ContextualVectors, targets: Mapping[str, Target]) -> l
         rows = model.disambiguate_batch(*target.occurrences._replace(words=words))
         return Answer(target.gold, np.array(rows), known)
 
-    spelt = as_spelt(model, *(target.occurrences.words for target in targets.values()))
-    return list(map(answer, targets.values(), spelt))
+    words_by_target = in_known_case(
+        model, *(target.occurrences.words for target in targets.values())
+    )
+    return list(map(answer, targets.values(), words_by_target))
 
 
 def adjusted_rand_index(gold: np.ndarray, induced: np.ndarray) -> float:
@@ -83,7 +85,7 @@ def score_answers(
         measure: [agreement(gold, rows.argmax(axis=1)) for gold, rows, _ in answers]
         for measure, agreement in measures.items()
     }
-    # A score is shown times 100.
+    # `estimate` multiplies by 100, which a number of senses should not be.
     by_word["senses"] = [rows.shape[1] / 100 for _, rows, _ in answers]
     return [
         estimate(name, measure, mean, np.array(values), known=known, intervals=intervals)

@@ -1,4 +1,4 @@
-"""Statistics over arrays of (samples, items), so that many resamples take one call."""
+"""Statistics of each row of a (samples, items) array, so that a bootstrap takes few calls."""
 
 import numpy as np
 
@@ -21,8 +21,8 @@ def auc(values: np.ndarray, positive: np.ndarray) -> np.ndarray:
 
 
 def macro_precision(predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:
-    hits, guesses, members = _class_counts(predicted, gold)
-    return _macro(_ratio(hits, guesses), guesses + members)
+    true_positives, predictions, members = _class_counts(predicted, gold)
+    return _macro(_ratio(true_positives, predictions), predictions + members)
 
 
 def macro_recall(predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:
@@ -30,8 +30,8 @@ def macro_recall(predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:
 
 
 def macro_f1(predicted: np.ndarray, gold: np.ndarray) -> np.ndarray:
-    hits, guesses, members = _class_counts(predicted, gold)
-    return _macro(_ratio(2 * hits, guesses + members), guesses + members)
+    true_positives, predictions, members = _class_counts(predicted, gold)
+    return _macro(_ratio(2 * true_positives, predictions + members), predictions + members)
 
 
 def cosines(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -46,13 +46,13 @@ def _centered_ranks(values: np.ndarray) -> np.ndarray:
 
 
 def _class_counts(predicted: np.ndarray, gold: np.ndarray) -> list[np.ndarray]:
-    """Right guesses, all guesses and true members, each of shape (samples, classes)."""
+    """Each class's true positives, predictions and true members, as (samples, classes) arrays."""
     samples, classes = len(gold), max(predicted.max(), gold.max()) + 1
     first_cell = classes * np.arange(samples)[:, None]
-    guesses, members = first_cell + predicted, first_cell + gold
+    predictions, members = first_cell + predicted, first_cell + gold
     return [
         np.bincount(cells.ravel(), minlength=samples * classes).reshape(samples, classes)
-        for cells in (members[predicted == gold], guesses, members)
+        for cells in (members[predicted == gold], predictions, members)
     ]
 
 

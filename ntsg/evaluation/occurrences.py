@@ -12,7 +12,7 @@ from ntsg.evaluation.protocol import ContextualVectors, Span, WordVectors
 Occurrence = tuple[str, str, Span]  # word, context, span
 
 
-class PositionSample(NamedTuple):
+class Occurrences(NamedTuple):
     """Parallel lists, in the order of a batch query's arguments."""
 
     words: list[str]
@@ -24,23 +24,27 @@ class PositionSample(NamedTuple):
         words, contexts, spans = zip(*rows, strict=True)
         return cls(list(words), list(contexts), list(spans))
 
-    def where(self, keep: np.ndarray) -> "PositionSample":
-        return PositionSample.of(compress(zip(*self, strict=True), keep))
+    def where(self, keep: np.ndarray) -> "Occurrences":
+        return Occurrences.of(compress(zip(*self, strict=True), keep))
 
 
-Similarity = Callable[[ContextualVectors, PositionSample, PositionSample], np.ndarray]
+Similarity = Callable[[ContextualVectors, Occurrences, Occurrences], np.ndarray]
 
 
-def between(left: str, word: str, right: str) -> Occurrence:
+def occurrence_between(left: str, word: str, right: str) -> Occurrence:
     """A word set between two pieces of text."""
     return word, left + word + right, (len(left), len(left) + len(word))
 
 
-def as_spelt(model: WordVectors, *lists: list[str]) -> list[list[str]]:
-    """The words, each in the case that the model has it: its own, or else the commonest."""
+def in_known_case(model: WordVectors, *lists: list[str]) -> list[list[str]]:
+    """Each list, with the model's commonest capitalization for a word that it lacks as given."""
     exact = set(model.words)
     commonest = {word.lower(): word for word in reversed(model.words)}
-    return [[w if w in exact else commonest.get(w.lower(), w) for w in words] for words in lists]
+
+    def matched(word: str) -> str:
+        return word if word in exact else commonest.get(word.lower(), word)
+
+    return [[matched(word) for word in words] for words in lists]
 
 
 def known_pairs(model: WordVectors, first: list[str], second: list[str]) -> np.ndarray:
@@ -48,20 +52,20 @@ def known_pairs(model: WordVectors, first: list[str], second: list[str]) -> np.n
 
 
 def contextual_cosines(
-    model: ContextualVectors, first: PositionSample, second: PositionSample
+    model: ContextualVectors, first: Occurrences, second: Occurrences
 ) -> np.ndarray:
     return cosines(model.vector_batch(*first), model.vector_batch(*second))
 
 
-def compare(
+def pair_similarities(
     model: ContextualVectors,
-    first: PositionSample,
-    second: PositionSample,
+    first: Occurrences,
+    second: Occurrences,
     similarity: Similarity = contextual_cosines,
     unknown: float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each pair's similarity, and whether both its words are known. Other pairs get `unknown`."""
-    firsts, seconds = as_spelt(model, first.words, second.words)
+    firsts, seconds = in_known_case(model, first.words, second.words)
     first, second = first._replace(words=firsts), second._replace(words=seconds)
     known = known_pairs(model, firsts, seconds)
     similarities = np.full(len(known), unknown)

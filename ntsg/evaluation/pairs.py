@@ -10,10 +10,11 @@ import numpy as np
 
 from ntsg.errors import InputError
 from ntsg.evaluation.measures import cosines, spearman
-from ntsg.evaluation.occurrences import as_spelt, known_pairs
-from ntsg.evaluation.parsing import Location, blame, is_number, numbered_lines, rating
+from ntsg.evaluation.occurrences import in_known_case, known_pairs
+from ntsg.evaluation.parsing import errors_at, is_number, numbered_lines, rating
 from ntsg.evaluation.protocol import WordVectors
 from ntsg.evaluation.scores import Score, estimate
+from ntsg.io.replacement import PathLike
 
 PART_OF_SPEECH_SUFFIXES = ("-n", "-v", "-j")  # in MEN's lemma form
 
@@ -26,16 +27,22 @@ class WordPairs:
     ratings: np.ndarray
 
 
-def read_pairs(path: Location) -> WordPairs:
+def read_pairs(path: PathLike) -> WordPairs:
     """Read lines of two words and a rating, which is the first column of numbers after them."""
-    rows = [(n, _fields(line)) for n, line in numbered_lines(path) if not line.startswith("#")]
+    rows = []
+    for number, line in numbered_lines(path):
+        if not line.startswith("#"):
+            with errors_at(path, number):
+                rows.append((number, _fields(line)))
+    if not rows:
+        raise InputError(f"{path}: no rated pairs")
     # The second row decides, because the first may be a header, and a header may hold numbers.
-    sample = rows[:2][-1][1] if rows else []
+    _, sample = rows[1] if len(rows) > 1 else rows[0]
     column = next((i for i in range(2, len(sample)) if is_number(sample[i])), 2)
 
     first, second, ratings = [], [], []
     for position, (number, fields) in enumerate(rows):
-        with blame(path, number):
+        with errors_at(path, number):
             if len(fields) <= column:
                 raise InputError("expected two words and a rating")
             if position == 0 and not is_number(fields[column]):
@@ -52,7 +59,7 @@ def read_pairs(path: Location) -> WordPairs:
 
 def score_pairs(model: WordVectors, pairs: WordPairs, *, intervals: bool = True) -> list[Score]:
     """Spearman's correlation of cosines with ratings. A pair with an unknown word has cosine 0."""
-    firsts, seconds = as_spelt(model, pairs.first, pairs.second)
+    firsts, seconds = in_known_case(model, pairs.first, pairs.second)
     known = known_pairs(model, firsts, seconds)
     similarities = np.zeros(len(known))
     if known.any():
@@ -70,7 +77,10 @@ def _fields(line: str) -> list[str]:
     if "\t" in line:
         fields = line.split("\t")
     elif "," in line:
-        fields = next(csv.reader([line]))
+        try:
+            fields = next(csv.reader([line]))
+        except csv.Error as error:
+            raise InputError(f"malformed CSV: {error}") from None
     else:
         fields = line.split()
     return [field.strip() for field in fields]

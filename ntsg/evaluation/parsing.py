@@ -3,17 +3,16 @@
 import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from os import PathLike
 from pathlib import Path
 from typing import TypeVar
 
 from ntsg.errors import InputError
+from ntsg.io.replacement import PathLike
 
-Location = str | PathLike[str]
 Row = TypeVar("Row")
 
 
-def decode(content: bytes, name: Location) -> str:
+def decode(content: bytes, name: PathLike) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -23,28 +22,28 @@ def decode(content: bytes, name: Location) -> str:
         ) from None
 
 
-def numbered_lines(path: Location) -> list[tuple[int, str]]:
+def numbered_lines(path: PathLike) -> list[tuple[int, str]]:
     """The lines that are not blank, each with its number."""
     lines = enumerate(decode(Path(path).read_bytes(), path).split("\n"), start=1)
-    filled = [(number, line.removesuffix("\r")) for number, line in lines if line.strip()]
-    if not filled:
+    not_blank = [(number, line.removesuffix("\r")) for number, line in lines if line.strip()]
+    if not not_blank:
         raise InputError(f"{path}: the file is empty")
-    return filled
+    return not_blank
 
 
 @contextmanager
-def blame(path: Location, line: int) -> Iterator[None]:
-    """Add the place to a `ValueError` raised within."""
+def errors_at(path: PathLike, line: int) -> Iterator[None]:
+    """Add the file and the line to the message of an `InputError` raised within."""
     try:
         yield
-    except ValueError as error:
+    except InputError as error:
         raise InputError(f"{path}, line {line}: {error}") from None
 
 
-def parse_lines(path: Location, parse: Callable[[str], Row]) -> list[Row]:
+def parse_lines(path: PathLike, parse: Callable[[str], Row]) -> list[Row]:
     rows = []
     for number, line in numbered_lines(path):
-        with blame(path, number):
+        with errors_at(path, number):
             rows.append(parse(line))
     return rows
 
@@ -62,6 +61,13 @@ def is_number(field: str) -> bool:
         return math.isfinite(float(field))
     except ValueError:
         return False
+
+
+def whole_number(field: str) -> int:
+    try:
+        return int(field)
+    except ValueError:
+        raise InputError(f"expected a whole number, found {field!r:.60}") from None
 
 
 def rating(field: str) -> float:

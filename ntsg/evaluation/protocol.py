@@ -51,7 +51,7 @@ class ContextualVectors(WordVectors, Protocol):
 
 
 class TopicalVectors(ContextualVectors, Protocol):
-    """The paper's read-out."""
+    """Similarity in context as the NTSG paper computes it, from a word's vectors under topics."""
 
     def topic_similarity_batch(self, first: Queries, second: Queries, /, method: Any) -> np.ndarray:
         """AvgSimC for the method "avg", MaxSimC for "max"."""

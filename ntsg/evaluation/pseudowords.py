@@ -7,10 +7,11 @@ import numpy as np
 
 from ntsg.errors import InputError
 from ntsg.evaluation.induction import Target, adjusted_rand_index, group_targets, score_targets
-from ntsg.evaluation.occurrences import Occurrence, between
-from ntsg.evaluation.parsing import Location, parse_lines, tab_fields
+from ntsg.evaluation.occurrences import Occurrence, occurrence_between
+from ntsg.evaluation.parsing import parse_lines, tab_fields
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score
+from ntsg.io.replacement import PathLike
 
 
 @dataclass(frozen=True)
@@ -19,7 +20,7 @@ class Pseudowords:
     targets: dict[str, Target]
 
 
-def read_pseudowords(path: Location) -> Pseudowords:
+def read_pseudowords(path: PathLike) -> Pseudowords:
     """Read tab-separated lines: pseudo-word, the word it replaced, left and right context."""
     targets = group_targets(parse_lines(path, _parse))
     for pseudoword, target in targets.items():
@@ -33,7 +34,7 @@ def read_pseudowords(path: Location) -> Pseudowords:
 
 def _parse(line: str) -> tuple[str, Occurrence, str]:
     pseudoword, source, left, right = tab_fields(line, 4)
-    return pseudoword, between(f"{left} ", pseudoword, f" {right}"), source
+    return pseudoword, occurrence_between(f"{left} ", pseudoword, f" {right}"), source
 
 
 def score_pseudowords(

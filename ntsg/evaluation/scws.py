@@ -12,56 +12,56 @@ from ntsg.errors import InputError
 from ntsg.evaluation.measures import spearman
 from ntsg.evaluation.occurrences import (
     Occurrence,
-    PositionSample,
+    Occurrences,
     Similarity,
-    between,
-    compare,
     contextual_cosines,
+    occurrence_between,
+    pair_similarities,
 )
 from ntsg.evaluation.pairs import static_cosines
-from ntsg.evaluation.parsing import Location, parse_lines, rating, tab_fields
+from ntsg.evaluation.parsing import parse_lines, rating, tab_fields, whole_number
 from ntsg.evaluation.protocol import ContextualVectors, TopicalVectors
 from ntsg.evaluation.scores import Score, estimate
+from ntsg.io.replacement import PathLike
 
 
 @dataclass(frozen=True)
 class Scws:
     ids: np.ndarray
-    first: PositionSample
-    second: PositionSample
+    first: Occurrences
+    second: Occurrences
     ratings: np.ndarray
 
 
-def read_scws(path: Location) -> Scws:
+def read_scws(path: PathLike) -> Scws:
     """Read ratings.txt, or the folder that holds it."""
     file = Path(path, "ratings.txt") if Path(path).is_dir() else path
     ids, first, second, ratings = zip(*parse_lines(file, _parse), strict=True)
-    return Scws(
-        np.array(ids), PositionSample.of(first), PositionSample.of(second), np.array(ratings)
-    )
+    return Scws(np.array(ids), Occurrences.of(first), Occurrences.of(second), np.array(ratings))
 
 
 def _parse(line: str) -> tuple[int, Occurrence, Occurrence, float]:
     number, word1, _, word2, _, context1, context2, mean_rating = tab_fields(line, 8)
-    return int(number), _unmark(word1, context1), _unmark(word2, context2), rating(mean_rating)
+    first, second = _marked_occurrence(word1, context1), _marked_occurrence(word2, context2)
+    return whole_number(number), first, second, rating(mean_rating)
 
 
-def _unmark(word: str, context: str) -> Occurrence:
+def _marked_occurrence(word: str, context: str) -> Occurrence:
     left, _, rest = context.partition("<b>")
     _, closed, right = rest.partition("</b>")
     if not closed:
         raise InputError(f"the context of {word!r} marks no word with <b> and </b>")
-    return between(left, word, right)
+    return occurrence_between(left, word, right)
 
 
 def _by_topics(
-    model: ContextualVectors, first: PositionSample, second: PositionSample, method: str
+    model: ContextualVectors, first: Occurrences, second: Occurrences, method: str
 ) -> np.ndarray:
     return cast(TopicalVectors, model).topic_similarity_batch(first, second, method=method)
 
 
 def _without_context(
-    model: ContextualVectors, first: PositionSample, second: PositionSample
+    model: ContextualVectors, first: Occurrences, second: Occurrences
 ) -> np.ndarray:
     return static_cosines(model, first.words, second.words)
 
@@ -88,7 +88,7 @@ def score_scws(
     for readout in readouts:
         if readout not in READOUTS:
             raise InputError(f"unknown read-out {readout!r}; choose from {', '.join(READOUTS)}")
-        similarities, known = compare(model, scws.first, scws.second, READOUTS[readout])
+        similarities, known = pair_similarities(model, scws.first, scws.second, READOUTS[readout])
         scores += score_scws_similarities(scws, readout, similarities, known, intervals=intervals)
     return scores
 
@@ -96,7 +96,7 @@ def score_scws(
 def score_scws_similarities(
     scws: Scws, measure: str, similarities: np.ndarray, known: np.ndarray, *, intervals: bool = True
 ) -> list[Score]:
-    """Score one similarity a row: all rows, then even and odd ids, so that one half can tune."""
+    """Score given similarities on all rows, and on each half, so that one can serve for tuning."""
     even = scws.ids % 2 == 0
     subsets = {"SCWS": np.ones_like(even), "SCWS even ids": even, "SCWS odd ids": ~even}
     scores = []

@@ -1,5 +1,6 @@
 """SemEval-2013 Task 13, word sense induction (Jurgens and Klapaftis, 2013)."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
@@ -7,12 +8,15 @@ from xml.etree import ElementTree
 from ntsg.errors import InputError
 from ntsg.evaluation.induction import Target, adjusted_rand_index, group_targets, score_targets
 from ntsg.evaluation.occurrences import Occurrence
-from ntsg.evaluation.parsing import Location, blame, numbered_lines, rating
+from ntsg.evaluation.parsing import errors_at, numbered_lines, rating
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.scores import Score
+from ntsg.io.replacement import PathLike
+
+_OFFSETS = re.compile(r"\d{1,18} \d{1,18}")
 
 
-def read_semeval(path: Location) -> dict[str, Target]:
+def read_semeval(path: PathLike) -> dict[str, Target]:
     """Read the task's folder, or one with all.key beside contexts/. Names are such as "add.v"."""
     key, contexts = Path(path, "keys", "gold", "all.key"), Path(path, "contexts", "xml-format")
     if not key.exists():
@@ -21,7 +25,7 @@ def read_semeval(path: Location) -> dict[str, Target]:
 
     rows = []
     for number, line in numbered_lines(key):
-        with blame(key, number):
+        with errors_at(key, number):
             if len(fields := line.split()) < 3:
                 raise InputError("expected a word, an instance and its senses")
             name, instance, *senses = fields
@@ -36,21 +40,25 @@ def _instances(file: Path) -> Iterator[tuple[str, Occurrence]]:
         root = ElementTree.parse(file).getroot()
     except ElementTree.ParseError as error:
         raise InputError(f"{file}, line {error.position[0]}: malformed XML") from None
+    except (LookupError, ValueError) as error:  # it declares an encoding that the parser lacks
+        raise InputError(f"{file}: {error}") from None
     for instance in root.iter("instance"):
         name, lemma, start, end = (
             instance.get(field, "") for field in ("id", "lemma", "tokenStart", "tokenEnd")
         )
         text = instance.text or ""
-        placed = start.isdecimal() and end.isdecimal() and int(start) < int(end) <= len(text)
-        if not (lemma and placed):
+        span = (int(start), int(end)) if _OFFSETS.fullmatch(f"{start} {end}") else (0, 0)
+        if not (lemma and span[0] < span[1] <= len(text)):
             raise InputError(f"{file}, instance {name!r}: expected a lemma and its offsets")
-        yield name, (lemma, text, (int(start), int(end)))
+        yield name, (lemma, text, span)
 
 
 def _top_sense(senses: list[str]) -> str:
     """The first of the highest rated, among entries of the form "sense/rating" or "sense"."""
-    rated = [entry.partition("/") for entry in senses]
-    return max(rated, key=lambda entry: rating(entry[2] or "1"))[0]
+    entries = (entry.partition("/") for entry in senses)
+    rated = [(sense, rating(weight or "1")) for sense, _, weight in entries]
+    top_sense, _ = max(rated, key=lambda pair: pair[1])
+    return top_sense
 
 
 def score_semeval(

@@ -9,13 +9,13 @@ from ntsg.evaluation.analogies import read_analogies, score_analogies
 from ntsg.evaluation.classification import read_classification, score_classification
 from ntsg.evaluation.labelled import read_labelled, score_labelled
 from ntsg.evaluation.pairs import read_pairs, score_pairs
-from ntsg.evaluation.parsing import Location
 from ntsg.evaluation.protocol import ContextualVectors
 from ntsg.evaluation.pseudowords import read_pseudowords, score_pseudowords
 from ntsg.evaluation.scores import Score
 from ntsg.evaluation.scws import read_scws, score_scws
 from ntsg.evaluation.semeval import read_semeval, score_semeval
 from ntsg.evaluation.wic import read_wic, score_wic
+from ntsg.io.replacement import PathLike
 
 
 class Task(NamedTuple):
@@ -35,7 +35,7 @@ SETS = {
 }
 
 
-def evaluate(model: ContextualVectors, name: str, path: Location, **options: Any) -> list[Score]:
+def evaluate(model: ContextualVectors, name: str, path: PathLike, **options: Any) -> list[Score]:
     """Read the set at `path`, whose kind is one of `SETS`, and score the model on it.
 
     The options are the keyword arguments of the set's reader and of its scoring function.
@@ -43,13 +43,13 @@ def evaluate(model: ContextualVectors, name: str, path: Location, **options: Any
     if name not in SETS:
         raise InputError(f"unknown set {name!r}; choose from {', '.join(SETS)}")
     read, score = SETS[name]
-    reading, scoring = _taken_by(read, options), _taken_by(score, options)
+    reading, scoring = _options_for(read, options), _options_for(score, options)
     if unused := sorted(options.keys() - reading.keys() - scoring.keys()):
         raise InputError(f"the set {name!r} has no option {unused[0]!r}")
     return score(model, read(path, **reading), **scoring)
 
 
-def _taken_by(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
+def _options_for(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
     return {
         name: options[name]
         for name, parameter in signature(function).parameters.items()

@@ -1,4 +1,7 @@
+import bz2
+import gzip
 import json
+import lzma
 import os
 import pickle
 import shutil
@@ -16,10 +19,12 @@ from safetensors.numpy import load_file, save_file
 
 import ntsg
 from ntsg.backends import mapping
+from ntsg.errors import BadFileError, InputError
 from ntsg.export import export
 from ntsg.io import stored
 from ntsg.io.replacement import check_writable, replacing
-from ntsg.io.schema import TAGGING
+from ntsg.io.schema import MODEL, TAGGING
+from ntsg.io.vectors import read_vectors
 from ntsg.settings import Constants
 
 TEXT = "river1 the bank xyzzy money2"
@@ -64,7 +69,7 @@ def written(folder, content):
 
 
 def refuses_or_answers_as(model, path):
-    with suppress(ValueError):
+    with suppress(BadFileError):
         assert ask_everything(ntsg.load(path), "bank", TEXT) == ask_everything(model, "bank", TEXT)
 
 
@@ -74,7 +79,7 @@ def refuses_or_answers_as(model, path):
 def test_a_truncated_file_is_refused(model_file, damaged, data):
     content = model_file.read_bytes()
     path = written(damaged, content[: data.draw(st.integers(0, len(content) - 1))])
-    with pytest.raises(ValueError, match=r"cut short|not an ntsg file"):
+    with pytest.raises(BadFileError, match=r"cut short|not an ntsg file"):
         ntsg.load(path)
 
 
@@ -110,6 +115,49 @@ def test_an_edited_header_changes_no_answer(model, model_file, damaged, data):
     refuses_or_answers_as(model, written(damaged, joined(header, body)))
 
 
+def test_a_malformed_description_with_a_right_checksum_is_refused(model_file, tmp_path):
+    good = stored.read(model_file, MODEL)
+    description = json.loads(json.dumps(good.description))
+    arrays = {name: np.array(array) for name, array in good.arrays.items()}
+
+    def loads():
+        stored.write(tmp_path / "model", MODEL, description, arrays, force=True)
+        with suppress(BadFileError):
+            return ntsg.load(tmp_path / "model")
+
+    for node, key in list(slots(description)):
+        value = node.pop(key)
+        assert not loads() or node is not description
+        for node[key] in ("odd", [[]], {"odd": 1}):
+            loads()
+        node[key] = value
+    for name in list(arrays):
+        array = arrays.pop(name)
+        assert not loads()
+        arrays[name] = array
+    assert loads()
+
+
+@pytest.mark.parametrize("error", [AttributeError, KeyError, TypeError, ValueError])
+def test_a_bug_in_loading_is_not_taken_for_damage(model_file, monkeypatch, error):
+    def bug(*arguments, **keywords):
+        raise error("planted")
+
+    monkeypatch.setattr(stored.Stored, "part", bug)
+    with pytest.raises(error, match="planted") as raised:
+        ntsg.load(model_file)
+    assert raised.type is error and raised.traceback[-1].name == "bug"
+
+
+@pytest.mark.parametrize("library", [gzip, bz2, lzma])
+def test_damaged_compressed_vectors_are_refused(tmp_path, library):
+    content = library.compress(b"".join(b"w%d 1 %d\n" % (n, n) for n in range(5000)))
+    for broken in (content[:-40], content[:60] + bytes(40) + content[100:]):
+        (tmp_path / "v").write_bytes(broken)
+        with pytest.raises(InputError, match="cannot read word vectors"):
+            read_vectors(tmp_path / "v")
+
+
 def test_foreign_and_newer_files_are_named(model_file, tmp_path):
     header, body = split(model_file.read_bytes())
     header["__metadata__"]["version"] += 1
@@ -142,7 +190,7 @@ def test_a_malformed_tagging_is_refused(change, tmp_path):
     good = stored.read(tmp_path / "good", TAGGING)
     change(good.arrays)
     stored.write(tmp_path / "bad", TAGGING, good.description, good.arrays)
-    with pytest.raises(ValueError, match="bad is damaged"):
+    with pytest.raises(BadFileError, match="bad is damaged"):
         train(tmp_path / "bad")
 
 
