@@ -3,8 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import partial
-from itertools import accumulate, filterfalse, repeat
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -28,10 +26,9 @@ class KeyedRows(NamedTuple):
 
 class Format(NamedTuple):
     suffix: str
-    write: Callable[..., None]  # takes the table, then each of `files`, open
-    separators: str  # a pattern for what its readers would take as the end of a key
-    keys_suffix: str | None = None  # of a second file, if the keys stand apart
-    known_as: str = "export"  # to io/marks.py
+    write: Callable[..., None]  # takes the `KeyedRows`, and then each of `files`, open for writing
+    separators: str  # a pattern for what the format's readers would take as the end of a key
+    keys_suffix: str | None = None  # the suffix of a second file, if the keys have their own
 
     def files(self, path: Path) -> list[Path]:
         return [path, path.with_suffix(self.keys_suffix)] if self.keys_suffix else [path]
@@ -48,18 +45,20 @@ def export(
     """Write the static vectors, or with `senses` one vector a sense, and return the files' paths.
 
     `format` is one of `FORMATS`, by default the one that the path's suffix names. A sense's key is
-    "bank#0" or "bank#river"; the mark grows until no key is also a word. A file that is not such
-    an export is replaced only with `force`.
+    "bank#0" or "bank#river"; the "#" is repeated until no key is also a word. None of these formats
+    can show that ntsg wrote a file, so an existing one is replaced only with `force`.
     """
     chosen = _format_of(path, format)
     files = chosen.files(Path(path))
-    for file, known_as in zip(files, (chosen.known_as, "word list"), strict=False):
-        check_output(file, known_as, force)
+    for file in files:
+        check_output(file, "export", force)
     with model.parts.unchanged():
-        words = _without_spaces(model) if re.match(chosen.separators, " x") else model.words
+        forbids_spaces = re.search(chosen.separators, "two words")
+        words = _without_spaces(model) if forbids_spaces else model.words
         _check_words(words, chosen)
         table = _sense_table(model, words) if senses else KeyedRows(words, model.vectors)
-    with ExitStack() as renames, ExitStack() as closes:  # all are written before any is renamed
+    # Every file is written and closed before any of them replaces an earlier one.
+    with ExitStack() as renames, ExitStack() as closes:
         partials = [renames.enter_context(replacing(file)) for file in files]
         chosen.write(table, *(closes.enter_context(file.open("wb")) for file in partials))
     return files
@@ -80,8 +79,9 @@ def _format_of(path: PathLike, name: str | None) -> Format:
 
 
 def _check_words(words: list[str], format: Format) -> None:
-    unfit = re.compile(rf"{format.separators}|[\ud800-\udfff]|\A\Z").search
-    if refused := list(filter(unfit, words)):
+    # Lone surrogates have no UTF-8 form, and an empty word would leave its row without a key.
+    unwritable = re.compile(rf"{format.separators}|[\ud800-\udfff]|\A\Z")
+    if refused := [word for word in words if unwritable.search(word)]:
         raise InputError(
             f"this format cannot hold {len(refused):,} of the words, such as {refused[0]!r:.60}; "
             "try the format numpy, use to_gensim(), or train with those characters replaced"
@@ -89,12 +89,14 @@ def _check_words(words: list[str], format: Format) -> None:
 
 
 def _without_spaces(model: Model) -> list[str]:
-    """The words, with an underscore for a phrase's spaces, or more if that makes another word."""
+    """The words, with "_" for each space in a phrase, or "__" and so on if that key is taken."""
     words, taken = list(model), set(model)
-    for phrase in model.parts.vocabulary.phrases[:, 0].tolist():
-        keys = map(partial(words[phrase].replace, " "), accumulate(repeat("_")))
-        words[phrase] = next(filterfalse(taken.__contains__, keys))
-        taken.add(words[phrase])
+    for phrase_id in model.parts.vocabulary.phrases[:, 0].tolist():
+        joiner = "_"
+        while (key := words[phrase_id].replace(" ", joiner)) in taken:
+            joiner += "_"
+        words[phrase_id] = key
+        taken.add(key)
     return words
 
 
@@ -102,17 +104,17 @@ def _sense_table(model: Model, words: list[str]) -> KeyedRows:
     names = model.parts.inventory.names
     ids = np.arange(len(words), dtype=np.int32)
     starts, *_, vectors = list_senses(model.parts, model.backend, ids, model.parts.words.rows())
-    labels = [
-        list(map(key_of, names[word])) if word in names else range(count)
-        for word, count in enumerate(np.diff(starts).tolist())
-    ]
-    for mark in accumulate(repeat("#")):
-        keys = [
-            f"{word}{mark}{label}" for word, own in zip(words, labels, strict=True) for label in own
-        ]
-        if len({*keys, *words}) == len(keys) + len(words):
-            break
-    return KeyedRows(keys, vectors[:, : model.settings.dim])
+    senses: list[tuple[str, str | int]] = []
+    for word_id, count in enumerate(np.diff(starts).tolist()):
+        labels = map(key_of, names[word_id]) if word_id in names else range(count)
+        senses += [(words[word_id], label) for label in labels]
+
+    separator = "#"
+    while True:
+        keys = [f"{word}{separator}{label}" for word, label in senses]
+        if len({*keys, *words}) == len(keys) + len(words):  # no two are the same
+            return KeyedRows(keys, vectors[:, : model.settings.dim])
+        separator += "#"
 
 
 def _decimal_rows(vectors: Floats, separator: str) -> Iterator[str]:
@@ -155,5 +157,5 @@ FORMATS = {
     "binary": Format(".bin", _write_binary, r"\s"),
     # The projector passes over a blank line, which would shift all later labels.
     "projector": Format(".tsv", _write_projector, rf"[\t{_LINE_BREAKS}]|\A\s+\Z", ".labels.tsv"),
-    "numpy": Format(".npy", _write_numpy, f"[{_LINE_BREAKS}]", ".vocab.txt", "matrix"),
+    "numpy": Format(".npy", _write_numpy, f"[{_LINE_BREAKS}]", ".vocab.txt"),
 }

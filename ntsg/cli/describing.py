@@ -16,12 +16,15 @@ def info(path: ModelPath, json: Json = False) -> None:
     """Check a model's file, and show its size, back end, settings and timings."""
     model = ntsg.load(path, verify=True)
     vocabulary = model.parts.vocabulary
+    # A phrase's tokens are counted under its words already.
+    phrase_ids = vocabulary.phrases[:, 0]
+    tokens = int(vocabulary.seen.sum() - vocabulary.seen[phrase_ids].sum())
     facts: dict[str, Any] = {
         "file": str(path),
         "bytes": path.stat().st_size,
         "checksum": "verified",
         "words": len(model),
-        "tokens": int(vocabulary.seen.sum() - vocabulary.seen[vocabulary.phrases[:, 0]].sum()),
+        "tokens": tokens,
         "backend": model.backend.name,
         "trained_with": model.parts.trained_with,
     }
@@ -37,7 +40,7 @@ def info(path: ModelPath, json: Json = False) -> None:
     ]
     print_table((), overview, "<<")
     print_line()
-    rows = [(name, _shown(value)) for name, value in settings.items() if value is not None]
+    rows = [(name, _format_setting(value)) for name, value in settings.items() if value is not None]
     print_table(("setting", "value"), rows, "<<")
 
 
@@ -59,24 +62,24 @@ def topics(
 ) -> None:
     """List the topics, with their shares of the tagged words and their likeliest words."""
     model = ntsg.load(path)
-    if not (fitted := model.parts.topics):
+    if not (topic_model := model.parts.topics):
         raise InputError(
             f"{path} is a {model.settings.model} model; for topics, train --model ntsg"
         )
-    listed: list[dict[str, Any]] = [
+    records: list[dict[str, Any]] = [
         {"topic": topic, "share": share, "words": dict(model.topic_words(topic, topn))}
-        for topic, share in enumerate(fitted.shares.tolist())
+        for topic, share in enumerate(topic_model.shares.tolist())
     ]
     columns = {"topic": "d", "share": ".1%"}
     if corpus:
         columns["coherence"] = ".3f"
         scores = model.coherence(corpus, reading=given_reading(flags)).tolist()
-        listed = [each | {"coherence": score} for each, score in zip(listed, scores, strict=True)]
+        records = [each | {"coherence": score} for each, score in zip(records, scores, strict=True)]
     if json:
-        return print_json(listed)
+        return print_json(records)
     rows = [
         [*(format(each[name], spec) for name, spec in columns.items()), ", ".join(each["words"])]
-        for each in listed
+        for each in records
     ]
     print_table([*columns, "words"], rows, ">" * len(columns) + "<")
 
@@ -90,7 +93,7 @@ def perplexity(path: ModelPath, files: CorpusPaths, json: Json = False, **flags:
     print_line(f"{value:.1f}")
 
 
-def _shown(value: object) -> str:
+def _format_setting(value: object) -> str:
     if isinstance(value, tuple):
         return f"{len(value):,} listed"
     return f"{value:.3g}" if isinstance(value, float) else str(value)

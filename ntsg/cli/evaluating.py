@@ -20,7 +20,11 @@ def eval(
     data: Annotated[Path, Argument(metavar="PATH", help="The set, as its authors publish it.")],
     intervals: Annotated[bool, Option(help="Bootstrap 95% intervals.")] = True,
     readout: Annotated[
-        list[str] | None, Option(metavar="NAME", help="For scws: only this read-out; repeatable.")
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="For scws: score only this way of comparing words; repeat it for more.",
+        ),
     ] = None,
     method: Annotated[
         str | None, Option(metavar="NAME", help="For classification: mean or blocks.")

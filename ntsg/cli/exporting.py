@@ -8,7 +8,6 @@ import ntsg
 from ntsg import export as exports
 from ntsg.cli.options import Force, ModelPath, Output
 from ntsg.cli.output import note
-from ntsg.io.outputs import check_output
 
 _FORMATS = ", ".join(f"{name} ({format.suffix})" for name, format in exports.FORMATS.items())
 
@@ -25,6 +24,5 @@ def export(
     force: Force = False,
 ) -> None:
     """Write the vectors for word2vec's readers, the TensorBoard projector or NumPy."""
-    check_output(output, "export", force=True, inputs=[path])  # `export` checks the rest
     files = exports.export(ntsg.load(path), output, format, senses, force=force)
     note(f"wrote {' and '.join(map(str, files))}")

@@ -10,6 +10,8 @@ from zipfile import ZipFile
 
 import numpy as np
 
+from ntsg.io.marks import MATRIX_COMMENT
+
 
 class _GrowingArray:
     """A .npy file of rows. NumPy pads its header so that the first dimension can grow."""
@@ -46,6 +48,7 @@ def write_sparse(path: Path, batches: Iterable[Any], width: int) -> int:
             name: _GrowingArray(stack.enter_context(TemporaryFile(dir=path.parent)), dtype)
             for name, dtype in (("data", "<f4"), ("indices", "<i4"), ("indptr", "<i8"))
         }
+        # The three arrays grow side by side, so each waits in its own file until it is whole.
         data, indices, indptr = arrays.values()
         indptr.extend([0])
         for batch in batches:
@@ -56,6 +59,7 @@ def write_sparse(path: Path, batches: Iterable[Any], width: int) -> int:
         with path.open("wb") as file:
             np.savez(file, format=b"csr", shape=(rows, width))
         with ZipFile(path, "a") as archive:
+            archive.comment = MATRIX_COMMENT
             for name, array in arrays.items():
                 array.write_header()
                 array.file.seek(0)

@@ -14,12 +14,18 @@ SETTING_HELP = {spec.name: spec.metadata["help"] for spec in fields(Settings)}
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `ntsg train` wrote.")]
 Words = Annotated[list[str], Argument(metavar="WORD", help="One word or several.")]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
-Force = Annotated[bool, Option("--force", help="Replace a file that ntsg did not write.")]
+Force = Annotated[
+    bool,
+    Option(
+        "--force",
+        help="Replace an existing file, even one without ntsg's mark. Inputs are never replaced.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 Topn = Annotated[int, Option("--topn", "-n", min=0, help="How many words to list.")]
 Threads = Annotated[int | None, Option(metavar="N", help=SETTING_HELP["threads"])]
 
-# A list of paths is a source for `ntsg.corpus` as it is, and "-" in it is standard input.
+# `ntsg.sources` takes a list of paths as it is, and reads "-" in it as standard input.
 CORPUS_ARGUMENT = Argument(
     metavar="CORPUS",
     help="Files, folders or archives; - is standard input.",
@@ -42,10 +48,10 @@ By = Annotated[
     Option(
         metavar="FIELD",
         help="Group by a field, file or folder; add :month, :year or :decade for dates. "
-        "Repeat it to cross groups.",
+        "Repeat it to group by several fields at once.",
     ),
 ]
-Passages = Annotated[int, Option(min=0, help="Passages for each sense.")]
+Passages = Annotated[int, Option(min=0, help="How many passages to show for each sense.")]
 Csv = Annotated[Path | None, Option(metavar="FOLDER", help="Write the tables here, as CSV files.")]
 Charts = Annotated[Path | None, Option(metavar="FOLDER", help="Write the charts here.")]
 ChartFormat = Annotated[str, Option(metavar="svg|pdf|png", help="The format of those charts.")]

@@ -11,7 +11,7 @@ _ESCAPES = {point: ascii(chr(point))[1:-1] for point in _UNSAFE}
 
 
 def printable(text: str) -> str:
-    """The text with what a terminal would obey spelt out, as in Python's strings."""
+    """The text, with the characters that a terminal would act on escaped as in Python."""
     return text if text.isprintable() else text.translate(_ESCAPES)
 
 
@@ -28,14 +28,14 @@ def print_json(value: Any) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:
-    """Print a line a row, however long, for grep's sake. `align` has < or > for each column."""
+    """Print each row unwrapped, so that grep finds it whole. `align` has < or > for each column."""
     from rich.cells import cell_len
 
     lines = [[printable(str(cell)) for cell in row] for row in (header, *rows) if row]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
-        cells = (
-            f"{cell:{side}{width + len(cell) - cell_len(cell)}}"
-            for cell, side, width in zip(line, align, widths, strict=True)
-        )
+        cells = []
+        for cell, side, width in zip(line, align, widths, strict=True):
+            padding = " " * (width - cell_len(cell))  # a Chinese character takes two columns
+            cells.append(cell + padding if side == "<" else padding + cell)
         print("  ".join(cells).rstrip())

@@ -7,13 +7,12 @@ from typer import Option
 
 import ntsg
 from ntsg.cli.flags import READING, RUNNING, TOPICS, given_settings, with_settings
+from ntsg.cli.inputs import input_files
 from ntsg.cli.options import CORPUS_ARGUMENT, CorpusPaths, Force, Output
 from ntsg.cli.output import note
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.runtime.ranks import get_ranks
-from ntsg.settings import Reading
-from ntsg.sources import list_files
 
 GibbsLda = Annotated[
     tuple[Path, Path] | None,
@@ -23,7 +22,7 @@ PhraseList = Annotated[
     Path | None,
     Option(
         metavar="FILE",
-        help="As --phrases, with your own too: one a line.",
+        help="Like --phrases, and also join the phrases in this file, which has one on each line.",
         rich_help_panel="Reading",
     ),
 ]
@@ -45,7 +44,7 @@ def train(
     with ranks.together():
         settings = given_settings(flags | {"phrase_list": phrase_list})
         if ranks.rank == 0:
-            _check_output(output, "model", force, corpus, settings)
+            check_output(output, "model", force, input_files(flags, corpus, phrase_list))
         model = ntsg.train(corpus, **settings)
         if ranks.rank == 0:
             model.save(output, force=force)
@@ -66,7 +65,8 @@ def lda(
     if bool(corpus) == bool(gibbslda):
         raise InputError("give either a corpus or --gibbslda WORDMAP TASSIGN")
     settings = given_settings(flags | {"phrase_list": phrase_list})
-    _check_output(output, "tagging", force, list(corpus or gibbslda or ()), settings)
+    inputs = input_files(flags, corpus, phrase_list, *(gibbslda or ()))
+    check_output(output, "tagging", force, inputs)
     if gibbslda:
         from ntsg.topics.gibbslda import read_gibbslda
 
@@ -76,11 +76,3 @@ def lda(
     tagging.save(output, force=force)
     if settings.get("progress", True):
         note(f"wrote {output}; next, try: ntsg train {output} -o MODEL")
-
-
-def _check_output(
-    output: Path, kind: str, force: bool, paths: list[Path], settings: dict[str, Any]
-) -> None:
-    reading = Reading.of(ntsg.Settings(**settings))
-    inputs = list_files([*paths, *settings.get("topic_corpus", ())], reading)
-    check_output(output, kind, force, inputs)

@@ -1,10 +1,11 @@
-"""The one guard for every file that ntsg writes."""
+"""The check that comes before every file that ntsg writes."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from ntsg.errors import InputError
-from ntsg.io.marks import marked_kind
+from ntsg.io.container import is_loaded
+from ntsg.io.marks import has_room_for_mark, marked_kind
 from ntsg.io.replacement import PathLike, check_writable
 
 
@@ -14,7 +15,7 @@ def check_output(
     """Refuse a path that cannot be written, or whose file someone would miss.
 
     An earlier output of the same `format`, as `marked_kind` names it, may be replaced. With `force`
-    so may any other file, except the `inputs`.
+    so may any other file, except the `inputs` and the models that this process has loaded.
     """
     if path == Path("-"):
         raise InputError("-o cannot be standard output; name a file")
@@ -22,11 +23,25 @@ def check_output(
     file = Path(path)
     if not file.exists():
         return
-    if any(map(file.samefile, inputs)):
+    is_input = any(each.exists() and file.samefile(each) for each in inputs)
+    if force and not is_input and not is_loaded(file):
+        return
+
+    found = marked_kind(file)
+    # A model may give way to its own next version, as in `ntsg train --init m.ntsg -o m.ntsg`.
+    if found == format and (format == "model" or not is_input):
+        return
+    if is_input or force:
         raise FileExistsError(f"{path} is one of the inputs; write somewhere else")
-    if not force and file.stat().st_size and (found := marked_kind(file)) != format:
-        state = f"holds an ntsg {found}, and so" if found else "exists and"
-        raise FileExistsError(
-            f"{path} {state} is not an ntsg {format}; "
-            "choose another path, or replace it with force=True (--force)"
-        )
+    if not file.stat().st_size:  # an empty file, such as `mktemp` makes, has nothing to lose
+        return
+
+    if found:
+        reason = f"holds an ntsg {found}, and so is not an ntsg {format}"
+    elif has_room_for_mark(format, file):
+        reason = f"exists and is not an ntsg {format}"
+    else:
+        reason = "exists, and its format has no room for a mark to show that ntsg wrote it"
+    raise FileExistsError(
+        f"{path} {reason}; choose another path, or replace it with force=True (--force)"
+    )

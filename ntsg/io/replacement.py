@@ -12,8 +12,8 @@ from pathlib import Path
 
 PathLike = str | os.PathLike[str]
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_PARTIAL = ".partial"
+_DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_WORKSPACE_SUFFIX = ".partial"
 
 
 def check_writable(path: PathLike) -> None:
@@ -34,7 +34,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
         except OSError as error:
-            if error.errno not in _NO_ROOM:
+            if error.errno not in _DISK_FULL:
                 raise
             cause = f"cannot write {path}: {os.strerror(error.errno or 0)}"
             raise OSError(error.errno, f"{cause}; free some space, or use another disk") from error
@@ -48,11 +48,12 @@ def replacing(path: PathLike) -> Iterator[Path]:
                 "close whatever uses the old one, and rename it"
             ) from error
         # The new name survives a power cut only once its folder is on the disk too.
-        with suppress(OSError), _opened(target.parent) as descriptor:
+        with suppress(OSError), _folder_descriptor(target.parent) as descriptor:
             os.fsync(descriptor)
 
 
 def _keep_beside(partial: Path, target: Path) -> Path:
+    """Move a finished file out of its workspace, to an unused name beside `target`."""
     descriptor, name = tempfile.mkstemp(target.suffix, f"{target.stem[:48]}-new-", target.parent)
     os.close(descriptor)
     return partial.replace(name)
@@ -60,30 +61,38 @@ def _keep_beside(partial: Path, target: Path) -> Path:
 
 @contextmanager
 def _workspace(path: PathLike) -> Iterator[tuple[Path, Path]]:
-    """The real path, and a hidden folder beside it. A folder also catches the temporary files that
-    a library makes next to what it writes."""
+    """Yield `path` with its links resolved, and a hidden temporary folder beside it.
+
+    A folder, unlike a temporary file, also catches the files that a library makes next to its own.
+    """
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise OSError(f"cannot write {path}: it is a folder or a device; name a file")
     prefix = f".{target.name[:48]}."
-    for abandoned in target.parent.glob(f"{glob.escape(prefix)}{'?' * 8}{_PARTIAL}"):
-        with suppress(OSError), _locked(abandoned):  # a living writer holds the lock
-            shutil.rmtree(abandoned)
+    _remove_abandoned_workspaces(target.parent, prefix)
     with ExitStack() as stack:
         try:
             folder = stack.enter_context(
-                tempfile.TemporaryDirectory(_PARTIAL, prefix, target.parent)
+                tempfile.TemporaryDirectory(_WORKSPACE_SUFFIX, prefix, target.parent)
             )
         except OSError as error:
             raise type(error)(f"cannot write in {target.parent}: {error.strerror}") from error
-        with suppress(OSError):  # where there are no locks, nothing is taken for abandoned
+        with suppress(OSError):  # on a file system without locks, no workspace is ever removed
             stack.enter_context(_locked(Path(folder)))
         yield target, Path(folder)
 
 
+def _remove_abandoned_workspaces(folder: Path, prefix: str) -> None:
+    """Remove what killed writers have left. A writer that is still running holds its lock."""
+    random_part = "?" * 8  # as `tempfile` makes it
+    for workspace in folder.glob(f"{glob.escape(prefix)}{random_part}{_WORKSPACE_SUFFIX}"):
+        with suppress(OSError), _locked(workspace):
+            shutil.rmtree(workspace)
+
+
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    with _opened(folder) as descriptor:
+    with _folder_descriptor(folder) as descriptor:
         if sys.platform != "win32":
             import fcntl
 
@@ -92,8 +101,8 @@ def _locked(folder: Path) -> Iterator[None]:
 
 
 @contextmanager
-def _opened(folder: Path) -> Iterator[int]:
-    """A folder's descriptor. Windows has none, and raises OSError."""
+def _folder_descriptor(folder: Path) -> Iterator[int]:
+    """Open a folder. Windows cannot, and raises OSError."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         yield descriptor
