@@ -4,15 +4,13 @@ The header's checksum catches damage. These checks catch a file that another pro
 so that any other failure in loading is a bug of ours.
 """
 
-from collections.abc import Collection, Mapping
-from dataclasses import fields
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from ntsg.errors import InputError
 from ntsg.io.schema import MODEL, TAGGING
-from ntsg.settings import Constants, Settings
 
 NUMBER = int | float
 _FIELDS: dict[str, dict[str, Any]] = {
@@ -45,10 +43,10 @@ def check_description(
     if kind not in ("model", "tagging"):
         return
     settings, tokenizer = description["settings"], description["tokenizer"]
-    _check_names(settings, [spec.name for spec in fields(Settings)])
     if not all(_are_strings(value) for value in settings.values() if isinstance(value, list)):
         raise InputError("a list in its settings is malformed")
-    _check_names(tokenizer, ["lowercase", "tokenized", "version"])
+    if unknown := tokenizer.keys() - {"lowercase", "tokenized", "version"}:
+        raise InputError(f"its word rule has an unknown field {min(unknown)!r}")
     if kind == "model":
         for numbers in (description["constants"], description["timings"]):
             _check_types(numbers, dict.fromkeys(numbers, NUMBER))
@@ -59,7 +57,6 @@ def check_description(
         return
     if kind == "model":
         _check_types(description, {"has_trees": bool})
-        _check_types(description["constants"], {spec.name: NUMBER for spec in fields(Constants)})
     for array in schema.arrays:
         if array.name.startswith("lda.") and not settings.get("topics"):
             continue
@@ -77,11 +74,6 @@ def _check_types(values: Mapping[str, Any], types: Mapping[str, Any]) -> None:
 
 def _are_strings(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(each, str) for each in value)
-
-
-def _check_names(values: Mapping[str, Any], known: Collection[str]) -> None:
-    if unknown := values.keys() - known:
-        raise InputError(f"it has an unknown field {min(unknown)!r}")
 
 
 def _check_sense_names(names_by_word: Mapping[str, Any]) -> None:

@@ -24,14 +24,15 @@ def check_output(
     if not file.exists():
         return
     is_input = any(each.exists() and file.samefile(each) for each in inputs)
-    if force and not is_input and not is_loaded(file):
+    is_in_use = is_input or is_loaded(file)
+    if force and not is_in_use:
         return
 
     found = marked_kind(file)
     # A model may give way to its own next version, as in `ntsg train --init m.ntsg -o m.ntsg`.
     if found == format and (format == "model" or not is_input):
         return
-    if is_input or force:
+    if is_in_use:
         raise FileExistsError(f"{path} is one of the inputs; write somewhere else")
     if not file.stat().st_size:  # an empty file, such as `mktemp` makes, has nothing to lose
         return
