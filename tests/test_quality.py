@@ -8,8 +8,6 @@ change that improves a score, measure several seeds again and move its limit.
 import lzma
 from itertools import islice
 
-import pytest
-
 import ntsg
 from ntsg.evaluation import evaluate, read_labelled, score_labelled
 from ntsg.evaluation.labelled import LabelledUses
@@ -32,7 +30,6 @@ def sense_scores(model, path, min_words):
 
 
 def test_the_default_model_keeps_its_quality(data):
-    pytest.importorskip("sklearn")
     with lzma.open(data / "wikipedia/part-1.txt.xz", "rt", encoding="utf-8") as articles:
         model = ntsg.train(list(islice(articles, ARTICLES)), threads=2, progress=False)
 
