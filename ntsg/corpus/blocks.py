@@ -20,7 +20,7 @@ from ntsg.sources.records import Document
 from ntsg.text.tokenizer import Tokenizer, as_line
 
 if TYPE_CHECKING:
-    from ntsg.sources.contents import Plain
+    from ntsg.sources.files import PlainText
 
 Block = tuple[bytes | memoryview, ...] | list[list[str]]
 Part = bytes | memoryview | list[str]
@@ -43,9 +43,9 @@ def read_blocks(
     return _gather(chain.from_iterable(parts))
 
 
-def _plain_parts(content: "Plain", tokenizer: Tokenizer) -> Iterator[Part]:
-    file, _, parts, is_whole = content
-    if is_whole:
+def _plain_parts(content: "PlainText", tokenizer: Tokenizer) -> Iterator[Part]:
+    file, _, parts, is_one_document = content
+    if is_one_document:
         parts = chain((part.replace(b"\n", b"\r") for part in parts), [b"\n"])
     return _between_words(parts, tokenizer, file.label)
 

@@ -10,9 +10,8 @@ from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_places
 from ntsg.backends.interner import Interner
 from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
 from ntsg.corpus.vocabulary import Vocabulary
-from ntsg.sources.paths import Text
 from ntsg.text.hyphenation import Broken, with_seconds
-from ntsg.text.tokenizer import Tokenizer, as_line
+from ntsg.text.tokenizer import Text, Tokenizer, as_line
 
 
 class Encoded(NamedTuple):

@@ -1,43 +1,68 @@
-"""The files in a zip or tar archive, read where they are."""
+"""The files in a zip or tar archive, which are read without unpacking it."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import IO
+from typing import IO, Any
 
 from ntsg.sources.formats import NotTextError
-from ntsg.sources.streams import Stream, blaming
+from ntsg.sources.streams import READ_BYTES, Stream, naming_errors
 
-Member = tuple[str, IO[bytes]]  # open only until the next is asked for
+# A member's path, and its content, which is open only until the next member is asked for.
+# A link or a device has no content.
+Member = tuple[str, IO[bytes] | None]
 
 
 def zip_members(stream: Stream) -> Iterator[Member]:
-    """In sorted order, as a folder's files."""
+    """The members in sorted order, as a folder's files are read."""
     from zipfile import ZipFile
 
     with ExitStack() as stack:
-        with blaming(stream.label):
-            archive = stack.enter_context(ZipFile(stack.enter_context(stream.rewound())))
+        with naming_errors(stream.label):
+            archive = stack.enter_context(ZipFile(stack.enter_context(stream.seekable_file())))
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
             raise NotTextError(
                 f"{stream.label} is an office document or an e-book, which ntsg does not read"
             )
-        with blaming(stream.label):
+        with naming_errors(stream.label):
             for member in sorted(archive.infolist(), key=lambda found: found.filename.split("/")):
-                if not member.is_dir():
-                    with archive.open(member) as file:
+                # Opening a folder's entry too checks its name against the archive's second copy.
+                with archive.open(member) as file:
+                    if not member.is_dir():
                         yield member.filename.replace("\\", "/"), file
 
 
 def tar_members(stream: Stream) -> Iterator[Member]:
-    """In the archive's own order, since it can be read only from its beginning."""
+    """The members in the archive's own order, since it can be read only from its beginning."""
     import tarfile
 
-    with blaming(stream.label), tarfile.open(fileobj=stream, mode="r|") as archive:
+    class CheckedHeader(tarfile.TarInfo):
+        """`tarfile` takes any bad header after the first for the archive's end. This raises."""
+
+        @classmethod
+        def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
+            try:
+                return super().fromtarfile(archive)
+            except tarfile.EOFHeaderError:  # type: ignore[attr-defined]  # the real end
+                raise
+            except tarfile.HeaderError as error:
+                raise tarfile.ReadError(f"a member's header is bad ({error})") from None
+
+    with (
+        naming_errors(stream.label),
+        tarfile.open(fileobj=stream, mode="r|", tarinfo=CheckedHeader) as archive,
+    ):
         while member := archive.next():
-            if member.isfile() and (file := archive.extractfile(member)):
-                yield member.name, file
+            if not member.isdir():
+                yield member.name, archive.extractfile(member) if member.isfile() else None
             archive.members.clear()  # type: ignore[attr-defined]  # or it would keep them all
-        if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
-            raise EOFError("the archive has no end")
-    deque(stream.parts(), maxlen=0)  # a compression's checksum comes last
+        # A header that was overwritten with zeros looks like the end, but data follows it.
+        # Reading on also reaches the checksum that ends a compressed archive.
+        while rest := archive.fileobj.read(READ_BYTES):
+            if rest.strip(b"\0"):
+                raise tarfile.ReadError("more data follows what looks like the archive's end")
+
+
+ARCHIVE_READERS: dict[str, Callable[[Stream], Iterator[Member]]] = {
+    "zip": zip_members,
+    "tar": tar_members,
+}

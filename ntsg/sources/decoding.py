@@ -12,7 +12,7 @@ from ntsg.sources.streams import Stream
 
 _SNIFFED_BYTES = 8192
 _CONTROL = re.compile("[\0-\x08\x0e-\x1a]")
-_TOLERATED_CONTROLS = 0.04  # of the characters
+_MAX_CONTROL_SHARE = 0.04  # of the characters of a text; random bytes have twice as many
 # UTF-32's little-endian mark begins with UTF-16's, so it comes first.
 _BOMS = {
     codecs.BOM_UTF8: "utf-8",
@@ -23,12 +23,12 @@ _BOMS = {
 }
 
 
-def opening(stream: Stream, encoding: str, size: int = _SNIFFED_BYTES) -> str | None:
+def text_beginning(stream: Stream, encoding: str, size: int = _SNIFFED_BYTES) -> str | None:
     """The beginning of a text, good enough to tell its format by; None for binary data."""
     head, encoding = _encoding_of(stream.head[:size], encoding)
     text = head.decode(encoding, "replace")
     # A stray NUL is no proof, but binary data has other control characters too.
-    is_binary = "\0" in text and len(_CONTROL.findall(text)) > _TOLERATED_CONTROLS * len(text)
+    is_binary = "\0" in text and len(_CONTROL.findall(text)) > _MAX_CONTROL_SHARE * len(text)
     return None if is_binary else text
 
 
@@ -37,10 +37,13 @@ def read_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
     parts = stream.parts()
     head, encoding = _encoding_of(next(parts, b""), encoding)
     decoder = codecs.getincrementaldecoder(encoding)()
+    # ASCII reads the same either way, so the first other byte decides whether a file is in UTF-8
+    # or in the named encoding.
     is_settled = encoding.startswith("utf")
-    line, returns = 1, b""
+    line = 1
+    returns = b""  # carriage returns that are held back until the next part
     for raw in chain([head], parts, [None]):
-        if not is_settled and raw and not raw.isascii():  # until here, the two have agreed
+        if not is_settled and raw and not raw.isascii():
             is_settled = True
             following = stream.peek(3)  # to finish a character that is cut
             if _is_utf8(raw + following, final=not following):
@@ -60,7 +63,8 @@ def read_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
                 f"{stream.label}:{line}: the text is not valid {encoding}; name its encoding "
                 "with encoding= (--encoding), for example cp1252 or latin-1"
             ) from error
-        part = returns + (raw or b"" if encoding == "utf-8" else text.encode("utf-8", "replace"))
+        as_utf8 = (raw or b"") if encoding == "utf-8" else text.encode("utf-8", "replace")
+        part = returns + as_utf8
         # A line feed may yet follow the last two carriage returns.
         held = 0 if raw is None else part.endswith(b"\r") + part.endswith(b"\r\r")
         part, returns = _with_line_feeds(part[: len(part) - held]), b"\r" * held
@@ -98,7 +102,9 @@ def _encoding_of(head: bytes, named: str) -> tuple[bytes, str]:
         return head.removeprefix(bom), _BOMS[bom]
     named = codecs.lookup(named).name
     is_wide = named.startswith(("utf-16", "utf-32"))
-    return head, "utf-8" if is_wide and b"\0" not in head and _is_utf8(head, final=False) else named
+    if is_wide and b"\0" not in head and _is_utf8(head, final=False):
+        return head, "utf-8"
+    return head, named
 
 
 def _is_utf8(part: bytes, final: bool) -> bool:

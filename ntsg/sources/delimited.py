@@ -8,81 +8,96 @@ from itertools import chain, islice, takewhile, zip_longest
 from typing import Any
 
 from ntsg.errors import InputError
-from ntsg.sources.limits import LONGEST_RECORD
+from ntsg.sources.decoding import read_lines, read_utf8, text_beginning
+from ntsg.sources.limits import MAX_RECORD_BYTES
 from ntsg.sources.records import TEXT_FIELD, NoFieldError, Row, match_name
+from ntsg.sources.streams import HEAD_BYTES, Stream
 
-Cells = tuple[list[str], int]  # a row, and the line on which it begins
+NumberedCells = tuple[list[str], int]  # a row, and the line on which it begins
 
-HEADER_SEARCH = 20  # rows; spreadsheets often have a title above the header
+HEADER_SEARCH_ROWS = 20  # rows; spreadsheets often have a title above the header
 _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"
+# Up to three words, of which the first begins with a letter and the last ends in no colon.
 _COLUMN_NAME = r"(?:[^\W\d][\w.:#()-]*+(?: [\w.:#()-]++){,2})?(?<!:)"
 _HEADER_LINE = rf'(?:"?{_COLUMN_NAME}"?[{_DELIMITERS}] ?)+"?{_COLUMN_NAME}"?[\r\n]'
 _OPEN_CELL = r'"(?:[^"]++|"")*+'
-# The last cell may be cut.
+# A single column in which every quote belongs to a quoted cell. The last cell may be cut short.
 _QUOTED_COLUMN = rf'(?:(?:{_OPEN_CELL}"|[^"\r\n]*+)[\r\n]++)*+(?:{_OPEN_CELL}"?|[^"]*+)'
 
 
-def read_table(
-    lines: Iterator[str], written: str, label: str, wanted: str | None, is_tsv: bool
+def read_delimited(
+    stream: Stream, encoding: str, text_field: str | None, is_tsv: bool
 ) -> Iterator[Row]:
-    """The rows under the header that names `wanted` or, without that, under the first.
-
-    `written` is the beginning of the same text, with its own line ends.
-    """
-    csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
-    head = list(islice(lines, HEADER_SEARCH))
+    """The records under the header that names `text_field` or, without that, under the first."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    label = stream.label
+    lines = read_lines(read_utf8(stream, encoding), label)
+    head = list(islice(lines, HEADER_SEARCH_ROWS))
     if not any(line.strip() for line in head):
         return
-    tries = {delimiter: [_cells(line, delimiter) for line in head] for delimiter in _DELIMITERS}
-    found = {delimiter: find_header(rows, wanted) for delimiter, rows in tries.items()}
-    names = {delimiter: tries[delimiter][above] for delimiter, above in found.items()}
-    ranks = {
-        delimiter: (wanted is None or _names(cells, wanted), len(cells))
-        for delimiter, cells in names.items()
-    }
-    delimiter = max(ranks, key=ranks.__getitem__)
-    above, width = found[delimiter], len(names[delimiter])
-    lines = chain(head[above:], lines)
+    delimiter, header_row, width = _find_delimiter(head, text_field)
+    lines = chain(head[header_row:], lines)
     if width == 1 and is_tsv:
         delimiter = "\t"
-    if delimiter == "\t" and width == 1 and _is_quoted_column(written):
-        rows = _read_quoted(lines, delimiter, label, above)
-    elif delimiter == "\t":
-        rows = _read_tabbed(lines, width, above)
-    else:  # a single column has no delimiter, so commas in it are text, quoted or not
-        rows = _read_quoted(lines, delimiter if width > 1 else _NO_DELIMITER, label, above)
-    yield from under_header(rows, label, wanted, delimiter)
+    if delimiter != "\t":
+        # A single column has no delimiter, so commas in it are text, whether quoted or not.
+        rows = _read_quoted(lines, delimiter if width > 1 else _NO_DELIMITER, label, header_row)
+    elif width == 1 and _is_quoted_column(text_beginning(stream, encoding, HEAD_BYTES) or ""):
+        rows = _read_quoted(lines, delimiter, label, header_row)
+    else:
+        rows = _read_tabbed(lines, width, header_row)
+    yield from records_under_header(rows, label, text_field, delimiter)
 
 
-def find_header(rows: list[list[str]], wanted: str | None) -> int:
-    """The place of the first row that names `wanted`, unless that is data under another header."""
-    widths = list(map(_width, rows))
+def _find_delimiter(lines: list[str], text_field: str | None) -> tuple[str, int, int]:
+    """The delimiter, the header's place among the lines, and the header's number of cells.
+
+    The best delimiter gives a header that names the text's column, and then the most columns.
+    """
+    candidates = []
+    for delimiter in _DELIMITERS:
+        rows = [_cells(line, delimiter) for line in lines]
+        header_row = find_header(rows, text_field)
+        header = rows[header_row]
+        merit = (text_field is None or _has_name(header, text_field), len(header))
+        candidates.append((merit, (delimiter, header_row, len(header))))
+    return max(candidates, key=lambda candidate: candidate[0])[1]
+
+
+def find_header(rows: list[list[str]], text_field: str | None) -> int:
+    """The place of the header among a table's first rows, which may begin with a title."""
+    widths = list(map(_filled_width, rows))
     for index, cells in enumerate(rows):
-        if wanted is not None and _names(cells, wanted):
-            block = takewhile(lambda above: widths[above], range(index - 1, -1, -1))
-            rivals = [i for i in block if widths[i] >= widths[index] and _is_header(rows[i])]
-            return min(rivals, default=index)
+        if text_field is not None and _has_name(cells, text_field):
+            # A cell of data may hold the word "text" too. Then the real header is above it, with
+            # no blank row between them.
+            above = takewhile(lambda row: widths[row] > 0, reversed(range(index)))
+            headers = [i for i in above if widths[i] >= widths[index] and _is_header(rows[i])]
+            return min(headers, default=index)
+    # Otherwise it is the first row that is as wide as most are.
     usual = max(filter(None, widths), key=lambda width: (widths.count(width), width), default=0)
-    return next(i for i, width in enumerate(widths) if width >= usual)
+    return next(index for index, width in enumerate(widths) if width >= usual)
 
 
-def under_header(
-    rows: Iterator[Cells], label: str, wanted: str | None, delimiter: str = ","
+def records_under_header(
+    rows: Iterator[NumberedCells], label: str, text_field: str | None, delimiter: str = ","
 ) -> Iterator[Row]:
+    """Each row after the first as a record, whose fields the first row names."""
     names, number = next(rows)
-    header, needed = [name.strip() for name in names], 0
-    if wanted is not None:
-        if (key := match_name(wanted, header)) is None:
-            raise NoFieldError(f"{label}:{number}", wanted, header)
+    header = [name.strip() for name in names]
+    needed = 0  # cells, up to the one that holds the text
+    if text_field is not None:
+        if (key := match_name(text_field, header)) is None:
+            raise NoFieldError(f"{label}:{number}", text_field, header)
         if header.count(key) > 1:
             raise InputError(f"{label}:{number}: two columns are named {key!r}; rename one")
         needed = header.index(key) + 1
     for cells, number in rows:
-        if len(cells) < 2 <= len(header) and not _width(cells):  # a blank line is no record
+        if len(header) > 1 and len(cells) <= 1 and not _filled_width(cells):  # a blank line
             continue
         if len(cells) != len(header) and (
-            _width(cells) > len(header) or (len(cells) < needed and _width(cells))
+            _filled_width(cells) > len(header) or (len(cells) < needed and _filled_width(cells))
         ):
             raise InputError(
                 f"{label}:{number}: {len(cells)} cells where the header has {len(header)}; "
@@ -92,7 +107,7 @@ def under_header(
         yield dict(zip_longest(header, cells[: len(header)], fillvalue="")), number
 
 
-def looks_tabular(text: str, text_field: str | None, under_any_names: bool) -> bool:
+def looks_like_table(text: str, text_field: str | None, needs_text_column: bool) -> bool:
     """Whether the beginning of a text is a header, and rows of its width."""
     if not re.match(_HEADER_LINE, text):
         return False
@@ -101,37 +116,37 @@ def looks_tabular(text: str, text_field: str | None, under_any_names: bool) -> b
         whole = rows[:-1] or rows  # the last may be cut
         if len(header) < 2 or not rows:
             continue
-        if _names(header, text_field or TEXT_FIELD):
+        if _has_name(header, text_field or TEXT_FIELD):
             return len(rows[0]) == len(header) or len(rows) == 1
-        if under_any_names and {len(row) for row in whole} == {len(header)}:
+        if not needs_text_column and {len(row) for row in whole} == {len(header)}:
             # Neither prose with commas, nor lists of tokens between them.
             return " " not in "".join(header) and any(" " in cell for row in rows for cell in row)
     return False
 
 
-def _names(cells: list[str], wanted: str) -> bool:
-    return match_name(wanted, cells) is not None
+def _has_name(cells: list[str], text_field: str) -> bool:
+    return match_name(text_field, cells) is not None
 
 
 def _is_header(cells: list[str]) -> bool:
-    if _width(cells) == 1:  # a title has several words
+    if _filled_width(cells) == 1:  # a title has several words
         return re.fullmatch(r"\w+(?:[,;|\t]\w+)*", cells[0]) is not None
     return all(re.fullmatch(_COLUMN_NAME, cell.strip()) for cell in cells)
 
 
-def _is_quoted_column(written: str) -> bool:
+def _is_quoted_column(raw_beginning: str) -> bool:
     """Whether a lone column's quotes are a spreadsheet's. That they pair up is not enough, since
     those of speech over several lines do too."""
-    if not re.fullmatch(_QUOTED_COLUMN, written):
+    if not re.fullmatch(_QUOTED_COLUMN, raw_beginning):
         return False
-    cells = [cell[1:] for cell in re.findall(f'({_OPEN_CELL})"', written)]
-    rows_end_in_crlf = written.partition("\n")[0].endswith("\r")
-    return written.startswith('"') or any(
+    cells = [cell[1:] for cell in re.findall(f'({_OPEN_CELL})"', raw_beginning)]
+    rows_end_in_crlf = raw_beginning.partition("\n")[0].endswith("\r")
+    return raw_beginning.startswith('"') or any(
         '""' in cell or (rows_end_in_crlf and "\n" in cell.replace("\r\n", "")) for cell in cells
     )
 
 
-def _width(cells: list[str]) -> int:
+def _filled_width(cells: list[str]) -> int:
     """Up to the last cell that is not blank."""
     return max((place for place, cell in enumerate(cells, 1) if cell.strip()), default=0)
 
@@ -145,12 +160,14 @@ def _reader(lines: Iterable[str], delimiter: str) -> Any:
     return csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
 
 
-def _read_quoted(lines: Iterable[str], delimiter: str, label: str, above: int) -> Iterator[Cells]:
-    reader, number = _reader(lines, delimiter), above + 1
+def _read_quoted(
+    lines: Iterable[str], delimiter: str, label: str, header_row: int
+) -> Iterator[NumberedCells]:
+    reader, number = _reader(lines, delimiter), header_row + 1
     try:
         for cells in reader:
             yield cells, number
-            number = above + reader.line_num + 1
+            number = header_row + reader.line_num + 1
     except csv.Error:
         raise InputError(
             f"{label}:{number}: a cell's opening quote is not closed at the cell's end; "
@@ -158,10 +175,10 @@ def _read_quoted(lines: Iterable[str], delimiter: str, label: str, above: int) -
         ) from None
 
 
-def _read_tabbed(lines: Iterator[str], width: int, above: int) -> Iterator[Cells]:
+def _read_tabbed(lines: Iterator[str], width: int, header_row: int) -> Iterator[NumberedCells]:
     """One record a line, whatever quotes it holds, except where only a spreadsheet's quoting
     gives the header's number of cells."""
-    ahead: deque[str] = deque()
+    ahead: deque[str] = deque()  # lines that were looked at, but not yet used
 
     def upcoming() -> Iterator[str]:
         yield from tuple(ahead)
@@ -169,7 +186,7 @@ def _read_tabbed(lines: Iterator[str], width: int, above: int) -> Iterator[Cells
             ahead.append(line)
             yield line
 
-    number = above + 1
+    number = header_row + 1
     while (line := ahead.popleft() if ahead else next(lines, None)) is not None:
         cells, length = line.split("\t"), 1
         if any(cell.startswith('"') for cell in cells):

@@ -11,21 +11,26 @@ from ntsg.settings import DEFAULT_READING, Reading
 from ntsg.sources.decoding import read_lines, read_whole
 from ntsg.sources.objects import given_documents, given_text, rows_of
 from ntsg.sources.paths import Source, resolve
-from ntsg.sources.rank_share import Share
+from ntsg.sources.rank_share import RankShare
 from ntsg.sources.records import Document
+from ntsg.sources.summary import Summary
 
 if TYPE_CHECKING:
-    from ntsg.sources.contents import Content
+    from ntsg.sources.files import Content
 
 
 def read_contents(source: Source, reading: Reading, ranks: Ranks = ALONE) -> Iterator["Content"]:
-    """The one way in: what each of a source's files holds, or else the documents that it gives."""
-    from ntsg.sources.contents import read_files
+    """The content of each of a source's files, or else the documents that it holds itself.
 
-    files, given = resolve(source, reading)
-    share = Share(ranks)
-    documents = share.dealt(given_documents(given, reading.text_field))
-    return chain(read_files(files, reading, share), [documents])
+    All reading, in training and in queries, passes through here.
+    """
+    from ntsg.sources.files import FileReader
+
+    summary, share = Summary(), RankShare(ranks)
+    files, given = resolve(source, reading, summary)
+    if files or summary.passed_over():
+        return FileReader(files, reading, share, summary).contents()
+    return iter([share.own_items(given_documents(given, reading.text_field))])
 
 
 def read_documents(
@@ -54,8 +59,8 @@ def read_texts(source: Source, reading: Reading = DEFAULT_READING) -> Iterator[s
 def _documents_in(content: "Content") -> Iterator[Document]:
     if isinstance(content, Iterator):
         return content
-    file, fields, parts, is_whole = content
-    if is_whole:
+    file, fields, parts, is_one_document = content
+    if is_one_document:
         return iter([Document(read_whole(parts, file.label), fields, file.name, 1, True)])
     lines = enumerate(read_lines(parts, file.label), 1)
     return (Document(line, fields, file.name, number) for number, line in lines)

@@ -7,20 +7,29 @@ from itertools import chain
 from typing import Any
 
 from ntsg.errors import InputError
-from ntsg.sources.decoding import read_lines
+from ntsg.sources.decoding import read_lines, read_utf8
 from ntsg.sources.limits import check_record_size
-from ntsg.sources.records import Row
+from ntsg.sources.records import TEXT_FIELD, Row
+from ntsg.sources.streams import Stream
+
+_ARRAY = re.compile(rb"\s*\[")
+_ARRAY_OF_OBJECTS = re.compile(rb"\s*\[\s*\{")
+# An object whose first line does not end with its closing brace.
+_MULTILINE_OBJECT = re.compile(rb"\s*\{[^\n]*+(?<![}\s])[ \t]*\n|\s*\{\s*\n")
 
 
-def read_json(parts: Iterator[bytes], label: str, text_field: str, is_lines: bool) -> Iterator[Row]:
-    """`is_lines` says that the file is named as JSON Lines, whatever it turns out to be."""
+def read_json(
+    stream: Stream, encoding: str, text_field: str | None, is_jsonl: bool
+) -> Iterator[Row]:
+    """`is_jsonl` says that the file is named as JSON Lines, whatever it turns out to be."""
+    parts = read_utf8(stream, encoding)
     head = next(parts, b"")
     parts = chain([head], parts)
-    if re.match(rb"\s*\[\s*\{" if is_lines else rb"\s*\[", head):
-        return _read_values(parts, label, text_field, "item")
-    if re.match(rb"\s*\{[^\n]*+(?<![}\s])[ \t]*\n|\s*\{\s*\n", head):
-        return _read_values(parts, label, text_field, "")
-    return _read_json_lines(read_lines(parts, label), label)
+    if (_ARRAY_OF_OBJECTS if is_jsonl else _ARRAY).match(head):
+        return _read_values(parts, stream.label, text_field or TEXT_FIELD, prefix="item")
+    if _MULTILINE_OBJECT.match(head):
+        return _read_values(parts, stream.label, text_field or TEXT_FIELD, prefix="")
+    return _read_json_lines(read_lines(parts, stream.label), stream.label)
 
 
 def _read_json_lines(lines: Iterable[str], label: str) -> Iterator[Row]:
@@ -59,7 +68,7 @@ def _read_values(parts: Iterable[bytes], label: str, text_field: str, prefix: st
                 parser.send(bytes(waiting))
             if part is None:
                 parser.close()
-        except ijson.JSONError as error:
+        except (ijson.JSONError, UnicodeDecodeError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(
                 f"{label}: not valid JSON in record {number + len(found) + 1:,} ({cause}); mend it"

@@ -1,22 +1,23 @@
-"""The longest word and the longest record that are read."""
+"""The limits on what is read, past which a file is refused."""
 
 from ntsg.errors import InputError
 
-LONGEST_WORD = 100_000  # bytes
-LONGEST_RECORD = 1 << 28  # bytes; also of any other text that must be held whole
+MAX_WORD_BYTES = 100_000
+MAX_RECORD_BYTES = 1 << 28  # also of any other text that must be held whole
+MAX_ARCHIVE_DEPTH = 3  # archives within archives
 
 
 def check_word_size(size: int, excerpt: str, place: str) -> None:
-    if size > LONGEST_WORD:
+    if size > MAX_WORD_BYTES:
         raise InputError(
-            f"{place} has a word of more than {LONGEST_WORD:,} bytes, the limit "
+            f"{place} has a word of more than {MAX_WORD_BYTES:,} bytes, the limit "
             f"(it holds {excerpt[:20]!r}); remove it, or put spaces between the words"
         )
 
 
 def check_record_size(size: int, label: str) -> None:
-    if size > LONGEST_RECORD:
+    if size > MAX_RECORD_BYTES:
         raise InputError(
-            f"{label} has a line, record or document of more than {LONGEST_RECORD >> 20} MiB, "
+            f"{label} has a line, record or document of more than {MAX_RECORD_BYTES >> 20} MiB, "
             "the limit; cut it into smaller ones"
         )

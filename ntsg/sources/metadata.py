@@ -1,87 +1,139 @@
 """Fields for whole files: from a pattern over the path, and from a table joined by file name."""
 
+import logging
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections import defaultdict
+from pathlib import Path
 from typing import Any
 
 from ntsg.errors import InputError
-from ntsg.sources.formats import COMPRESSED
-from ntsg.sources.records import Row
+from ntsg.settings import Reading
+from ntsg.sources.formats import COMPRESSION_SUFFIXES, FORMATS, format_of
+from ntsg.sources.records import Row, is_missing
+from ntsg.sources.streams import Stream
 
-_NAMES_A_FILE = re.compile(r"(?i)file|path|name|^doc|^id$")
+# Any suffix, or the end of a name that has none.
+_ANY_SUFFIX = r"(?:\.[^./]+|(?<!\.\w)(?<!\.\w\w)(?<!\.\w{3})(?<!\.\w{4}))"
+
+Join = dict[str, list[int]]  # for each path that a column names, the rows that name it
 
 
 class PathPattern:
-    """Such as "{country}_{year:d}.txt", which is matched against the end of a path."""
+    """A pattern such as "{country}_{year:d}.txt", which is matched against the end of a path."""
 
     def __init__(self, pattern: str) -> None:
-        self.failure = f"no file's path ends as fields= (--fields) {pattern!r} says"
-        pieces = re.split(r"(\{[^{}]*\}|\*)", pattern)
+        pieces = re.split(r"(\{[^{}]*\}|\*)", pattern)  # literal text and placeholders, in turn
         self._names = [piece.strip("{}").removesuffix(":d") for piece in pieces[1::2]]
         if not set(self._names) - {"", "*"} or re.search("[{}]", "".join(pieces[::2])):
             raise InputError(
                 f"fields= (--fields) must name fields in braces, as '{{country}}_{{year}}.txt' "
                 f"does, not {pattern!r}"
             )
-        self._readings = [_compiled(pieces, repeat) for repeat in ("+", "+?")]
+        # A path fits in one way only if greedy and lazy matching agree.
+        self._greedy, self._lazy = _as_regex(pieces, "+"), _as_regex(pieces, "+?")
 
     def fields_of(self, path: str) -> dict[str, Any] | None:
-        longest, shortest = (self._named(reading.search(path)) for reading in self._readings)
-        if longest != shortest:
+        greedy, lazy = self._match(self._greedy, path), self._match(self._lazy, path)
+        if greedy != lazy:
             raise InputError(
-                f"{path} fits fields= (--fields) in two ways, {longest} and {shortest}; "
+                f"{path} fits fields= (--fields) in two ways, {greedy} and {lazy}; "
                 "mark the fields that are numbers, as in {year:d}"
             )
-        return longest
+        return greedy
 
-    def _named(self, found: re.Match | None) -> dict[str, Any] | None:
-        if not found:
+    def _match(self, regex: re.Pattern, path: str) -> dict[str, Any] | None:
+        if not (found := regex.search(path)):
             return None
         pairs = zip(self._names, found.groups(), strict=True)
         return {name: value for name, value in pairs if name not in ("", "*")}
 
 
-def _compiled(pieces: list[str], repeat: str) -> re.Pattern:
-    def translated(place: int, piece: str) -> str:
+def _as_regex(pieces: list[str], repetition: str) -> re.Pattern:
+    body = ""
+    for place, piece in enumerate(pieces):
         if place % 2 == 0:
-            return re.escape(piece)
-        return "([^/]*)" if piece == "*" else r"(\d+)" if ":d}" in piece else f"([^/]{repeat})"
-
-    body = "".join(translated(*pair) for pair in enumerate(pieces))
+            body += re.escape(piece)
+        elif piece == "*":
+            body += "([^/]*)"
+        elif ":d}" in piece:
+            body += r"(\d+)"
+        else:
+            body += f"([^/]{repetition})"
     # A pattern need not spell out the suffix, nor that of a compression.
-    has_suffix = re.search(r"\.[^/]*$", "".join(pieces[-3:]))
-    suffix = "" if has_suffix else r"(?:\.[^./]+|(?<!\.\w)(?<!\.\w\w)(?<!\.\w{3})(?<!\.\w{4}))"
-    return re.compile(rf"(?i)(?:^|/){body}{suffix}(?:{'|'.join(map(re.escape, COMPRESSED))})?$")
+    suffix = "" if re.search(r"\.[^/]*$", "".join(pieces[-3:])) else _ANY_SUFFIX
+    compression = "|".join(map(re.escape, COMPRESSION_SUFFIXES))
+    return re.compile(rf"(?i)(?:^|/){body}{suffix}(?:{compression})?$")
 
 
 class MetadataTable:
-    """Its key is the column that has the files' names, with or without folders and suffixes."""
+    """A table with a row for each file. Its key is the column that names the most files."""
 
-    def __init__(self, rows: Iterable[Row], label: str) -> None:
-        self.failure = f"no column of {label} (--metadata) has the name of any file"
-        self._label = label
-        columns: dict[str, dict[str, list[Row]]] = {}
-        for row in rows:
-            for name, value in row[0].items():
-                key = str(value).strip().replace("\\", "/").removeprefix("./").lower()
-                columns.setdefault(name, {}).setdefault(key, []).append(row)
-        self._columns = [columns[name] for name in sorted(columns, key=_unlike_a_key)]
+    def __init__(self, path: Path, encoding: str) -> None:
+        self._label = str(path)
+        with path.open("rb") as raw, Stream(raw, self._label).decompressed() as stream:
+            name = format_of(stream, path.name, Reading(encoding), in_folder=False)
+            format = FORMATS.get(name, FORMATS["csv"])
+            self._rows: list[Row] = list(format.read(stream, encoding, None))
+        self._join: Join = {}
 
-    def fields_of(self, path: str) -> dict[str, Any] | None:
-        parts = path.lower().split("/")
-        tails = ["/".join(parts[first:]) for first in range(len(parts))]
-        stems = [re.sub(rf"(?:\.[^./]*){{{n}}}$", "", tail) for n in (1, 2) for tail in tails]
-        for key in tails + stems:
-            for column in self._columns:
-                if rows := column.get(key):
-                    self._columns = [column]  # so that no other matches by chance
-                    if len(rows) > 1:
-                        raise InputError(
-                            f"{self._label}:{rows[1][1]}: a second row for {key!r}; keep one"
-                        )
-                    return rows[0][0]
-        return None
+    def choose_key(self, paths: list[str], announce: bool) -> None:
+        """Join the table to the paths of all the corpus's files."""
+        joins = self._joins(paths)
+        if not joins:
+            raise InputError(
+                f"no column of {self._label} (--metadata) has the name of any file; "
+                f"compare it with {paths[-1].rpartition('/')[2]!r}"
+            )
+        most = max(map(len, joins.values()))
+        best = [column for column, join in joins.items() if len(join) == most]
+        key, self._join = best[0], joins[best[0]]
+        if any(joins[column] != self._join for column in best):
+            raise InputError(
+                f"the columns {' and '.join(map(repr, best))} of {self._label} (--metadata) each "
+                f"name {most:,} of the {len(paths):,} files, but in different rows; "
+                "keep only the one that holds the files' names"
+            )
+        for path, rows in self._join.items():
+            if len(rows) > 1:
+                raise InputError(
+                    f"{self._label}:{self._rows[rows[1]][1]}: a second row for "
+                    f"{path.rpartition('/')[2]!r} in the column {key!r}; keep one"
+                )
+        if announce:
+            logging.getLogger("ntsg").warning(
+                "%s is joined on its column %r, which names %d of the %d files",
+                *(self._label, key, most, len(paths)),
+            )
+
+    def fields_of(self, path: str) -> dict[str, Any]:
+        return self._rows[self._join[path][0]][0] if path in self._join else {}
+
+    def _joins(self, paths: list[str]) -> dict[str, Join]:
+        """The join on each column that names any of the paths."""
+        rows_with: defaultdict[str, dict[str, list[int]]] = defaultdict(dict)  # by value and column
+        for row, (values, _) in enumerate(self._rows):
+            for column, value in values.items():
+                if not is_missing(value) and (name := _comparable(str(value))):
+                    rows_with[name].setdefault(column, []).append(row)
+        joins: defaultdict[str, Join] = defaultdict(dict)
+        for path in paths:
+            for name in _names_for(path):
+                for column, rows in rows_with.get(name, {}).items():
+                    joins[column].setdefault(path, rows)
+        return joins
 
 
-def _unlike_a_key(name: str) -> bool:
-    return not _NAMES_A_FILE.search(name)
+def _comparable(name: str) -> str:
+    """macOS may store the é of a file's name as e and an accent, and Windows writes backslashes."""
+    name = name.strip().replace("\\", "/").removeprefix("./")
+    return unicodedata.normalize("NFC", name.lower())
+
+
+def _names_for(path: str) -> list[str]:
+    """What a table may call a file, the most exact first: "d/a.txt", "a.txt", "d/a", "a"."""
+    parts = _comparable(path).split("/")
+    folders = ["".join(f"{part}/" for part in parts[first:-1]) for first in range(len(parts))]
+    # Up to two suffixes may be left out, as of "a.txt.gz".
+    names = [parts[-1].rsplit(".", suffixes)[0] for suffixes in range(3)]
+    return [folder + name for name in names for folder in folders]

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 from ntsg.errors import InputError
 from ntsg.io.marks import marked_kind
 from ntsg.settings import DEFAULT_READING, Reading
-from ntsg.sources.formats import COMPRESSED, SUFFIXES
-from ntsg.sources.objects import rows_of
+from ntsg.sources.formats import COMPRESSION_SUFFIXES, FORMAT_OF_SUFFIX
+from ntsg.sources.objects import is_frame, rows_of
+from ntsg.sources.summary import Reason, Summary
 
-Text = str | Sequence[str]
 # The items of an iterable are texts, records or paths. A data frame counts as one of records.
 Source = str | os.PathLike[str] | Iterable[Any]
 
@@ -24,7 +24,7 @@ STDIN = Path("-")
 
 
 class File(NamedTuple):
-    path: Path  # of a member, its archive's
+    path: Path  # for a member of an archive, the archive's path
     name: str  # relative to the corpus
     label: str  # for messages
     in_folder: bool  # or in an archive: found, rather than named by the user
@@ -34,7 +34,7 @@ def list_files(source: Source, reading: Reading = DEFAULT_READING) -> list[Path]
     """The files that a source names. An iterator is left unread, and so names none."""
     if not isinstance(source, str | os.PathLike | Sequence):
         return []
-    files = [file for file in resolve(source, reading)[0] if file.path != STDIN]
+    files = [file for file in resolve(source, reading, Summary())[0] if file.path != STDIN]
     if len(files) == 1 and not files[0].in_folder:
         return [files[0].path]
     return [file.path for file in files if not marked_kind(file.path)]
@@ -45,21 +45,20 @@ def corpus_name(source: Source) -> str:
     if isinstance(source, str | os.PathLike):
         source = [Path(source)]
     if isinstance(source, Sequence) and source and isinstance(source[0], os.PathLike):
-        return _root(list(map(Path, source))).name
+        return _common_folder(list(map(Path, source))).name
     return ""
 
 
-def resolve(source: Source, reading: Reading) -> tuple[list[File], Iterator[Any]]:
-    """A source's files, all known to be readable, or else its documents."""
+def resolve(source: Source, reading: Reading, summary: Summary) -> tuple[list[File], Iterator[Any]]:
+    """A source's files, all known to be readable, or else the texts that it holds itself.
+
+    `summary` records the files that are passed over.
+    """
     if isinstance(source, str | os.PathLike):
-        return _files([source], reading), iter(())
+        return _find_files([source], reading, summary), iter(())
     source = rows_of(source, reading.text_field)
     # A table or a mapping would yield its column names, and bytes their values.
-    if (
-        not isinstance(source, Iterable)
-        or isinstance(source, bytes | Mapping)
-        or hasattr(type(source), "columns")
-    ):
+    if not isinstance(source, Iterable) or isinstance(source, bytes | Mapping) or is_frame(source):
         raise InputError(
             f"a corpus cannot be a {type(source).__name__}; pass a path, a list of Paths, "
             "a data frame, or an iterable of strings, token lists or records"
@@ -70,7 +69,7 @@ def resolve(source: Source, reading: Reading) -> tuple[list[File], Iterator[Any]
         head += islice(rest, 2)
     items = chain(head, rest)
     if head and isinstance(head[0], os.PathLike):
-        return _files(list(items), reading), iter(())
+        return _find_files(list(items), reading, summary), iter(())
     if head and all(map(_names_a_file, head)):
         raise InputError(
             f"the corpus looks like file names ({head[0]!r}), but strings in a list are "
@@ -82,11 +81,11 @@ def resolve(source: Source, reading: Reading) -> tuple[list[File], Iterator[Any]
 
 
 def is_chosen(name: str, reading: Reading, in_folder: bool, label: str) -> bool:
-    """Whether the patterns let a file in. They may match any stretch of its path."""
+    """Whether the patterns let a file in. They may match any consecutive parts of its path."""
     if not reading.include and not reading.exclude:
         return True
     parts = name.lower().split("/")
-    stretches = ["/".join(parts[i:j]) for i, j in combinations(range(len(parts) + 1), 2)]
+    subpaths = ["/".join(parts[i:j]) for i, j in combinations(range(len(parts) + 1), 2)]
 
     def matches(patterns: Iterable[str]) -> bool:
         if label in map(os.path.normpath, patterns):  # as a message has named it
@@ -94,42 +93,57 @@ def is_chosen(name: str, reading: Reading, in_folder: bool, label: str) -> bool:
         cleaned = [Path(pattern.lower()).as_posix() for pattern in patterns]
         cleaned += [pattern.replace("**/", "") for pattern in cleaned]
         return any(
-            stretch == pattern or fnmatchcase(stretch, pattern)
+            subpath == pattern or fnmatchcase(subpath, pattern)
             for pattern in cleaned
-            for stretch in stretches
+            for subpath in subpaths
         )
 
     is_included = not in_folder or not reading.include or matches(reading.include)
     return is_included and not matches(reading.exclude or ())
 
 
-def _files(names: list[Any], reading: Reading) -> list[File]:
-    paths = list(map(_existing, names))
-    root, files, left_out = _root(paths), [], 0
-    seen = _not_text(reading)
-    for named in paths:
-        is_folder = named != STDIN and named.is_dir()
-        whole = Path(os.path.abspath(named))  # noqa: PTH100 - `resolve` would follow links
-        within = (whole.relative_to(root) if whole.is_relative_to(root) else whole).as_posix()
-        prefix = "" if within == "." else f"{within}/"
-        found = _walk(named, prefix, frozenset()) if is_folder else [(named, within)]
-        for path, name in found:
-            if path == STDIN:
-                files.append(File(path, "<stdin>", "<stdin>", False))
-            elif not is_chosen(name, reading, is_folder, str(path)):
-                left_out += 1
-            elif (identity := _identity(path)) not in seen:  # a file reached twice is read once
-                seen.add(identity)
-                files.append(File(path, name, str(path), is_folder))
-    if left_out and not files:
+def _find_files(names: list[Any], reading: Reading, summary: Summary) -> list[File]:
+    files = []
+    outputs, seen, excluded = _own_outputs(), set(), 0
+    metadata = _identity(_existing(reading.metadata)) if reading.metadata else None
+    for file in _candidates(list(map(_existing, names)), summary):
+        if file.path == STDIN:
+            files.append(file)
+        elif not is_chosen(file.name, reading, file.in_folder, file.label):
+            summary.pass_over(Reason.EXCLUDED, file.label)
+            excluded += 1
+        elif (identity := _identity(file.path)) in outputs:
+            summary.pass_over(Reason.OWN_OUTPUT, file.label)
+        elif identity in seen:
+            summary.pass_over(Reason.ALREADY_READ, file.label)
+        elif identity != metadata:
+            seen.add(identity)
+            files.append(file)
+    if excluded and not files:
         raise InputError(
-            f"include= and exclude= (--include, --exclude) leave none of the {left_out:,} files; "
+            f"include= and exclude= (--include, --exclude) leave none of the {excluded:,} files; "
             "a pattern is such as '*.txt'"
         )
     return files
 
 
-def _root(paths: list[Path]) -> Path:
+def _candidates(paths: list[Path], summary: Summary) -> Iterator[File]:
+    """The files that the user named, and those in the folders that the user named."""
+    root = _common_folder(paths)
+    for named in paths:
+        if named == STDIN:
+            yield File(named, "<stdin>", "<stdin>", in_folder=False)
+            continue
+        absolute = Path(os.path.abspath(named))  # noqa: PTH100 - `resolve` would follow links
+        relative = absolute.relative_to(root) if absolute.is_relative_to(root) else absolute
+        name = relative.as_posix()
+        if named.is_dir():
+            yield from _walk(named, "" if name == "." else f"{name}/", frozenset(), summary)
+        else:
+            yield File(named, name, str(named), in_folder=False)
+
+
+def _common_folder(paths: list[Path]) -> Path:
     folders = [path if path.is_dir() else path.parent for path in paths if path != STDIN]
     try:
         return Path(os.path.commonpath(list(map(os.path.abspath, folders))))
@@ -137,9 +151,9 @@ def _root(paths: list[Path]) -> Path:
         return Path.cwd()
 
 
-def _not_text(reading: Reading) -> set[object]:
-    """The table of metadata, and the files to which this process is printing."""
-    found = {_identity(_existing(reading.metadata))} if reading.metadata else set()
+def _own_outputs() -> set[object]:
+    """The identities of the files to which this process is printing."""
+    found: set[object] = set()
     for stream in (sys.stdout, sys.stderr):
         with suppress(AttributeError, OSError, ValueError):
             status = os.fstat(stream.fileno())
@@ -148,6 +162,7 @@ def _not_text(reading: Reading) -> set[object]:
 
 
 def _identity(path: Path) -> object:
+    """A value that is equal for all the paths that lead to one file."""
     if not os.access(path, os.R_OK):
         raise OSError(f"cannot read {path}; check that it exists and that you have permission")
     status = path.stat()
@@ -159,7 +174,8 @@ def _names_a_file(item: object) -> bool:
     if not isinstance(item, str) or len(item) > 1000:
         return False
     path = Path(item)
-    if path.suffix.lower() in {".txt", ".zip", *COMPRESSED, *SUFFIXES} and len(item.split()) == 1:
+    suffixes = {".txt", ".zip", *COMPRESSION_SUFFIXES, *FORMAT_OF_SUFFIX}
+    if path.suffix.lower() in suffixes and len(item.split()) == 1:
         return True
     # Unlike Path's, these tests take any string. A lone word may match a folder by chance.
     return os.path.isfile(item) or (len(path.parts) > 1 and os.path.isdir(item))  # noqa: PTH112, PTH113
@@ -177,17 +193,25 @@ def _existing(name: object) -> Path:
     return path
 
 
-def _walk(folder: Path, prefix: str, parents: frozenset[Path]) -> Iterator[tuple[Path, str]]:
+def _walk(folder: Path, prefix: str, parents: frozenset[Path], summary: Summary) -> Iterator[File]:
     real = folder.resolve()
     if real in parents:  # a link that leads back up
         return
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        path = folder / entry.name
         if is_hidden(entry.name):
-            continue
-        if entry.is_dir():
-            yield from _walk(folder / entry.name, f"{prefix}{entry.name}/", parents | {real})
+            summary.pass_over(Reason.HIDDEN, str(path))
+        elif entry.is_dir():
+            yield from _walk(path, f"{prefix}{entry.name}/", parents | {real}, summary)
         elif entry.is_file() or entry.is_symlink():  # a broken link is a missing file
-            yield folder / entry.name, prefix + entry.name
+            yield File(path, prefix + entry.name, str(path), in_folder=True)
+        else:
+            summary.pass_over(Reason.NOT_A_FILE, str(path))
+
+
+def is_pipe(path: Path) -> bool:
+    """Whether a file can be read only once."""
+    return path == STDIN or not path.is_file()
 
 
 def is_hidden(name: str) -> bool:

@@ -1,5 +1,8 @@
-"""One rank's share of a corpus. Every word is in exactly one share, and so is every document
-but one of plain text that is too long for that."""
+"""The part of a corpus that one MPI rank reads.
+
+Every word is in exactly one rank's share. So is every document, except that a very long one of
+plain text may be divided between words.
+"""
 
 import heapq
 import io
@@ -10,7 +13,7 @@ from typing import IO, Any, TypeVar
 
 from ntsg.errors import InputError
 from ntsg.runtime.ranks import Ranks
-from ntsg.sources.paths import STDIN, File
+from ntsg.sources.paths import File, is_pipe
 
 Item = TypeVar("Item")
 
@@ -18,54 +21,58 @@ FILES_PER_RANK = 8  # a file that is more than one such part of a share is divid
 LONGEST_LINE = 1 << 20  # bytes; a longer one is divided at a space
 
 
-class Share:
+class RankShare:
     def __init__(self, ranks: Ranks) -> None:
         self.ranks = ranks
         self._turns = cycle(rank == ranks.rank for rank in range(ranks.size))
 
     def files(self, files: list[File]) -> Iterator[tuple[File, bool]]:
-        """This rank's files, and whether the others read each of them too."""
+        """This rank's files, and whether each is divided among all the ranks."""
         rank, count = self.ranks.rank, self.ranks.size
         if count == 1:
             yield from ((file, False) for file in files)
             return
-        if any(file.path == STDIN or not file.path.is_file() for file in files):
+        if any(is_pipe(file.path) for file in files):
             raise InputError(
                 "several ranks cannot read one pipe; with mpi=True (--mpi), give files"
             )
         sizes = [file.path.stat().st_size for file in files]
-        loads, small = [(0, each) for each in range(count)], sum(sizes) / (FILES_PER_RANK * count)
+        max_undivided = sum(sizes) / (FILES_PER_RANK * count)
+        loads = [(0, each) for each in range(count)]  # a heap of the bytes that each rank has
         for file, size in zip(files, sizes, strict=True):
-            load, idlest = loads[0]
-            if size <= small:
-                heapq.heapreplace(loads, (load + size, idlest))
-            if size > small or idlest == rank:
-                yield file, size > small
+            if size > max_undivided:
+                yield file, True
+                continue
+            load, least_loaded = loads[0]
+            heapq.heapreplace(loads, (load + size, least_loaded))
+            if least_loaded == rank:
+                yield file, False
 
-    def stretch(self, file: IO[bytes], is_prose: bool) -> IO[bytes]:
+    def byte_range(self, file: IO[bytes], is_prose: bool) -> IO[bytes]:
         """This rank's lines of an uncompressed file, which are all that it reads."""
         size, rank = os.fstat(file.fileno()).st_size, self.ranks.rank
         places = (size * each // self.ranks.size for each in (rank, rank + 1))
-        begin, end = (_gap_after(file, place, is_prose) for place in places)
+        begin, end = (_next_boundary(file, place, is_prose) for place in places)
         file.seek(begin)
-        return io.BufferedReader(_Limited(file, end - begin))
+        return io.BufferedReader(_LimitedReader(file, end - begin))
 
-    def dealt(self, items: Iterable[Item]) -> Iterator[Item]:
-        """What comes to this rank, of a stream that all of them read."""
+    def own_items(self, items: Iterable[Item]) -> Iterator[Item]:
+        """This rank's items of a stream that all the ranks read, and take from in turn."""
         return compress(items, self._turns)
 
-    def dealt_lines(self, parts: Iterable[bytes]) -> Iterator[bytes]:
+    def own_lines(self, parts: Iterable[bytes]) -> Iterator[bytes]:
+        """The same for the lines of a text that cannot be entered in the middle."""
         rest = b""
         for part in parts:
             *lines, rest = (rest + part).split(b"\n")
             if len(rest) > LONGEST_LINE:
                 head, _, rest = rest.rpartition(b" ") if b" " in rest else (rest, b"", b"")
                 lines.append(head)
-            yield b"".join(line + b"\n" for line in self.dealt(lines))
-        yield from self.dealt([rest] if rest else [])
+            yield b"".join(line + b"\n" for line in self.own_items(lines))
+        yield from self.own_items([rest] if rest else [])
 
 
-def _gap_after(file: IO[bytes], place: int, is_prose: bool) -> int:
+def _next_boundary(file: IO[bytes], place: int, is_prose: bool) -> int:
     """Where the next line begins or, if that is far and the file is prose, a word."""
     file.seek(place)
     while place and len(line := file.readline(LONGEST_LINE)) == LONGEST_LINE:
@@ -76,7 +83,7 @@ def _gap_after(file: IO[bytes], place: int, is_prose: bool) -> int:
     return file.tell()
 
 
-class _Limited(io.RawIOBase):
+class _LimitedReader(io.RawIOBase):
     def __init__(self, file: IO[bytes], size: int) -> None:
         self._file, self._left = file, size
 

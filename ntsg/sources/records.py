@@ -22,6 +22,7 @@ class NoFieldError(InputError):
         )
 
     def __reduce__(self) -> tuple:
+        """Pickle as the base class, whose constructor takes the finished message."""
         return InputError, self.args
 
 

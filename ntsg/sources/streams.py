@@ -21,10 +21,12 @@ class UnreadableError(OSError):
 
 
 class Stream(io.RawIOBase):
+    """A binary file whose beginning, `head`, can be looked at before it is read from the start."""
+
     def __init__(self, file: IO[bytes], label: str) -> None:
         """`label` names the file in messages."""
         self._file, self.label = file, label
-        with blaming(label):
+        with naming_errors(label):
             self.head = self._unread = file.read(HEAD_BYTES)
 
     def readable(self) -> bool:
@@ -36,7 +38,7 @@ class Stream(io.RawIOBase):
         if self._unread:
             part, self._unread = self._unread[:size], self._unread[size:]
             return part
-        with blaming(self.label):
+        with naming_errors(self.label):
             return self._file.read(size)
 
     def peek(self, size: int) -> bytes:
@@ -54,6 +56,7 @@ class Stream(io.RawIOBase):
 
     @property
     def compression(self) -> Any:
+        """The compression that the first bytes show, by xopen's name for it, or None."""
         found = _COMPRESSIONS.match(self.head)
         return found and found.lastgroup
 
@@ -64,11 +67,13 @@ class Stream(io.RawIOBase):
             return
         from xopen import xopen
 
-        with xopen(io.BufferedReader(self), "rb", threads=0, format=self.compression) as file:
+        with naming_errors(self.label):
+            file = xopen(io.BufferedReader(self), "rb", threads=0, format=self.compression)
+        with file:
             yield Stream(file, self.label)
 
     @contextmanager
-    def rewound(self) -> Iterator[IO[bytes]]:
+    def seekable_file(self) -> Iterator[IO[bytes]]:
         """All of it as a file that can seek, for the formats that keep an index at their end."""
         if isinstance(getattr(self._file, "raw", None), io.FileIO) and self._file.seekable():
             self._file.seek(0)
@@ -81,13 +86,17 @@ class Stream(io.RawIOBase):
 
 
 @contextmanager
-def blaming(label: str) -> Iterator[None]:
+def naming_errors(label: str) -> Iterator[None]:
     """Name the file in whatever a library raises: each has its own classes, with no common base."""
     try:
         yield
     except (UnreadableError, MemoryError):
         raise
-    except Exception as error:
+    except BaseException as error:
+        # A library in Rust reports a panic with a class that is no `Exception`.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        cause = " ".join(str(error).split()) or type(error).__name__
         raise UnreadableError(
-            f"cannot read {label}: {error}; if it is damaged or cut short, copy it again"
+            f"cannot read {label}: {cause}; if it is damaged or cut short, copy it again"
         ) from error

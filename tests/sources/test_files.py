@@ -70,7 +70,8 @@ def test_an_unknown_encoding(name):
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst"])
 def test_compressed_files(tmp_path, suffix):
     path = write(tmp_path / f"a.txt.{suffix}", TEXT)
-    assert read_back(path) == read_back(tmp_path) == WORDS
+    assert read_back(path) == read_back(tmp_path, shards=True) == WORDS
+    assert read_back(tmp_path) == [WORDS[0] + WORDS[1]]
     path.write_bytes(path.read_bytes() * 2)
     assert read_back(path) == WORDS * 2
     path.write_bytes(path.read_bytes()[:-6])

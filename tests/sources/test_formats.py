@@ -158,10 +158,16 @@ def test_parquet_and_its_extra(monkeypatch):
 
 @pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "xztar"])
 def test_an_archive_reads_as_its_folder(kind):
-    files = {"a.txt": "two\nlines", "b/c.csv": CSV, "d.txt.gz": "x\ny", ".git/e": "no", "f": b"\0"}
+    files = {
+        "a.txt": "two\nlines",
+        "b/c.csv": CSV,
+        "d.txt.gz": "x\ny",
+        ".git/e": "no",
+        "f.o": b"\0",
+    }
     folder = write({f"d/{name}": content for name, content in files.items()})
     archive = Path(shutil.make_archive("packed", kind, folder))
-    assert read(archive) == read(folder) and len(read(folder)) == 5
+    assert read(archive) == read(folder) and len(read(folder)) == 4
     assert texts(archive, include="*.csv") == texts(folder, exclude=["a.*", "*.gz"]) == TEXTS
     archive.write_bytes(archive.read_bytes()[: 1024 if kind == "tar" else -30])
     with pytest.raises(OSError, match=r"packed.*cut short"):
@@ -172,7 +178,11 @@ def test_a_file_that_cannot_be_read_is_named_with_its_format(caplog):
     folder = write({"d/a.pdf": "%PDF-1.4\nall in ASCII"})
     with zipfile.ZipFile("b", "w") as document:
         document.writestr("[Content_Types].xml", "<Types/>")
-    for source, format in ((folder / "a.pdf", "PDF"), (folder, "PDF"), ("b", "office")):
+    for source, format in (
+        (folder / "a.pdf", "PDF"),
+        (folder, "no file to read.*a.pdf"),
+        ("b", "office"),
+    ):
         with pytest.raises(ValueError, match=format):
             read(source)
     assert texts(write({"d/b.txt": "kept"})) == ["kept"] and "a.pdf" in caplog.text
@@ -198,21 +208,10 @@ def test_xml_keeps_its_lines():
     assert found.origin_after(found.text[: found.text.index("two")].count("\n")) == "a.xml:5"
 
 
-@pytest.mark.parametrize(
-    "copy",
-    [
-        {"d/json/a.json": json.dumps(RECORDS[0], indent=2)},
-        {"d/0.jsonl": JSON_LINES},
-        {"d/z.csv": CSV},
-        {"d/a.txt.gz": TEXTS[0]},
-        {"d/a.txt.bak": TEXTS[0]},
-    ],
-)
-def test_a_text_in_two_forms_is_refused_by_name(copy):
-    folder = write({"d/a.txt": TEXTS[0], **copy})
-    with pytest.raises(ValueError, match=r"a\.txt .*same text.*--include"):
-        read_back(folder)
-    assert texts(folder, include="*.txt") == TEXTS[:1]
+@pytest.mark.parametrize("other", ["report.2020.txt", "report.2019.txt.gz", "report.md"])
+def test_files_that_begin_alike_are_all_read(other):
+    first, second = (" ".join([TEXTS[0]] * 99 + [end]) for end in ("one", "two"))
+    assert texts(write({"d/report.2019.txt": first, f"d/{other}": second})) == [first, second]
 
 
 def test_a_file_that_is_named_twice_is_read_once():
@@ -257,6 +256,6 @@ def test_a_named_encoding_garbles_no_utf8_file(encoding, lead):
     ("name", "opening"), [("a.jsonl.gz", '{"text": "'), ("a.json", '["'), ("a.csv", "text\n")]
 )
 def test_an_endless_record_is_refused_before_its_end(name, opening, monkeypatch):
-    monkeypatch.setattr(limits, "LONGEST_RECORD", 1 << 20)
+    monkeypatch.setattr(limits, "MAX_RECORD_BYTES", 1 << 20)
     with pytest.raises(ValueError, match=rf"{name} has .* more than 1 MiB"):
         read_back(write({name: (opening + "word " * 400_000).encode() + b"\xff"}))

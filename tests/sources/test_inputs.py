@@ -1,5 +1,7 @@
 """What people pass to `train` and to queries from Python, and the words that they ask about."""
 
+import io
+
 import numpy as np
 import planted
 import pytest
@@ -21,7 +23,36 @@ def containers(texts):
     yield from (frame["Text"], list(frame["Text"].astype("string")), frame["Text"].values)
     yield frame[["Text"]].set_axis([0], axis=1)
     yield from (polars.DataFrame(columns), polars.LazyFrame(columns), polars.Series(texts))
-    yield from (pytest.importorskip("pyarrow").table(columns), texts)
+    table = pytest.importorskip("pyarrow").table(columns)
+    yield from (table, table.to_batches()[0], table.to_batches(2), texts)
+    yield from ([frame[:1], frame[1:1], frame[1:]], {1: frame[:2], 2: frame[2:]}.values())
+
+
+def streams_of_frames(texts):
+    pandas, polars = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    columns = {"id": list(range(len(texts))), "text": texts}
+    yield pandas.read_csv(io.StringIO(pandas.DataFrame(columns).to_csv()), chunksize=2)
+    yield polars.DataFrame(columns).iter_slices(2)
+    yield pytest.importorskip("pyarrow").table(columns).to_reader(2)
+
+
+def test_a_stream_of_frames_gives_its_rows(model):
+    texts = ["river1 bank", "bank river1", "money1 bank"]
+    for frames in streams_of_frames(texts):
+        assert tiny(frames, min_count=1).words == ["bank", "river1", "money1"]
+    for frames in streams_of_frames(texts):
+        assert np.array_equal(model.document_vectors(frames), model.document_vectors(texts))
+    for frames in streams_of_frames(texts):
+        found = model.vector_batch(["bank"] * 3, frames)
+        assert np.array_equal(found, model.vector_batch(["bank"] * 3, texts))
+
+
+def test_a_frame_among_texts_is_refused(model):
+    frame = pytest.importorskip("pandas").DataFrame({"id": [1], "text": ["river1 bank"]})
+    for mixed in (["river1 bank", frame], [frame, "river1 bank"]):
+        for call in (tiny, model.document_vectors):
+            with pytest.raises(ValueError, match=r"DataFrame|only frames"):
+                call(mixed)
 
 
 def test_every_container_gives_a_row_for_each_text(model):
