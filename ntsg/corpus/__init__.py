@@ -1,8 +1,8 @@
 """A corpus as token ids: the vocabulary, the token store, the index, and samples of positions."""
 
+from ntsg.corpus.building import read_corpus
 from ntsg.corpus.encoder import Encoded, Encoder
-from ntsg.corpus.phrasing import with_known_phrases, with_phrases
-from ntsg.corpus.reader import read_corpus
+from ntsg.corpus.phrase_joining import with_known_phrases, with_phrases
 from ntsg.corpus.scratch import scratch_array
 from ntsg.corpus.stopwords import find_stopwords
 from ntsg.corpus.store import Corpus

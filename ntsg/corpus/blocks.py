@@ -22,32 +22,32 @@ from ntsg.text.tokenizer import Tokenizer, as_line
 if TYPE_CHECKING:
     from ntsg.sources.files import PlainText
 
-Block = tuple[bytes | memoryview, ...] | list[list[str]]
+TextBlock = tuple[bytes | memoryview, ...] | list[list[str]]
 Part = bytes | memoryview | list[str]
 
 BLOCK_BYTES = 1 << 22
 _OBJECT_BYTES = 48  # what a small Python object takes, roughly
 # Up to the last line feed, or bare space between words: no word or mark reaches across either.
-_TO_LAST_GAP = re.compile(rb"(?s).*(?:\n|[0-9A-Za-z\x80-\xff]{2} (?=[0-9A-Za-z\x80-\xff]))")
+_UP_TO_LAST_GAP = re.compile(rb"(?s).*(?:\n|[0-9A-Za-z\x80-\xff]{2} (?=[0-9A-Za-z\x80-\xff]))")
 
 
 def read_blocks(
     source: Source, tokenizer: Tokenizer, reading: Reading, ranks: Ranks = ALONE
-) -> Iterator[Block]:
+) -> Iterator[TextBlock]:
     parts = (
         _document_parts(content, tokenizer)
         if isinstance(content, Iterator)
         else _plain_parts(content, tokenizer)
         for content in read_contents(source, reading, ranks)
     )
-    return _gather(chain.from_iterable(parts))
+    return _gather_blocks(chain.from_iterable(parts))
 
 
 def _plain_parts(content: "PlainText", tokenizer: Tokenizer) -> Iterator[Part]:
     file, _, parts, is_one_document = content
     if is_one_document:
         parts = chain((part.replace(b"\n", b"\r") for part in parts), [b"\n"])
-    return _between_words(parts, tokenizer, file.label)
+    return _cut_between_words(parts, tokenizer, file.label)
 
 
 def _document_parts(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[Part]:
@@ -60,26 +60,27 @@ def _document_parts(documents: Iterable[Document], tokenizer: Tokenizer) -> Iter
             yield as_line(text)
         else:
             slices = (as_line(text[at : at + size])[:-1] for at in range(0, len(text), size))
-            yield from _between_words(chain(slices, [b"\n"]), tokenizer, document.origin)
+            yield from _cut_between_words(chain(slices, [b"\n"]), tokenizer, document.origin)
 
 
-def _between_words(
+def _cut_between_words(
     parts: Iterable[bytes], tokenizer: Tokenizer, name: str
 ) -> Iterator[bytes | memoryview]:
     """Cut the same text so that no cut is inside a word, and end its last line."""
     rest, is_ended = b"", True
     for part in parts:
         is_ended = part.endswith(b"\n")
-        if found := _TO_LAST_GAP.match(part):
-            first = (_TO_LAST_GAP.match(part, 0, 200) or found).end()
+        if found := _UP_TO_LAST_GAP.match(part):
+            # The text up to an early gap completes what was left over from the last part.
+            first = (_UP_TO_LAST_GAP.match(part, 0, 200) or found).end()
             yield rest + part[:first]
             yield memoryview(part)[first : found.end()]  # the bulk is copied only into its block
             rest = part[found.end() :]
             continue
-        # Only the rule can tell where the last word begins.
+        # With no such gap, only the tokenizer can tell where the last word begins.
         part = rest + part
         text, _ = codecs.utf_8_decode(part, "surrogatepass", False)
-        unfinished = tokenizer.unfinished_from(text)
+        unfinished = tokenizer.safe_cut(text)
         cut = len(text[:unfinished].encode("utf-8", "surrogatepass"))
         yield part[:cut]
         rest = part[cut:]
@@ -88,13 +89,13 @@ def _between_words(
         yield rest + b"\n"
 
 
-def _gather(parts: Iterable[Part]) -> Iterator[Block]:
+def _gather_blocks(parts: Iterable[Part]) -> Iterator[TextBlock]:
     """Join parts of the same kind, until a block is worth handing to a thread."""
     lines: list[bytes | memoryview] = []
     token_lists: list[list[str]] = []
     size = 0
     for part in parts:
-        changes_kind = lines if isinstance(part, list) else token_lists
+        changes_kind = bool(lines if isinstance(part, list) else token_lists)
         if changes_kind or size >= BLOCK_BYTES:
             yield token_lists or tuple(lines)
             lines, token_lists, size = [], [], 0

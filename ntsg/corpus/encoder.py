@@ -10,7 +10,7 @@ from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_places
 from ntsg.backends.interner import Interner
 from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
 from ntsg.corpus.vocabulary import Vocabulary
-from ntsg.text.hyphenation import Broken, with_seconds
+from ntsg.text.hyphenation import HyphenatedRuns, insert_second_words
 from ntsg.text.tokenizer import Text, Tokenizer, as_line
 
 
@@ -45,11 +45,11 @@ class Encoder:
 
     def _encode(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
         if len(texts) == 1 and isinstance(texts[0], str):  # grouping would take a fifth of its time
-            return self._split(texts, locate)
+            return self._encode_strings(texts, locate)
         found = [
-            (self._split if are_strings else self._look_up)(list(group), locate)
+            (self._encode_strings if are_strings else self._encode_token_lists)(list(group), locate)
             for are_strings, group in groupby(texts, lambda text: isinstance(text, str))
-        ] or [self._look_up([], locate)]
+        ] or [self._encode_token_lists([], locate)]
         if len(found) == 1:
             return found[0]
         encoded, spans = zip(*found, strict=True)
@@ -57,39 +57,56 @@ class Encoder:
         starts = offsets_of(np.concatenate(list(map(np.diff, bounds))))
         return Encoded(np.concatenate(ids), np.concatenate(marks), starts), np.concatenate(spans)
 
-    def _look_up(self, documents: list[Any], locate: bool) -> tuple[Encoded, Offsets]:
+    def _encode_token_lists(self, documents: list[Any], locate: bool) -> tuple[Encoded, Offsets]:
         ids = np.array(self.vocabulary.ids(chain.from_iterable(documents)), np.int32)
         starts = offsets_of([len(tokens) for tokens in documents])
         places = ragged_places(np.diff(starts))[1] if locate else starts[:0]
         return Encoded(ids, np.zeros(len(ids), np.uint8), starts), places[:, None] + (0, 1)
 
-    def _split(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
+    def _encode_strings(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
         tokenizer, runs = self.tokenizer, Interner()
         ids, marks, starts, spans = tokenizer.split(runs, b"".join(map(as_line, texts)), locate)
-        labels, are_known = match_runs(runs, tokenizer, self.vocabulary)
-        if are_known:
-            return Encoded(labels.take(ids), marks, starts), spans
-        broken = Broken.among(runs)
-        seconds = match_compounds(broken, labels, tokenizer, self.vocabulary)
-        encoded = Encoded(labels.take(ids), marks, starts)
-        if seconds is not None:
-            spans = broken.spans(spans, ids, seconds) if locate else spans
-            return Encoded(*with_seconds(*encoded, seconds[ids])), spans
-        if not tokenizer.takes_raw_text or not len(unknown := np.flatnonzero(labels < 0)):
+        word_of_run, all_are_known = match_runs(runs, tokenizer, self.vocabulary)
+        if all_are_known:
+            return Encoded(word_of_run.take(ids), marks, starts), spans
+        hyphenated = HyphenatedRuns.among(runs)
+        second_words = match_compounds(hyphenated, word_of_run, tokenizer, self.vocabulary)
+        encoded = Encoded(word_of_run.take(ids), marks, starts)
+        if second_words is not None:
+            spans = hyphenated.split_spans(spans, ids, second_words) if locate else spans
+            return Encoded(*insert_second_words(*encoded, second_words[ids])), spans
+        if not tokenizer.searches_within_tokens or not len(
+            unknown := np.flatnonzero(word_of_run < 0)
+        ):
             return encoded, spans
+        return self._search_unknown_runs(encoded, spans if locate else None, runs, ids, unknown)
 
-        # Each unknown run gives way to the tokens within it, of which there may be several.
-        within = [tokens_within(run, self.vocabulary) for run in runs.keys(unknown)]
-        found, firsts = np.array([*chain.from_iterable(within)]), np.zeros(len(runs), int)
-        sizes = np.ones(len(runs), int)
-        sizes[unknown] = list(map(len, within))
-        firsts[unknown] = offsets_of(sizes[unknown])[:-1]
-        owner, part = ragged_places(sizes[ids])
-        new_ids = encoded.ids[owner]
-        changed = np.flatnonzero(new_ids < 0)
-        rows = found[firsts[ids[owner[changed]]] + part[changed]]
-        new_ids[changed] = rows[:, 0]
-        if locate:
-            spans = spans[owner]
-            spans[changed] = spans[changed, :1] + rows[:, 1:]
-        return Encoded(new_ids, marks[owner], offsets_of(sizes[ids])[encoded.starts]), spans
+    def _search_unknown_runs(
+        self,
+        encoded: Encoded,
+        spans: Offsets | None,
+        runs: Interner,
+        run_of_token: Ids,
+        unknown_runs: Offsets,
+    ) -> tuple[Encoded, Offsets]:
+        """Replace each unknown run by the tokens within it, of which there may be several."""
+        within = [tokens_within(run, self.vocabulary) for run in runs.keys(unknown_runs)]
+        found = np.array([*chain.from_iterable(within)])  # rows of id, start and end
+        tokens_in_run = np.ones(len(runs), int)
+        tokens_in_run[unknown_runs] = list(map(len, within))
+        first_row_of_run = np.zeros(len(runs), int)
+        first_row_of_run[unknown_runs] = offsets_of(tokens_in_run[unknown_runs])[:-1]
+
+        # For each new token, the old token that it comes from and its place within that one.
+        sizes = tokens_in_run[run_of_token]
+        old_token, place = ragged_places(sizes)
+        ids = encoded.ids[old_token]
+        replaced = np.flatnonzero(ids < 0)
+        rows = found[first_row_of_run[run_of_token[old_token[replaced]]] + place[replaced]]
+        ids[replaced] = rows[:, 0]
+        result = Encoded(ids, encoded.marks[old_token], offsets_of(sizes)[encoded.starts])
+        if spans is None:
+            return result, np.empty((0, 2), np.int64)
+        spans = spans[old_token]
+        spans[replaced] = spans[replaced, :1] + rows[:, 1:]
+        return result, spans

@@ -3,11 +3,11 @@
 from ntsg.arrays import Ids
 from ntsg.backends.interner import Interner
 from ntsg.corpus.vocabulary import Vocabulary
-from ntsg.text.hyphenation import Broken
-from ntsg.text.spellings import from_capitals, hides_letters, plainest
-from ntsg.text.tokenizer import IRREGULAR, Tokenizer
+from ntsg.text.hyphenation import HyphenatedRuns
+from ntsg.text.spellings import after_capitals, has_ambiguous_capitals, plain_spelling
+from ntsg.text.tokenizer import BYTES_TO_NORMALIZE, Tokenizer
 
-Found = tuple[int, int, int]  # a word's id or -1, and its start and end within a run
+TokenInRun = tuple[int, int, int]  # a word's id or -1, and its start and end within a run
 
 # The punctuation of a sentence, as opposed to that of a name such as .NET, #1 or $AAPL.
 OPENERS, CLOSERS = "([{\"'`“‘„‚«‹¿¡", ")]}\"'”’“‘»›.,:;!?…。、，।"
@@ -16,10 +16,10 @@ _RAW_TEXT = Tokenizer(lowercase=False)
 
 def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> tuple[Ids, bool]:
     """The id of each run or -1, and whether every one has an id."""
-    ids, others = runs.look_up(vocabulary.table, IRREGULAR)
-    if not others:
+    ids, unsettled = runs.look_up(vocabulary.table, BYTES_TO_NORMALIZE)
+    if not unsettled:
         return ids, True
-    written = runs.keys(others)
+    written = runs.keys(unsettled)
     forms = tokenizer.normalize(written)
     found = list(map(vocabulary.table.find, forms))
     if tokenizer.segments and -1 in found:
@@ -27,36 +27,40 @@ def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> 
             id_ if id_ >= 0 else other_spelling(run, form, tokenizer, vocabulary)
             for id_, run, form in zip(found, written, forms, strict=True)
         ]
-    ids.put(others, found)
+    ids.put(unsettled, found)
     return ids, -1 not in found
 
 
 def match_compounds(
-    broken: Broken, ids: Ids, tokenizer: Tokenizer, vocabulary: Vocabulary
+    hyphenated: HyphenatedRuns, ids: Ids, tokenizer: Tokenizer, vocabulary: Vocabulary
 ) -> Ids | None:
-    """`Broken.divide`, for the unknown runs whose halves are both known."""
-    if not len(broken.runs):
+    """Split the unknown runs whose halves are both known, as `split_compounds` describes."""
+    if not len(hyphenated.runs):
         return None
     table = Interner()
-    places = table.add(broken.halves)
+    places = table.add(hyphenated.halves)
     halves = match_runs(table, tokenizer, vocabulary)[0][places]
-    return broken.divide(ids, halves, (ids[broken.runs] < 0) & (halves.reshape(-1, 2) >= 0).all(1))
+    halves_are_known = (halves.reshape(-1, 2) >= 0).all(axis=1)
+    return hyphenated.split_compounds(ids, halves, (ids[hyphenated.runs] < 0) & halves_are_known)
 
 
 def other_spelling(run: str, form: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> int:
-    """The word that a run joined in training or spells, if the vocabulary lacks its form; or -1."""
+    """The id for a run whose normal `form` is not in the vocabulary, or -1.
+
+    It may be a phrase with underscores, or a spelling that training merged into another.
+    """
     if "_" in form and (found := vocabulary.find_phrase(form.split("_"))) >= 0:
         return found
-    plain = form if form.isascii() else plainest(form)
+    plain = form if form.isascii() else plain_spelling(form)
     if plain == form or (found := vocabulary.table.find(plain)) < 0:
-        found = vocabulary.index_by(plainest).get(plain, -1)
-    if found < 0 and tokenizer.lowercase and hides_letters(run):
-        return vocabulary.index_by(from_capitals).get(from_capitals(form), -1)
+        found = vocabulary.index_by(plain_spelling).get(plain, -1)
+    if found < 0 and tokenizer.lowercase and has_ambiguous_capitals(run):
+        return vocabulary.index_by(after_capitals).get(after_capitals(form), -1)
     return found
 
 
-def as_known(words: list[str], tokenizer: Tokenizer, known: Vocabulary) -> list[str]:
-    """The words of more text, given tokens too, spelt as a query of the earlier model would be."""
+def spelt_as_known(words: list[str], tokenizer: Tokenizer, known: Vocabulary) -> list[str]:
+    """The words of a new corpus, each spelt as the `known` word that a query would take it for."""
     spelt = list(words)
     new = [place for place, id_ in enumerate(known.ids(words)) if id_ < 0]
     forms = tokenizer.normalize([" ".join(words[place].split()) for place in new])
@@ -67,11 +71,13 @@ def as_known(words: list[str], tokenizer: Tokenizer, known: Vocabulary) -> list[
     return spelt
 
 
-def tokens_within(run: str, vocabulary: Vocabulary) -> list[Found]:
-    """The given tokens in raw text such as "Apple," which is no token as it stands."""
-    start, bare = len(run) - len(run.lstrip(OPENERS)), run.lstrip(OPENERS).rstrip(CLOSERS)
+def tokens_within(run: str, vocabulary: Vocabulary) -> list[TokenInRun]:
+    """The vocabulary's tokens within a run such as "Apple," which is no token as it stands."""
+    start = len(run) - len(run.lstrip(OPENERS))
+    bare = run[start:].rstrip(CLOSERS)
     stop = start + len(bare)
-    for begin, end in dict.fromkeys([(0, len(run)), (start, stop + 1), (start, stop)]):  # "U.S.,"
+    # Try the whole run, then the bare word with one closing mark, for "U.S.,", and then without.
+    for begin, end in dict.fromkeys([(0, len(run)), (start, stop + 1), (start, stop)]):
         if (id_ := in_any_case(run[begin:end], vocabulary)) >= 0:
             return [(id_, begin, min(end, len(run)))]
     if not bare.isalnum():
@@ -85,7 +91,7 @@ def tokens_within(run: str, vocabulary: Vocabulary) -> list[Found]:
 
 def in_any_case(word: str, vocabulary: Vocabulary) -> int:
     """The word's own id, or else that of the commonest that differs only in case, or -1."""
-    found = list(map(vocabulary.table.find, [word, word.lower()]))
-    if max(found) >= 0:
-        return found[found[0] < 0]
+    for spelling in (word, word.lower()):
+        if (id_ := vocabulary.table.find(spelling)) >= 0:
+            return id_
     return vocabulary.index_by(str.lower, only_beyond_ascii=False).get(word.lower(), -1)

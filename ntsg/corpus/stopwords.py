@@ -1,20 +1,25 @@
 """Stop words without a list for any language: they are frequent, and occur everywhere."""
 
 from collections.abc import Iterable
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ntsg.corpus.constants import (
+    DISPERSION_PIECE_TOKENS,
+    DISPERSION_PIECES,
+    MAX_STOP_WORDS,
+    MIN_STOP_WORD_RATIO_TO_MEDIAN,
+    MIN_STOP_WORD_SHARE_IF_UNIFORM,
+    MIN_STOP_WORDS,
+    STOP_WORD_DISPERSIONS,
+    STOP_WORD_SHARES,
+    UNIFORM_CORPUS_QUANTILE,
+    VOCABULARY_PER_STOP_WORD,
+)
 from ntsg.corpus.store import Corpus
 from ntsg.errors import InputError
-
-_PIECE = 500  # tokens
-_SAMPLED_PIECES = 4000
-_FEWEST, _MOST = 4, 300
-# The evenness asked of a word falls as its share of the tokens rises: "he" and "are" gather in
-# some texts as much as "war" does, but no topical word is as frequent as they are.
-_SHARES, _EVENNESS = (0.0005, 0.003), (0.85, 0.45)
-_SHARE_ALONE = 0.002  # what is asked where evenness tells nothing
 
 
 def find_stopwords(corpus: Corpus, stopwords: str | Iterable[str] | None) -> NDArray[np.bool_]:
@@ -37,33 +42,38 @@ def _forms(text: str, corpus: Corpus) -> list[str]:
 
 
 def _function_words(corpus: Corpus) -> NDArray[np.intp]:
-    counts = corpus.vocabulary.counts
-    # Only words that stand far above the typical one are candidates, so plenty always remain.
-    frequent = counts[: min(_MOST, len(counts) // 10)] >= 5 * counts[len(counts) // 2]
-    candidates = int(np.count_nonzero(frequent))
-    if candidates < _FEWEST:
+    counts = corpus.vocabulary.counts  # in descending order
+    # Only words that stand far above the median word are candidates, so plenty always remain.
+    commonest = counts[: min(MAX_STOP_WORDS, len(counts) // VOCABULARY_PER_STOP_WORD)]
+    median = counts[len(counts) // 2]
+    candidates = int(np.count_nonzero(commonest >= MIN_STOP_WORD_RATIO_TO_MEDIAN * median))
+    if candidates < MIN_STOP_WORDS:
         return np.empty(0, np.intp)
 
     share = counts[:candidates] / counts.sum()
-    evenness = _evenness(corpus, candidates)
-    if np.quantile(evenness, 0.1) > _EVENNESS[0]:  # shuffled sentences, or a single subject
-        chosen = (share > _SHARE_ALONE) & (evenness > _EVENNESS[0])
+    dispersion = _dispersion(corpus, candidates)
+    strictest = STOP_WORD_DISPERSIONS[0]
+    if np.quantile(dispersion, UNIFORM_CORPUS_QUANTILE) > strictest:
+        chosen = (share > MIN_STOP_WORD_SHARE_IF_UNIFORM) & (dispersion > strictest)
     else:
-        chosen = evenness > np.interp(np.log(share), np.log(_SHARES), _EVENNESS)
-    # A language has many function words. One or two that are everywhere are the corpus's subject.
-    return np.flatnonzero(chosen) if chosen.sum() >= _FEWEST else np.empty(0, np.intp)
+        needed = np.interp(np.log(share), np.log(STOP_WORD_SHARES), STOP_WORD_DISPERSIONS)
+        chosen = dispersion > needed
+    return np.flatnonzero(chosen) if chosen.sum() >= MIN_STOP_WORDS else np.empty(0, np.intp)
 
 
-def _evenness(corpus: Corpus, words: int) -> NDArray[np.float64]:
-    """For the first words: the pieces that hold each, over those that would by chance.
+def _dispersion(corpus: Corpus, words: int) -> NDArray[np.float64]:
+    """For each of the commonest words: the pieces that hold it, over those that would by chance.
 
+    It is near 1 for a word that is spread evenly, and lower for one that gathers in some texts.
     Pieces ignore the documents' bounds, so that neither short nor endless documents matter.
     """
-    length = min(_PIECE, len(corpus.tokens))
+    length = min(DISPERSION_PIECE_TOKENS, len(corpus.tokens))
     pieces = corpus.tokens[: len(corpus.tokens) // length * length].reshape(-1, length)
-    sample = pieces[:: -(-len(pieces) // _SAMPLED_PIECES)]
-    columns = words + 1  # the last gathers all other words
+    sample = pieces[:: ceil(len(pieces) / DISPERSION_PIECES)]
+    # Count into a matrix of pieces by words, whose last column gathers all the other words.
+    columns = words + 1
     cells = np.minimum(sample, words) + columns * np.arange(len(sample))[:, None]
     counts = np.bincount(cells.ravel(), minlength=len(sample) * columns).reshape(-1, columns)
+    observed = (counts > 0).mean(axis=0)
     by_chance = 1 - (1 - counts.mean(axis=0) / length) ** length
-    return ((counts > 0).mean(axis=0) / np.maximum(by_chance, 1e-9))[:words]
+    return (observed / np.maximum(by_chance, 1e-9))[:words]

@@ -11,6 +11,9 @@ from ntsg.text.tokenizer import Tokenizer
 
 _HASHED_AT_ONCE = 1 << 24  # items; Ctrl-C is noticed between steps
 
+# Some consecutive tokens of a corpus, their marks, and the places among them where documents end.
+TokenBlock = tuple[Ids, Marks, Offsets]
+
 
 @dataclass(frozen=True, eq=False)
 class Corpus:

@@ -12,7 +12,8 @@ from ntsg.arrays import Ids, Mask, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.errors import InputError
 from ntsg.lazy import cached_property
-from ntsg.text.phrases import MAX_WORDS, PhraseMatcher
+from ntsg.text.constants import MAX_PHRASE_WORDS
+from ntsg.text.phrase_matching import PhraseMatcher
 
 Distinct = TypeVar("Distinct", bound=Sized)
 
@@ -25,9 +26,9 @@ class Vocabulary:
     """Words by id. They are decoded on first use, so that loading is instant."""
 
     spellings: NDArray[np.uint8]  # UTF-8, with `_END` after each word
-    counts: Offsets  # a word's include its uses within phrases
+    counts: Offsets  # a word's count includes its uses within phrases
     # A row for each phrase: its id, then its words', then -1. It is spelt with spaces.
-    phrases: Ids = field(default_factory=lambda: np.empty((0, 1 + MAX_WORDS), np.int32))
+    phrases: Ids = field(default_factory=lambda: np.empty((0, 1 + MAX_PHRASE_WORDS), np.int32))
     # The part of each count that is a guess, for vectors that came without counts; or nothing.
     assumed: Offsets = field(default_factory=lambda: np.empty(0, np.int64))
 
@@ -82,13 +83,13 @@ class Vocabulary:
 
     @cached_property
     def table(self) -> Interner:
-        """`index` for text, whose runs are then found without becoming strings."""
+        """The same as `index`, but runs of text can be looked up without becoming strings."""
         table = Interner()
         table.add(self.words)
         return self._without_repeats(table)
 
     def index_by(self, key: Callable[[str], str], only_beyond_ascii: bool = True) -> dict[str, int]:
-        """For each result of `key` on the words that it changes, the first such word's id."""
+        """A map from `key(word)` to the commonest such word's id, for words that `key` changes."""
         indexes = self._indexes
         if key not in indexes:
             words = filterfalse(str.isascii, self.words) if only_beyond_ascii else self.words
@@ -104,7 +105,8 @@ class Vocabulary:
     @cached_property
     def numerals(self) -> Mask:
         """Whether each word begins with a digit, such as 160, 3rd and 1990s."""
-        initials = self.spellings[np.append(0, np.flatnonzero(self.spellings == _END[0])[:-1] + 1)]
+        ends = np.flatnonzero(self.spellings == _END[0])
+        initials = self.spellings[np.append(0, ends[:-1] + 1)]
         return (ord("0") <= initials) & (initials <= ord("9"))
 
     @cached_property
@@ -119,7 +121,7 @@ class Vocabulary:
 
     @cached_property
     def free_counts(self) -> Offsets:
-        """How often each word is a token of its own, but at least once."""
+        """How often each word occurs outside any phrase, counted as at least once."""
         (words, phrases), counts = self.memberships, self.counts.copy()
         np.subtract.at(counts, words, self.counts[phrases])
         return np.maximum(counts, 1)
@@ -147,5 +149,5 @@ class Vocabulary:
         return distinct
 
 
-def _damaged(symptom: str) -> ValueError:
+def _damaged(symptom: str) -> InputError:
     return InputError(f"the model's vocabulary is damaged: {symptom}; copy or train it again")

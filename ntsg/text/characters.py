@@ -1,4 +1,12 @@
-"""Each character's kind and mark, by its Unicode properties: the table that the interner reads."""
+"""The tables that tell the interner what each character does under a word rule.
+
+A table has two rows, each with a byte for every code point. The first row has the character's
+`Kind`, which is its role in a word, and the second its `Mark`, which is its class of punctuation.
+Zero means that it has none. `backends/runs.py` has the grammar that makes runs of the kinds.
+
+Sets of characters are in the syntax of the `regex` package, where `--` is a difference of sets and
+`&&` an intersection.
+"""
 
 import re
 import string
@@ -18,14 +26,15 @@ WITHIN_WORD = rf"[{LETTER}\p{{M}}{INVISIBLE}]"
 APOSTROPHES = "‘’\u02bc＇"
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
-# A class has its members in ASCII, and a set that holds the others. A later class overrules.
-Classes = dict[int, tuple[str, str]]
+# For each value in a row of a table: its ASCII characters, and a set of its other characters.
+# Where two classes hold a character, the later one wins.
+CharacterClasses = dict[int, tuple[str, str]]
 
-_FIRST_RULE: Classes = {
+_ALPHANUMERIC_KINDS: CharacterClasses = {
     ord(Kind.EXTEND): ("", rf"\p{{M}}{INVISIBLE}"),
     ord(Kind.LETTER): (string.ascii_letters + string.digits, LETTER),
 }
-_KINDS: Classes = _FIRST_RULE | {
+_WORD_BOUNDARY_KINDS: CharacterClasses = _ALPHANUMERIC_KINDS | {
     ord(kind): members
     for kind, members in {
         Kind.EXTEND: ("", rf"\p{{M}}{INVISIBLE}\p{{Emoji_Modifier}}{SUPERSCRIPTS}₀-₉⁺⁻"),
@@ -52,7 +61,7 @@ _KINDS: Classes = _FIRST_RULE | {
         Kind.BLANK: (" \t\f", ""),
     }.items()
 }
-_MARKS: Classes = {
+_PUNCTUATION: CharacterClasses = {
     Mark.OTHER: (string.punctuation, r"[\p{P}\p{S}]--\p{Emoji_Presentation}"),
     Mark.SIGN: ("$%+<=>", r"\p{Sc}\p{Sm}‰‱％﹪٪"),
     Mark.SLASH: ("/\\", "⁄∕／＼"),
@@ -64,12 +73,15 @@ _MARKS: Classes = {
     Mark.COLON: (":;", "：；﹔﹕؛\u0387፤፥"),
     Mark.SENTENCE_END: (".!?", r"\p{Sentence_Terminal}…\u037e"),
 }
-# The rest is empty, private or surrogates, and would take most of the time to classify.
-_ALLOCATED = [(0x80, 0xD800), (0xF900, 0x40000), (0xE0000, 0xE1000)]
+# The ranges beyond ASCII that hold characters. The rest is empty, private or surrogates, and would
+# take most of the time to classify.
+_ALLOCATED_RANGES = [(0x80, 0xD800), (0xF900, 0x40000), (0xE0000, 0xE1000)]
+_LAST_WHITE_SPACE = 0x3000  # the ideographic space
+_KIND_ROW, _MARK_ROW = 0, 1
 
 
 @cache
-def pattern(source: str) -> Any:
+def unicode_pattern(source: str) -> Any:
     """A pattern with Unicode properties, compiled on first use: many queries never need one."""
     import regex
 
@@ -77,40 +89,56 @@ def pattern(source: str) -> Any:
 
 
 @cache
-def word_classes(version: int, only_ascii: bool) -> bytes:
-    """Every code point's kind, then every one's mark. ASCII alone takes no time to classify."""
-    table = np.zeros((2, CODE_POINTS), np.uint8)
-    if not only_ascii:
-        # Most are ideographs or not assigned, and need not be tried against every class.
-        points = np.concatenate([np.arange(*bounds, dtype="<u4") for bounds in _ALLOCATED])
-        assigned = points[~_members(_as_string(points), r"\p{Cn}")]
-        is_plain = _members(_as_string(assigned), r"\p{Ideographic}가-힣&&\p{L}")
-        table[0, assigned[is_plain]] = ord(Kind.LETTER)
-        others = assigned[~is_plain]
-        characters = _as_string(others)
-    for row, classes in enumerate([_FIRST_RULE] if version == 1 else [_KINDS, _MARKS]):
-        for value, (in_ascii, beyond) in classes.items():
-            table[row, list(in_ascii.encode())] = value
-            if beyond and not only_ascii:
-                table[row, others[_members(characters, beyond)]] = value
-    return table.tobytes()
+def word_boundary_table(only_ascii: bool) -> bytes:
+    return _table(_WORD_BOUNDARY_KINDS, _PUNCTUATION, only_ascii)
 
 
 @cache
-def token_classes() -> bytes:
-    """The same table for text that is split at white space only."""
+def alphanumeric_table(only_ascii: bool) -> bytes:
+    return _table(_ALPHANUMERIC_KINDS, {}, only_ascii)
+
+
+@cache
+def white_space_table() -> bytes:
+    """The table for text that is split at white space only: everything else is a letter."""
     table = np.zeros((2, CODE_POINTS), np.uint8)
-    table[0] = ord(Kind.LETTER)
-    spaces = re.findall(r"\s", _as_string(np.arange(0x3001, dtype="<u4")))  # there is none later
-    table[0, list(map(ord, spaces))] = 0
+    table[_KIND_ROW] = ord(Kind.LETTER)
+    candidates = _as_string(np.arange(_LAST_WHITE_SPACE + 1, dtype="<u4"))
+    table[_KIND_ROW, [ord(space) for space in re.findall(r"\s", candidates)]] = 0
     return table.tobytes()
 
 
-def _members(characters: str, members: str) -> np.ndarray:
-    found = np.zeros(len(characters), bool)
-    for match in pattern(f"[{members}]+").finditer(characters):
-        found[match.start() : match.end()] = True
-    return found
+def _table(kinds: CharacterClasses, marks: CharacterClasses, only_ascii: bool) -> bytes:
+    """`only_ascii` skips the other characters, which take nearly all the time to classify."""
+    table = np.zeros((2, CODE_POINTS), np.uint8)
+    if not only_ascii:
+        ideographs, others = _assigned_code_points()
+        table[_KIND_ROW, ideographs] = ord(Kind.LETTER)
+        other_characters = _as_string(others)
+    for row, classes in ((_KIND_ROW, kinds), (_MARK_ROW, marks)):
+        for value, (ascii_members, other_members) in classes.items():
+            table[row, list(ascii_members.encode())] = value
+            if other_members and not only_ascii:
+                table[row, others[_are_in_set(other_characters, other_members)]] = value
+    return table.tobytes()
+
+
+def _assigned_code_points() -> tuple[np.ndarray, np.ndarray]:
+    """The ideographs and Hangul syllables, and all the other characters beyond ASCII.
+
+    The former are most of Unicode, and all plain letters, so they need not be tried in each class.
+    """
+    points = np.concatenate([np.arange(*bounds, dtype="<u4") for bounds in _ALLOCATED_RANGES])
+    assigned = points[~_are_in_set(_as_string(points), r"\p{Cn}")]
+    is_ideograph = _are_in_set(_as_string(assigned), r"\p{Ideographic}가-힣&&\p{L}")
+    return assigned[is_ideograph], assigned[~is_ideograph]
+
+
+def _are_in_set(characters: str, members: str) -> np.ndarray:
+    is_member = np.zeros(len(characters), bool)
+    for match in unicode_pattern(f"[{members}]+").finditer(characters):
+        is_member[match.start() : match.end()] = True
+    return is_member
 
 
 def _as_string(points: np.ndarray) -> str:

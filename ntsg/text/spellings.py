@@ -1,76 +1,114 @@
-"""Spellings that are one word, where only the corpus can say which is the usual one."""
+"""Different spellings of one word, where only the corpus can say which is the usual one.
+
+There are two kinds. Some words can be typed in several ways, as "CO₂" and "CO2". And some words in
+capitals have several lower cases, as "MASSE" may be "masse" or "maße".
+
+The functions that merge spellings take `words`, a table of all the words, and two arrays with an
+entry for each distinct run: `run_counts`, how often it occurs, and `word_of_run`, its word's id.
+"""
 
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
 import numpy as np
 
 from ntsg.arrays import Ids, Offsets
 from ntsg.backends.interner import Interner
+from ntsg.text.constants import SPELLING_COUNT_RATIO
 
-# Typed in more than one way: joiners, the emoji selector, subscripts, and Thai's and Lao's AM.
-_OPTIONAL = {"\u200c": "", "\u200d": "", "\ufe0f": "", "ำ": "\u0e4d\u0e32", "ຳ": "\u0ecd\u0eb2"}
-_OPTIONAL |= dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True))
-# What capitals do not show.
-_LOST = {"ß": "ss", "ı": "i"} | dict(zip("άέήίόύώΐΰ", "αεηιουωϊϋ", strict=True))
-_HAS_OPTIONAL, _HAS_LOST = (re.compile(f"[{''.join(table)}]") for table in (_OPTIONAL, _LOST))
-# So that one stray "ıtaly" does not rename "Italy", nor one "işık" keep "Işık" from "ışık".
-_LOPSIDED = 20
+# Characters that can be left out or typed in another way, each with its plain form.
+_PLAIN_FORMS = {
+    "\u200c": "",  # the zero-width non-joiner
+    "\u200d": "",  # the zero-width joiner
+    "\ufe0f": "",  # the selector that asks for an emoji in colour
+    "\u0e33": "\u0e4d\u0e32",  # the Thai vowel AM, and its two parts
+    "\u0eb3": "\u0ecd\u0eb2",  # the same in Lao
+    **dict(zip("₀₁₂₃₄₅₆₇₈₉", "0123456789", strict=True)),
+}
+# Letters that do not survive being written in capitals, each with what it comes back as.
+_AFTER_CAPITALS = {"ß": "ss", "ı": "i", **dict(zip("άέήίόύώΐΰ", "αεηιουωϊϋ", strict=True))}
 
-hides_letters = re.compile("I|SS|[Α-Ω]{2}").search  # whether a run has several lower cases
+_HAS_PLAIN_FORM = re.compile(f"[{''.join(_PLAIN_FORMS)}]")
+_LOST_IN_CAPITALS = re.compile(f"[{''.join(_AFTER_CAPITALS)}]")
 
-
-def plainest(word: str) -> str:
-    """The same for all ways of typing a word."""
-    return _HAS_OPTIONAL.sub(lambda found: _OPTIONAL[found[0]], word)
-
-
-def from_capitals(word: str) -> str:
-    """What a word in lower case comes back as, once it has been in capitals."""
-    return word if word.isascii() else _HAS_LOST.sub(lambda found: _LOST[found[0]], word)
+# Whether a run has several lower cases: I is i or Turkish ı, SS is ss or ß, and Greek in capitals
+# drops its accents.
+has_ambiguous_capitals = re.compile("I|SS|[Α-Ω]{2}").search
 
 
-def join_capitals(words: Interner, counts: Offsets, word_of: Ids, doubtful: Offsets) -> None:
-    """Point each doubtful run, such as STRASSE, at the word that the corpus has in lower case.
+class _CountedWord(NamedTuple):
+    frequency: int
+    word: str
+    id: int
 
-    `counts` and `word_of` are by run, and `word_of` is changed in place.
+
+def plain_spelling(word: str) -> str:
+    """A spelling that is the same for all the ways of typing a word: "co2" for "co₂"."""
+    return _HAS_PLAIN_FORM.sub(lambda found: _PLAIN_FORMS[found[0]], word)
+
+
+def after_capitals(word: str) -> str:
+    """What a word becomes if it is put in capitals and lowered again: "strasse" for "straße"."""
+    if word.isascii():
+        return word
+    return _LOST_IN_CAPITALS.sub(lambda found: _AFTER_CAPITALS[found[0]], word)
+
+
+def merge_capitals(
+    words: Interner, run_counts: Offsets, word_of_run: Ids, ambiguous_runs: Offsets
+) -> None:
+    """Point each ambiguous run, such as STRASSE, at the word that the corpus has in lower case.
+
+    Until now its word is its plain lower case, "strasse". If the corpus clearly prefers "straße",
+    `word_of_run` is changed in place to say so.
     """
-    in_capitals = totals(words, word_of[doubtful], counts[doubtful])
-    attested = totals(words, word_of, counts) - in_capitals
-    commonest = {from_capitals(word): id_ for _, word, id_ in _ranked(words, attested, _HAS_LOST)}
+    current = word_of_run[ambiguous_runs]
+    ambiguous_counts = count_words(words, current, run_counts[ambiguous_runs])
+    certain_counts = count_words(words, word_of_run, run_counts) - ambiguous_counts
+    # The commonest word comes last, so it overwrites any others with the same capitals.
+    candidates = _words_with(_AFTER_CAPITALS, words, certain_counts)
+    commonest = {after_capitals(candidate.word): candidate.id for candidate in candidates}
     if not commonest:
         return
-    lowered = word_of[doubtful]
-    found = np.array([commonest.get(from_capitals(word), -1) for word in words.keys(lowered)], int)
-    joins = (found >= 0) & (attested[found] > _LOPSIDED * attested[lowered])
-    joins &= attested[found] * _LOPSIDED >= in_capitals[lowered]
-    word_of[doubtful[joins]] = found[joins]
+    proposed = np.array([commonest.get(after_capitals(w), -1) for w in words.keys(current)], int)
+    is_preferred = certain_counts[proposed] > SPELLING_COUNT_RATIO * certain_counts[current]
+    is_common_enough = certain_counts[proposed] * SPELLING_COUNT_RATIO >= ambiguous_counts[current]
+    merges = (proposed >= 0) & is_preferred & is_common_enough
+    word_of_run[ambiguous_runs[merges]] = proposed[merges]
 
 
-def join_variants(words: Interner, counts: Offsets, word_of: Ids) -> Ids:
-    """`word_of`, with all ways of typing a word pointing at the commonest."""
-    groups = defaultdict(list)
-    for _, word, id_ in _ranked(words, totals(words, word_of, counts), _HAS_OPTIONAL):
-        groups[plainest(word)].append(id_)
-    if not groups:
-        return word_of
-    plain = words.add(list(groups)).tolist()
-    by_word, usual = totals(words, word_of, counts), np.arange(len(words), dtype=np.int32)
-    for id_, variants in zip(plain, groups.values(), strict=True):
-        usual[[id_, *variants]] = max(variants[-1], id_, key=by_word.__getitem__)
-    return usual[word_of]
+def merge_variants(words: Interner, run_counts: Offsets, word_of_run: Ids) -> Ids:
+    """A new `word_of_run`, in which all the ways of typing a word point at the commonest."""
+    variants_of = defaultdict(list)  # by plain spelling, with the commonest variant last
+    for variant in _words_with(_PLAIN_FORMS, words, count_words(words, word_of_run, run_counts)):
+        variants_of[plain_spelling(variant.word)].append(variant.id)
+    if not variants_of:
+        return word_of_run
+    plain_ids = words.add(list(variants_of)).tolist()
+    counts = count_words(words, word_of_run, run_counts)  # again, since the table may have grown
+    usual_spelling = np.arange(len(words), dtype=np.int32)
+    for plain, variants in zip(plain_ids, variants_of.values(), strict=True):
+        commonest = plain if counts[plain] > counts[variants[-1]] else variants[-1]
+        usual_spelling[[plain, *variants]] = commonest
+    return usual_spelling[word_of_run]
 
 
-def totals(words: Interner, word_of: Ids, counts: Offsets) -> Offsets:
-    """Each word's count, from those of its runs."""
-    by_word = np.zeros(len(words), np.int64)
-    np.add.at(by_word, word_of, counts)
-    return by_word
+def count_words(words: Interner, word_of_run: Ids, run_counts: Offsets) -> Offsets:
+    """Each word's count, which is the sum of those of its runs."""
+    counts = np.zeros(len(words), np.int64)
+    np.add.at(counts, word_of_run, run_counts)
+    return counts
 
 
-def _ranked(words: Interner, counts: Offsets, having: re.Pattern) -> list[tuple[int, str, int]]:
-    """(count, word, id), commonest last. Ids depend on threads' timing, so they settle no tie."""
-    ids = words.holding(bytes({character.encode()[-1] for character in having.pattern[1:-1]}))
+def _words_with(characters: dict[str, str], words: Interner, counts: Offsets) -> list[_CountedWord]:
+    """The words that occur and hold any of the characters, with the commonest last.
+
+    Ties go by spelling, because the ids depend on the threads' timing.
+    """
+    # The interner searches for bytes, which quickly rules out most words.
+    ids = words.holding(bytes({character.encode()[-1] for character in characters}))
     ids = ids[counts[ids] > 0]
+    holds_any = re.compile(f"[{''.join(characters)}]").search
     entries = zip(counts[ids].tolist(), words.keys(ids), ids.tolist(), strict=True)
-    return sorted(entry for entry in entries if having.search(entry[1]))
+    return sorted(_CountedWord(*entry) for entry in entries if holds_any(entry[1]))

@@ -1,47 +1,31 @@
-"""The one rule that turns text into words: find the runs, then normalise each.
+"""The word rule, which turns text into words in two steps: find the runs, then normalise each.
 
-A run always gives exactly one word. So C can find runs from a table of this rule's character
-classes, and only the distinct runs with an irregular character come back here to be normalised.
+The interner finds the runs, in C, from a table of the characters' classes. It also puts A-Z in
+lower case, so most runs are words already. Only the distinct runs that hold one of
+`BYTES_TO_NORMALIZE` come back to Python to be normalised.
 """
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import compress
-from typing import Any, Literal
+from typing import Any
 
 from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import BEYOND_ASCII, Interner
 from ntsg.errors import InputError
 from ntsg.text import characters
-from ntsg.text.characters import INVISIBLE, SUPERSCRIPTS, WITHIN_WORD, pattern
+from ntsg.text.constants import MAX_GAP_CHARACTERS
+from ntsg.text.normalization import fold_compatibility, fold_typography, normalize_runs
 from ntsg.text.stray_markup import without_markup
 
-VERSION = 2  # a saved model keeps its own, so any change to the words found needs a new one
-IRREGULAR = BEYOND_ASCII + b"IS'\r"  # a run with none of these bytes is a word as it stands
+# The word rules, by the number that a model stores. A model keeps the rule that it was trained
+# with, so any change to the words that are found must be a new rule with a new number.
+ALPHANUMERIC_RULE = 1
+WORD_BOUNDARY_RULE = 2
 
-_LONGEST_GAP = 200  # characters after a word, beyond which nothing more is taken to belong to it
-_LINE_END = r"[-\u2010]?[ \t\f]*\r[ \t\f\r]*"
-# The articles and pronouns that French, Italian and Catalan write onto the next word.
-_without_elided = re.compile(
-    r"(?i)\A(?:[cdjlmnst]|un|(?:jus|lors|puis)?qu|(?:a|da|de|ne|su)ll)'(?=[aeiouyhà-æè-öœ])"
-).sub
-# The usual letters of Latin and Cyrillic have one spelling each, and need only their case changed.
-_has_unusual = re.compile("[^\0-\x7fÀ-ÖØ-öø-ÿЀ-џ]").search
-# Joiners are part of the spelling in Persian, after an Indic virama and in emoji.
-_UNSEEN = (
-    rf"{INVISIBLE}(?<![\p{{Arabic}}\p{{ccc=9}}][\u200c\u200d](?=\p{{L}})"
-    r"|[\p{Emoji}\ufe0f--\p{ASCII}][\u200d\ufe0f\U000e0020-\U000e007f]|[\U000e0020-\U000e007f]{2})"
-)
-# Widths, fonts, ligatures and the like. NFKC's other changes respell what people type.
-_TYPOGRAPHIC = (
-    r"[\p{dt=Wide}\p{dt=Narrow}\p{dt=Font}\p{dt=Initial}\p{dt=Medial}\p{dt=Final}\p{dt=Isolated}"
-    r"[\p{dt=Compat}&&[\p{Latin}\p{Greek}µ]]]+"
-)
-_FOOTNOTE = rf"(?m)[{SUPERSCRIPTS}](?<=[^\n{SUPERSCRIPTS}]{{3}}.)[{SUPERSCRIPTS}]*+$"  # not km²
-# Putting marks in order takes quadratic time, so no more than Unicode's stream-safe 30 are.
-_MANY_MARKS = r"[\p{M}\uff9e\uff9f]{30}(?=[\p{M}\uff9e\uff9f])"
+# The interner leaves I and SS in capitals, because their lower case depends on the language. An
+# apostrophe may follow an elided article, and a carriage return is a line break within a word.
+BYTES_TO_NORMALIZE = BEYOND_ASCII + b"IS'\r"
 
 Text = str | Sequence[str]  # a string, or its tokens
 Span = tuple[int, int]
@@ -49,66 +33,71 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """Words follow Unicode's word boundaries. docs/input.md gives the rule by example.
+    """A word rule with its settings. docs/input.md describes the default rule by example.
 
-    With `tokenized`, text is split at white space only and tokens stay exactly as they are. In
-    `version` 1, words are runs of letters, marks and digits, in Unicode's compatibility form.
+    `version` is the rule's number. Under `WORD_BOUNDARY_RULE`, words follow Unicode's word
+    boundaries, so "don't" and "3.14" are one word each. Under `ALPHANUMERIC_RULE`, a word is any
+    stretch of letters, accents and digits, so each of those is two, and punctuation is ignored.
+
+    With `tokenized`, text is split at white space only, and tokens stay exactly as they are.
     """
 
     lowercase: bool = True
     tokenized: bool = False
-    version: int = VERSION
+    version: int = WORD_BOUNDARY_RULE
 
     def __post_init__(self) -> None:
-        if self.version not in range(1, VERSION + 1):
+        if self.version not in (ALPHANUMERIC_RULE, WORD_BOUNDARY_RULE):
             raise InputError(f"this ntsg has no word rule {self.version!r}; upgrade ntsg")
 
-    def words(self, text: str | Sequence[str]) -> list[str]:
+    def words(self, text: Text) -> list[str]:
         """The words of a text. A list of tokens is taken as it is."""
         return [word for word, _, _ in self.spans(text)]
 
-    def spans(self, text: str | Sequence[str]) -> list[tuple[str, int, int]]:
+    def spans(self, text: Text) -> list[tuple[str, int, int]]:
         """Each word with its start and end in `text`, which count tokens in a list of them."""
         if not isinstance(text, str):
             return [(token, place, place + 1) for place, token in enumerate(text)]
-        line = self._cleaned(as_line(text))
-        bounds, text = self._bounds(line), line.decode(errors="surrogatepass")
-        words = self.normalize([text[start:end] for start, end in bounds])
-        return [(word, start, end) for word, (start, end) in zip(words, bounds, strict=True)]
+        line = self._without_markup(as_line(text))
+        spans, cleaned = self._run_spans(line), line.decode(errors="surrogatepass")
+        words = self.normalize([cleaned[start:end] for start, end in spans])
+        return [(word, start, end) for word, (start, end) in zip(words, spans, strict=True)]
 
     def split(
         self, table: Interner, lines: bytes, locate: bool = False
     ) -> tuple[Ids, Marks, Offsets, Offsets]:
-        """Count the runs of some UTF-8 in a table. The result is that of `Interner.split`."""
-        lines = self._cleaned(lines)
+        """Find the runs in some UTF-8 that has one document a line, and count them in `table`.
+
+        Returns each token's id in the table, its marks, the place of each line's first token and,
+        with `locate`, each token's span in characters from the start of its line.
+        """
+        lines = self._without_markup(lines)
         return table.split(lines, self.classes(lines.isascii()), self.lowers_ascii, locate)
 
     def normalize(self, runs: list[str]) -> list[str]:
         """The word that each run stands for."""
         if self.tokenized or not runs:
             return runs
-        text = "\n".join(runs)
-        if "\r" in text:
-            text = re.sub(_LINE_END, "", text)
-        words = (text.lower() if self.lowercase else text).split("\n")
-        if not text.isascii() and _has_unusual(text):
-            runs = text.split("\n")
-            places = list(compress(range(len(runs)), map(_has_unusual, runs)))
-            respelt = self._respelt("\n".join([runs[place] for place in places]))
-            for place, word in zip(places, respelt.split("\n"), strict=True):
-                words[place] = word
-        return [_without_elided("", word) if "'" in word else word for word in words]
+        respell = fold_compatibility if self.version == ALPHANUMERIC_RULE else fold_typography
+        return normalize_runs(runs, self.lowercase, respell)
 
     def spaced(self, phrase: str) -> str:
-        """A phrase with spaces, however it was typed."""
+        """A phrase with spaces in place of any hyphens or underscores between its words."""
         return re.sub(r"(?<=\S)[-_\u2010\u2011](?=\S)", " ", phrase)
 
-    def unfinished_from(self, text: str) -> int:
-        """Where the characters begin whose words could change, if more text followed."""
-        (_, previous_end), (start, end) = [[0, 0], [0, 0], *self._bounds(as_line(text))][-2:]
-        if len(text) - end > _LONGEST_GAP:
+    def safe_cut(self, text: str) -> int:
+        """A place to cut an unfinished text, such that what follows cannot change a word before it.
+
+        That is before the last run, which may yet continue, and before the punctuation that leads
+        up to it.
+        """
+        spans = self._run_spans(as_line(text))
+        last_start, last_end = spans[-1] if spans else (0, 0)
+        previous_end = spans[-2][1] if len(spans) > 1 else 0
+        if len(text) - last_end > MAX_GAP_CHARACTERS:
+            # The last run is long over, but what looks like a possessive may begin the next.
             return len(text) - len("'s")
-        return max(previous_end, start - _LONGEST_GAP)
+        return max(previous_end, last_start - MAX_GAP_CHARACTERS)
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -116,64 +105,39 @@ class Tokenizer:
 
     @property
     def lowers_ascii(self) -> bool:
+        """Whether the interner puts A-Z in lower case as it finds the runs."""
         return self.lowercase and not self.tokenized
 
     @property
     def segments(self) -> bool:
-        """Whether text is cut at word boundaries, with marks, and spellings are joined."""
-        return self.version > 1 and not self.tokenized
+        """Whether text is segmented at word boundaries.
+
+        Only then is punctuation recorded, stray markup removed, and a word's spellings merged.
+        """
+        return self.version == WORD_BOUNDARY_RULE and not self.tokenized
 
     @property
-    def takes_raw_text(self) -> bool:
-        """Whether a string that is no token is searched for tokens, as "Apple," is for "apple"."""
-        return self.version > 1 and self.tokenized
+    def searches_within_tokens(self) -> bool:
+        """Whether an unknown token is searched for known ones, as "Apple," is for "apple"."""
+        return self.version == WORD_BOUNDARY_RULE and self.tokenized
 
     def classes(self, only_ascii: bool = False) -> bytes:
-        """Each code point's kind, then each one's mark."""
+        """The table of the characters' classes, by which the interner finds this rule's runs."""
         if self.tokenized:
-            return characters.token_classes()
-        return characters.word_classes(self.version, only_ascii)
+            return characters.white_space_table()
+        if self.version == ALPHANUMERIC_RULE:
+            return characters.alphanumeric_table(only_ascii)
+        return characters.word_boundary_table(only_ascii)
 
-    def _bounds(self, line: bytes) -> list[list[int]]:
-        return self.split(Interner(), line, locate=True)[-1].tolist()
+    def _run_spans(self, line: bytes) -> list[list[int]]:
+        _, _, _, spans = self.split(Interner(), line, locate=True)
+        return spans.tolist()
 
-    def _cleaned(self, lines: bytes) -> bytes:
+    def _without_markup(self, lines: bytes) -> bytes:
         return without_markup(lines) if self.segments else lines
-
-    def _respelt(self, text: str) -> str:
-        if self.version == 1:
-            text = _in_form("NFKC", pattern(INVISIBLE).sub("", text))
-            text = _in_form("NFC", _lowered(text)) if self.lowercase else text
-            # A few compatibility forms hold punctuation or spaces, as ŀ does. Testing for a-z
-            # first is only for speed.
-            return pattern(rf"[^\na-z{WITHIN_WORD}]").sub("", text)
-        text = pattern(_FOOTNOTE).sub("", pattern(_UNSEEN).sub("", text))
-        text = pattern(_TYPOGRAPHIC).sub(lambda found: _in_form("NFKC", found[0]), text)
-        for apostrophe in characters.APOSTROPHES:
-            text = text.replace(apostrophe, "'")
-        text = text.replace("♯", "#").replace(" ", "")  # an Arabic ligature may hold several words
-        return _in_form("NFC", _lowered(text) if self.lowercase else text)
 
 
 DEFAULT_TOKENIZER = Tokenizer()
-
-
-def _lowered(text: str) -> str:
-    return text.lower().replace("i\u0307", "i")  # lowering İ leaves a second dot on the i
-
-
-def _in_form(form: Literal["NFC", "NFKC"], lines: str) -> str:
-    """A line at a time, since one that is already in the form then costs next to nothing."""
-    normalized = [
-        unicodedata.normalize(form, line) if len(line) < 1000 else _in_stretches(form, line)
-        for line in lines.split("\n")
-    ]
-    return "\n".join(normalized)
-
-
-def _in_stretches(form: Literal["NFC", "NFKC"], word: str) -> str:
-    stretches = pattern(_MANY_MARKS).sub("\\g<0>\0", word).split("\0")
-    return "".join([unicodedata.normalize(form, stretch) for stretch in stretches])
 
 
 def as_line(text: str) -> bytes:

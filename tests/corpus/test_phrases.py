@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 import ntsg
 from ntsg.arrays import offsets_of
-from ntsg.corpus import phrasing, read_corpus, with_phrases
+from ntsg.corpus import phrase_joining, read_corpus, with_phrases
 from ntsg.export import export
-from ntsg.text.phrases import MAX_WORDS, PhraseMatcher
+from ntsg.text.constants import MAX_PHRASE_WORDS
+from ntsg.text.phrase_matching import PhraseMatcher
 
 QUICK = {"dim": 24, "epochs": 3, "threads": 1, "progress": False}
 PLANTED = {
@@ -110,7 +111,7 @@ def test_exports_that_end_a_key_at_a_space_have_underscores(texts, tmp_path):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_training_and_queries_join_alike(model, texts, monkeypatch, threads):
-    monkeypatch.setattr(phrasing, "BLOCK", 500)
+    monkeypatch.setattr(phrase_joining, "BLOCK_TOKENS", 500)
     corpus = with_phrases(read_corpus(texts), True, 5, threads)
     stored = [corpus.tokens[begin:end].tolist() for begin, end in pairwise(corpus.starts)]
     assert stored == [model.token_ids(text).tolist() for text in texts]
@@ -123,7 +124,7 @@ def test_training_and_queries_join_alike(model, texts, monkeypatch, threads):
     st.lists(st.lists(st.integers(-1, 2), max_size=12), min_size=1, max_size=4),
 )
 def test_joining_loses_no_word_and_crosses_no_text(phrases, texts):
-    table = np.full((len(phrases), 1 + MAX_WORDS), -1, np.int32)
+    table = np.full((len(phrases), 1 + MAX_PHRASE_WORDS), -1, np.int32)
     for id_, (row, words) in enumerate(zip(table, phrases, strict=True), 3):
         row[: 1 + len(words)] = id_, *words
     ids = np.concatenate(texts).astype(np.int32)

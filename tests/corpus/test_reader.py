@@ -11,9 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ntsg.backends.interner import DictInterner
-from ntsg.corpus import Encoder, blocks, lexicon, read_corpus, reader
+from ntsg.corpus import Encoder, blocks, building, counting, read_corpus
 from ntsg.sources import streams
-from ntsg.text import Tokenizer, limits
+from ntsg.text import Tokenizer, refusals
 
 CHINESE = "河岸边有很多人在钓鱼，他们每天早上都来。银行今天不开门。"
 
@@ -26,7 +26,7 @@ CHINESE = "河岸边有很多人在钓鱼，他们每天早上都来。银行今
     threads=st.integers(1, 3),
     min_count=st.integers(1, 3),
     encoding=st.sampled_from([None, "utf-8-sig", "utf-16"]),
-    interner=st.sampled_from([lexicon.Interner, DictInterner]),
+    interner=st.sampled_from([counting.Interner, DictInterner]),
 )
 def test_any_split_into_blocks_and_threads_follows_the_rule(
     tmp_path_factory, tokenizer, documents, sizes, threads, min_count, encoding, interner
@@ -40,9 +40,9 @@ def test_any_split_into_blocks_and_threads_follows_the_rule(
         patch.setattr(streams, "HEAD_BYTES", 8)
         patch.setattr(streams, "READ_BYTES", sizes[0])
         patch.setattr(blocks, "BLOCK_BYTES", sizes[1])
-        patch.setattr(reader, "RELABELLED_AT_ONCE", sizes[2])
-        patch.setattr(lexicon, "Interner", interner)
-        patch.setattr(limits, "check_segmented", lambda runs: None)
+        patch.setattr(building, "RELABELLED_AT_ONCE", sizes[2])
+        patch.setattr(counting, "Interner", interner)
+        patch.setattr(refusals, "check_segmented", lambda runs: None)
         corpus = read_corpus(source, tokenizer, min_count=min_count, threads=threads)
         vocabulary = read_corpus(documents, tokenizer, min_count=1).vocabulary
 
@@ -140,8 +140,8 @@ def test_an_endless_word_is_refused_before_its_end_is_read(tmp_path):
 
 def test_endless_streams_of_new_words_are_refused(monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 10_000)
-    monkeypatch.setattr(lexicon, "_EARLY_CHECK", 500)
-    monkeypatch.setattr(limits, "MAX_DISTINCT_WORDS", 2000)
+    monkeypatch.setattr(counting, "_EARLY_CHECK_RUNS", 500)
+    monkeypatch.setattr(refusals, "MAX_DISTINCT_WORDS", 2000)
     with pytest.raises(ValueError, match="distinct words"):
         read_corpus(f"id{n}" for n in range(10**12))
     with pytest.raises(ValueError, match="needs segmenting"):

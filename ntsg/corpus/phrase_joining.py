@@ -1,4 +1,4 @@
-"""A corpus with its phrases as words."""
+"""Adding phrases to a corpus's vocabulary, and rewriting its tokens with each phrase as one."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -8,18 +8,21 @@ from itertools import pairwise
 import numpy as np
 
 from ntsg.arrays import group_bounds
-from ntsg.corpus.collocations import SAMPLE, Block, find_collocations
+from ntsg.corpus.constants import PHRASE_SAMPLE_TOKENS
 from ntsg.corpus.encoder import Encoder
+from ntsg.corpus.phrase_discovery import discover_phrases
 from ntsg.corpus.sampling import from_sample
 from ntsg.corpus.scratch import ScratchFile
-from ntsg.corpus.store import Corpus
+from ntsg.corpus.store import Corpus, TokenBlock
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.errors import InputError
 from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.runtime.threads import ordered_map
-from ntsg.text.phrases import MAX_WORDS, PhraseMatcher, linked
+from ntsg.text.constants import MAX_PHRASE_WORDS
+from ntsg.text.phrase_matching import PhraseMatcher
+from ntsg.text.punctuation import adjoins_next
 
-BLOCK = 1 << 18  # tokens
+BLOCK_TOKENS = 1 << 18
 
 
 def with_phrases(
@@ -32,50 +35,55 @@ def with_phrases(
 ) -> Corpus:
     """Join the listed `phrases`, then the `known`, however rare, and then those that can be found.
 
-    Every word stays a word. With False, none is sought.
+    A phrase's words stay in the vocabulary too. If `phrases` is False, no new ones are sought.
     """
     listed = () if isinstance(phrases, bool) else phrases
     old, blocks = corpus.vocabulary, _blocks(corpus)
-    own = {phrase: _words_of(phrase, corpus) for phrase in listed}
+    listed_words = {phrase: _words_of(phrase, corpus) for phrase in listed}
 
     def find(sample: Corpus) -> list[tuple[int, ...]]:
-        return find_collocations(sample, _blocks(sample), min_count, threads)
+        return discover_phrases(sample, _blocks(sample), min_count, threads)
 
-    inherited = _shared_phrases(known, old) if known else []
-    added = dict.fromkeys(words for words in own.values() if len(words) > 1)
+    # The candidates' order is their priority where two overlap.
+    inherited = _inherited_phrases(known, old) if known else []
+    added = dict.fromkeys(words for words in listed_words.values() if len(words) > 1)
     for words in inherited:
         added.pop(words, None)
     candidates = [
         *sorted(added, key=len, reverse=True),
         *inherited,
-        *(from_sample(corpus, SAMPLE, ranks, find) if phrases is not False else ()),
+        *(from_sample(corpus, PHRASE_SAMPLE_TOKENS, ranks, find) if phrases is not False else ()),
     ]
-    spelt = {" ".join(old.words[word] for word in words): words for words in candidates}
-    spelt = {name: words for name, words in spelt.items() if old.table.find(name) < 0}
-    table = np.full((len(spelt), 1 + MAX_WORDS), -1, np.int32)
-    for id_, (row, words) in enumerate(zip(table, spelt.values(), strict=True), len(old)):
+    by_spelling = {" ".join(old.words[word] for word in words): words for words in candidates}
+    by_spelling = {name: words for name, words in by_spelling.items() if old.table.find(name) < 0}
+    table = np.full((len(by_spelling), 1 + MAX_PHRASE_WORDS), -1, np.int32)
+    for id_, (row, words) in enumerate(zip(table, by_spelling.values(), strict=True), len(old)):
         row[: 1 + len(words)] = id_, *words
     matcher = PhraseMatcher(table, len(old))
 
+    # Count the candidates, and number the words and the frequent phrases anew.
     counts = np.pad(old.counts, (0, len(table)))
     for matches in ordered_map(lambda block: matcher.find(*block), blocks, threads):
         np.add.at(counts, matches.ids, 1)
     ranks.add(counts[len(old) :])
-    spellings, least = [*old.words, *spelt], np.full(len(counts), min_count)
+    spellings = [*old.words, *by_spelling]
+    min_counts = np.full(len(counts), min_count)
     if known:
-        least[np.array(known.ids(spellings)) >= 0] = 1
-    kept = np.flatnonzero(counts >= least)
-    labels = np.full(len(counts) + 1, -1, np.int32)  # the last is for the table's padding
-    new, labels[kept] = Vocabulary.by_frequency([spellings[word] for word in kept], counts[kept])
-    table = labels[table]
+        min_counts[np.array(known.ids(spellings)) >= 0] = 1
+    kept = np.flatnonzero(counts >= min_counts)
+    new_ids = np.full(len(counts) + 1, -1, np.int32)  # the last is for the table's padding
+    new, new_ids[kept] = Vocabulary.by_frequency([spellings[word] for word in kept], counts[kept])
+    table = new_ids[table]
     new = replace(new, phrases=table[table[:, 0] >= 0])
-    unknown = {name: words for name, words in own.items() if not known or name not in known.index}
+    unknown = {
+        name: words for name, words in listed_words.items() if not known or name not in known.index
+    }
     _report_rare(unknown, old, new, min_count)
 
-    def join(block: Block) -> Block:
+    def join(block: TokenBlock) -> TokenBlock:
         matches = matcher.find(*block)
-        ids, marks, starts = matches.take(labels[matches.ids] >= 0).joined(*block)
-        return labels.take(ids), marks, starts
+        ids, marks, starts = matches.take(new_ids[matches.ids] >= 0).joined(*block)
+        return new_ids.take(ids), marks, starts
 
     return _rewritten(replace(corpus, vocabulary=new), blocks, join, threads)
 
@@ -87,7 +95,7 @@ def with_known_phrases(corpus: Corpus, threads: int) -> Corpus:
     return _rewritten(corpus, _blocks(corpus), lambda block: matcher.join(*block), threads)
 
 
-def _shared_phrases(known: Vocabulary, vocabulary: Vocabulary) -> list[tuple[int, ...]]:
+def _inherited_phrases(known: Vocabulary, vocabulary: Vocabulary) -> list[tuple[int, ...]]:
     """Those known phrases whose words the vocabulary has, by its ids."""
     rows = (
         [known.words[word] for word in row if word >= 0] for row in known.phrases[:, 1:].tolist()
@@ -99,27 +107,29 @@ def _words_of(phrase: str, corpus: Corpus) -> tuple[int, ...]:
     """A listed phrase's word ids, or none if the corpus lacks one of them."""
     text = corpus.tokenizer.spaced(phrase)
     ids, marks, starts = Encoder(corpus.tokenizer, corpus.vocabulary).encode([text])
-    if len(ids) > MAX_WORDS or not linked(marks, starts)[:-1].all():
+    if len(ids) > MAX_PHRASE_WORDS or not adjoins_next(marks, starts)[:-1].all():
         raise InputError(
-            f"a phrase is up to {MAX_WORDS} words with only spaces or hyphens between them, "
+            f"a phrase is up to {MAX_PHRASE_WORDS} words with only spaces or hyphens between them, "
             f"unlike {phrase!r:.80}"
         )
     return () if -1 in ids else tuple(ids.tolist())
 
 
 def _report_rare(
-    own: dict[str, tuple[int, ...]], old: Vocabulary, new: Vocabulary, min_count: int
+    listed_words: dict[str, tuple[int, ...]], old: Vocabulary, new: Vocabulary, min_count: int
 ) -> None:
-    spellings = {phrase: " ".join(old.words[word] for word in ids) for phrase, ids in own.items()}
+    spellings = {
+        phrase: " ".join(old.words[word] for word in ids) for phrase, ids in listed_words.items()
+    }
     if rare := [phrase for phrase, name in spellings.items() if new.table.find(name) < 0]:
         message = "%d of the listed phrases, such as %.60r, occur fewer than %d times"
         logging.getLogger("ntsg").warning(message, len(rare), rare[0], min_count)
 
 
-def _blocks(corpus: Corpus) -> list[Block]:
-    """Tokens, marks, and the ends of the documents that end among them."""
-    cuts = corpus.segments(BLOCK)
-    cuts = cuts[group_bounds(cuts, BLOCK)]
+def _blocks(corpus: Corpus) -> list[TokenBlock]:
+    """The corpus in blocks that threads can take independently."""
+    cuts = corpus.segments(BLOCK_TOKENS)
+    cuts = cuts[group_bounds(cuts, BLOCK_TOKENS)]
     ends = np.searchsorted(corpus.starts, cuts, "right")
     return [
         (corpus.tokens[begin:end], corpus.marks[begin:end], corpus.starts[first:last] - begin)
@@ -129,8 +139,8 @@ def _blocks(corpus: Corpus) -> list[Block]:
 
 def _rewritten(
     corpus: Corpus,
-    blocks: list[Block],
-    change: Callable[[Block], Block],
+    blocks: list[TokenBlock],
+    change: Callable[[TokenBlock], TokenBlock],
     threads: int,
 ) -> Corpus:
     with (

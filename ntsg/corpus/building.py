@@ -1,4 +1,8 @@
-"""One pass over a source, to a vocabulary and a store of token ids."""
+"""Building a corpus in one pass over a source.
+
+The tokens are written to disk with provisional ids while the words are counted. Then the vocabulary
+is chosen, and the stored ids are replaced by the vocabulary's.
+"""
 
 from collections import deque
 from collections.abc import Callable
@@ -11,25 +15,23 @@ import numpy as np
 from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import Interner, gather, without_unknown
 from ntsg.corpus.blocks import read_blocks
-from ntsg.corpus.lexicon import Lexicon
+from ntsg.corpus.counting import WordCounter
 from ntsg.corpus.scratch import ScratchFile
-from ntsg.corpus.store import Corpus
+from ntsg.corpus.store import Corpus, TokenBlock
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.errors import InputError
 from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.runtime.threads import piped_map
 from ntsg.settings import DEFAULT_READING, Reading
 from ntsg.sources.paths import Source
-from ntsg.text.hyphenation import with_seconds
-from ntsg.text.limits import check_tokens
-from ntsg.text.spellings import totals
+from ntsg.text.hyphenation import insert_second_words
+from ntsg.text.refusals import check_token_lists
+from ntsg.text.spellings import count_words
 from ntsg.text.tokenizer import DEFAULT_TOKENIZER, Tokenizer
 
 RELABELLED_AT_ONCE = 1 << 19  # tokens
 # One thread reads for all the others, and one writes. More than this would only hold more blocks.
 _USEFUL_THREADS = 16
-
-Stretch = tuple[Ids, Marks, Offsets]  # tokens, their marks, and where documents end among them
 
 
 def read_corpus(
@@ -44,20 +46,20 @@ def read_corpus(
     ranks: Ranks = ALONE,
     advance: Callable[[int], object] = lambda tokens: None,
 ) -> Corpus:
-    """Read a source once. `advance` hears of each further number of tokens read.
+    """Read a source once. `advance` is called with the number of tokens in each block.
 
     Words rarer than `min_count` are dropped, unless they are `known`. Given a `vocabulary`, those
     that it lacks are. Each of the `ranks` gets its share, and the whole vocabulary.
     """
     threads = min(threads, _USEFUL_THREADS)
-    lexicon = Lexicon(tokenizer)
+    counter = WordCounter(tokenizer)
     with (
         ScratchFile(np.int32) as tokens,
         ScratchFile(np.uint8) as marks,
         ScratchFile(np.int64) as ends,
     ):
 
-        def store(block: Stretch) -> int:
+        def store(block: TokenBlock) -> int:
             ids, block_marks, block_ends = block
             ends.append(tokens.length + block_ends)
             tokens.append(ids)
@@ -65,45 +67,51 @@ def read_corpus(
             return len(ids)
 
         for size in piped_map(
-            lexicon.count, store, read_blocks(source, tokenizer, reading, ranks), threads
+            counter.count, store, read_blocks(source, tokenizer, reading, ranks), threads
         ):
             advance(size)
-        _check_shares(tokens.length, ranks)
+        _check_every_rank_has_text(tokens.length, ranks)
         if tokens.length == 0:
             raise InputError(
                 "the corpus has no words (0 tokens); "
                 "check that it is text, and that an iterator was not already used up"
             )
-        check_tokens(lexicon.given, ends.length)
-        if all(ranks.gather(lexicon.only_given_tokens)):
+        check_token_lists(counter.listed_tokens, ends.length)
+        if all(ranks.gather(counter.has_only_token_lists)):
             tokenizer = replace(tokenizer, lowercase=False, tokenized=True)
 
         if vocabulary is None:
-            words, counts, word_of, seconds = lexicon.finish(known)
-            vocabulary, kept = _agreed_vocabulary(words, counts, min_count, known, ranks)
-            labels = kept[word_of]
-            if seconds is not None:
-                seconds = np.where(seconds < 0, seconds, kept[seconds])
+            words, counts, word_of, second_words = counter.finish(known)
+            vocabulary, id_of_word = _vocabulary_of_all_ranks(
+                words, counts, min_count, known, ranks
+            )
+            labels = id_of_word[word_of]
+            if second_words is not None:
+                second_words = np.where(second_words < 0, second_words, id_of_word[second_words])
         else:
-            labels, seconds = lexicon.labels_in(vocabulary)
-            if labels.max() < 0 and seconds is None:
+            labels, second_words = counter.match(vocabulary)
+            if labels.max() < 0 and second_words is None:
                 raise InputError(
                     f"none of the {tokens.length:,} tokens of the other text, such as topic_corpus="
                     " (--topic-corpus), is in the vocabulary; give text in the same language"
                 )
-        ids, kept_marks, starts = _relabel(tokens, marks, ends.mapped(), labels, seconds, threads)
-        _check_shares(len(ids), ranks)
+        ids, kept_marks, starts = _relabel(
+            tokens, marks, ends.mapped(), labels, second_words, threads
+        )
+        _check_every_rank_has_text(len(ids), ranks)
         return Corpus(vocabulary, tokenizer, ids, kept_marks, starts)
 
 
-def _check_shares(tokens: int, ranks: Ranks) -> None:
-    if 0 in (lengths := ranks.gather(tokens)) and any(lengths):
+def _check_every_rank_has_text(tokens: int, ranks: Ranks) -> None:
+    lengths = ranks.gather(tokens)
+    if any(lengths) and not all(lengths):
         raise InputError(f"the corpus has too few documents for {ranks.size} ranks; use fewer")
 
 
-def _agreed_vocabulary(
+def _vocabulary_of_all_ranks(
     words: Interner, counts: Offsets, min_count: int, known: Vocabulary | None, ranks: Ranks
 ) -> tuple[Vocabulary, Ids]:
+    """The vocabulary of all the ranks' text, and the id in it of each of this rank's words."""
     if ranks.size == 1:
         return _choose_vocabulary(words, counts, min_count, known)
     # A rank adds up the words that hash to it, so that none holds all the rare ones.
@@ -111,25 +119,27 @@ def _agreed_vocabulary(
     spellings = np.array(words.keys(seen), object)
     owners = np.array([crc32(word.encode(errors="replace")) for word in spellings]) % ranks.size
     parcels = [
-        (spellings[own].tolist(), counts[seen[own]])
-        for own in (owners == r for r in range(ranks.size))
+        (spellings[owners == rank].tolist(), counts[seen[owners == rank]])
+        for rank in range(ranks.size)
     ]
-    table, sums = _added(ranks.send(parcels))
-    kept = _kept(table, sums, min_count, known)
-    chosen = _added(ranks.gather((table.keys(kept), sums[kept])))
+    table, sums = _summed_counts(ranks.send(parcels))
+    kept = _words_to_keep(table, sums, min_count, known)
+    chosen = _summed_counts(ranks.gather((table.keys(kept), sums[kept])))
     vocabulary, _ = _choose_vocabulary(*chosen, min_count, known)
     labels = np.full(len(counts), -1, np.int32)
     labels[seen] = vocabulary.ids(spellings)
     return vocabulary, labels
 
 
-def _added(parcels: list[tuple[list[str], Offsets]]) -> tuple[Interner, Offsets]:
+def _summed_counts(parcels: list[tuple[list[str], Offsets]]) -> tuple[Interner, Offsets]:
     table = Interner()
     ids = np.concatenate([table.add(words) for words, _ in parcels])
-    return table, totals(table, ids, np.concatenate([counts for _, counts in parcels]))
+    return table, count_words(table, ids, np.concatenate([counts for _, counts in parcels]))
 
 
-def _kept(words: Interner, counts: Offsets, min_count: int, known: Vocabulary | None) -> Offsets:
+def _words_to_keep(
+    words: Interner, counts: Offsets, min_count: int, known: Vocabulary | None
+) -> Offsets:
     is_kept = counts >= max(min_count, 1)
     if known:
         rare = np.flatnonzero((counts > 0) & ~is_kept)
@@ -141,7 +151,7 @@ def _choose_vocabulary(
     words: Interner, counts: Offsets, min_count: int, known: Vocabulary | None
 ) -> tuple[Vocabulary, Ids]:
     """The vocabulary, and each word's id in it or -1."""
-    kept = _kept(words, counts, min_count, known)
+    kept = _words_to_keep(words, counts, min_count, known)
     if len(kept) == 0:
         raise InputError(
             f"no word occurs {min_count:,} times: the corpus has {counts.sum():,} tokens of "
@@ -158,41 +168,44 @@ def _relabel(
     marks: ScratchFile,
     ends: Offsets,
     labels: Ids,
-    seconds: Ids | None,
+    second_words: Ids | None,
     threads: int,
 ) -> tuple[Ids, Marks, Offsets]:
     """Replace ids by their labels, and drop those labelled -1 and the documents left empty.
 
+    `second_words` has the second word of each compound, which is inserted after its first.
     Returns the tokens, their marks and the documents' starts.
     """
     provisional, all_marks = tokens.mapped(), marks.mapped()
 
-    def relabel_range(begin: int) -> Stretch:
+    def relabel_range(begin: int) -> TokenBlock:
         span = slice(begin, begin + RELABELLED_AT_ONCE)
         ids, own_marks = gather(labels, provisional[span]), all_marks[span]
         first, last = np.searchsorted(ends, [begin, begin + len(ids)], side="right")
         range_ends = ends[first:last] - begin
-        if seconds is not None:
-            own_seconds = gather(seconds, provisional[span])
-            ids, own_marks, range_ends = with_seconds(ids, own_marks, range_ends, own_seconds)
+        if second_words is not None:
+            own_second_words = gather(second_words, provisional[span])
+            ids, own_marks, range_ends = insert_second_words(
+                ids, own_marks, range_ends, own_second_words
+            )
         return without_unknown(ids, own_marks, range_ends)
 
     with ExitStack() as stack:
         starts = stack.enter_context(ScratchFile(np.int64))
-        if seconds is None:  # in place: a range is written after it was read, and no further on
+        if second_words is None:  # in place, since no range grows past where it was read from
             tokens.rewind()
             marks.rewind()
         else:
             tokens, marks = (stack.enter_context(ScratchFile(t)) for t in (np.int32, np.uint8))
         starts.append(np.zeros(1, np.int64))
-        latest = 0
+        last_end = 0
 
-        def store(stretch: Stretch) -> None:
-            nonlocal latest
-            ids, range_marks, range_ends = stretch
+        def store(block: TokenBlock) -> None:
+            nonlocal last_end
+            ids, range_marks, range_ends = block
             range_ends += tokens.length
-            starts.append(range_ends[np.diff(range_ends, prepend=latest) > 0])
-            latest = range_ends.max(initial=latest)
+            starts.append(range_ends[np.diff(range_ends, prepend=last_end) > 0])
+            last_end = range_ends.max(initial=last_end)
             tokens.append(ids)
             marks.append(range_marks)
 
