@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial, wraps
 from itertools import chain
 from numbers import Real
+from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import numpy as np
@@ -40,35 +41,45 @@ if TYPE_CHECKING:
     from gensim.models import KeyedVectors
 
 Result = TypeVar("Result")
-Query = TypeVar("Query", bound=Callable)
+Method = TypeVar("Method", bound=Callable)
 Contexts = Iterable[Text | None] | None
 Spans = Iterable[Span | None] | None
 Terms = Term | Sequence[Term] | Sequence[float]
 
 
-class Batch(NamedTuple):
-    places: Targets
-    static: Floats
+class QueryBatch(NamedTuple):
+    targets: Targets
+    static: Floats  # the targets' static vectors
     has_context: list[bool]
 
 
-def _reads_file(query: Query) -> Query:
-    """Give no answer from a file that has been overwritten. Batches check for themselves."""
+def _checking_file(method: Method) -> Method:
+    """Raise an error, and give no answer, if the model's file is overwritten while it is read."""
 
-    @wraps(query)
-    def guarded(model: "Model", *arguments: Any, **keywords: Any) -> Any:
+    @wraps(method)
+    def checked(model: "Model", *arguments: Any, **keywords: Any) -> Any:
         with model.parts.unchanged():
-            return query(model, *arguments, **keywords)
+            return method(model, *arguments, **keywords)
 
-    return cast(Query, guarded)
+    return cast(Method, checked)
 
 
+def _checking_file_in_every_query(cls: type[Result]) -> type[Result]:
+    """Apply `_checking_file` to all public methods, so that a new query cannot forget it."""
+    operators = "__len__", "__iter__", "__contains__", "__getitem__"
+    for name, member in list(vars(cls).items()):
+        if isinstance(member, FunctionType) and (name in operators or not name.startswith("_")):
+            setattr(cls, name, _checking_file(member))
+    return cls
+
+
+@_checking_file_in_every_query
 class Model:
     """Word vectors that know a word's sense in its context. Made by `train` or `load`.
 
-    A word and its context pass through the rule that the corpus did. `span` is the word's place in
-    the context, whatever form stands there; without it the first occurrence counts, and a context
-    that lacks the word is its surroundings. An unknown word raises KeyError.
+    Words and contexts are tokenized as the corpus was. `span` is the word's place in the context,
+    whatever form stands there. Without it, the word's first occurrence is meant, and a context that
+    lacks the word is taken to be the text around it. An unknown word raises KeyError.
 
     Example:
         >>> model = ntsg.load("model.ntsg")
@@ -141,25 +152,21 @@ class Model:
         return self._words
 
     @cached_property
-    @_reads_file
+    @_checking_file
     def vectors(self) -> Floats:
         """The static vectors in the order of `words`: one read-only copy, made at first use."""
         vectors = np.ascontiguousarray(self.parts.words.rows()[:, : self.settings.dim])
         return np.lib.stride_tricks.as_strided(vectors, writeable=False)  # which cannot be undone
 
-    @_reads_file
     def __len__(self) -> int:
         return len(self.parts.vocabulary)
 
-    @_reads_file
     def __iter__(self) -> Iterator[str]:
         return iter(self.parts.vocabulary.words)
 
-    @_reads_file
     def __contains__(self, word: object) -> bool:
         return isinstance(word, str) and self._lookup.find(word) >= 0
 
-    @_reads_file
     def knows(self, word: str) -> bool:
         """Whether a word has a vector: it is in the vocabulary, or subwords can make one.
 
@@ -171,7 +178,6 @@ class Model:
         """
         return self._lookup.knows(word)
 
-    @_reads_file
     def count(self, word: str) -> int:
         """How often the corpus had a word.
 
@@ -184,13 +190,11 @@ class Model:
         (id_,) = self._lookup.ids([word])
         return int(self.parts.vocabulary.seen[id_]) if id_ >= 0 else 0
 
-    @_reads_file
     def __getitem__(self, word: str | Sequence[str]) -> Floats:
         """The word's static vector, or a row for each of a list of words."""
         vectors = self._static(_listed(word))[1][:, : self.settings.dim]
         return vectors[0] if isinstance(word, str) else vectors
 
-    @_reads_file
     def token_ids(self, text: Text) -> Ids:
         """Each token's row in `vectors`, or -1 for an unknown word.
 
@@ -211,7 +215,7 @@ class Model:
         Example:
             >>> model.similarity("water", "war")
         """
-        return float(np.dot(*unit(self[[first, second]])))
+        return float(np.dot(*unit(self._static([first, second])[1][:, : self.settings.dim])))
 
     def most_similar(
         self,
@@ -254,21 +258,20 @@ class Model:
         has_context = context is not None or span is not None
         if has_context + (topic is not None) + (len(added) != 1 or bool(taken)) > 1:
             raise InputError("give one of: a context, a topic, or several words")
-        topn, chosen = _checked(topn), self._chosen(among)
+        topn, among_ids = _checked_topn(topn), self._ids_among(among)
         if has_context:
-            return self._answer(partial(self._similar, topn, chosen), added[0], context, span)[0]
-        with self.parts.unchanged():
-            ids, static = self._lookup.terms(added + taken, self.backend)
-            if topic is not None:
-                if not len(ids):
-                    raise InputError("a topic goes with a word, not with a vector")
-                with batches.blas_within(self.threads):
-                    return self._named(
-                        self._topical.nearest(static[0], topic, topn, ids[0], chosen)
-                    )
-            signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
-            query = (signs @ unit(static))[None]
-            return self._nearest(query, topn, ids[None], chosen)[0]
+            return self._once(partial(self._similar, topn, among_ids), added[0], context, span)[0]
+        ids, static = self._lookup.terms(added + taken, self.backend)
+        if topic is not None:
+            if not len(ids):
+                raise InputError("a topic goes with a word, not with a vector")
+            with batches.blas_within(self.threads):
+                return self._spelled(
+                    self._topical.nearest(static[0], topic, topn, ids[0], among_ids)
+                )
+        signs = np.array([1] * len(added) + [-1] * len(taken), np.float32)
+        query = (signs @ unit(static))[None]
+        return self._nearest(query, topn, ids[None], among_ids)[0]
 
     def most_similar_batch(
         self,
@@ -291,8 +294,8 @@ class Model:
         Example:
             >>> model.most_similar_batch(["bank", "apple"], ["river bank", "apple juice"])
         """
-        similar = partial(self._similar, _checked(topn), self._chosen(among))
-        return _chained(self._answers(similar, words, contexts, spans, skip_unknown))
+        similar = partial(self._similar, _checked_topn(topn), self._ids_among(among))
+        return _concatenated(self._in_batches(similar, words, contexts, spans, skip_unknown))
 
     # Words in context
 
@@ -317,11 +320,10 @@ class Model:
         """
         if topic is None:
             with batches.blas_within(self.threads):
-                return self._answer(self._vectors, word, context, span)[0]
+                return self._once(self._vectors, word, context, span)[0]
         if context is not None or span is not None:
             raise InputError("give a context or a topic, not both")
-        with self.parts.unchanged():
-            return self._topical.concatenated(self._static([word])[1][0], topic)
+        return self._topical.concatenated(self._static([word])[1][0], topic)
 
     def vector_batch(
         self,
@@ -340,7 +342,7 @@ class Model:
         Example:
             >>> model.vector_batch(["bank", "apple"], ["river bank", "apple juice"])
         """
-        rows = self._answers(self._vectors, words, contexts, spans, skip_unknown)
+        rows = self._in_batches(self._vectors, words, contexts, spans, skip_unknown)
         return _stacked(rows, self.settings.dim + self.parts.space.size)
 
     def senses(self, word: str, topn: int = 10) -> list[Sense]:
@@ -353,7 +355,9 @@ class Model:
         Example:
             >>> [(sense.share, sense.neighbors) for sense in model.senses("bank", topn=3)]
         """
-        return self.senses_batch([word], topn)[0]
+        return describe_senses(
+            self.parts, self.backend, *self._static([word]), _checked_topn(topn)
+        )[0]
 
     def senses_batch(
         self, words: Iterable[str], topn: int = 10, *, skip_unknown: bool = False
@@ -369,13 +373,14 @@ class Model:
             >>> model.senses_batch(["bank", "apple"])
         """
 
-        def describe(batch: Batch) -> list[list[Sense]]:
-            return describe_senses(self.parts, self.backend, batch.places.words, batch.static, topn)
+        def describe(batch: QueryBatch) -> list[list[Sense]]:
+            return describe_senses(
+                self.parts, self.backend, batch.targets.words, batch.static, topn
+            )
 
-        _checked(topn)
-        return _chained(self._answers(describe, words, skip_unknown=skip_unknown))
+        _checked_topn(topn)
+        return _concatenated(self._in_batches(describe, words, skip_unknown=skip_unknown))
 
-    @_reads_file
     def sense_vectors(self, word: str) -> Floats:
         """A unit vector for each of a word's senses, comparable with the static vectors.
 
@@ -390,7 +395,7 @@ class Model:
         ]
 
     def disambiguate(self, word: str, context: Text, span: Span | None = None) -> Floats:
-        """The probability of each of `senses(word)`. What they lack of one is "none of these".
+        """The probability of each of `senses(word)`. The remainder is that of "none of these".
 
         Args:
             word: Any word that the model knows.
@@ -400,7 +405,7 @@ class Model:
         Example:
             >>> model.disambiguate("bank", "They walked along the bank.")
         """
-        return self._answer(self._probabilities, word, context, span)[0]
+        return self._once(self._probabilities, word, context, span)[0]
 
     def disambiguate_batch(
         self,
@@ -419,9 +424,10 @@ class Model:
         Example:
             >>> model.disambiguate_batch(["bank", "apple"], ["river bank", "apple juice"])
         """
-        return _chained(self._answers(self._probabilities, words, contexts, spans, skip_unknown))
+        return _concatenated(
+            self._in_batches(self._probabilities, words, contexts, spans, skip_unknown)
+        )
 
-    @_reads_file
     def with_senses(
         self,
         senses: Definitions | None = None,
@@ -458,7 +464,6 @@ class Model:
 
     # Texts
 
-    @_reads_file
     def tag(self, text: Text) -> list[Token]:
         """Each token with its offsets in the text, its topic and its sense.
 
@@ -501,12 +506,10 @@ class Model:
             rows = self._over_ids(partial(documents.mean_vectors, parts, self.backend), texts)
             return _stacked(rows, self.settings.dim * (1 + self.has_topics))
         listed = list(self._over_ids(partial(documents.list_blocks, self._memberships), texts))
-        with parts.unchanged():
-            return documents.block_vectors(parts, self.backend, listed, self.threads)
+        return documents.block_vectors(parts, self.backend, listed, self.threads)
 
     # Topics, and the paper's read-out
 
-    @_reads_file
     def topic_words(self, topic: int, topn: int = 10) -> Neighbors:
         """A topic's likeliest words, with Pr(word | topic).
 
@@ -517,7 +520,7 @@ class Model:
         Example:
             >>> model.topic_words(3, topn=5)
         """
-        return self._named(self._topical.top_words(topic, _checked(topn)))
+        return self._spelled(self._topical.top_words(topic, _checked_topn(topn)))
 
     def document_topics(self, texts: Source) -> Floats:
         """A row of topic shares for each text. One with only stop or unknown words gets zeros.
@@ -532,7 +535,6 @@ class Model:
         shares = self._over_ids(partial(topics.document_shares, self.backend), read_texts(texts))
         return _stacked(shares, topics.count)
 
-    @_reads_file
     def coherence(
         self, corpus: Source, topn: int = 10, *, reading: Reading = DEFAULT_READING
     ) -> Floats:
@@ -546,7 +548,7 @@ class Model:
         Example:
             >>> model.coherence("corpus.txt").mean()
         """
-        coherence = self._topical.coherence(_checked(topn))
+        coherence = self._topical.coherence(_checked_topn(topn))
         return coherence.scores(self._totals(coherence.count, corpus, reading))
 
     def perplexity(self, corpus: Source, *, reading: Reading = DEFAULT_READING) -> float:
@@ -596,8 +598,8 @@ class Model:
             >>> model.topic_posterior_batch(["bank", "apple"], ["river bank", "apple juice"])
         """
         topical = self._topical
-        rows = self._answers(
-            lambda b: topical.posteriors(self.backend, b.places),
+        rows = self._in_batches(
+            lambda b: topical.posteriors(self.backend, b.targets),
             words,
             contexts,
             spans,
@@ -615,7 +617,9 @@ class Model:
         Example:
             >>> model.topic_similarity(("bank", "river bank"), ("water", "a glass of water"))
         """
-        first, second = (tuple([item] for item in _side(side)) for side in (first, second))
+        first, second = (
+            tuple([item] for item in _word_in_context(side)) for side in (first, second)
+        )
         return float(self.topic_similarity_batch(first, second, method)[0])
 
     def topic_similarity_batch(
@@ -635,8 +639,8 @@ class Model:
             raise InputError(f"method must be 'avg' or 'max', not {method!r}")
         topical = self._topical
 
-        def units(batch: Batch) -> Floats:
-            posteriors = topical.posteriors(self.backend, batch.places)
+        def units(batch: QueryBatch) -> Floats:
+            posteriors = topical.posteriors(self.backend, batch.targets)
             if method == "max":
                 posteriors = np.eye(posteriors.shape[1], dtype=np.float32)[
                     posteriors.argmax(axis=1)
@@ -645,14 +649,13 @@ class Model:
 
         width = 2 * self.parts.words.stride
         sides = [
-            _stacked(self._answers(units, *_side(side), skip_unknown), width)
+            _stacked(self._in_batches(units, *_word_in_context(side), skip_unknown), width)
             for side in (first, second)
         ]
         if len(sides[0]) != len(sides[1]):
             raise InputError(f"the two sides must have one length, not {list(map(len, sides))}")
         return np.vecdot(*sides)
 
-    @_reads_file
     def to_gensim(self) -> "KeyedVectors":
         """The static vectors and the counts, as gensim's `KeyedVectors`.
 
@@ -672,7 +675,6 @@ class Model:
         return TopicalWords(self.parts)
 
     @cached_property
-    @_reads_file
     def _memberships(self) -> documents.Memberships:
         return documents.Memberships.of(self.parts)
 
@@ -680,25 +682,26 @@ class Model:
         ids = self._lookup.ids(words)
         return ids, self._lookup.vectors(words, ids, self.backend)
 
-    def _chosen(self, among: Iterable[str] | None) -> Ids | None:
+    def _ids_among(self, among: Iterable[str] | None) -> Ids | None:
         if among is None:
             return None
-        with self.parts.unchanged():
-            return self._lookup.chosen(arguments.several("among", among))
+        return self._lookup.chosen(arguments.several("among", among))
 
-    def _similar(self, topn: int, chosen: Ids | None, batch: Batch) -> list[Neighbors]:
-        constants, places = self.parts.constants, batch.places
+    def _similar(self, topn: int, among_ids: Ids | None, batch: QueryBatch) -> list[Neighbors]:
+        constants, targets = self.parts.constants, batch.targets
         queries = self._in_context(batch).search_vectors(batch.static)
-        limits = search_limits(places.words, constants.searched_words)
+        limits = search_limits(targets.words, constants.searched_words)
         if plain := [place for place, has in enumerate(batch.has_context) if not has]:
-            queries[plain], limits[plain] = batch.static[plain], len(self)
-        # What the query already says is no news.
-        return self._nearest(queries, topn, places.context_ids(constants.bag_reach), chosen, limits)
+            queries[plain], limits[plain] = batch.static[plain], len(self.parts.vocabulary)
+        # The context's own words are left out of the results.
+        return self._nearest(
+            queries, topn, targets.context_ids(constants.bag_reach), among_ids, limits
+        )
 
-    def _vectors(self, batch: Batch) -> Floats:
+    def _vectors(self, batch: QueryBatch) -> Floats:
         return self._in_context(batch).vectors(batch.static)
 
-    def _probabilities(self, batch: Batch) -> list[Floats]:
+    def _probabilities(self, batch: QueryBatch) -> list[Floats]:
         return self._in_context(batch).probabilities()
 
     def _nearest(
@@ -706,53 +709,61 @@ class Model:
         queries: Floats,
         topn: int,
         excluded: Ids,
-        chosen: Ids | None,
+        among_ids: Ids | None,
         limits: Offsets | None = None,
     ) -> list[Neighbors]:
         asked = self.parts.words.units, self.backend, queries, topn, excluded
-        found = search(*asked, limits) if chosen is None else search_among(*asked, chosen)
+        found = search(*asked, limits) if among_ids is None else search_among(*asked, among_ids)
         return named(self.parts, found)
 
-    def _in_context(self, batch: Batch) -> InContext:
-        return InContext(self.parts, self.backend, batch.places)
+    def _in_context(self, batch: QueryBatch) -> InContext:
+        return InContext(self.parts, self.backend, batch.targets)
 
-    def _named(self, pairs: list[tuple[int, float]]) -> Neighbors:
+    def _spelled(self, pairs: list[tuple[int, float]]) -> Neighbors:
         words = self.parts.vocabulary.words
         return [(words[word], value) for word, value in pairs]
 
-    def _answers(
+    def _in_batches(
         self,
-        answer: Callable[[Batch], Result],
+        answer: Callable[[QueryBatch], Result],
         words: Iterable[str],
         contexts: Contexts = None,
         spans: Spans = None,
         skip_unknown: bool = False,
     ) -> Iterator[Result]:
-        work = partial(self._answered, answer, skip_unknown)
+        work = partial(self._answer_batch, answer, skip_unknown)
         return batches.in_batches(
             work, arguments.queries(words, contexts, spans), arguments.query_size, self.threads
         )
 
-    def _answer(
-        self, answer: Callable[[Batch], Result], word: str, context: Text | None, span: Span | None
+    def _once(
+        self,
+        answer: Callable[[QueryBatch], Result],
+        word: str,
+        context: Text | None,
+        span: Span | None,
     ) -> Result:
-        return self._answered(answer, False, [arguments.query(word, context, span)])
+        return self._answer_batch(answer, False, [arguments.query(word, context, span)])
 
-    def _answered(
-        self, answer: Callable[[Batch], Result], skip_unknown: bool, queries: list[arguments.Query]
+    def _answer_batch(
+        self,
+        answer: Callable[[QueryBatch], Result],
+        skip_unknown: bool,
+        queries: list[arguments.Query],
     ) -> Result:
         words, contexts, spans = map(list, zip(*queries, strict=True))
-        with self.parts.unchanged():
-            skipped = self._lookup.stand_in(words) if skip_unknown else []
-            places = self._lookup.places(words, contexts, spans)
-            static = self._lookup.vectors(words, places.words, self.backend)
-            batch = Batch(places, static, [context is not None for context in contexts])
-            return arguments.emptied(answer(batch), skipped)
+        skipped = self._lookup.replace_unknown(words) if skip_unknown else []
+        targets = self._lookup.places(words, contexts, spans)
+        static = self._lookup.vectors(words, targets.words, self.backend)
+        batch = QueryBatch(targets, static, [context is not None for context in contexts])
+        return arguments.emptied(answer(batch), skipped)
 
     def _over_texts(
         self, work: Callable[[list[Text]], Result], texts: Iterable[Text]
     ) -> Iterator[Result]:
-        return batches.in_batches(self._guarded(work), texts, len, self.threads, batches.MAX_TEXTS)
+        # A stream is read after its query has returned, so each batch checks the file itself.
+        checked = partial(_checking_file(lambda model, batch: work(batch)), self)
+        return batches.in_batches(checked, texts, len, self.threads, batches.MAX_TEXTS)
 
     def _over_ids(
         self, work: Callable[[Ids, Offsets], Result], texts: Iterable[Text]
@@ -766,15 +777,12 @@ class Model:
     def _totals(
         self, count: Callable[[Ids, Offsets], ArrayLike], corpus: Source, reading: Reading
     ) -> np.ndarray:
-        """The sum of the batches' counts, the last of which is how much there was to count."""
+        """The sum of `count` over the corpus. Its last entry is how many words were counted."""
         texts = (document.text for document in read_documents(corpus, reading))
         totals = sum(map(np.asarray, self._over_ids(count, texts)), np.zeros(1))
         if not totals[-1]:
             raise InputError("the corpus has too few words that the topics know")
         return totals
-
-    def _guarded(self, work: Callable[[list], Result]) -> Callable[[list], Result]:
-        return partial(_reads_file(lambda _, batch: work(batch)), self)
 
 
 def load(
@@ -817,19 +825,19 @@ def _terms(given: Any) -> list[Any]:
     return terms
 
 
-def _side(side: tuple) -> tuple[Any, Any, Any]:
+def _word_in_context(side: tuple) -> tuple[Any, Any, Any]:
     if not isinstance(side, tuple | list) or len(side) not in (2, 3):
         raise InputError(f"give (word, context) or (word, context, span), not {side!r:.60}")
     return side[0], side[1], side[2] if len(side) == 3 else None
 
 
-def _checked(topn: int) -> int:
+def _checked_topn(topn: int) -> int:
     if not isinstance(topn, int | np.integer) or topn < 0:
         raise InputError(f"topn must be a whole number of at least 0, not {topn!r}")
     return topn
 
 
-def _chained(batches: Iterable[list[Result]]) -> list[Result]:
+def _concatenated(batches: Iterable[list[Result]]) -> list[Result]:
     return list(chain.from_iterable(batches))
 
 

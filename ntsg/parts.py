@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Mask
+from ntsg.arrays import Flags, Floats, Ids, Mask
 from ntsg.backends import Backend
 from ntsg.backends.jobs import Posteriors
 from ntsg.context.space import ContextSpace
@@ -26,6 +26,7 @@ class Parts:
     constants: Constants
     tokenizer: Tokenizer
     vocabulary: Vocabulary
+    content_words: Flags  # (words,): 0 for a stop word, in a model with topics or senses; else 1
     topics: TopicModel | None
     words: WordVectors
     topic_vectors: Floats  # (topics + 1, stride), with the background topic's last; or no rows
@@ -33,13 +34,13 @@ class Parts:
     inventory: Inventory
     timings: dict[str, float]
     trained_with: str  # the back end
-    # Whatever reads the arrays does so within this, in case their file is overwritten meanwhile.
+    # The arrays may be mapped from a file. This context raises if that has been overwritten.
     unchanged: Guard = nullcontext
 
     def posteriors(
         self, backend: Backend, words: Ids, contexts: Floats, sharpened: bool = False
     ) -> Posteriors:
-        """`Inventory.weigh`, in which only the contexts of words `needs_context` count."""
+        """`Inventory.posteriors`, with an empty context for each word that needs none."""
         evidence = contexts * self.needs_context.take(words)[:, None]
         return self.inventory.posteriors(backend, words, evidence, sharpened)
 
@@ -47,12 +48,12 @@ class Parts:
     def needs_context(self) -> Mask:
         """Whether a word's sense depends on its context. The last entry is for unknown words.
 
-        A stop word goes with any subject, so if it has one sense, no use of it is "none of these".
+        Even a word with one sense needs its context, since a use may be "none of these". The
+        exception is a stop word that nobody has defined, which is at home in any context.
         """
         inventory = self.inventory
-        needs_context = np.append(np.diff(inventory.starts) > 0, False)
-        if self.topics:
-            needs_context[:-1] &= self.topics.topical > 0
+        is_examined = np.diff(inventory.starts) > 0
+        needs_context = np.append(is_examined & (self.content_words > 0), False)
         needs_context[inventory.defined] = True
         return needs_context | (inventory.sense_counts > 1)
 
@@ -61,6 +62,7 @@ class Learnt(NamedTuple):
     """Those of the parts that the stages of training make."""
 
     vocabulary: Vocabulary
+    content_words: Flags
     topics: TopicModel | None
     words: WordVectors
     topic_vectors: Floats

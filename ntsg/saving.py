@@ -70,6 +70,7 @@ def _assembled(contents: stored.Stored) -> Parts:
         constants,
         Tokenizer(**description["tokenizer"]),
         contents.part(Vocabulary, "vocabulary"),
+        contents.checked("word.is_content"),
         contents.part(TopicModel, "topics", constants=constants) if topics else None,
         contents.part(WordVectors, "words"),
         contents.checked("topic.vectors"),

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection
-from dataclasses import Field, fields
+from dataclasses import Field
 from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,15 +10,15 @@ from typing import Annotated, Any
 from typer import Option
 
 from ntsg.errors import InputError
-from ntsg.settings import FILE_SETTINGS, TOPIC_SETTINGS, Reading, Settings
+from ntsg.settings import FILE_SETTINGS, Reading, Settings, Trait
+from ntsg.settings.declaration import declaration
 from ntsg.sources import read_documents
 
 Command = Callable[..., None]
 
-READING = (*FILE_SETTINGS, "lowercase", "tokenized", "min_count", "phrases")
-TOPICS = (*TOPIC_SETTINGS, "stopwords")
-RUNNING = ("threads", "seed", "backend", "checkpoint", "progress")
-_PANELS = {"Reading": READING, "Topics": TOPICS, "Running": (*RUNNING, "mpi")}
+READING, TOPICS = Settings.names(Trait.FILES | Trait.WORDS), Settings.names(Trait.LDA)
+RUNNING = tuple(name for name in Settings.names(Trait.RUNNING) if name != "mpi")  # for LDA alone
+_PANELS = {"Reading": Trait.FILES | Trait.WORDS, "Topics": Trait.LDA, "Running": Trait.RUNNING}
 _METAVARS = {int: "N", float: "X", str: "NAME", os.PathLike: "FOLDER"}
 # The settings whose form on a command line is not their form in Python.
 _SPELT_OTHERWISE: dict[str, tuple[Any, str | None]] = {
@@ -38,7 +38,7 @@ def with_settings(names: Collection[str] | None = None) -> Callable[[Command], C
 
     def decorate(command: Command) -> Command:
         own = signature(command)
-        specs = [spec for spec in fields(Settings) if spec.name != "callback"]
+        specs = [spec for spec in Settings.in_order() if spec.name != "callback"]
         flags = [_flag(spec) for spec in specs if names is None or spec.name in names]
         parameters = [*list(own.parameters.values())[:-1], *flags]
         command.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
@@ -76,7 +76,8 @@ def listed_words(path: str | Path, encoding: str = Reading.encoding) -> list[str
 
 
 def _flag(spec: Field) -> Parameter:
-    kind, help, choices = (spec.metadata[key] for key in ("kind", "help", "choices"))
+    declared = declaration(spec)
+    kind, help, choices = declared.kind, declared.help, declared.choices
     usual = Path if kind is os.PathLike else kind, _METAVARS.get(kind)
     kind, metavar = _SPELT_OTHERWISE.get(spec.name, usual)
     if choices:
@@ -84,7 +85,7 @@ def _flag(spec: Field) -> Parameter:
     if spec.default is not None:  # the flag's own default is None, which means "not given"
         switch = "on" if spec.default else "off"
         help += f" Default: {switch if kind is bool else spec.default}."
-    panel = next((panel for panel, names in _PANELS.items() if spec.name in names), "Model")
+    panel = next((panel for panel, traits in _PANELS.items() if declared.traits & traits), "Model")
     option = Option(help=help, metavar=metavar, rich_help_panel=panel)
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
     return Parameter(spec.name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

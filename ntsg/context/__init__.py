@@ -1,1 +1,1 @@
-"""From a place in a text to a vector. Training and queries both come here for it."""
+"""From a word's position in a text to a vector of its context, for training and queries alike."""

@@ -1,9 +1,10 @@
-"""The tables of a `ContextSpace`, fitted to a sample of the corpus in closed form.
+"""Fitting the tables of a `ContextSpace` to a sample of the corpus, in closed form.
 
-1. A word's grammar, its positional embedding, is the mean of the words at each offset from it.
-2. Ridge regression predicts a hidden word's meaning and grammar from the grammar of the tokens in
-   its slots and from the meanings in its bag.
-3. A context is the bag's main components beside the prediction's, folded into one row a token.
+1. Each word gets semantic and syntactic features (features.py).
+2. A ridge regression predicts a hidden word's features from those around it (regression.py).
+3. That regression is linear, so it is applied to every word's features in advance. The results are
+   the space's rows for bags and slots.
+4. A second regression, the readout, predicts a word's vector from its mean context.
 """
 
 from collections.abc import Callable
@@ -12,9 +13,18 @@ from functools import partial
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, aligned_zeros, blocks, padded, quantized, unit
-from ntsg.backends import consecutive_bags
-from ntsg.backends.jobs import MARKS, SLOTS
+from ntsg.arrays import Codes, Floats, Offsets, aligned_zeros, blocks, quantized, unit
+from ntsg.backends.jobs import SLOTS
+from ntsg.context import constants as tuning
+from ntsg.context.features import (
+    BLOCK,
+    bag_weights,
+    semantic_features,
+    slot_word_count,
+    syntactic_features,
+)
+from ntsg.context.linear import ridge, whitening
+from ntsg.context.regression import ContextMaps, fit_maps, measure_moments
 from ntsg.context.space import ContextSpace, bag_encoder
 from ntsg.corpus import Corpus
 from ntsg.corpus.sampling import PositionSample, from_sample
@@ -25,227 +35,108 @@ from ntsg.embedding.vectors import centre
 from ntsg.runtime import Runtime
 from ntsg.settings import Constants
 
-MEANING_DIM, GRAMMAR_DIM = 192, 64  # of a word, as the regression sees it
-BAG_DIM, PREDICTION_DIM = 64, 96  # of a context
-BAG_LENGTH, SLOT_LENGTH = 0.8, 1.15  # beside the prediction's, and beside their part in it
-SIF = 5e-4  # smooth inverse frequency: a word in a bag weighs SIF / (SIF + its frequency)
-NEGLIGIBLE = 0.15  # beside a rare word's weight; leaving these out saves a third of the work
-MIN_SLOT_WORDS, MAX_SLOT_WORDS, SLOT_USES = 1 << 12, 1 << 15, 15
-THINNING = 1e-4  # of frequent words in the sample, as in word2vec
-SAMPLES_PER_SQRT_COUNT = 200  # the sample's size, over the square root of the corpus's
-RIDGE = 0.02  # beside the features' mean variance
-TOKENS_PER_TARGET, MIN_TARGETS, MAX_TARGETS = 200, 20_000, 150_000
-READOUT_WORDS, READOUT_USES = 5000, 48
-POOLED_TOKENS = 1 << 25  # of all ranks' shares
-BLOCK = 1 << 12  # words or places at a time
+POOLED_TOKENS = 1 << 25  # under MPI, the first rank fits the space to so many from all the ranks
 
 
 def fit_space(
     corpus: Corpus, words: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
 ) -> ContextSpace:
-    """`outputs` are the words' vectors as other words' contexts."""
-    fit = partial(_fitted, words=words, outputs=outputs, constants=constants, runtime=runtime)
+    """`words` and `outputs` are the embedding's input and output vectors."""
+    fit = partial(_fit, words=words, outputs=outputs, constants=constants, runtime=runtime)
     return from_sample(corpus, POOLED_TOKENS, runtime.ranks, fit)
 
 
-def _fitted(
+def _fit(
     corpus: Corpus, words: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
 ) -> ContextSpace:
     counts = corpus.vocabulary.free_counts
-    sif = bag_weights(counts)
-    offset = centre(outputs, counts)
-    output_codes, output_scales = _quantized(
-        lambda rows: unit(outputs[rows] - offset), len(counts), runtime
-    )
-    meanings = _meanings(words, output_codes, counts * sif, runtime)
-    thinned = keep_probabilities(counts, THINNING) * (np.arange(len(counts)) < slot_words(counts))
-    expected = counts @ thinned * len(corpus.tokens) / counts.sum()
-    chances = (thinned * SAMPLES_PER_SQRT_COUNT * len(corpus.tokens) ** 0.5 / expected).astype(
-        np.float32
-    )
-    uses = PositionSample.sample(corpus.tokens, chances, "contexts", runtime)
+    weights, sample = bag_weights(counts), _sample_positions(corpus, runtime)
+    table_of = partial(_quantized_table, count=len(counts), runtime=runtime)
 
-    codes, scales = _quantized(meanings.__getitem__, len(counts), runtime)
-    grammar = _grammar(corpus, uses, codes, scales, runtime)
+    output_mean = centre(outputs, counts)
+    output_codes, output_scales = table_of(lambda rows: unit(outputs[rows] - output_mean))
+    semantic = semantic_features(words, output_codes, counts * weights, runtime)
+    codes, scales = table_of(lambda rows: semantic[rows])
+    syntactic = syntactic_features(corpus, sample, (codes, scales), runtime)
 
-    encode = bag_encoder(runtime.backend, codes, scales * sif, constants)
+    encode_bags = bag_encoder(runtime.backend, codes, scales * weights, constants)
+    examples = _example_positions(sample, len(corpus.tokens))
+    moments = measure_moments(corpus, examples, encode_bags, semantic, syntactic, runtime)
+    maps = fit_maps(moments, semantic.shape[1], syntactic.shape[1])
 
-    def features(places: Targets) -> list[Floats]:
-        bags, tokens = encode(*places)
-        slots = grammar.take(tokens, axis=0, mode="clip")
-        slots[(tokens < 0) | (tokens >= len(grammar))] = 0
-        return [bags, slots.reshape(len(tokens), -1)]
-
-    from_bag, slot_rows = _regression(corpus, uses, features, meanings, grammar, runtime)
-    bag_codes, bag_scales = _quantized(lambda rows: meanings[rows] @ from_bag, len(counts), runtime)
-    unfitted = np.empty((from_bag.shape[1], 0), np.float32)
+    bag_codes, bag_scales = table_of(lambda rows: semantic[rows] @ maps.from_bag)
+    slot_codes, slot_scales = _slot_table(syntactic, maps, runtime)
+    not_yet_fitted = np.empty((maps.from_bag.shape[1], 0), np.float32)
     space = ContextSpace(
-        bag_codes,
-        bag_scales * sif,
-        *slot_rows,
-        unfitted,
-        unfitted,
-        output_codes,
-        output_scales * sif,
-        constants,
+        bag_codes=bag_codes,
+        bag_scales=bag_scales * weights,
+        slot_codes=slot_codes,
+        slot_scales=slot_scales,
+        readout=not_yet_fitted,
+        whitening=not_yet_fitted,
+        output_codes=output_codes,
+        output_scales=output_scales * weights,
+        constants=constants,
     )
-    return _with_readout(space, corpus, uses, words, runtime)
+    return _with_readout(space, corpus, sample, words, runtime)
 
 
-def slot_words(counts: np.ndarray) -> int:
-    """How many of the commonest words have uses enough to show their grammar."""
-    enough = int(np.count_nonzero(counts >= SLOT_USES))
-    return min(max(enough, MIN_SLOT_WORDS), MAX_SLOT_WORDS, len(counts))
+def _sample_positions(corpus: Corpus, runtime: Runtime) -> PositionSample:
+    """Positions of the words that get syntactic features, with the frequent ones subsampled."""
+    counts, tokens = corpus.vocabulary.free_counts, len(corpus.tokens)
+    is_slot_word = np.arange(len(counts)) < slot_word_count(counts)
+    kept = keep_probabilities(counts, tuning.SUBSAMPLING) * is_slot_word
+    kept_tokens = counts @ kept * tokens / counts.sum()
+    rates = kept * tuning.SAMPLES_PER_SQRT_TOKENS * tokens**0.5 / kept_tokens
+    return PositionSample.sample(corpus.tokens, rates.astype(np.float32), "contexts", runtime)
 
 
-def bag_weights(counts: np.ndarray) -> Floats:
-    sif = (SIF / (SIF + counts / counts.sum())).astype(np.float32)
-    # Not the rarest word's: in a small vocabulary, one stray word would silence all the others.
-    rare = np.quantile(sif, 0.9, weights=counts, method="inverted_cdf")
-    return sif * (sif >= NEGLIGIBLE * rare)
+def _example_positions(sample: PositionSample, tokens: int) -> Offsets:
+    """An even part of the sample, for the regression. Reading it in order is quicker."""
+    wanted = np.clip(tokens // tuning.TOKENS_PER_EXAMPLE, tuning.MIN_EXAMPLES, tuning.MAX_EXAMPLES)
+    return np.sort(sample.positions[:: max(len(sample.positions) // wanted, 1)])
 
 
-def _meanings(inputs: WordVectors, outputs: Codes, weights: np.ndarray, runtime: Runtime) -> Floats:
-    """Unit vectors from both of a word's rows, such that a typical bag of them sums to nothing."""
+def _slot_table(syntactic: Floats, maps: ContextMaps, runtime: Runtime) -> tuple[Codes, Floats]:
+    """What each token adds to a context from each slot, in the row `token * SLOTS + slot`."""
 
-    def joined(rows: slice) -> Floats:
-        return unit(unit(inputs.rows(rows)) + unit(outputs[rows].astype(np.float32)))
+    def rows_of(rows: slice) -> Floats:
+        centred = syntactic[rows.start // SLOTS : rows.stop // SLOTS] - maps.slot_means
+        by_slot = centred @ maps.from_slots  # (SLOTS, tokens, prediction size)
+        return by_slot.transpose(1, 0, 2).reshape(-1, by_slot.shape[2])
 
-    common, shares = joined(slice(4 * BLOCK)), weights[: 4 * BLOCK].astype(np.float32)
-    mean = shares @ common / shares.sum()
-    _, axes = _principal_axes((common - mean).T @ (common - mean), MEANING_DIM)
-    meanings = np.empty((len(outputs), axes.shape[1]), np.float32)
-
-    def project(rows: slice) -> None:
-        meanings[rows] = (joined(rows) - mean) @ axes
-
-    runtime.each(project, blocks(len(outputs), BLOCK))
-    return meanings
-
-
-def _grammar(
-    corpus: Corpus, uses: PositionSample, codes: Codes, scales: Floats, runtime: Runtime
-) -> Floats:
-    """A row for each token that a slot can hold: a mark's own column, or a word's unit vector."""
-    count = slot_words(corpus.vocabulary.free_counts)
-    found = uses.found[:count, None].astype(np.float32)
-    sums = np.empty((count, SLOTS, codes.shape[1]), np.float32)
-
-    def add_neighbours(words: slice) -> Floats:
-        starts = uses.starts[words.start : words.stop + 1]
-        at, bags = uses.places[starts[0] : starts[-1]], consecutive_bags(starts - starts[0])
-        for slot, offset in enumerate((-2, -1, 1, 2)):
-            ids = corpus.tokens.take(at + offset, mode="clip")
-            pooled = runtime.backend.pool(codes, ids, bags, scales=scales)
-            np.divide(pooled, abs(offset) ** 0.5, out=sums[words, slot])
-        return sums[words].sum(axis=0).ravel()
-
-    usual = sum(runtime.map(add_neighbours, blocks(count, BLOCK // 4))) / max(found.sum(), 1)
-
-    def means(words: slice) -> Floats:
-        own = found[words]
-        return np.divide(sums[words].reshape(len(own), -1) - own * usual, own + 1)
-
-    weighted = means(slice(BLOCK)) * found[:BLOCK] ** 0.25
-    _, axes = _principal_axes(weighted.T @ weighted, GRAMMAR_DIM)
-    grammar = np.zeros((MARKS + count, MARKS + axes.shape[1]), np.float32)
-    grammar[:MARKS, :MARKS] = np.eye(MARKS)
-    rows = runtime.map(lambda words: unit(means(words) @ axes), blocks(count, BLOCK // 4))
-    np.concatenate(list(rows), out=grammar[MARKS:, MARKS:])
-    return grammar
-
-
-def _regression(
-    corpus: Corpus,
-    uses: PositionSample,
-    features_of: Callable[[Targets], list[Floats]],
-    meanings: Floats,
-    grammar: Floats,
-    runtime: Runtime,
-) -> tuple[Floats, tuple[Codes, Floats]]:
-    """The matrix that takes a meaning to its bag row, and the slot rows."""
-    wanted = np.clip(len(corpus.tokens) // TOKENS_PER_TARGET, MIN_TARGETS, MAX_TARGETS)
-    at = np.sort(uses.places[:: max(len(uses.places) // wanted, 1)])
-
-    def moments(block: slice) -> Floats:
-        places = Targets.in_corpus(corpus, at[block])
-        columns = [
-            *features_of(places),
-            meanings[places.words],
-            grammar[MARKS + places.words, MARKS:],
-            np.ones((len(places.at), 1), np.float32),
-        ]
-        rows = np.hstack(columns)
-        return rows.T @ rows
-
-    total = sum(part.astype(np.float64) for part in runtime.map(moments, blocks(len(at), BLOCK)))
-    mean = np.asarray(total)[-1, :-1] / len(at)
-    covariance = np.asarray(total)[:-1, :-1] / len(at) - np.outer(mean, mean)
-    bag = meanings.shape[1]
-    features = bag + SLOTS * grammar.shape[1]
-    xx, xy = covariance[:features, :features], covariance[:features, features:]
-
-    # With the targets whitened, what a context can tell of a word counts, not how words vary.
-    weights = ridge(xx, xy @ _whitening(covariance[features:, features:], 1), RIDGE)
-    weights = weights @ _whitening(weights.T @ xx @ weights, 0.2, PREDICTION_DIM)
-    from_bag = np.hstack(
-        [BAG_LENGTH * _whitening(xx[:bag, :bag], 0.8, BAG_DIM), weights[:bag]], dtype=np.float32
-    )
-    # A bag is normalized to length one, so the slots are scaled to keep their part beside it.
-    gain = np.sqrt(np.vdot(from_bag, xx[:bag, :bag] @ from_bag)) + 1e-9
-    usual = mean[bag:features].reshape(SLOTS, 1, -1).astype(np.float32)
-    by_slot = (SLOT_LENGTH * weights[bag:] / gain).astype(np.float32)
-    by_slot = by_slot.reshape(SLOTS, grammar.shape[1], -1)
-
-    def slot_rows(rows: slice) -> Floats:
-        centred = grammar[rows.start // SLOTS : rows.stop // SLOTS] - usual
-        return (centred @ by_slot).transpose(1, 0, 2).reshape(-1, by_slot.shape[2])
-
-    return from_bag / np.float32(gain), _quantized(slot_rows, SLOTS * len(grammar), runtime)
+    return _quantized_table(rows_of, SLOTS * len(syntactic), runtime)
 
 
 def _with_readout(
-    space: ContextSpace, corpus: Corpus, uses: PositionSample, words: WordVectors, runtime: Runtime
+    space: ContextSpace,
+    corpus: Corpus,
+    sample: PositionSample,
+    words: WordVectors,
+    runtime: Runtime,
 ) -> ContextSpace:
-    chosen = np.flatnonzero(uses.found)[:READOUT_WORDS]
+    """With its readout and its whitening, both fitted to contexts of the commonest words."""
+    common, uses = np.flatnonzero(sample.counts)[: tuning.READOUT_WORDS], tuning.READOUT_USES
 
     def contexts_of(block: slice) -> tuple[Floats, Floats]:
-        at = uses.evenly(chosen[block], READOUT_USES)
-        contexts = space.encode(runtime.backend, Targets.in_corpus(corpus, at.ravel()))
-        return contexts.reshape(*at.shape, -1).mean(axis=1), contexts[:: READOUT_USES // 4].copy()
+        """Each word's mean context, and four of its single contexts."""
+        positions = sample.evenly(common[block], uses)
+        contexts = space.encode(runtime.backend, Targets.in_corpus(corpus, positions.ravel()))
+        return contexts.reshape(*positions.shape, -1).mean(axis=1), contexts[:: uses // 4].copy()
 
-    parts = runtime.map(contexts_of, blocks(len(chosen), BLOCK // READOUT_USES))
+    parts = runtime.map(contexts_of, blocks(len(common), BLOCK // uses))
     means, singles = map(np.concatenate, zip(*parts, strict=True))
-    readout = ridge(means.T @ means, means.T @ unit(words.rows(chosen)), 0.1)
-    whitening = _whitening(singles.T @ singles / len(singles), 1)
-    return replace(
-        space, readout=readout.astype(np.float32), whitening=whitening.astype(np.float32)
-    )
+    readout = ridge(means.T @ means, means.T @ unit(words.rows(common)), tuning.READOUT_RIDGE)
+    whitened = whitening(singles.T @ singles / len(singles), 1)
+    return replace(space, readout=readout.astype(np.float32), whitening=whitened.astype(np.float32))
 
 
-def ridge(xx: np.ndarray, xy: np.ndarray, strength: float) -> np.ndarray:
-    return np.linalg.solve(xx + np.eye(len(xx)) * (strength * xx.diagonal().mean() + 1e-9), xy)
-
-
-def _principal_axes(scatter: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """The greatest variances and their axes, padded with zeros to whole vectors."""
-    variances, axes = np.linalg.eigh(scatter)
-    spare = padded(min(most, len(axes))) - min(most, len(axes))
-    variances, axes = variances[::-1][:most].clip(min=0), axes[:, ::-1][:, :most]
-    return np.pad(variances, (0, spare)), np.pad(axes, ((0, 0), (0, spare)))
-
-
-def _whitening(covariance: np.ndarray, power: float, most: int = 1 << 20) -> np.ndarray:
-    """Onto the principal axes, with variances evened out by `power`, and one in all."""
-    variances, axes = _principal_axes(covariance, most)
-    scales = (variances + 0.1 * variances.mean() + 1e-12) ** (-power / 2)
-    return axes * scales / np.sqrt(variances @ scales**2 + 1e-12)
-
-
-def _quantized(
+def _quantized_table(
     rows_of: Callable[[slice], Floats], count: int, runtime: Runtime
 ) -> tuple[Codes, Floats]:
+    """A table of `count` rows as bytes and scales. Only a block at a time is held as floats."""
     parts = runtime.map(lambda block: quantized(rows_of(block)), blocks(count, BLOCK))
     codes, scales = zip(*parts, strict=True)
-    table = aligned_zeros(count, codes[0].shape[1], dtype=np.int8)  # a row then spans fewer lines
+    # An aligned row spans fewer cache lines, so the kernel fetches it sooner.
+    table = aligned_zeros(count, codes[0].shape[1], dtype=np.int8)
     return np.concatenate(codes, out=table), np.concatenate(scales)

@@ -1,90 +1,115 @@
-"""A sample of where each word occurs, from one pass over the tokens."""
+"""Random samples of a corpus: of each word's positions, and of whole stretches of text."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_places
+from ntsg.arrays import Floats, Ids, Offsets, blocks, group_bounds, offsets_of, ragged_places
 from ntsg.corpus.store import Corpus
 from ntsg.runtime import Runtime
 from ntsg.runtime.ranks import Ranks
 
 Item = TypeVar("Item")
 
-SAMPLED_LENGTH = 1 << 12  # tokens in a row
-BLOCK = 1 << 19  # tokens
-PLACE_BITS = 36  # the rest of a sort key holds the word
+BLOCK = 1 << 19  # tokens in one task
+POSITION_BITS = 36  # of a sort key; the bits above them hold the word
+POOLED_STRETCH = 1 << 12  # consecutive tokens, in a sample that several ranks contribute to
+
+
+def sample_positions(
+    tokens: Ids,
+    rates: Floats,
+    purpose: str,
+    runtime: Runtime,
+    describe: Callable[[Offsets], Item],
+    block_size: int = BLOCK,
+) -> Iterator[Item]:
+    """Take each token independently, with the probability that `rates` gives its word.
+
+    The tokens are sampled a block at a time, on all threads. For each block this yields
+    `describe(positions)`, which runs on the same thread while the text is still in its cache.
+    The sample depends on the seed and on `purpose`, but not on the number of threads.
+    """
+
+    def draw(block: slice) -> Item:
+        random = runtime.random(purpose, block.start)
+        return describe(block.start + drawn(rates.take(tokens[block]), random))
+
+    return runtime.map(draw, blocks(len(tokens), block_size))
 
 
 class PositionSample(NamedTuple):
-    places: Offsets  # by word, then in corpus order
-    starts: Offsets  # (words + 1,)
+    """Sampled positions, grouped by word."""
+
+    positions: Offsets  # sorted by word, and within a word by position
+    starts: Offsets  # (words + 1,): where each word's positions begin
 
     @classmethod
-    def sample(cls, tokens: Ids, chances: Floats, purpose: str, runtime: Runtime) -> Self:
-        """Take each token with the chance that its word has."""
-
-        def draw(begin: int) -> Offsets:
-            block = tokens[begin : begin + BLOCK]
-            chosen = drawn(chances.take(block), runtime.random(purpose, begin))
-            return sort_keys(block[chosen], chosen + begin)
-
-        return cls.of_keys(runtime.map(draw, range(0, len(tokens), BLOCK)), len(chances))
+    def sample(cls, tokens: Ids, rates: Floats, purpose: str, runtime: Runtime) -> Self:
+        """The result of `sample_positions`."""
+        keys = sample_positions(
+            tokens, rates, purpose, runtime, lambda at: sort_keys(tokens[at], at)
+        )
+        return cls.of_keys(keys, len(rates))
 
     @classmethod
-    def of_keys(cls, parts: Iterable[Offsets], words: int) -> Self:
+    def of_keys(cls, parts: Iterable[Offsets], word_count: int) -> Self:
         keys = np.concatenate(list(parts))
         keys.sort()
-        starts = np.searchsorted(keys, np.arange(words + 1) << PLACE_BITS)
-        keys &= (1 << PLACE_BITS) - 1
+        starts = np.searchsorted(keys, np.arange(word_count + 1) << POSITION_BITS)
+        keys &= (1 << POSITION_BITS) - 1
         return cls(keys, starts)
 
     def in_groups(self, size: int) -> list[Offsets]:
-        """The places of whole words, about so many at a time."""
+        """The positions in groups of about this size, with each word wholly in one group."""
         bounds = self.starts[group_bounds(self.starts, size)]
-        return [self.places[begin:end] for begin, end in pairwise(bounds)]
+        return [self.positions[begin:end] for begin, end in pairwise(bounds)]
 
     @property
-    def found(self) -> Offsets:
+    def counts(self) -> Offsets:
+        """How many positions each word has in the sample."""
         return np.diff(self.starts)
 
     def evenly(self, words: np.ndarray, count: int) -> Offsets:
-        """`count` places for each word, spread over the corpus: (words, count)."""
-        first, found = self.starts[words, None], (self.starts[words + 1] - self.starts[words])
-        return self.places[first + np.arange(count) * found[:, None] // count]
+        """(words, count): evenly spaced positions of each word, which repeat if it has too few."""
+        first, available = self.starts[words, None], self.starts[words + 1] - self.starts[words]
+        return self.positions[first + np.arange(count) * available[:, None] // count]
 
 
-def sort_keys(words: np.ndarray, places: Offsets) -> Offsets:
-    """Numbers that sort by word and then by place."""
-    return words.astype(np.int64) << PLACE_BITS | places
+def sort_keys(words: np.ndarray, positions: Offsets) -> Offsets:
+    """Numbers that sort by word and then by position. Sorting them is quicker than an argsort."""
+    return words.astype(np.int64) << POSITION_BITS | positions
 
 
 def words_and_places(keys: Offsets) -> tuple[Offsets, Offsets]:
     """What `sort_keys` was given."""
-    return keys >> PLACE_BITS, keys & (1 << PLACE_BITS) - 1
+    return keys >> POSITION_BITS, keys & (1 << POSITION_BITS) - 1
 
 
-def drawn(chances: Floats, random: "np.random.Generator") -> Offsets:
-    """The places that come up, each with its chance."""
-    return np.flatnonzero(random.random(len(chances), np.float32) < chances)
+def drawn(probabilities: Floats, random: "np.random.Generator") -> Offsets:
+    """The indices that come up, each with its probability."""
+    return np.flatnonzero(random.random(len(probabilities), np.float32) < probabilities)
 
 
 def from_sample(corpus: Corpus, tokens: int, ranks: Ranks, learn: Callable[[Corpus], Item]) -> Item:
-    """What the first rank learns from so many tokens of all the shares. One rank sees all."""
+    """`learn(corpus)`, with the same result on every rank.
+
+    With several ranks, each sends evenly spaced stretches of its share to the first, so many
+    `tokens` in all. The first learns from those, and sends back the result.
+    """
     if ranks.size == 1:
         return learn(corpus)
-    segments = corpus.segments(SAMPLED_LENGTH)
+    stretches = corpus.segments(POOLED_STRETCH)
     step = -(-sum(ranks.gather(len(corpus.tokens))) // tokens)
-    lengths = np.diff(segments)[::step]
-    owners, at = ragged_places(lengths)
-    at += segments[:-1][::step][owners]
+    lengths = np.diff(stretches)[::step]
+    stretch, at = ragged_places(lengths)
+    at += stretches[:-1][::step][stretch]
 
-    def pooled(samples: list[Any]) -> Item:
+    def learn_from_all(samples: list[Any]) -> Item:
         ids, marks, all_lengths = map(np.concatenate, zip(*samples, strict=True))
-        return learn(
-            Corpus(corpus.vocabulary, corpus.tokenizer, ids, marks, offsets_of(all_lengths))
-        )
+        starts = offsets_of(all_lengths)
+        return learn(Corpus(corpus.vocabulary, corpus.tokenizer, ids, marks, starts))
 
-    return ranks.settle((corpus.tokens[at], corpus.marks[at], lengths), pooled)
+    return ranks.settle((corpus.tokens[at], corpus.marks[at], lengths), learn_from_all)

@@ -1,4 +1,4 @@
-"""Words at their places in texts: what the corpus and every query have in common."""
+"""Target words in their texts. Training and every query describe a word in context this way."""
 
 from typing import NamedTuple
 
@@ -6,21 +6,24 @@ import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.jobs import MAX_SEGMENT
-from ntsg.corpus import Corpus
+from ntsg.corpus.store import Corpus
 
 
 class Targets(NamedTuple):
-    words: Ids  # (n,): -1 for a word that is made of subwords
-    ids: Ids  # the texts, end to end
+    """A batch of target words. Several may stand in one text."""
+
+    words: Ids  # (targets,): -1 for a word that only subwords know
+    ids: Ids  # the tokens of all the texts, end to end
     marks: Marks  # the punctuation around each of `ids`
-    at: Offsets  # (n,): where the word stands in `ids`, or -1 if its text only surrounds it
-    begin: Offsets  # (n,): the bounds of its text
+    at: Offsets  # (targets,): each one's position in `ids`, or -1 if its text does not contain it
+    begin: Offsets  # (targets,): the bounds of each one's text in `ids`
     end: Offsets
 
     @classmethod
     def in_texts(cls, ids: Ids, marks: Marks, starts: Offsets, at: Offsets) -> "Targets":
-        text = starts.searchsorted(at, "right")
-        return cls(ids[at], ids, marks, at, starts[text - 1], starts[text])
+        """The words at these positions, in texts that begin at `starts`."""
+        next_text = starts.searchsorted(at, "right")
+        return cls(ids[at], ids, marks, at, starts[next_text - 1], starts[next_text])
 
     @classmethod
     def in_corpus(cls, corpus: Corpus, at: Offsets) -> "Targets":
@@ -31,23 +34,26 @@ class Targets(NamedTuple):
         return Targets(self.words[which], self.ids, self.marks, self.at[which], *bounds)
 
     def around(self, values: np.ndarray, offsets: np.ndarray, outside: int) -> np.ndarray:
-        """`ids` or `marks` at each offset from each place, or `outside` beyond its text."""
+        """`ids` or `marks` at each offset from each target, or `outside` beyond its text."""
         at = self.at[:, None] + offsets
         inside = (self.begin[:, None] <= at) & (at < self.end[:, None]) & (self.at[:, None] >= 0)
         return np.where(inside, values.take(at, mode="clip"), outside)
 
-    def reach(self, words: int) -> list[tuple[int, int]]:
-        """The range of `ids` within so many words of each place, or the start of its text."""
+    def windows(self, reach: int) -> list[tuple[int, int]]:
+        """The range of `ids` within `reach` words of each target.
+
+        For a text that does not contain its target, the range is the beginning of the text.
+        """
         bounds = zip(self.at.tolist(), self.begin.tolist(), self.end.tolist(), strict=True)
         return [
-            (max(at - words, begin), min(at + words + 1 if at >= 0 else begin + MAX_SEGMENT, end))
+            (max(at - reach, begin), min(at + reach + 1 if at >= 0 else begin + MAX_SEGMENT, end))
             for at, begin, end in bounds
         ]
 
-    def context_ids(self, words: int) -> Ids:
-        """A row for each place: the ids within `reach`, filled up with its word."""
-        ranges = self.reach(words)
-        said = self.words[:, None].repeat(1 + max(end - begin for begin, end in ranges), axis=1)
-        for row, (begin, end) in enumerate(ranges):
-            said[row, : end - begin] = self.ids[begin:end]
-        return said
+    def context_ids(self, reach: int) -> Ids:
+        """A row for each target, with the ids in its window, padded with the target's own id."""
+        windows = self.windows(reach)
+        rows = self.words[:, None].repeat(1 + max(end - begin for begin, end in windows), axis=1)
+        for row, (begin, end) in enumerate(windows):
+            rows[row, : end - begin] = self.ids[begin:end]
+        return rows

@@ -60,6 +60,7 @@ CONTEXT = (
     Array("context.output_scales", "f4", "words", "space.output_scales"),
 )
 SENSES = (
+    Array("word.is_content", "u1", "words", "content_words"),
     Array("prototype.word_ids", "i4", "prototypes", "inventory.prototypes.words"),
     Array("prototype.directions", "i1", "prototypes context", "inventory.prototypes.codes"),
     Array("prototype.scales", "f4", "prototypes", "inventory.prototypes.scales"),

@@ -11,31 +11,38 @@ from ntsg.queries.neighbors import search
 
 
 class InContext:
-    """A batch of places."""
+    """A batch of target words with their contexts. `static` is always their static vectors."""
 
-    def __init__(self, parts: Parts, backend: Backend, places: Targets) -> None:
-        self.parts, self.backend, self.places = parts, backend, places
-        self.contexts = parts.space.encode(backend, places)
+    def __init__(self, parts: Parts, backend: Backend, targets: Targets) -> None:
+        self.parts, self.backend, self.targets = parts, backend, targets
+        self.contexts = parts.space.encode(backend, targets)
 
     def probabilities(self) -> list[Floats]:
-        counts = self.parts.inventory.sense_counts[self.places.words].tolist()
-        return [row[:count] for row, count in zip(self._weighed().senses, counts, strict=True)]
+        """For each target, the probability of each of its senses."""
+        counts = self.parts.inventory.sense_counts[self.targets.words].tolist()
+        return [row[:count] for row, count in zip(self._posteriors().senses, counts, strict=True)]
 
     def search_vectors(self, static: Floats) -> Floats:
-        """A search goes all the way to the likeliest sense, to leave the others' words behind."""
+        """The vectors whose neighbours `most_similar` gives.
+
+        They move nearly all the way to the likeliest sense, or the other senses' neighbours would
+        still be among the results.
+        """
         meanings, predictions = self._meanings(static, sharpened=True)
         return unit(meanings) + self.parts.constants.search_length * predictions
 
     def vectors(self, static: Floats) -> Floats:
-        """The meaning, then the context as a block of its own, at length one."""
-        parts, words, own = self.parts, self.places.words, unit(static)
+        """Unit vectors of two blocks: the word's meaning here, and then the context itself.
+
+        The meaning is the word's own vector, moved a little toward its likely senses, toward the
+        words that go with its context, and toward the words that could replace it.
+        """
+        parts, words, own = self.parts, self.targets.words, unit(static)
         constants, counts = parts.constants, parts.vocabulary.counts[words] * (words >= 0)
-        rareness = constants.rare_count / (
-            constants.rare_count + counts[:, None].astype(np.float32)
-        )
-        influence = 1 - constants.rare_discount * rareness
-        collocates = influence * parts.space.collocates(self.backend, self.places)
-        contexts = influence * unit(self.contexts @ parts.space.whitening)
+        rarity = constants.rare_count / (constants.rare_count + counts[:, None].astype(np.float32))
+        context_weight = 1 - constants.rare_discount * rarity
+        collocates = context_weight * parts.space.collocates(self.backend, self.targets)
+        contexts = context_weight * unit(self.contexts @ parts.space.whitening)
 
         meanings = own + constants.sense_length * (self._meanings(static).meanings - own)
         meanings = unit(meanings) + constants.collocates_length * collocates
@@ -43,22 +50,26 @@ class InContext:
         blocks = meanings[:, : parts.settings.dim], constants.context_length * contexts
         return unit(np.hstack(blocks))
 
-    def _weighed(self, sharpened: bool = False) -> Posteriors:
-        return self.parts.posteriors(self.backend, self.places.words, self.contexts, sharpened)
+    def _posteriors(self, sharpened: bool = False) -> Posteriors:
+        return self.parts.posteriors(self.backend, self.targets.words, self.contexts, sharpened)
 
     def _meanings(self, static: Floats, sharpened: bool = False) -> Meanings:
-        weighed = self.places.words, static, self._weighed(sharpened).prototypes
+        weights = self._posteriors(sharpened).prototypes
         return self.parts.inventory.meanings(
-            self.backend, self.parts.space, *weighed, self.contexts
+            self.backend, self.parts.space, self.targets.words, static, weights, self.contexts
         )
 
     def _substitutes(self, meanings: Floats) -> Floats:
-        """The mean of the few common words that could stand in the word's place. Their weights
-        fade to nothing at the last, so that a small change of context has a small effect."""
+        """A weighted mean of the unit vectors of the few common words nearest to each meaning.
+
+        The weights fall to zero at the last of them, so that the mean does not jump when a small
+        change of context exchanges that word for another.
+        """
         vectors, constants = self.parts.words, self.parts.constants
-        scope = np.empty((len(meanings), 0), np.int32), constants.searched_words
-        found = search(vectors.units, self.backend, meanings, constants.substitutes, *scope)
+        nothing_excluded = np.empty((len(meanings), 0), np.int32)
+        count, limit = constants.substitutes, constants.searched_words
+        found = search(vectors.units, self.backend, meanings, count, nothing_excluded, limit)
         words, cosines = found["word"], found["cosine"]
-        weights = (cosines - cosines[:, -1:]) * (words != self.places.words[:, None])
+        weights = (cosines - cosines[:, -1:]) * (words != self.targets.words[:, None])
         weights /= (weights.sum(axis=1, keepdims=True) + 1e-3) * vectors.lengths[words]
         return np.vecmat(weights, vectors.rows(words))

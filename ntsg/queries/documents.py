@@ -49,7 +49,7 @@ class Memberships(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """What some texts' block vectors are sums of. Terms are far smaller than their blocks."""
+    """Some texts' block vectors, before they are summed. A term is one weighted word of a block."""
 
     starts: Offsets  # (texts + 1,): each text's blocks
     topics: Offsets  # (blocks,)
@@ -88,7 +88,7 @@ def list_blocks(members: Memberships, ids: Ids, starts: Offsets) -> Blocks:
 def block_vectors(
     parts: Parts, backend: Backend, batches: list[Blocks], threads: int | None
 ) -> "csr_array":
-    """Rows of length one. They are so long that each entry is written once, where it will stay."""
+    """A unit row for each text. The matrix is large, so it is filled in place, with no copy."""
     from scipy.sparse import csr_array
 
     dim, topics = parts.settings.dim, _block_count(parts)
@@ -124,8 +124,11 @@ def _block_count(parts: Parts) -> int:
 
 
 def _main_topics(parts: Parts) -> WordTopicEntries:
-    """Each word's main topics, at length one. They are those of the whole corpus, not of the text:
-    that way a word lands in the same blocks in every text. A word with none gets the last block."""
+    """Each word's main topics, with weights whose squares add up to one.
+
+    They are its topics in the whole corpus and not in the text, so that a word lands in the same
+    blocks in every text. A word that has no topic gets the last block.
+    """
     places = np.arange(len(parts.vocabulary))
     if not (topics := parts.topics):
         return WordTopicEntries(places, 0 * places, np.ones(len(places)))

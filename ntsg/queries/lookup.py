@@ -1,4 +1,4 @@
-"""From the words and texts of a query to ids and places."""
+"""From the words and texts of a query to ids and `Targets`."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -23,9 +23,10 @@ from ntsg.text import Span, Text
 Term = str | np.ndarray  # a word or a vector
 
 SPELLINGS_SEARCHED = 50_000  # of the commonest words
-_PLACEHOLDER, _NOWHERE = -2, -3  # ids that no token has
-_UNSEEN = " \t\r\n\xa0\u200b\u200e\u200f\ufeff"
-_AFTER_WORD = f"(?:['’\u02bc][sS])?[{re.escape(CLOSERS + _UNSEEN)}™®]*"
+# Ids that no token has: one stands for the text at a span, and the other is found nowhere.
+_PLACEHOLDER, _NOWHERE = -2, -3
+_INVISIBLE = " \t\r\n\xa0\u200b\u200e\u200f\ufeff"
+_AFTER_WORD = f"(?:['’\u02bc][sS])?[{re.escape(CLOSERS + _INVISIBLE)}™®]*"
 
 
 class Lookup:
@@ -51,7 +52,7 @@ class Lookup:
         ((form, start, end),) = spans
         if not tokenizer.segments:
             return form
-        if word[:start].strip(OPENERS + _UNSEEN) or not re.fullmatch(_AFTER_WORD, word[end:]):
+        if word[:start].strip(OPENERS + _INVISIBLE) or not re.fullmatch(_AFTER_WORD, word[end:]):
             return None  # .NET is not "net", nor 5% "5"
         if find(form) >= 0:
             return form
@@ -76,8 +77,8 @@ class Lookup:
                 raise self.unknown(word)
         return np.array(ids, np.int32)
 
-    def stand_in(self, words: list[str]) -> list[int]:
-        """Put a known word in the place of each unknown or missing one, and return the places."""
+    def replace_unknown(self, words: list[str]) -> list[int]:
+        """Put a known word in place of each unknown or missing one, and return their indices."""
         places = [i for i, word in enumerate(words) if is_missing(word) or not self.knows(word)]
         for place in places:
             words[place] = self.parts.vocabulary.words[0]
@@ -123,10 +124,13 @@ class Lookup:
             tokens, marks, bounds = self.encoder.encode_words(texts)
         else:
             tokens, marks, bounds = self._with_placeholders(texts, spans)
-        # Without a span, the word's first occurrence counts.
-        sought = zip(ids.tolist(), spans, strict=True)
-        wanted = [_PLACEHOLDER if s is not None else i if i >= 0 else _NOWHERE for i, s in sought]
-        if matcher := self.parts.vocabulary.matcher:  # no phrase swallows the word asked about
+        # The token to find in each text: the placeholder, or else the word's first occurrence.
+        wanted = [
+            _PLACEHOLDER if span is not None else id_ if id_ >= 0 else _NOWHERE
+            for id_, span in zip(ids.tolist(), spans, strict=True)
+        ]
+        if matcher := self.parts.vocabulary.matcher:
+            # Join the phrases, with the target hidden so that none of them takes it in.
             free = np.where(tokens == np.repeat(wanted, np.diff(bounds)), -1, tokens).clip(min=-1)
             tokens, marks, bounds = matcher.find(free, marks, bounds).joined(tokens, marks, bounds)
         at = [
@@ -157,14 +161,13 @@ class Lookup:
         tokenizer, vocabulary = self.parts.tokenizer, self.parts.vocabulary
         id_ = vocabulary.find_phrase(tokenizer.words(tokenizer.spaced(word)))
         # A token that the corpus has in this very spelling wins.
-        is_token = id_ >= 0 and vocabulary.table.find(" ".join(tokenizer.words(word))) not in (
-            -1,
-            id_,
-        )
-        return -1 if is_token else id_
+        if id_ >= 0 and vocabulary.table.find(" ".join(tokenizer.words(word))) not in (-1, id_):
+            return -1
+        return id_
 
     def _row(self, vector: np.ndarray) -> Floats:
-        """Vectors in context and of documents begin with a part that is comparable with words."""
+        """A user's vector as a padded row. Of a vector in context or of a document, only the first
+        part is taken, which is the one that is comparable with words."""
         dim = self.parts.settings.dim
         if vector.shape not in [(dim,), (2 * dim,), (dim + self.parts.space.size,)]:
             raise InputError(f"a vector must have the shape ({dim},), not {vector.shape}")
@@ -176,7 +179,7 @@ class Lookup:
         return row
 
     def _with_placeholders(self, texts: Sequence[Text], spans: Sequence[Span | None]) -> Encoded:
-        """A text that has no span gets none."""
+        """The texts, with one placeholder token in place of each span that is not None."""
         halves: list[Text] = []
         for text, span in zip(texts, spans, strict=True):
             start, end = (len(text), len(text)) if span is None else _checked_span(span, text)
@@ -191,7 +194,8 @@ class Lookup:
         return Encoded(tokens[kept], marks[kept], starts[::2] - offsets_of(2 - has_span))
 
     def _around_placeholder(self, text: Text, start: int, end: int) -> list[Text]:
-        """The text before and after a span, each with a word that takes the punctuation there."""
+        """The text before and after a span. Each gets a dummy word at the cut, on which the encoder
+        records the punctuation there."""
         if not isinstance(text, str):
             return [[*text[:start], "0"], ["0", *text[end:]]]
         if text.endswith(("'s", "’s"), start, end) and self.parts.tokenizer.segments:

@@ -24,9 +24,9 @@ class Sense(_SenseTuple):
 
     Attributes:
         id: Its place in the word's list.
-        share: Of the word's occurrences.
-        neighbors: Words like it, drawn from each of its kinds of context in turn.
-        topics: Those in which it mostly occurs, commonest first.
+        share: The share of the word's occurrences that have this sense.
+        neighbors: Words that are similar to the word in this sense.
+        topics: The topics in which it mostly occurs, commonest first.
         name: What a user has called it, or None.
         examined: False if the word was too rare to examine, and so may have other senses.
 
@@ -66,6 +66,14 @@ class Sense(_SenseTuple):
     def _replace(self, **changes: Any) -> Self:
         return type(self)(**self._asdict() | changes)
 
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, Sense) and vars(self) != vars(other):
+            return False
+        return super().__eq__(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
     def __repr__(self) -> str:
         return f"Sense({', '.join(f'{name}={value!r}' for name, value in self._asdict().items())})"
 
@@ -74,10 +82,10 @@ class Listing(NamedTuple):
     """The senses of several words, end to end."""
 
     starts: Offsets  # (words + 1,)
-    owners: Offsets  # (senses,)
+    owners: Offsets  # (senses,): each sense's word, as its place among the words
     shares: Floats
-    rows: Offsets  # (senses, most): the word's prototypes, the sense's commonest first
-    weights: Floats  # their shares of the sense
+    rows: Offsets  # (senses, most prototypes): the word's prototypes, this sense's commonest first
+    weights: Floats  # the share of the sense that each of those has, or zero if it is another's
     vectors: Floats  # at length one
 
 
@@ -109,7 +117,7 @@ def describe_senses(
             sense - first,
             float(listing.shares[sense]),
             [names[neighbor] for neighbor in neighbors[sense]],
-            _main_topics(parts, word, rows, weights * (last - first > 1)),
+            _sense_topics(parts, word, rows, weights * (last - first > 1)),
             parts.inventory.names[word][sense - first] if word in parts.inventory.names else None,
             examined=len(rows) > 0,
         )
@@ -121,8 +129,12 @@ def describe_senses(
 def _neighbors(
     parts: Parts, backend: Backend, words: Ids, listing: Listing, topn: int
 ) -> list[list[int]]:
-    """The nearest words to a sense's mean would all come from its tightest kind of context. So each
-    of its main prototypes names its own, and they take turns in proportion to their shares."""
+    """The ids of each sense's neighbours.
+
+    The words nearest to a sense's mean would all come from its tightest prototype. So each of its
+    main prototypes has its own search, and their results are interleaved in proportion to their
+    shares, as seats are by the Sainte-Laguë method.
+    """
     sizes = np.count_nonzero(listing.weights, axis=1)
     senses, ranks = ragged_places(sizes.clip(1, parts.constants.describing_prototypes))
     own, queries = words[listing.owners[senses]], listing.vectors[senses]
@@ -134,14 +146,17 @@ def _neighbors(
         weights[several] = listing.weights[chosen] + 1e-6
 
     found = describing_words(parts, backend, queries, own, topn)
-    bids: list[list[tuple[float, int]]] = [[] for _ in sizes]
+    ranked: list[list[tuple[float, int]]] = [[] for _ in sizes]
     for sense, weight, nearest in zip(senses.tolist(), weights.tolist(), found, strict=True):
-        bids[sense] += [((rank + 0.5) / weight, word) for rank, word in enumerate(nearest)]
-    return [list(dict.fromkeys(word for _, word in sorted(offers)))[:topn] for offers in bids]
+        ranked[sense] += [((rank + 0.5) / weight, word) for rank, word in enumerate(nearest)]
+    return [
+        list(dict.fromkeys(word for _, word in sorted(candidates)))[:topn] for candidates in ranked
+    ]
 
 
-def _main_topics(parts: Parts, word: int, rows: Offsets, weights: Floats) -> list[int]:
-    """Those of the prototypes or, if they have none or weigh nothing, those of the whole word."""
+def _sense_topics(parts: Parts, word: int, rows: Offsets, weights: Floats) -> list[int]:
+    """The commonest topics of these prototypes. If they record none, or their weights are all zero,
+    those of the whole word."""
     if not parts.topics or word < 0:
         return []
     prototypes = parts.inventory.prototypes

@@ -14,7 +14,7 @@ from ntsg.corpus.targets import Targets
 from ntsg.parts import Parts
 from ntsg.text import Text
 
-PLACES_AT_ONCE = 1 << 12  # fewer would stay in cache, but wait for the GIL more often
+TARGETS_AT_ONCE = 1 << 12  # fewer would stay in cache, but wait for the GIL more often
 
 
 class Token(NamedTuple):
@@ -69,18 +69,18 @@ def label_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Labels
     labels, inventory = np.zeros((len(ids), 2), np.int32), parts.inventory
     labels[:, 0] = parts.topics.tags(backend, ids, starts) if parts.topics else -1
     at = np.flatnonzero(parts.needs_context[ids])
-    doubtful = Targets.in_texts(ids, marks, starts, at)
-    for block in blocks(len(at), PLACES_AT_ONCE):
-        places = doubtful.take(block)
-        contexts = parts.space.encode(backend, places)
-        labels[places.at, 1] = inventory.likeliest(backend, places.words, contexts)
+    ambiguous = Targets.in_texts(ids, marks, starts, at)
+    for block in blocks(len(at), TARGETS_AT_ONCE):
+        targets = ambiguous.take(block)
+        contexts = parts.space.encode(backend, targets)
+        labels[targets.at, 1] = inventory.likeliest(backend, targets.words, contexts)
     labels[ids < 0] = -1
     return Labels(starts, ids, np.ascontiguousarray(spans, np.int64), labels)
 
 
 def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Iterator[list[Token]]:
-    """The work is done at once, but each text's tokens are made only when they are asked for.
-    Those of a stream then reuse one another's memory."""
+    """The tagging is done at once, but a text's `Token`s are made only when they are asked for.
+    In a stream they then reuse the memory of the previous text's, which is much quicker."""
     found = label_texts(parts, backend, texts)
     tagged = records(Token, texts, found.starts, found.spans, found.labels)
     return _named(tagged, found.starts, names) if (names := dict(found.names(parts))) else tagged

@@ -41,14 +41,14 @@ class TopicalWords:
         best = [[place for place, _ in _best(column[words], topn)] for column in columns]
         return Coherence(words[best], len(self.topics.topical))
 
-    def posteriors(self, backend: Backend, places: Targets) -> Floats:
+    def posteriors(self, backend: Backend, targets: Targets) -> Floats:
         """Pr(t | w, context) ~ Pr(w | t) Pr(t | context), with the context as a document."""
-        begin, end = np.array(places.reach(REACH)).T
+        begin, end = np.array(targets.windows(REACH)).T
         text, offset = ragged_places(end - begin)
         at = begin[text] + offset
-        ids = np.where(at == places.at[text], np.int32(-1), places.ids[at])
+        ids = np.where(at == targets.at[text], np.int32(-1), targets.ids[at])
         mixtures = self.topics.mixtures(backend, ids, offsets_of(end - begin))
-        return self.topics.posteriors(places.words, mixtures)
+        return self.topics.posteriors(targets.words, mixtures)
 
     def expected_units(self, static: Floats, posteriors: Floats) -> Floats:
         """The mean of w (+) t at length one. The dot of two is their mean cosine: AvgSimC."""

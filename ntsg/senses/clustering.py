@@ -1,28 +1,38 @@
-"""Cutting words' uses into small clusters, many more than a word has senses.
+"""Spherical k-means, which cuts a word's uses into many more clusters than it has senses.
 
-Everything works on many words at once: arrays are (words, uses or clusters, ...).
+Most words have only a few hundred uses, too few to be worth a call from Python each. So everything
+here works on a batch of words at once, and the first axis of every array is the word.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Ids, Offsets, aligned_empty, unit
+from ntsg.arrays import Codes, Floats, Ids, Mask, Offsets, aligned_empty, unit
 from ntsg.backends import Backend
+from ntsg.senses.constants import CANDIDATES_PER_CLUSTER, MAX_CLUSTERS, USES_PER_CLUSTER
 
-USES_PER_CLUSTER, MAX_CLUSTERS = 20, 24
-ROUNDS = 2  # of k-means
-CANDIDATES = 2  # for each cluster, so that a rare sense gets one; more would split common ones
+UNASSIGNED = np.int32(-1)  # the kernel assigns the uses with this label, and keeps other labels
 
 
 class Clusters(NamedTuple):
-    labels: Ids  # (words, uses)
-    sums: Floats  # (words, clusters, size): of the uses' contexts
-    sizes: Floats  # (words, clusters)
+    labels: Ids  # (words, uses): each use's cluster
+    sums: Floats  # (words, clusters, context size): the sum of each cluster's contexts
+    sizes: Floats  # (words, clusters): how many uses each has
+
+
+def cluster_count(uses: np.ndarray) -> np.ndarray:
+    return np.minimum(uses // USES_PER_CLUSTER, MAX_CLUSTERS)
 
 
 class Sample:
-    """Words' contexts. A word fills only its first `counts` rows."""
+    """The contexts of a batch of words, as (words, uses, context size).
+
+    A word has only as many uses as `counts` says, and the rest of its rows are padding.
+
+    All of a word's contexts resemble each other. To cluster them by what tells them apart, they are
+    compared with the centres after the word's mean context has been subtracted.
+    """
 
     def __init__(self, contexts: Floats, counts: Offsets, backend: Backend) -> None:
         self.contexts, self.counts, self.backend = contexts, counts, backend
@@ -30,64 +40,72 @@ class Sample:
         self.mean = np.vecmat(self.is_use / counts[:, None].astype(np.float32), contexts)[:, None]
 
     def centres(self, clusters: int) -> Floats:
-        """Spherical k-means about each word's mean, up to its last assignment."""
-        tried = min(CANDIDATES * clusters, int(self.counts.min()) // 4)
-        spaced = np.arange(tried) * self.counts[:, None] // tried
-        candidates = self.contexts[np.arange(len(spaced))[:, None], spaced] - self.mean
-        centres = _covering(*self._moved(candidates), clusters)
-        for _ in range(ROUNDS - 1):
-            centres, _ = self._moved(centres)
-        return centres
+        """(words, clusters, context size): the centres after two rounds of k-means.
+
+        The first round starts from evenly spaced uses, more of them than there are to be clusters.
+        The second starts from those of the results that cover the uses best.
+        """
+        # At least four uses for each candidate.
+        candidates = min(CANDIDATES_PER_CLUSTER * clusters, int(self.counts.min()) // 4)
+        spaced = np.arange(candidates) * self.counts[:, None] // candidates
+        seeds = self.contexts[np.arange(len(spaced))[:, None], spaced] - self.mean
+        chosen = _greedy_cover(*self._kmeans_round(seeds), clusters)
+        return self._kmeans_round(chosen)[0]
 
     def assign(self, centres: Floats) -> Clusters:
-        labels = np.where(self.is_use, np.int32(-1), np.int32(0))
-        found = self.backend.assign(self.contexts, self.counts, *self._scoring(centres), labels)
+        """Put each use in the cluster whose centre's direction is nearest."""
+        labels = np.where(self.is_use, UNASSIGNED, np.int32(0))
+        found = self.backend.assign(self.contexts, self.counts, *self._scorers(centres), labels)
         return Clusters(labels, *found)
 
-    def reassign(self, centres: Floats, labels: Ids, open: np.ndarray, halves: Codes) -> Clusters:
-        """Move the uses to clusters that are `open`, or to the first if none is. The sums and sizes
-        are of each half of each cluster."""
-        labels = np.where(
-            np.take_along_axis(open, labels, axis=1) | ~self.is_use, labels, np.int32(-1)
-        )
-        directions, biases = self._scoring(centres)
-        biases[~open] = -np.inf
+    def reassign(self, centres: Floats, labels: Ids, is_kept: Mask, halves: Codes) -> Clusters:
+        """Move the uses of the clusters that are not kept to the nearest one that is.
+
+        If a word keeps no cluster, all its uses go to its first. `halves` puts each use in half 0
+        or 1. The sums and sizes are for each half of each cluster, at `2 * cluster + half`.
+        """
+        stays = np.take_along_axis(is_kept, labels, axis=1) | ~self.is_use
+        labels = np.where(stays, labels, UNASSIGNED)
+        directions, biases = self._scorers(centres)
+        biases[~is_kept] = -np.inf
         found = self.backend.assign(self.contexts, self.counts, directions, biases, labels, halves)
         return Clusters(labels, *found)
 
-    def tally(self, labels: np.ndarray, count: int, weights: Floats) -> Floats:
-        """The weight of the uses with each of `count` labels: (words, count)."""
+    def bincount(self, labels: np.ndarray, count: int, weights: Floats) -> Floats:
+        """(words, count): the total weight of each word's uses with each of `count` labels."""
         cells = labels + count * np.arange(len(labels))[:, None]
         totals = np.bincount(cells.ravel(), (weights * self.is_use).ravel(), len(labels) * count)
         return totals.astype(np.float32).reshape(-1, count)
 
-    def _scoring(self, centres: Floats) -> tuple[Floats, Floats]:
+    def _scorers(self, centres: Floats) -> tuple[Floats, Floats]:
+        """Directions and biases such that `direction . context + bias` subtracts the mean."""
         directions = aligned_empty(*centres.shape)
         directions[:] = unit(centres)
         return directions, -np.vecdot(directions, self.mean)
 
-    def _moved(self, centres: Floats) -> tuple[Floats, Floats]:
-        """The sums, about the word's mean, of the uses that score best for each, and how many."""
+    def _kmeans_round(self, centres: Floats) -> tuple[Floats, Floats]:
+        """Each cluster's sum of centred contexts, which is its new centre, and its size."""
         _, sums, sizes = self.assign(centres)
         return sums - sizes[..., None] * self.mean, sizes
 
 
-def cluster_count(uses: np.ndarray) -> np.ndarray:
-    return np.minimum(uses // USES_PER_CLUSTER, MAX_CLUSTERS)
+def _greedy_cover(sums: Floats, sizes: Floats, count: int) -> Floats:
+    """Choose `count` of each word's candidate clusters, as in greedy facility location.
 
-
-def _covering(sums: Floats, sizes: Floats, count: int) -> Floats:
-    """Those of the candidates that, one after another, explain the most of what is left.
-
-    A candidate counts by the square root of its size, which gives a small, distinct one its chance.
+    Candidate i covers candidate j by the squared projection of j's mean on i's direction, times the
+    square root of j's size. The root, in place of the size itself, gives a small but distinct
+    cluster its chance. Each step takes the candidate that adds most to what is covered already.
     """
-    explained = unit(sums) @ sums.mT
-    np.maximum(explained, 0, out=explained)
-    explained *= explained
-    explained *= np.maximum(sizes, 1)[:, None] ** -1.5
-    word, chosen, ones = np.arange(len(sums)), [], np.ones(sums.shape[1], np.float32)
+    # gains[word, i, j] is how much better i would cover j than the candidates chosen so far do.
+    gains = unit(sums) @ sums.mT
+    np.maximum(gains, 0, out=gains)
+    gains *= gains
+    gains *= np.maximum(sizes, 1)[:, None] ** -1.5  # -2 turns sums into means, and 0.5 is the root
+    words, chosen, ones = np.arange(len(sums)), [], np.ones(sums.shape[1], np.float32)
     for _ in range(count):
-        chosen.append((explained.reshape(-1, len(ones)) @ ones).reshape(sizes.shape).argmax(axis=1))
-        explained -= explained[word, chosen[-1], None]
-        np.maximum(explained, 0, out=explained)
-    return sums[word[:, None], np.stack(chosen, axis=1)]
+        totals = gains.reshape(-1, len(ones)) @ ones  # the sum over j, which BLAS does quickest
+        best = totals.reshape(sizes.shape).argmax(axis=1)
+        chosen.append(best)
+        gains -= gains[words, best, None]
+        np.maximum(gains, 0, out=gains)
+    return sums[words[:, None], np.stack(chosen, axis=1)]

@@ -86,6 +86,11 @@ class Inventory:
         return cls.of_entry(Entry.of(by_word), starts, space.constants).cut("normal")
 
     @classmethod
+    def unexamined(cls, space: ContextSpace) -> Self:
+        """In which every word has one sense."""
+        return cls.of(Prototypes.empty(space.size), space)
+
+    @classmethod
     def of_entry(cls, entry: Entry, starts: Offsets, constants: Constants) -> Self:
         """With these rows as the found ones, and no defined word."""
         return cls(starts, np.empty(0, np.int32), starts[-1:], *entry, {}, "", True, constants)

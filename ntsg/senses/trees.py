@@ -1,68 +1,84 @@
-"""Joining a word's clusters into a tree, and cutting trees into senses.
+"""Agglomerative clustering of a word's clusters into a tree, and cutting trees into senses.
 
-A tree is two numbers a leaf: the earlier leaf whose branch it joins, and their similarity then.
+The clusters are the tree's leaves, and a branch is known by its first leaf. When two branches join,
+the later one's first leaf gets the earlier one's as its parent. So a tree is two arrays: each
+leaf's parent, and the similarity at which it joined that parent.
 """
 
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets, ragged_places
+from ntsg.arrays import Floats, Mask, Offsets, ragged_places
 
-NEVER = -2.0  # below any cosine: the similarity at which the first leaf joins
+NEVER = -2.0  # the similarity of a leaf that has no parent, which is below any cosine
 
 
 def recurring_similarity(halves: Floats) -> Floats:
-    """The cosines of clusters' means, in whichever half of the documents finds them more alike.
+    """(words, clusters, clusters): the cosines between the clusters' mean contexts.
 
-    `halves` is (2, words, clusters, size). The means are not centred on the word's: that way a
-    distinct meaning stands apart however rare it is, and a plain word's clusters close into one.
+    `halves` is (2, words, clusters, context size), the means in each half of the documents. The
+    greater of the two halves' cosines counts, so two clusters stay apart only if both halves agree.
+
+    The word's own mean is not subtracted. That way a distinct meaning stands apart however rare it
+    is, while the clusters of a word with one meaning are all similar.
     """
-    # Noise lengthens a mean, but not its product with the other half's.
-    with_noise = np.vecdot(halves, halves).mean(axis=0)
-    lengths = np.sqrt(np.maximum(np.vecdot(*halves), with_noise / 4) + 1e-12)
+    # Noise lengthens a mean, but on average adds nothing to its dot product with the other half's.
+    # So that product estimates the true squared length. The bound guards against a tiny estimate.
+    noisy_squares = np.vecdot(halves, halves).mean(axis=0)
+    lengths = np.sqrt(np.maximum(np.vecdot(*halves), noisy_squares / 4) + 1e-12)
     return (halves @ halves.mT).max(axis=0) / (lengths[:, :, None] * lengths[:, None])
 
 
-def join(similarity: Floats, exists: np.ndarray) -> tuple[Offsets, Floats]:
-    """Average linkage for many words at once: each leaf's parent, and the similarity of their join.
+def join(similarity: Floats, exists: Mask) -> tuple[Offsets, Floats]:
+    """Average linkage for a batch of words: each leaf's parent, and the similarity of their join.
 
-    SciPy's takes one word a call, which would hold the GIL for most of the stage.
+    `similarity` is (words, leaves, leaves), and `exists` masks the leaves that take part. SciPy's
+    linkage takes one word a call, which would hold the GIL for most of the stage.
     """
-    words, leaves = exists.shape
-    sizes, counts = np.ones(exists.shape, np.float32), exists.sum(axis=1)
-    parents = np.tile(np.arange(leaves), (words, 1))
-    cosines = np.full(exists.shape, NEVER, np.float32)
-    pairs = exists[:, :, None] & exists[:, None] & ~np.eye(leaves, dtype=bool)
-    similarity = np.where(pairs, (similarity + similarity.mT).clip(-2, 2) / 2, -np.inf)
-    for step in range(1, counts.max(initial=0)):
-        word = np.flatnonzero(counts > step)
-        stays, goes = np.divmod(similarity[word].reshape(len(word), -1).argmax(axis=1), leaves)
-        parents[word, goes], cosines[word, goes] = stays, similarity[word, stays, goes]
-        first, second = sizes[word, stays, None], sizes[word, goes, None]
-        joined = (first * similarity[word, stays] + second * similarity[word, goes]) / (
-            first + second
+    word_count, leaves = exists.shape
+    branch_sizes, leaf_counts = np.ones(exists.shape, np.float32), exists.sum(axis=1)
+    parents = np.tile(np.arange(leaves), (word_count, 1))
+    joined_at = np.full(exists.shape, NEVER, np.float32)
+    can_join = exists[:, :, None] & exists[:, None] & ~np.eye(leaves, dtype=bool)
+    similarity = np.where(can_join, (similarity + similarity.mT).clip(-2, 2) / 2, -np.inf)
+    for step in range(1, leaf_counts.max(initial=0)):
+        # Each word that still has two branches joins its most similar pair.
+        words = np.flatnonzero(leaf_counts > step)
+        first, second = np.divmod(similarity[words].reshape(len(words), -1).argmax(axis=1), leaves)
+        parents[words, second], joined_at[words, second] = first, similarity[words, first, second]
+
+        # The joint branch replaces the first. Its similarity to any other is the weighted mean.
+        first_size, second_size = (
+            branch_sizes[words, first, None],
+            branch_sizes[words, second, None],
         )
-        similarity[word, stays] = similarity[word, :, stays] = joined
-        similarity[word, goes] = similarity[word, :, goes] = -np.inf
-        sizes[word, stays] += second[:, 0]
-    return parents, cosines
+        total = first_size * similarity[words, first] + second_size * similarity[words, second]
+        similarity[words, first] = similarity[words, :, first] = total / (first_size + second_size)
+        similarity[words, second] = similarity[words, :, second] = -np.inf
+        branch_sizes[words, first] += second_size[:, 0]
+    return parents, joined_at
 
 
-def branches(parents: np.ndarray, cosines: Floats, starts: Offsets, similarity: float) -> Offsets:
-    """For consecutive trees' leaves, the first leaf of each one's branch at this similarity."""
-    owner, leaf = ragged_places(np.diff(starts))
-    first = starts[owner] + np.where(cosines >= similarity, parents, leaf)
-    while not np.array_equal(further := first[first], first):
-        first = further
-    return first
+def branches(parents: np.ndarray, joined_at: Floats, starts: Offsets, threshold: float) -> Offsets:
+    """Each leaf's branch, when only the joins with at least this similarity count.
+
+    The trees lie end to end, and begin at `starts`. A branch is given as its first leaf's index.
+    """
+    tree, leaf = ragged_places(np.diff(starts))
+    ancestors = starts[tree] + np.where(joined_at >= threshold, parents, leaf)
+    while not np.array_equal(higher := ancestors[ancestors], ancestors):
+        ancestors = higher
+    return ancestors
 
 
 def cut(
-    parents: np.ndarray, cosines: Floats, shares: Floats, starts: Offsets, similarity: float
+    parents: np.ndarray, joined_at: Floats, shares: Floats, starts: Offsets, threshold: float
 ) -> np.ndarray:
-    """Each leaf's sense. A word's senses are numbered from its commonest."""
-    first, branch = np.unique(branches(parents, cosines, starts, similarity), return_inverse=True)
-    owner = np.searchsorted(starts, first, "right")
-    order = np.lexsort((-np.bincount(branch, shares), owner))
-    numbers = np.empty(len(first), np.int8)
-    numbers[order] = np.arange(len(first)) - np.searchsorted(owner, owner)
-    return numbers[branch]
+    """Each leaf's sense: its `branches`, numbered within each tree by falling share."""
+    first_leaves, branch_of_leaf = np.unique(
+        branches(parents, joined_at, starts, threshold), return_inverse=True
+    )
+    tree = np.searchsorted(starts, first_leaves, "right")
+    by_tree_and_share = np.lexsort((-np.bincount(branch_of_leaf, shares), tree))
+    numbers = np.empty(len(first_leaves), np.int8)
+    numbers[by_tree_and_share] = np.arange(len(first_leaves)) - np.searchsorted(tree, tree)
+    return numbers[branch_of_leaf]

@@ -1,4 +1,8 @@
-"""The uses of each word that its senses are found from: spread over documents, and not repeated."""
+"""Sampling the uses of each word that its senses are found from.
+
+A sample should show the word's range of meanings. So a use that repeats the wording of an earlier
+one is dropped, and one document gives only a few uses.
+"""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -20,145 +24,157 @@ from ntsg.arrays import (
     run_starts,
 )
 from ntsg.corpus import Corpus, Vocabulary
-from ntsg.corpus.sampling import drawn, sort_keys, words_and_places
+from ntsg.corpus.sampling import sample_positions, sort_keys, words_and_places
 from ntsg.corpus.targets import Targets
 from ntsg.runtime import Runtime
+from ntsg.senses import constants
 
-MIN_USES = 40  # to examine a word
-MAX_USES, SAMPLES_PER_SQRT_COUNT = 2048, 22
-MAX_PER_DOCUMENT = 4  # a document mostly keeps to one sense, so more would tell little
-REPEAT = 8  # words on one side; where all of them recur, the text is a copy
-# A corpus of a few long texts is cut into this many, so that a split can be sought in each half.
-WANTED_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT = 2000, 200, 8192
-PLACES_PER_PASS = 1 << 23  # held at once, at 32 bytes each
-PLACES_SENT = 1 << 19  # by a rank in one pass, with their contexts
-PLACES_PER_TASK = 1 << 15
-STRETCHES, STRETCH_TOKENS = 512, (1 << 18, 1 << 22)  # each has a piece for every task
-
-_AROUND = np.arange(-REPEAT, REPEAT + 1)
+POSITIONS_PER_PASS = 1 << 23  # held in memory at once, at 32 bytes each
+POSITIONS_SENT = 1 << 19  # by one rank in one pass, with their contexts
+POSITIONS_PER_TASK = 1 << 15
+# The corpus is read in about so many blocks, of a size within these bounds. Each block gives a
+# piece to every task, so many small blocks would cost more than they gain.
+BLOCKS, BLOCK_TOKENS = 512, (1 << 18, 1 << 22)
 
 
 class Uses(NamedTuple):
-    """Consecutive words' uses."""
+    """Some words' sampled uses, one word after another."""
 
-    words: Ids  # (n,)
-    counts: Offsets  # (n,)
-    non_duplicate_share: Floats  # (n,): the share of a word's occurrences that are no copies
-    at: Offsets  # (uses,)
-    documents: Offsets
-    weights: Floats  # how many occurrences each stands for
-
-
-def documents_of(corpus: Corpus) -> Offsets:
-    tokens = corpus.vocabulary.free_counts.sum()
-    return corpus.segments(int(np.clip(tokens // WANTED_DOCUMENTS, SHORTEST_CUT, LONGEST_DOCUMENT)))
+    words: Ids  # (words,)
+    counts: Offsets  # (words,): how many of the uses below each has
+    non_duplicate_share: Floats  # (words,): of the uses drawn, the share that were not copies
+    positions: Offsets  # (uses,)
+    documents: Offsets  # (uses,)
+    weights: Floats  # (uses,): how many uses in its document each stands for
 
 
-def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterator[Uses]:
-    """The words that may have enough uses, in as few passes over the corpus as memory allows."""
-    counts, ranks = corpus.vocabulary.free_counts, runtime.ranks.size
-    wanted = np.minimum(counts, 4 * quotas(counts) // 3) * (counts >= MIN_USES)
-    most = PLACES_PER_PASS if ranks == 1 else ranks * PLACES_SENT
-    for first, last in pairwise(group_bounds(offsets_of(wanted), most)):
-        chances = np.zeros(len(counts), np.float32)
-        chances[first:last] = wanted[first:last] / counts[first:last]
-        groups = first + np.array(group_bounds(offsets_of(wanted[first:last]), PLACES_PER_TASK))
-        yield _one_pass(corpus, documents, chances, groups, runtime)
-
-
-def due(uses: Uses, vocabulary: Vocabulary) -> Offsets:
-    """How many of each word's uses to examine: none if it has too few."""
-    counts = np.minimum(uses.counts, quotas(vocabulary.free_counts[uses.words]))
-    return counts * (uses.counts >= MIN_USES)
+def document_starts(corpus: Corpus) -> Offsets:
+    """Where the documents begin, after long texts have been cut into several."""
+    length = corpus.vocabulary.free_counts.sum() // constants.WANTED_DOCUMENTS
+    return corpus.segments(int(np.clip(length, constants.MIN_CUT_LENGTH, constants.MAX_CUT_LENGTH)))
 
 
 def quotas(counts: Offsets) -> Offsets:
-    """A common word has more senses, and rarer ones, so it gets a larger sample."""
-    return np.minimum(SAMPLES_PER_SQRT_COUNT * np.sqrt(counts), MAX_USES).astype(np.int64)
+    """How many uses to examine of words with these counts, if they have as many."""
+    wanted = constants.SAMPLES_PER_SQRT_COUNT * np.sqrt(counts)
+    return np.minimum(wanted, constants.MAX_USES).astype(np.int64)
 
 
-def _one_pass(
-    corpus: Corpus, documents: Offsets, chances: Floats, groups: Offsets, runtime: Runtime
-) -> Uses:
-    tokens = len(corpus.tokens)
-    stretches = blocks(tokens, int(np.clip(tokens // STRETCHES, *STRETCH_TOKENS)))
-    found = runtime.map(partial(_draw, corpus, documents, chances, groups, runtime), stretches)
-    parts = runtime.map(_choose, zip(*found, strict=True))
-    return Uses(*map(np.concatenate, zip(*parts, strict=True)))
+def counts_to_examine(uses: Uses, vocabulary: Vocabulary) -> Offsets:
+    """How many of each word's sampled uses to examine. It is zero for a word with too few."""
+    counts = np.minimum(uses.counts, quotas(vocabulary.free_counts[uses.words]))
+    return counts * (uses.counts >= constants.MIN_USES)
 
 
-def _draw(
-    corpus: Corpus,
-    documents: Offsets,
-    chances: Floats,
-    groups: Offsets,
-    runtime: Runtime,
-    stretch: slice,
-) -> list[Offsets]:
-    """For each group of words, a row for each place: its sort key, its document and two hashes.
+def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterator[Uses]:
+    """The uses of every word that may have enough, from one pass over the corpus at a time.
 
-    All that the choice needs is noted here, while the text is in cache.
+    Each pass takes as many words as memory allows. `documents` are the documents' starts.
     """
-    random = runtime.random("uses", stretch.start)
-    at = stretch.start + drawn(chances.take(corpus.tokens[stretch]), random)
-    places, document = Targets.in_corpus(corpus, at), np.searchsorted(documents, at, "right") - 1
-    keys = sort_keys(places.words, at)
-    order = _by_word(places.words)
-    rows = np.column_stack([keys, document, _wordings(places)]).take(order, axis=0)
-    return np.split(rows, np.searchsorted(places.words[order], groups[1:-1]))
+    counts, ranks, tokens = corpus.vocabulary.free_counts, runtime.ranks.size, corpus.tokens
+    wanted = np.minimum(counts, (constants.OVERSAMPLING * quotas(counts) + 1e-9).astype(np.int64))
+    wanted *= counts >= constants.MIN_USES
+    pass_size = POSITIONS_PER_PASS if ranks == 1 else ranks * POSITIONS_SENT
+    block_size = int(np.clip(len(tokens) // BLOCKS, *BLOCK_TOKENS))
+    for first, last in pairwise(group_bounds(offsets_of(wanted), pass_size)):
+        rates = np.zeros(len(counts), np.float32)
+        rates[first:last] = wanted[first:last] / counts[first:last]
+        # The first step works on blocks of the text, and the second on groups of words.
+        groups = first + np.array(group_bounds(offsets_of(wanted[first:last]), POSITIONS_PER_TASK))
+        describe = partial(_records, corpus, documents, groups)
+        by_block = sample_positions(tokens, rates, "uses", runtime, describe, block_size)
+        by_group = runtime.map(_select, zip(*by_block, strict=True))
+        yield Uses(*map(np.concatenate, zip(*by_group, strict=True)))
 
 
-def _choose(stretches: Sequence[Offsets]) -> Uses:
-    rows = np.concatenate(stretches)
-    order = _by_word(words_and_places(rows[:, 0])[0])
-    keys, document, *hashes = rows.take(order, axis=0).T.copy()
-    ids, at = words_and_places(keys)
-    firsts = run_starts(ids)
-    words, occurrences = ids[firsts], np.diff(firsts, append=len(ids))
-    original = np.flatnonzero(_is_first(hashes[0]) & _is_first(hashes[1]))
-    word = np.arange(len(words)).repeat(occurrences)[original]
-    at, document = at[original], document[original]
-    non_duplicate_share = (np.bincount(word, minlength=len(words)) / occurrences).astype(np.float32)
+def _records(
+    corpus: Corpus, documents: Offsets, groups: Offsets, positions: Offsets
+) -> list[Offsets]:
+    """All that `_select` needs to know of these positions, as one matrix for each group of words.
 
-    in_document = np.diff(run_starts(word, document), append=len(at))
-    kept, weights = _thinned(in_document, np.minimum(in_document, MAX_PER_DOCUMENT))
-    available = np.bincount(word[kept], minlength=len(words))
-    return Uses(
-        words.astype(np.int32), available, non_duplicate_share, at[kept], document[kept], weights
-    )
+    A row has a sort key that holds the word and its position, the document, and two hashes.
+    `groups` are the ids at which the groups begin.
+    """
+    targets = Targets.in_corpus(corpus, positions)
+    document = np.searchsorted(documents, positions, "right") - 1
+    rows = np.column_stack([sort_keys(targets.words, positions), document, _side_hashes(targets)])
+    order = _stable_order(targets.words)
+    return np.split(rows.take(order, axis=0), np.searchsorted(targets.words[order], groups[1:-1]))
 
 
-def _thinned(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
-    """Evenly spaced elements of consecutive ranges, and how many each stands for."""
+def _select(pieces: Sequence[Offsets]) -> Uses:
+    """One group's uses, from its `_records` in each block of the text."""
+    rows = np.concatenate(pieces)
+    order = _stable_order(words_and_places(rows[:, 0])[0])
+    keys, documents, left_hashes, right_hashes = rows.take(order, axis=0).T.copy()
+    ids, positions = words_and_places(keys)
+    word_starts = run_starts(ids)
+    words, drawn = ids[word_starts].astype(np.int32), np.diff(word_starts, append=len(ids))
+
+    # Drop the copies. `owners` has each remaining use's place in `words`.
+    distinct = np.flatnonzero(_is_first(left_hashes) & _is_first(right_hashes))
+    owners = np.arange(len(words)).repeat(drawn)[distinct]
+    positions, documents = positions[distinct], documents[distinct]
+    non_duplicate_share = (np.bincount(owners, minlength=len(words)) / drawn).astype(np.float32)
+
+    # Keep only a few uses of a word from each document.
+    per_document = np.diff(run_starts(owners, documents), append=len(positions))
+    wanted = np.minimum(per_document, constants.MAX_USES_PER_DOCUMENT)
+    kept, weights = _evenly_spaced(per_document, wanted)
+    counts = np.bincount(owners[kept], minlength=len(words))
+    return Uses(words, counts, non_duplicate_share, positions[kept], documents[kept], weights)
+
+
+def _evenly_spaced(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
+    """From consecutive ranges of these lengths, the indices of so many evenly spaced elements of
+    each, and how many elements each of those stands for."""
     owner, place = ragged_places(wanted)
     step = lengths[owner] / wanted[owner]
-    return offsets_of(lengths)[owner] + ((place + 0.5) * step).astype(np.int64), step.astype("f4")
+    indices = offsets_of(lengths)[owner] + ((place + 0.5) * step).astype(np.int64)
+    return indices, step.astype(np.float32)
 
 
-def _wordings(places: Targets) -> Offsets:
-    """For each place, a hash of its word with those before it, and one with those after it."""
-    windows = sliding_window_view(places.ids, min(len(_AROUND), len(places.ids)))
-    # Whole numbers below 2^53, so that BLAS sums them exactly.
-    multipliers = np.random.default_rng(0).integers(1 << 24, size=(len(_AROUND), 1))
-    sides = multipliers * np.c_[_AROUND <= 0, _AROUND >= 0].astype(np.float64)
-    hashes = np.empty((len(places.at), 2), np.int64)
-    is_whole = np.stack([places.begin + REPEAT <= places.at, places.at + REPEAT < places.end])
-    inner, edge = np.flatnonzero(is_whole.all(axis=0)), np.flatnonzero(~is_whole.all(axis=0))
+def _side_hashes(targets: Targets) -> Offsets:
+    """(targets, 2): a hash of each target with the words before it, and one with those after it.
+
+    A hash is a sum of word ids times random multipliers. It is computed as a matrix product of
+    doubles, which is quick, and exact because every value is a whole number below 2^53.
+    """
+    reach = constants.DUPLICATE_REACH
+    offsets = np.arange(-reach, reach + 1)
+    multipliers = np.random.default_rng(0).integers(1 << 24, size=(len(offsets), 1))
+    to_hashes = multipliers * np.c_[offsets <= 0, offsets >= 0].astype(np.float64)
+
+    has_full_side = np.stack(
+        [targets.begin + reach <= targets.at, targets.at + reach < targets.end]
+    )
+    inner = np.flatnonzero(has_full_side.all(axis=0))
+    near_edge = np.flatnonzero(~has_full_side.all(axis=0))
+    hashes = np.empty((len(targets.at), 2), np.int64)
+    windows = sliding_window_view(targets.ids, min(len(offsets), len(targets.ids)))
     for block in blocks(len(inner), 2048):  # which stay in cache
-        hashes[inner[block]] = windows[places.at[inner[block]] - REPEAT].astype(np.float64) @ sides
-    # A side that a document's edge cuts short is too common to mark a copy by itself.
-    cut = places.take(edge).around(places.ids, _AROUND, -1).astype(np.float64) @ sides
-    hashes[edge] = np.where(is_whole[:, edge].T, cut, cut.sum(axis=1, keepdims=True))
+        chosen = inner[block]
+        hashes[chosen] = windows[targets.at[chosen] - reach].astype(np.float64) @ to_hashes
+
+    # A side that the text's edge cuts short recurs too often to prove a copy, as "The bank" does at
+    # the start of a text. Its hash therefore takes in the other side too.
+    partial_hashes = targets.take(near_edge).around(targets.ids, offsets, -1) @ to_hashes
+    both_sides = partial_hashes.sum(axis=1, keepdims=True)
+    hashes[near_edge] = np.where(has_full_side[:, near_edge].T, partial_hashes, both_sides)
     return hashes
 
 
-def _by_word(words: np.ndarray) -> Offsets:
-    """A stable argsort, but quicker."""
+def _stable_order(words: np.ndarray) -> Offsets:
+    """The same as `np.argsort(words, kind="stable")`, but quicker."""
     return words_and_places(np.sort(sort_keys(words, np.arange(len(words)))))[1]
 
 
 def _is_first(hashes: Offsets) -> Mask:
-    is_first, bits = np.ones(len(hashes), bool), len(hashes).bit_length()
-    keys = np.sort(hashes << bits | np.arange(len(hashes)))  # the low bits keep the place
-    is_first[keys[1:][keys[1:] >> bits == keys[:-1] >> bits] & (1 << bits) - 1] = False
+    """Whether each hash is the first with its value."""
+    # The index is packed into the low bits, so a plain sort groups equal hashes in their order.
+    index_bits = len(hashes).bit_length()
+    keys = np.sort(hashes << index_bits | np.arange(len(hashes)))
+    repeats = keys[1:][keys[1:] >> index_bits == keys[:-1] >> index_bits]
+    is_first = np.ones(len(hashes), bool)
+    is_first[repeats & (1 << index_bits) - 1] = False
     return is_first

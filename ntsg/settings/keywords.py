@@ -1,68 +1,38 @@
-"""The settings as keyword arguments, for editors, type checkers and `help()`."""
+"""The settings as a function's keyword arguments, for editors, type checkers and `help()`."""
 
-import os
-from collections.abc import Callable, Iterable
-from dataclasses import fields
+from collections.abc import Callable
 from inspect import Parameter, cleandoc, signature
-from typing import Any, TypedDict, TypeVar
+from typing import Any, ParamSpec, Protocol, TypeVar, cast
 
+from ntsg.settings.declaration import declaration
 from ntsg.settings.options import Settings
 
-Function = TypeVar("Function", bound=Callable)
+Keywords = ParamSpec("Keywords")
+Result = TypeVar("Result", covariant=True)
 
 
-class Keywords(TypedDict, total=False):
-    """The fields of `Settings`, which has their defaults and meanings."""
-
-    model: str
-    init: Any
-    dim: int
-    window: int
-    negative: int | None
-    min_count: int
-    sample: float | None
-    epochs: int | None
-    lr: float | None
-    topics: int | None
-    lda_iterations: int | None
-    alpha: float | None
-    beta: float | None
-    topic_corpus: Any
-    slices: int | None
-    rank: int | None
-    loss: str | None
-    l2: float | None
-    subwords: bool
-    phrases: bool | Iterable[str]
-    stopwords: str | Iterable[str] | None
-    threads: int | None
-    mpi: bool
-    seed: int
-    backend: str
-    checkpoint: str | os.PathLike | None
-    lowercase: bool
-    tokenized: bool
-    encoding: str
-    text_field: str | None
-    shards: bool
-    format: str | None
-    include: str | Iterable[str] | None
-    exclude: str | Iterable[str] | None
-    metadata: str | os.PathLike | None
-    fields: str | None
-    progress: bool
-    callback: Callable | None
+class TakesSettings(Protocol[Keywords, Result]):
+    def __call__(self, corpus: Any, *_: Keywords.args, **settings: Keywords.kwargs) -> Result: ...
 
 
-def takes_settings(function: Function) -> Function:
-    """Spell out a function's `**settings` in its signature, and at "{settings}" in its help."""
-    own, types = signature(function), Keywords.__annotations__
-    keywords = [
-        Parameter(f.name, Parameter.KEYWORD_ONLY, default=f.default, annotation=types[f.name])
-        for f in fields(Settings)
-    ]
-    parameters = [*list(own.parameters.values())[:-1], *keywords]
-    function.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
-    described = "\n    ".join(f"{f.name}: {f.metadata['help']}" for f in fields(Settings))
-    function.__doc__ = cleandoc(function.__doc__ or "").replace("{settings}", described)
-    return function
+def takes_keywords_of(
+    constructor: Callable[Keywords, Settings],
+) -> Callable[[Callable[..., Result]], TakesSettings[Keywords, Result]]:
+    """Spell out a function's `**settings` in its signature, and at "{settings}" in its help.
+
+    The argument is always `Settings`. It is passed so that type checkers see its keywords.
+    """
+
+    def decorate(function: Callable[..., Result]) -> TakesSettings[Keywords, Result]:
+        own, specs = signature(function), Settings.in_order()
+        keywords = [
+            Parameter(spec.name, Parameter.KEYWORD_ONLY, default=spec.default, annotation=spec.type)
+            for spec in specs
+        ]
+        parameters = [*list(own.parameters.values())[:-1], *keywords]
+        function.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
+        described = "\n    ".join(f"{spec.name}: {declaration(spec).help}" for spec in specs)
+        function.__doc__ = cleandoc(function.__doc__ or "").replace("{settings}", described)
+        return cast(TakesSettings[Keywords, Result], function)
+
+    return decorate

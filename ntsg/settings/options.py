@@ -1,44 +1,70 @@
-"""Every setting of a training run, checked once. The command line's flags are made from these."""
+"""Every setting of a training run, and the checks of their combinations."""
 
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
+from dataclasses import Field, dataclass, fields
 from typing import Any
 
 from ntsg.backends import jobs
 from ntsg.backends.jobs import TopicRole
 from ntsg.errors import InputError
+from ntsg.settings.declaration import Trait, declaration, setting
 from ntsg.settings.presets import PRESETS, Preset
+from ntsg.settings.reading import Reading
 
 MAX_DIM = 4096
 LOSSES = ("logistic", "margin", "hierarchical")
-TOPIC_SETTINGS = ("topics", "lda_iterations", "alpha", "beta", "topic_corpus")
-FILE_SETTINGS = (
-    *("encoding", "text_field", "shards"),
-    *("format", "include", "exclude", "metadata", "fields"),
-)
-FORMATS = ("lines", "text", "jsonl", "json", "csv", "tsv", "parquet", "excel", "html", "xml")
-# These change how a run proceeds, or name objects outside it; a model file does not keep them.
-NOT_STORED = (
-    "init",
-    "mpi",
-    "topic_corpus",
-    "checkpoint",
-    "progress",
-    "callback",
-    *FILE_SETTINGS[3:],
-)
+GENSIM_NAMES = {
+    "vector_size": "dim",
+    "workers": "threads",
+    "sg": "model",
+    "hs": "loss",
+    "callbacks": "callback",
+}
+
+_TOKEN_RULE = Trait.WORDS | Trait.FIXED_BY_INIT
+_VOCABULARY = Trait.WORDS | Trait.FIXED_BY_TAGGING | Trait.INHERITED
+_TOPICS = Trait.LDA | Trait.FIXED_BY_TAGGING | Trait.FIXED_BY_INIT
+_STEP = Trait.SGD | Trait.INHERITED_BY_SAME_MODEL
+_TENSOR = Trait.TENSOR | Trait.INHERITED_BY_SAME_MODEL
 
 
-def _setting(default: Any, kind: type, help: str, *bounds: float, choices: Iterable = ()) -> Any:
-    metadata = {"kind": kind, "help": help, "bounds": bounds, "choices": tuple(choices)}
-    return field(default=default, metadata=metadata)
+def _strings(value: Any) -> tuple[str, ...] | None:
+    """The distinct strings of an iterable, sorted; or None if it is anything else."""
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        items = list(value)
+        if all(isinstance(item, str) for item in items):
+            return tuple(sorted(set(items)))
+    return None
+
+
+def _stopwords(name: str, value: Any) -> str | tuple[str, ...] | None:
+    if isinstance(value, str) and value == Settings.stopwords:
+        return Settings.stopwords
+    if value is None:
+        return None
+    if (words := _strings(value)) is None:
+        raise InputError(f"stopwords must be 'auto', None or a list of words, not {value!r}")
+    return words
+
+
+def _phrases(name: str, value: Any) -> bool | tuple[str, ...]:
+    if isinstance(value, bool):
+        return value
+    if (phrases := _strings(value)) is None:
+        raise InputError(f"phrases must be True, False or a list of strings, not {value!r:.80}")
+    return phrases or True
+
+
+def _function(name: str, value: Any) -> Callable:
+    if not callable(value):
+        raise InputError(f"{name} must be a function, not {value!r}")
+    return value
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class Settings(Reading):
     """The settings of `train`, whose help describes each.
 
     One left at None follows the model and the size of the corpus. `Model.settings` has the values
@@ -49,72 +75,87 @@ class Settings:
     """
 
     # fmt: off
-    model: str = _setting("ntsg", str, "Which model to train.", choices=PRESETS)
-    init: Any = _setting(None, object, "A model, or word vectors, to go on from.")
-    dim: int = _setting(128, int, "Length of a word vector.", 1, MAX_DIM)
-    window: int = _setting(5, int, "Greatest distance of a context word.", 1, jobs.MAX_WINDOW)
-    negative: int | None = _setting(
-        None, int, "Corrupted contexts for each true one.", 0, jobs.MAX_OUTPUTS - 2)
-    min_count: int = _setting(5, int, "Drop words seen fewer times.", 1, 2**62)
-    sample: float | None = _setting(
-        None, float, "Thin out words more frequent than this; 0 keeps all.", 0, math.inf)
-    epochs: int | None = _setting(None, int, "Passes over the corpus.", 1, 10**6)
-    lr: float | None = _setting(None, float, "Learning rate at the start.", 1e-9, 1e9)
-    topics: int | None = _setting(None, int, "Number of LDA topics.", 1, jobs.MAX_TOPICS)
-    lda_iterations: int | None = _setting(None, int, "Gibbs sweeps.", 1, 10**6)
-    alpha: float | None = _setting(None, float, "LDA's prior on a document's topics.", 1e-6, 1e6)
-    beta: float | None = _setting(None, float, "LDA's prior on a topic's words.", 1e-6, 1e6)
-    topic_corpus: Any = _setting(None, object, "Other text to fit LDA on.")
-    slices: int | None = _setting(None, int, "Slices of the tensor.", 1, jobs.MAX_SLICES)
-    rank: int | None = _setting(None, int, "Rank of a slice; 0 is a full matrix.", 0, MAX_DIM)
-    loss: str | None = _setting(None, str, "The loss.", choices=LOSSES)
-    l2: float | None = _setting(None, float, "Weight of the squared norm in the loss.", 0, 1)
-    subwords: bool = _setting(False, bool, "Add character n-grams, for unseen words.")
-    phrases: bool | tuple[str, ...] = _setting(
-        False, object, "Find phrases, and make each a word. A list adds your own.")
-    stopwords: str | tuple[str, ...] | None = _setting(
-        "auto", object, "Words to keep out of LDA: auto, none, or a list.")
-    threads: int | None = _setting(None, int, "Threads; all usable cores by default.", 1, 4096)
-    mpi: bool = _setting(False, bool, "Share the work among the ranks of an MPI job.")
-    seed: int = _setting(0, int, "Seed of all random draws.", 0, 2**63 - 1)
-    backend: str = _setting("auto", str, "Kernels: auto, c or numba.")
-    checkpoint: str | os.PathLike | None = _setting(
-        None, os.PathLike, "A folder for checkpoints; the same call resumes from it.")
-    lowercase: bool = _setting(True, bool, "Fold case.")
-    tokenized: bool = _setting(False, bool, "Split at white space only, and keep tokens as is.")
-    encoding: str = _setting("utf-8", str, "Encoding of the files that are not in UTF-8.")
-    text_field: str | None = _setting(None, str, "A record's field with the text, if not `text`.")
-    shards: bool = _setting(False, bool, "A folder's text files hold one document a line.")
-    format: str | None = _setting(
-        None, str, "Read files as this, whatever their names.", choices=FORMATS)
-    include: str | Iterable[str] | None = _setting(
-        None, object, "In folders and archives, read only the files that match, as in '*.txt'.")
-    exclude: str | Iterable[str] | None = _setting(None, object, "Pass over the files that match.")
-    metadata: str | os.PathLike | None = _setting(
-        None, os.PathLike, "A table with a row of fields for each file, joined by file name.")
-    fields: str | None = _setting(
-        None, str, "Take fields from each file's path, as in '{country}_{year}.txt'.")
-    progress: bool = _setting(True, bool, "Show progress on standard error.")
-    callback: Callable | None = _setting(None, object, "Called with an Epoch after each one.")
+    model: str = setting("ntsg", str, "Which model to train.", choices=PRESETS)
+    init: Any = setting(
+        None, object, "A model, or word vectors, to go on from.", Trait.SGD | Trait.NOT_STORED)
+    senses: bool | None = setting(
+        None, bool, "Find each word's senses. By default, the models with topics do.")
+    dim: int = setting(
+        128, int, "Length of a word vector.", Trait.FIXED_BY_INIT, bounds=(1, MAX_DIM))
+    window: int = setting(
+        5, int, "Greatest distance of a context word.", Trait.INHERITED,
+        bounds=(1, jobs.MAX_WINDOW))
+    negative: int | None = setting(
+        None, int, "Negative samples for each true context.", Trait.INHERITED_BY_SAME_MODEL,
+        bounds=(0, jobs.MAX_OUTPUTS - 2))
+    sample: float | None = setting(
+        None, float, "Subsample words more frequent than this; 0 keeps all.", bounds=(0, math.inf))
+    epochs: int | None = setting(
+        None, int, "Passes over the corpus.", Trait.SGD, bounds=(1, 10**6), when_unused=0)
+    lr: float | None = setting(
+        None, float, "Learning rate at the start.", Trait.SGD, bounds=(1e-9, 1e9), when_unused=0.0)
+    loss: str | None = setting(None, str, "The loss.", _STEP, choices=LOSSES)
+    l2: float | None = setting(
+        None, float, "Weight of the squared norm in the loss.", _STEP, bounds=(0, 1),
+        when_unused=0.0)
+    subwords: bool = setting(
+        False, bool, "Add character n-grams, for unseen words.", Trait.SGD | Trait.FIXED_BY_INIT)
+    slices: int | None = setting(
+        None, int, "Slices of the tensor.", _TENSOR, bounds=(1, jobs.MAX_SLICES), when_unused=1)
+    rank: int | None = setting(
+        None, int, "Rank of a slice; 0 is a full matrix.", _TENSOR, bounds=(0, MAX_DIM))
+
+    topics: int | None = setting(
+        None, int, "Number of LDA topics.", _TOPICS, bounds=(1, jobs.MAX_TOPICS), when_unused=0)
+    lda_iterations: int | None = setting(
+        None, int, "Gibbs sweeps.", Trait.LDA | Trait.FIXED_BY_TAGGING, bounds=(1, 10**6))
+    alpha: float | None = setting(
+        None, float, "LDA's prior on a document's topics.", _TOPICS, bounds=(1e-6, 1e6))
+    beta: float | None = setting(
+        None, float, "LDA's prior on a topic's words.", _TOPICS, bounds=(1e-6, 1e6))
+    topic_corpus: Any = setting(
+        None, object, "Other text to fit LDA on.",
+        Trait.LDA | Trait.FIXED_BY_INIT | Trait.NOT_STORED)
+    stopwords: str | Iterable[str] | None = setting(
+        "auto", object, "Words that belong to no subject, and stay out of LDA: auto, none, or a "
+        "list.", _TOPICS, convert=_stopwords)
+
+    min_count: int = setting(
+        5, int, "Drop words seen fewer times.", _VOCABULARY, bounds=(1, 2**62))
+    phrases: bool | Iterable[str] = setting(
+        False, object, "Find phrases, and make each a word. A list adds your own.", _VOCABULARY,
+        convert=_phrases)
+    lowercase: bool = setting(True, bool, "Fold case.", _TOKEN_RULE)
+    tokenized: bool = setting(
+        False, bool, "Split at white space only, and keep tokens as is.", _TOKEN_RULE)
+
+    threads: int | None = setting(
+        None, int, "Threads; all usable cores by default.", Trait.RUNNING | Trait.FREE_ON_RESUME,
+        bounds=(1, 4096))
+    mpi: bool = setting(
+        False, bool, "Share the work among the ranks of an MPI job.",
+        Trait.RUNNING | Trait.SGD | Trait.NOT_STORED)
+    seed: int = setting(0, int, "Seed of all random draws.", Trait.RUNNING, bounds=(0, 2**63 - 1))
+    backend: str = setting(
+        "auto", str, "Kernels: auto, c or numba.", Trait.RUNNING | Trait.FREE_ON_RESUME)
+    checkpoint: str | os.PathLike | None = setting(
+        None, os.PathLike, "A folder for checkpoints; the same call resumes from it.",
+        Trait.RUNNING | Trait.NOT_STORED)
+    progress: bool = setting(
+        True, bool, "Show progress on standard error.", Trait.RUNNING | Trait.NOT_STORED)
+    callback: Callable | None = setting(
+        None, object, "Called with an Epoch after each one.", Trait.SGD | Trait.NOT_STORED,
+        convert=_function)
     # fmt: on
 
     def __post_init__(self) -> None:
-        for spec in fields(self):
-            value = getattr(self, spec.name)
-            if value is not None or spec.default is not None:
-                object.__setattr__(self, spec.name, _checked(spec.name, value, **spec.metadata))
-        object.__setattr__(self, "stopwords", _checked_stopwords(self.stopwords))
-        object.__setattr__(self, "phrases", _checked_phrases(self.phrases))
-        for name in ("include", "exclude"):
-            object.__setattr__(self, name, _checked_patterns(name, getattr(self, name)))
-        _check_encoding(self.encoding)
-        if self.callback is not None and not callable(self.callback):
-            raise InputError(f"callback must be a function, not {self.callback!r}")
-        self._check_combination()
+        super().__post_init__()
+        if self.init is None:  # else the model is not settled until `init` has been read
+            self.check_combination()
 
     @classmethod
     def from_keywords(cls, keywords: Mapping[str, Any]) -> "Settings":
-        names = [spec.name for spec in fields(cls)]
+        names = [spec.name for spec in cls.in_order()]
         for name in keywords.keys() - names:
             from difflib import get_close_matches
 
@@ -122,30 +163,41 @@ class Settings:
             raise InputError(f"unknown setting {name!r}; use one of: {', '.join(near or names)}")
         return cls(**keywords)
 
+    @classmethod
+    def in_order(cls) -> list[Field]:
+        """The fields as help lists them, with those about files last."""
+        return sorted(fields(cls), key=lambda spec: Trait.FILES in declaration(spec).traits)
+
     @property
     def preset(self) -> Preset:
         return PRESETS[self.model]
 
-    def stored(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name not in NOT_STORED}
+    @property
+    def finds_senses(self) -> bool:
+        return bool(self.preset.topic_role) if self.senses is None else self.senses
 
-    def _check_combination(self) -> None:
+    def stored(self) -> dict[str, Any]:
+        """What a model's file keeps."""
+        left_out = self.names(Trait.NOT_STORED)
+        return {f.name: getattr(self, f.name) for f in self.in_order() if f.name not in left_out}
+
+    def unused(self) -> list[str]:
+        """The settings that this model has no use for."""
         preset = self.preset
-        unused: list[str] = []
-        if not preset.topic_role:
-            unused += TOPIC_SETTINGS
-            unused += [] if self.stopwords == "auto" else ["stopwords"]
-        if preset.rank is None:
-            unused += ["slices", "rank"]
-        if not preset.trained:
-            unused += ["epochs", "lr", "loss", "l2", "subwords", "callback", "init", "mpi"]
-        for name in unused:
-            if getattr(self, name) is not None and getattr(self, name) is not False:
+        has = {Trait.LDA: preset.topic_role, Trait.SGD: preset.trained}
+        has[Trait.TENSOR] = preset.rank is not None
+        unused = [name for trait in has if not has[trait] for name in self.names(trait)]
+        return [name for name in unused if name != "stopwords" or not self.finds_senses]
+
+    def check_combination(self) -> None:
+        role = self.preset.topic_role
+        for name in self.unused():
+            if getattr(self, name) is not getattr(Settings, name):  # which is its default
                 raise InputError(f"model {self.model!r} has no use for {name}; leave it out")
-        if self.loss == "margin" and preset.topic_role == TopicRole.SEPARATE:
+        if self.loss == "margin" and role == TopicRole.SEPARATE:
             raise InputError(f"model {self.model!r} has a logistic loss; for 'margin' use ntsg-1")
         if self.loss == "hierarchical":
-            if preset.topic_role != TopicRole.NONE and self.init is None:  # else not settled yet
+            if role != TopicRole.NONE:
                 raise InputError(
                     f"loss 'hierarchical' is for the models skipgram and cbow, not {self.model!r}"
                 )
@@ -155,69 +207,3 @@ class Settings:
             raise InputError("negative must be at least 1, unless loss is 'hierarchical'")
         if self.rank is not None and self.rank > self.dim:
             raise InputError(f"rank ({self.rank}) must be at most dim ({self.dim})")
-
-
-GENSIM_NAMES = {
-    "vector_size": "dim",
-    "workers": "threads",
-    "sg": "model",
-    "hs": "loss",
-    "callbacks": "callback",
-}
-
-
-def _checked_patterns(name: str, value: Any) -> tuple[str, ...] | None:
-    if value is None:
-        return None
-    is_several = isinstance(value, Iterable) and not isinstance(value, str)
-    patterns = tuple(value) if is_several else (value,)
-    if not all(isinstance(pattern, str) for pattern in patterns):
-        raise InputError(f"{name} must be a pattern such as '*.txt', or a list, not {value!r}")
-    return patterns
-
-
-def _check_encoding(name: str) -> None:
-    try:
-        "".encode(name)  # unlike `codecs.lookup`, this refuses the likes of base64
-    except LookupError:
-        raise InputError(
-            f"unknown encoding {name!r}; "
-            "give encoding= (--encoding) a name such as utf-8, cp1252 or latin-1"
-        ) from None
-
-
-def _checked(name: str, value: Any, kind: type, help: str, bounds: tuple, choices: tuple) -> Any:
-    """The value as a plain `kind`, so that NumPy's numbers can be stored too."""
-    if bounds:
-        low, high = bounds
-        is_number = isinstance(value, Integral if kind is int else Real)
-        if not is_number or isinstance(value, bool) or not low <= value <= high:
-            noun = "a whole number" if kind is int else "a number"
-            span = f"of at least {low:g}" if high >= 1e9 else f"from {low:g} to {high:,.0f}"
-            raise InputError(f"{name} must be {noun} {span}, not {value!r}")
-        return kind(value)
-    if not isinstance(value, (str, kind) if kind is os.PathLike else kind):
-        raise InputError(f"{name} must be a {kind.__name__}, not {value!r}")
-    if choices and value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-    return value
-
-
-def _checked_stopwords(value: Any) -> str | tuple[str, ...] | None:
-    if value is None or (isinstance(value, str) and value == "auto"):
-        return value
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        words = set(value)
-        if all(isinstance(word, str) for word in words):
-            return tuple(sorted(words))
-    raise InputError(f"stopwords must be 'auto', None or a list of words, not {value!r}")
-
-
-def _checked_phrases(value: Any) -> bool | tuple[str, ...]:
-    if isinstance(value, bool):
-        return value
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        phrases = list(value)
-        if all(isinstance(phrase, str) for phrase in phrases):
-            return tuple(sorted(set(phrases))) or True
-    raise InputError(f"phrases must be True, False or a list of strings, not {value!r:.80}")

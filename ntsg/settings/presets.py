@@ -7,28 +7,35 @@ from ntsg.backends.jobs import TopicRole
 
 @dataclass(frozen=True)
 class Preset:
-    trained: bool = True  # by SGD, rather than counted
+    trained: bool = True  # by SGD, rather than by counting
     cbow: bool = False
     loss: str = "logistic"
     negative: int = 5
-    epochs: int = 5
-    ample_tokens: float = 1e7  # a smaller corpus gets more epochs
-    thinned_tokens: float = 1  # a smaller corpus is thinned more, and trained at a higher rate
-    lr: float = 0.05
     l2: float = 0.0
+
+    # The schedule. resolved.py adapts it to the size of the corpus.
+    epochs: int = 5
+    lr: float = 0.05
+    ample_tokens: float = 1e7  # a smaller corpus gets more epochs
+    usual_sampling_tokens: float = 1  # a smaller one is subsampled more, and gets a higher rate
+
+    # The topics and the tensor
     topic_role: TopicRole = TopicRole.NONE
     slices: int = 1
     rank: int | None = None  # 0 is a full matrix; None is no tensor to train
-    tied: bool = True
-    biased: bool = False
-    topic_share: float = 1.0
-    topic_rate: float = 0.1
+    tied: bool = True  # whether one output vector serves for both the word and its topic
+    biased: bool = False  # whether each output has a bias
+    topic_share: float = 1.0  # of the windows; in the others the topic is dropped
+    topic_rate: float = 0.1  # this and the next are multiples of the learning rate
     tensor_rate: float = 0.1
-    output_share: float = 0.0  # of a word's output row in its vector, up to twice `ample_tokens`
 
-    def unhurried(self) -> "Preset":
-        """With the schedule of a plain skip-gram."""
-        schedule = "epochs", "ample_tokens", "thinned_tokens"
+    # How much of a word's output vector is added to its input vector, on a corpus of up to twice
+    # `ample_tokens`. On a larger one it shrinks in proportion.
+    output_share: float = 0.0
+
+    def with_plain_schedule(self) -> "Preset":
+        """With the longer schedule of a plain skip-gram."""
+        schedule = "epochs", "ample_tokens", "usual_sampling_tokens"
         return replace(self, **{name: getattr(Preset, name) for name in schedule})
 
 
@@ -36,7 +43,7 @@ _PAPER = Preset(
     loss="margin",
     epochs=4,
     ample_tokens=6e6,
-    thinned_tokens=64e6,
+    usual_sampling_tokens=64e6,
     lr=0.0125,
     l2=1e-2,
     topic_rate=0.02,
@@ -52,7 +59,7 @@ PRESETS = {
         topic_share=0.05,
         epochs=3,
         ample_tokens=6e6,
-        thinned_tokens=64e6,
+        usual_sampling_tokens=64e6,
         output_share=0.5,
     ),
     "ntsg-1": _PAPER,

@@ -1,37 +1,72 @@
-"""The user's choices of how files are read."""
+"""The settings that say how files are read. Training and every query of a corpus take them."""
 
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any
 
-from ntsg.settings.options import FILE_SETTINGS, Settings
+from ntsg.errors import InputError
+from ntsg.settings.declaration import Declared, Trait, setting
+
+FORMATS = ("lines", "text", "jsonl", "json", "csv", "tsv", "parquet", "excel", "html", "xml")
+
+_FILES, _FILES_NOT_STORED = Trait.FILES, Trait.FILES | Trait.NOT_STORED
+
+
+def _patterns(name: str, value: Any) -> tuple[str, ...]:
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    patterns = tuple(value) if is_several else (value,)
+    if not all(isinstance(pattern, str) for pattern in patterns):
+        raise InputError(f"{name} must be a pattern such as '*.txt', or a list, not {value!r}")
+    return patterns
+
+
+def _encoding(name: str, value: Any) -> str:
+    try:
+        "".encode(value)  # unlike `codecs.lookup`, this refuses the likes of base64
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"unknown encoding {value!r}; "
+            "give encoding= (--encoding) a name such as utf-8, cp1252 or latin-1"
+        ) from None
+    return value
 
 
 @dataclass(frozen=True)
-class Reading:
+class Reading(Declared):
     """The settings of `train` that say how files are read. Its help describes each.
 
     Example:
         >>> Reading(text_field="body", exclude="*.json", fields="{country}_{year}.txt")
     """
 
-    encoding: str = "utf-8"
-    text_field: str | None = None
-    shards: bool = False
-    format: str | None = None
-    include: str | Iterable[str] | None = None
-    exclude: str | Iterable[str] | None = None
-    metadata: str | os.PathLike | None = None
-    fields: str | None = None
+    # fmt: off
+    encoding: str = setting(
+        "utf-8", str, "Encoding of the files that are not in UTF-8.", _FILES, convert=_encoding)
+    text_field: str | None = setting(
+        None, str, "A record's field with the text, if not `text`.", _FILES)
+    shards: bool = setting(
+        False, bool, "A folder's text files hold one document a line.", _FILES)
+    format: str | None = setting(
+        None, str, "Read files as this, whatever their names.", _FILES_NOT_STORED, choices=FORMATS)
+    include: str | Iterable[str] | None = setting(
+        None, object, "In folders and archives, read only the files that match, as in '*.txt'.",
+        _FILES_NOT_STORED, convert=_patterns)
+    exclude: str | Iterable[str] | None = setting(
+        None, object, "Pass over the files that match.", _FILES_NOT_STORED, convert=_patterns)
+    metadata: str | os.PathLike | None = setting(
+        None, os.PathLike, "A table with a row of fields for each file, joined by file name.",
+        _FILES_NOT_STORED)
+    fields: str | None = setting(
+        None, str, "Take fields from each file's path, as in '{country}_{year}.txt'.",
+        _FILES_NOT_STORED)
+    # fmt: on
 
-    def __post_init__(self) -> None:
-        checked = Settings(**vars(self))
-        vars(self).update(include=checked.include, exclude=checked.exclude)
-
-    @classmethod
-    def of(cls, settings: Settings) -> Self:
-        return cls(**{name: getattr(settings, name) for name in FILE_SETTINGS})
+    @staticmethod
+    def of(settings: "Reading") -> "Reading":
+        """Only these settings, out of all those of a run."""
+        return Reading(**{name: getattr(settings, name) for name in FILE_SETTINGS})
 
 
 DEFAULT_READING = Reading()
+FILE_SETTINGS = Reading.names(Trait.FILES)

@@ -1,85 +1,86 @@
-"""The settings of one run, with every default worked out for its model and its corpus."""
+"""The settings of one run, with every default worked out for its model and its corpus.
+
+The rules for the defaults were tuned on MEN, over corpora of one to 65 million tokens.
+"""
 
 import math
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
+from ntsg.settings.declaration import declaration
 from ntsg.settings.options import Settings
 from ntsg.settings.presets import Preset
 
 DEFAULT_RATES = {"logistic": 0.05, "margin": 0.0125, "hierarchical": 0.025}
-FULL_RATE_WINDOW = 10
+FULL_RATE_WINDOW = 10  # past this window, the default rate falls in proportion
+MAX_EPOCH_FACTOR = 6  # a small corpus gets at most so many times the model's usual epochs
+MIN_TOPICS, MAX_TOPICS = 16, 128
+LDA_DEFAULTS = {"lda_iterations": 16, "alpha": 0.1, "beta": 0.01}
+
+_WHEN_UNUSED = {spec.name: declaration(spec).when_unused for spec in fields(Settings)}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Resolved:
-    """What the stages read. A field with a default keeps it in a model that has no use for it."""
+    """What the stages read. It has each setting as an attribute, with the value to use."""
 
     record: Settings  # the same values, as the user sees them in `Model.settings`
-    dim: int
-    window: int
-    negative: int
-    sample: float
-    min_count: int
-    subwords: bool
-    phrases: bool | tuple[str, ...]
-    stopwords: str | tuple[str, ...] | None
-
-    epochs: int = 0
-    lr: float = 0.0
-    loss: str = ""
-    l2: float = 0.0
-    output_share: float = 0.0
-
-    topics: int = 0
-    lda_iterations: int = 0
-    alpha: float = 0.0
-    beta: float = 0.0
-
-    slices: int = 1
-    rank: int | None = None  # 0 is a full matrix; None is no tensor to train
+    output_share: float  # how much of a word's output vector is added to its input vector
 
     @classmethod
     def of(cls, settings: Settings, tokens: int, earlier_tokens: int = 0) -> Self:
         """`earlier_tokens` went into the vectors that training starts from."""
         defaults = _defaults(settings, tokens, earlier_tokens).items()
         record = replace(settings, **{k: v for k, v in defaults if getattr(settings, k) is None})
-        values: dict[str, Any] = {f.name: getattr(record, f.name, None) for f in fields(cls)}
-        used = {k: v for k, v in values.items() if v is not None or k == "stopwords"}
-        # A word's two rows have different noise. Where there is little, the output row only blurs
-        # likeness with association.
+        # A word's two vectors have different noise, so their sum has less. With ample text there is
+        # little noise, and the output vector would only blur similarity with association.
         scarcity = min(2 * settings.preset.ample_tokens / (tokens + earlier_tokens), 1)
-        return cls(record=record, output_share=settings.preset.output_share * scarcity, **used)
+        return cls(record, settings.preset.output_share * scarcity)
 
     @property
     def preset(self) -> Preset:
         return self.record.preset
 
+    def changed(self, **settings: Any) -> Self:
+        return replace(self, record=replace(self.record, **settings))
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _WHEN_UNUSED:
+            raise AttributeError(f"there is no setting {name!r}")
+        value = getattr(self.record, name)
+        return _WHEN_UNUSED[name] if value is None else value
+
 
 def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str, Any]:
     # Subwords learn worse from a short schedule, and they are chosen for quality.
-    preset = settings.preset.unhurried() if settings.subwords else settings.preset
+    preset = settings.preset.with_plain_schedule() if settings.subwords else settings.preset
     loss = settings.loss or preset.loss
-    # Fewer, longer steps serve rare words sooner. With ample text they only cost common ones.
-    kept = min(max(math.sqrt(tokens / preset.thinned_tokens), 0.5), 1)
+    # A middling corpus is subsampled more and trained at a higher rate, which serves its rare words
+    # sooner. With ample text that would only harm the common ones.
+    subsampling = min(max(math.sqrt(tokens / preset.usual_sampling_tokens), 0.5), 1)
     defaults: dict[str, Any] = {
+        "senses": settings.finds_senses,
         "negative": 0 if loss == "hierarchical" else preset.negative,
-        # In a small corpus every word is frequent, and the usual threshold would leave little.
-        "sample": max(1e-4 * kept, min(100 / tokens, 0.1)),
+        # In a tiny corpus every word is frequent, and the usual threshold would leave little.
+        "sample": max(1e-4 * subsampling, min(100 / tokens, 0.1)),
     }
     if preset.trained:
         scarcity = math.sqrt(preset.ample_tokens / (tokens + earlier_tokens))
-        epochs = round(preset.epochs * min(max(scarcity, 1), 6))
-        lr = round(preset.lr / kept**0.75, 3) if loss == preset.loss else DEFAULT_RATES[loss]
-        if loss == "hierarchical" and preset.cbow:
-            lr = preset.lr  # one input steps the path, and not a whole window
-        if loss != "margin" and not preset.cbow:
-            # A context takes the steps of its whole window at once, and would overshoot.
-            lr *= min(FULL_RATE_WINDOW / settings.window, 1)
+        epochs = round(preset.epochs * min(max(scarcity, 1), MAX_EPOCH_FACTOR))
+        lr = _default_rate(preset, loss, settings.window, subsampling)
         defaults |= {"epochs": epochs, "lr": lr, "loss": loss, "l2": preset.l2}
     if preset.topic_role:
-        topics = min(max(16 * round(math.sqrt(tokens) / 640), 16), 128)
-        defaults |= {"topics": topics, "lda_iterations": 16, "alpha": 0.1, "beta": 0.01}
+        # One topic for every 40 of the square root of the tokens, in whole SIMD vectors of 16.
+        topics = 16 * round(math.sqrt(tokens) / 640)
+        defaults |= {"topics": min(max(topics, MIN_TOPICS), MAX_TOPICS), **LDA_DEFAULTS}
     if preset.rank is not None:
         defaults |= {"slices": preset.slices, "rank": min(preset.rank, settings.dim)}
     return defaults
+
+
+def _default_rate(preset: Preset, loss: str, window: int, subsampling: float) -> float:
+    rate = round(preset.lr / subsampling**0.75, 3) if loss == preset.loss else DEFAULT_RATES[loss]
+    if preset.cbow:  # each output takes one step from a window, which needs no lower rate
+        return preset.lr if loss == "hierarchical" else rate
+    # A skip-gram's output takes the steps of its whole window at once, and would overshoot.
+    return rate if loss == "margin" else rate * min(FULL_RATE_WINDOW / window, 1)

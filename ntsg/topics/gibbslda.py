@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Unpack
+from typing import Any
 
 import numpy as np
 
 from ntsg.arrays import Ids, Tags
 from ntsg.backends.jobs import MAX_TOPICS
 from ntsg.corpus import Corpus, Vocabulary, find_stopwords
+from ntsg.corpus.listed_entries import without_unused_entries
 from ntsg.corpus.scratch import ScratchFile, scratch_array
 from ntsg.errors import InputError
 from ntsg.io.replacement import PathLike
 from ntsg.runtime import Runtime
-from ntsg.settings import Keywords, Resolved, Settings
+from ntsg.settings import Resolved, Settings
 from ntsg.sources.decoding import read_lines, read_utf8
 from ntsg.sources.streams import Stream
 from ntsg.text import Tokenizer
@@ -30,7 +31,7 @@ _ENTRY = re.compile(r"(.+)[ \t](\d{1,9})\s*", re.ASCII)
 _PAIRS = re.compile(r"\s*+(?:\d{1,9}+:\d{1,9}+(?:\s++|$))*+", re.ASCII)
 
 
-def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Unpack[Keywords]) -> Tagging:
+def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Any) -> Tagging:
     """Read GibbsLDA++'s wordmap.txt and one of its .tassign files, to pass to `train`.
 
     Words stay exactly as they are.
@@ -69,6 +70,7 @@ def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Unpack[Keywo
         tags[begin : begin + BLOCK][stopped[corpus.tokens[begin : begin + BLOCK]]] = topics
     alpha, beta = given.alpha or ALPHA_SUM / topics, given.beta or BETA
     used = replace(given, topics=topics, alpha=alpha, beta=beta)
+    used = without_unused_entries(used, corpus.tokenizer, vocabulary)
     return Tagging.of(corpus, tags, Resolved.of(used, len(tags)), runtime)
 
 

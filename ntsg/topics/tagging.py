@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ntsg.arrays import Tags, padded
+from ntsg.arrays import Mask, Tags, padded
 from ntsg.corpus import Corpus, Vocabulary, find_stopwords, scratch_array
 from ntsg.corpus.sampling import from_sample
 from ntsg.corpus.scratch import scratch_copy
@@ -16,15 +16,15 @@ from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike
 from ntsg.io.schema import TAGGING, check_shapes
 from ntsg.runtime import Runtime
-from ntsg.settings import Resolved, Settings
+from ntsg.settings import Resolved, Settings, Trait
 from ntsg.settings.constants import CURRENT
 from ntsg.text import Tokenizer
 from ntsg.topics.lda import count_tags, infer_tags, sample_tags
 from ntsg.topics.model import TopicModel, WordTopicEntries
 
-STOP_WORD_SAMPLE = 1 << 22  # tokens
+POOLED_TOKENS = 1 << 22  # from all ranks' shares of the corpus, to find the stop words in
 # The settings that a tagging has fixed, and that a model trained from it inherits.
-FIXED = ("min_count", "phrases", "stopwords", "topics", "lda_iterations", "alpha", "beta")
+FIXED = Settings.names(Trait.FIXED_BY_TAGGING)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -99,6 +99,12 @@ def _check_ranges(corpus: Corpus, tags: Tags, topics: int) -> None:
         raise InputError("its tokens, tags or documents are out of range")
 
 
+def stop_word_mask(corpus: Corpus, settings: Resolved, runtime: Runtime) -> Mask:
+    """The words that belong to no subject. All ranks get the same ones."""
+    find = partial(find_stopwords, stopwords=settings.stopwords)
+    return from_sample(corpus, POOLED_TOKENS, runtime.ranks, find)
+
+
 def tag_corpus(
     corpus: Corpus,
     topic_corpus: Corpus | None,
@@ -110,12 +116,8 @@ def tag_corpus(
 
     LDA goes on from the `earlier` topics, but the tagging's own count this corpus alone.
     """
-    fitted_on, find = topic_corpus or corpus, partial(find_stopwords, stopwords=settings.stopwords)
-    stopwords = (
-        earlier.topical == 0
-        if earlier
-        else from_sample(corpus, STOP_WORD_SAMPLE, runtime.ranks, find)
-    )
+    fitted_on = topic_corpus or corpus
+    stopwords = earlier.topical == 0 if earlier else stop_word_mask(corpus, settings, runtime)
     tags = sample_tags(fitted_on, stopwords, settings, runtime, earlier)
     tagging = Tagging.of(fitted_on, tags, settings, runtime)
     if not topic_corpus:

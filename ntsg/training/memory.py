@@ -11,11 +11,11 @@ from ntsg.runtime.budget import ResourceNeeds
 from ntsg.senses import uses
 from ntsg.settings import Resolved
 
-# Bytes.
+# Sizes in bytes
 FLOAT, TAG = 4, 2
-A_WORD = 1500  # its spelling, its sampling tables and its rows for contexts
-A_USE = 80  # of those that senses are found from: its place, document and hashes, and their copies
-A_THREAD = 40e6  # a task's temporary arrays
+PER_WORD = 1500  # its spelling, its sampling tables and its rows for contexts
+PER_USE = 80  # a use sampled for senses: its position, document and hashes, and their copies
+PER_THREAD = 40e6  # a task's temporary arrays
 
 
 def estimate(
@@ -44,16 +44,15 @@ def estimate(
         state, scratch = 0, _counts_on_disk(kept, len(corpus.starts), settings.window)
         sorting = 16 * min(kept.sum(), cooccurrence.PLACES_PER_PASS)
         embedding = max(sorting, 2 * FLOAT * words * ppmi.basis_width(settings.dim) + vectors)
-    sampled = min(np.minimum(counts, uses.quotas(counts)).sum(), uses.PLACES_PER_PASS) * bool(
-        topics
-    )
-    embedding = max(embedding, 2 * vectors + A_USE * sampled)
-    joined = earlier_words * (2 * FLOAT * padded(settings.dim) + FLOAT * padded(topics) + A_WORD)
+    sampled = min(np.minimum(counts, uses.quotas(counts)).sum(), uses.POSITIONS_PER_PASS)
+    sampled *= settings.senses
+    embedding = max(embedding, 2 * vectors + PER_USE * sampled)
+    joined = earlier_words * (2 * FLOAT * padded(settings.dim) + FLOAT * padded(topics) + PER_WORD)
     memory = {
-        "dim": embedding + A_WORD * words + joined,
+        "dim": embedding + PER_WORD * words + joined,
         # Counts and probabilities coexist as LDA ends, before the embedding needs its share.
         "topics": word_topic + max(word_topic - embedding, 0),
-        "threads": A_THREAD * threads,
+        "threads": PER_THREAD * threads,
     }
     # A checkpoint stays until the next one is whole.
     checkpoints = 0 if settings.record.checkpoint is None else tags + state + max(tags, state)

@@ -1,27 +1,34 @@
 """Training: read the corpus, tag it with topics, embed words and topics, find the senses."""
 
 from dataclasses import replace
-from typing import Unpack
+from typing import Any
 
+import numpy as np
+
+from ntsg.arrays import Flags
 from ntsg.context.fitting import fit_space
+from ntsg.context.space import ContextSpace
+from ntsg.corpus import Corpus
 from ntsg.embedding import embed
 from ntsg.errors import InputError
 from ntsg.model import Model
 from ntsg.parts import Learnt, Parts
 from ntsg.runtime import Runtime
 from ntsg.runtime.progress import Stopwatch
-from ntsg.senses.induction import find_senses
-from ntsg.settings import Keywords, Settings, takes_settings
+from ntsg.senses.induction import TokenTopics, find_senses
+from ntsg.senses.inventory import Inventory
+from ntsg.settings import Resolved, Settings, takes_keywords_of
 from ntsg.settings.constants import CURRENT
 from ntsg.sources.paths import Source
 from ntsg.topics import Tagging, tag_corpus
+from ntsg.topics.tagging import stop_word_mask
 from ntsg.training.further.base import Base
-from ntsg.training.further.joining import Joining
+from ntsg.training.further.merger import Merger
 from ntsg.training.preparation import Prepared, prepare
 
 
-@takes_settings
-def train(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Model:
+@takes_keywords_of(Settings)
+def train(corpus: Source | Tagging, **settings: Any) -> Model:
     """Learn word vectors, topics and senses from text.
 
     A setting left at None follows the model and the size of the corpus.
@@ -46,12 +53,12 @@ def train(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Model:
             learnt = _train_anew(prepared, runtime, stopwatch)
     record = replace(prepared.settings.record, init=None, topic_corpus=None, callback=None)
     tokenizer, backend = prepared.corpus.tokenizer, runtime.backend.name
-    parts = Parts(record, CURRENT, tokenizer, *learnt, stopwatch.laps, backend)
+    parts = Parts(record, learnt.space.constants, tokenizer, *learnt, stopwatch.laps, backend)
     return Model(parts, asked.threads, asked.backend)
 
 
-@takes_settings
-def fit_topics(corpus: Source | Tagging, **settings: Unpack[Keywords]) -> Tagging:
+@takes_keywords_of(Settings)
+def fit_topics(corpus: Source | Tagging, **settings: Any) -> Tagging:
     """Read a corpus and run LDA on it. Pass the result to `train` to pay for both once.
 
     Args:
@@ -79,42 +86,64 @@ def _train_anew(prepared: Prepared, runtime: Runtime, stopwatch: Stopwatch) -> L
     corpus, topic_corpus, tagging, settings, _ = prepared
     if settings.topics and not tagging:
         tagging = tag_corpus(corpus, topic_corpus, settings, runtime)
+    topics, tags = (tagging.topics, tagging.tags) if tagging else (None, None)
+    content_words = topics.topical if topics else _content_words(corpus, settings, runtime)
     stopwatch.lap("topics")
 
-    words, outputs, topic_vectors = embed(
-        corpus, tagging.tags if tagging else None, settings, runtime
-    )
+    words, outputs, topic_vectors = embed(corpus, tags, settings, runtime)
     stopwatch.lap("embed")
 
     space = fit_space(corpus, words, outputs, CURRENT, runtime)
-    inventory = find_senses(corpus, tagging, space, runtime)
+    inventory = _senses(corpus, tagging, space, settings, runtime)
     stopwatch.lap("senses")
 
-    topics = tagging.topics if tagging else None
-    return Learnt(corpus.vocabulary, topics, words, topic_vectors, space, inventory)
+    return Learnt(corpus.vocabulary, content_words, topics, words, topic_vectors, space, inventory)
 
 
 def _train_further(
     prepared: Prepared, base: Base, runtime: Runtime, stopwatch: Stopwatch
 ) -> Learnt:
-    """The same stages, each started from the base and joined to it."""
+    """The same stages, each started from the base and then merged with it."""
     corpus, topic_corpus, tagging, settings, _ = prepared
     with base.unchanged():
-        joining, topics = Joining(base, corpus), None
+        merger, topics = Merger(base, corpus), None
         if settings.topics:
-            tagging = tag_corpus(corpus, topic_corpus, settings, runtime, joining.earlier_topics())
-            topics = joining.topics(tagging.topics, settings)
+            tagging = tag_corpus(corpus, topic_corpus, settings, runtime, merger.earlier_topics())
+            topics = merger.topics(tagging.topics, settings)
+            content_words = topics.topical
+        else:
+            content_words = merger.content_words(_content_words(corpus, settings, runtime))
         stopwatch.lap("topics")
 
-        # The base's subwords stay as they are, since its space does.
-        start, tags = joining.earlier_vectors(runtime.backend), tagging.tags if tagging else None
-        embedding = embed(corpus, tags, replace(settings, subwords=False), runtime, start)
-        words, topic_vectors = joining.vectors(embedding)
+        # The base's subword vectors are kept, since the new vectors are rotated into its space.
+        start, tags = merger.earlier_vectors(runtime.backend), tagging.tags if tagging else None
+        embedding = embed(corpus, tags, settings.changed(subwords=False), runtime, start)
+        words, topic_vectors = merger.vectors(embedding)
         stopwatch.lap("embed")
 
-        space = joining.space(words, runtime)
-        found = find_senses(joining.renumbered_corpus(), tagging, space, runtime)
-        inventory = joining.inventory(found, space, runtime.backend)
+        space = merger.space(words, runtime)
+        found = _senses(merger.renumbered_corpus(), tagging, space, settings, runtime)
+        inventory = merger.inventory(found, space, runtime.backend)
         stopwatch.lap("senses")
 
-    return Learnt(joining.vocabulary, topics, words, topic_vectors, space, inventory)
+    return Learnt(merger.vocabulary, content_words, topics, words, topic_vectors, space, inventory)
+
+
+def _content_words(corpus: Corpus, settings: Resolved, runtime: Runtime) -> Flags:
+    """For a model without LDA, which would have sought the stop words."""
+    if not settings.senses:
+        return np.ones(len(corpus.vocabulary), np.uint8)
+    return (~stop_word_mask(corpus, settings, runtime)).astype(np.uint8)
+
+
+def _senses(
+    corpus: Corpus,
+    tagging: Tagging | None,
+    space: ContextSpace,
+    settings: Resolved,
+    runtime: Runtime,
+) -> Inventory:
+    if not settings.senses:
+        return Inventory.unexamined(space)
+    topics = TokenTopics(tagging.tags, tagging.topics.count) if tagging else None
+    return find_senses(corpus, space, runtime, topics)

@@ -3,26 +3,25 @@
 import os
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from ntsg.corpus import Corpus, Vocabulary, read_corpus, with_known_phrases, with_phrases
+from ntsg.corpus.listed_entries import without_unused_entries
 from ntsg.errors import InputError
 from ntsg.io.container import crc32, kind_of
 from ntsg.runtime import Runtime
 from ntsg.runtime.budget import check_budget
 from ntsg.runtime.ranks import Ranks
-from ntsg.settings import TOPIC_SETTINGS, Reading, Resolved, Settings
+from ntsg.settings import Reading, Resolved, Settings, Trait
 from ntsg.sources import list_files
 from ntsg.text import Tokenizer
 from ntsg.topics import Tagging
 from ntsg.training.further.base import Base, read_base
 from ntsg.training.memory import estimate
 
-# A run may resume with other values of these.
-FREE_ON_RESUME = ("threads", "backend")
-MOSTLY_ALONE = 0.9  # documents a token
+MAX_DOCUMENTS_PER_TOKEN = 0.9  # with more, nearly every word stands alone
 
 
 class Prepared(NamedTuple):
@@ -43,17 +42,19 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
             raise InputError("a tagging has its own words and topics; with init, give the text")
         base = read_base(asked.init)
         asked = replace(asked, **base.inherited(asked, given))
-        replace(asked, init=None)  # checks the combination, now that the model is settled
+        asked.check_combination()
     if tagging:
         corpus, topic_corpus = tagging.corpus, None
         asked = _inherited(tagging, asked, given)
     elif base:
-        corpus, topic_corpus, base = _read_beside(base, source, asked, runtime)
+        corpus, topic_corpus, base = _read_with_base(base, source, asked, runtime)
     else:
         tokenizer = Tokenizer(asked.lowercase, asked.tokenized)
         corpus, topic_corpus = _read(source, tokenizer, None, asked, runtime)
     tokens = sum(runtime.ranks.gather(len(corpus.tokens)))
     earlier_tokens = int(base.vocabulary.counts.sum()) if base else 0
+    vocabularies = [corpus.vocabulary, *([base.vocabulary] if base else [])]
+    asked = without_unused_entries(asked, corpus.tokenizer, *vocabularies)
     settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), tokens, earlier_tokens)
     runtime.progress.log(
         f"{tokens:,} tokens, {len(corpus.vocabulary):,} words; "
@@ -63,30 +64,31 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
     prepared = Prepared(corpus, topic_corpus, tagging, settings, base)
     if asked.checkpoint is not None:
         _claim_checkpoints(prepared, runtime)
-    _check_room(prepared, runtime)
+    _check_memory_and_disk(prepared, runtime)
     return prepared if settings.topics else prepared._replace(tagging=None)
 
 
 def _claim_checkpoints(prepared: Prepared, runtime: Runtime) -> None:
     corpus, topic_corpus, tagging, settings, base = prepared
+    free = Settings.names(Trait.FREE_ON_RESUME)
     runtime.checkpoints.claim(
         ranks=runtime.ranks.size,
         corpus=corpus.digest(),
         topic_corpus=topic_corpus and topic_corpus.digest(),
         tagging=tagging and crc32(tagging.tags),
         init=base and base.digest(),
-        **{k: v for k, v in settings.record.stored().items() if k not in FREE_ON_RESUME},
+        **{k: v for k, v in settings.record.stored().items() if k not in free},
     )
 
 
-def _check_room(prepared: Prepared, runtime: Runtime) -> None:
+def _check_memory_and_disk(prepared: Prepared, runtime: Runtime) -> None:
     corpus, topic_corpus, _, settings, base = prepared
     earlier = len(base.vocabulary) if base else 0
     need = estimate(corpus, topic_corpus, settings, runtime.threads, runtime.ranks.size, earlier)
     check_budget(need, max(len(corpus.vocabulary), earlier), runtime)
 
 
-def _read_beside(
+def _read_with_base(
     base: Base, source: Any, settings: Settings, runtime: Runtime
 ) -> tuple[Corpus, Corpus | None, Base]:
     """Read so that the text and the base spell their words alike. A model brings its own rule."""
@@ -95,9 +97,9 @@ def _read_beside(
         corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
         return replace(corpus, tokenizer=tokenizer), topic_corpus, base
     tokenizer = Tokenizer(settings.lowercase, settings.tokenized)
-    base = base.spelt_by(tokenizer)
+    base = base.respelled(tokenizer)
     corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
-    return corpus, topic_corpus, base.counted(corpus)
+    return corpus, topic_corpus, base.with_counts(corpus)
 
 
 def _read(
@@ -124,8 +126,9 @@ def _read(
         )
         _check_contexts(corpus, settings.min_count, runtime.ranks)
         if settings.phrases or (known and len(known.phrases)):
+            phrases = cast(bool | tuple[str, ...], settings.phrases)  # as checking has left it
             corpus = with_phrases(
-                corpus, settings.phrases, settings.min_count, runtime.threads, known, runtime.ranks
+                corpus, phrases, settings.min_count, runtime.threads, known, runtime.ranks
             )
         if settings.topic_corpus is None:
             return corpus, None
@@ -138,7 +141,7 @@ def _read(
 def _check_contexts(corpus: Corpus, min_count: int, ranks: Ranks) -> None:
     """A word is learnt from its neighbours, so words that stand alone teach nothing."""
     tokens, documents = ranks.add(np.array([len(corpus.tokens), len(corpus.starts) - 1])).tolist()
-    if documents > max(MOSTLY_ALONE * tokens, 1):
+    if documents > max(MAX_DOCUMENTS_PER_TOKEN * tokens, 1):
         raise InputError(
             f"{'no' if documents == tokens else 'almost no'} document has two words to learn "
             f"from ({tokens:,} tokens in {documents:,} documents, at min_count={min_count}); give "
@@ -156,11 +159,15 @@ def _as_tagging(source: Any) -> Tagging | None:
 
 
 def _inherited(tagging: Tagging, asked: Settings, given: Collection[str]) -> Settings:
-    fixed = tagging.settings | tagging.corpus.tokenizer.settings
-    if not asked.preset.topic_role:
-        unused = (*TOPIC_SETTINGS, "stopwords")
-        fixed = {name: value for name, value in fixed.items() if name not in unused}
-    inherited = replace(asked, **fixed, topic_corpus=None)
+    """With the settings that the tagging has fixed. The user may only repeat those."""
+    corpus, unused = tagging.corpus, asked.unused()
+    fixed = {
+        k: v for k, v in (tagging.settings | corpus.tokenizer.settings).items() if k not in unused
+    }
+    asked, inherited = (
+        without_unused_entries(settings, corpus.tokenizer, corpus.vocabulary)
+        for settings in (asked, replace(asked, **fixed, topic_corpus=None))
+    )
     for name in given:
         if getattr(asked, name) not in (None, getattr(inherited, name)):
             raise InputError(f"the tagging has already fixed {name}; leave it out, or tag again")

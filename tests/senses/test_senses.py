@@ -1,6 +1,6 @@
 """Finding senses: trees, what keeps a split, and "none of these"."""
 
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import planted
@@ -13,7 +13,7 @@ from scipy.cluster import hierarchy
 import ntsg
 from ntsg.backends import get_backend
 from ntsg.backends.jobs import MARKS
-from ntsg.context.fitting import bag_weights
+from ntsg.context.features import bag_weights
 from ntsg.context.space import bag_encoder
 from ntsg.corpus import Encoder, Vocabulary
 from ntsg.corpus.targets import Targets
@@ -154,6 +154,11 @@ def test_granularities_nest_and_leave_the_model_alone(tmp_path):
     cuts = [model.with_senses(granularity="coarse"), model, ntsg.load(tmp_path / "fine")]
     counts = np.array([list(map(len, cut.senses_batch(words, 0))) for cut in cuts])
     assert (np.diff(counts, axis=0) >= 0).all() and (np.diff(counts.sum(axis=1)) > 0).all()
+    # Prototypes that share a sense in a finer cut share one in the coarser cuts.
+    owners = model.parts.inventory.prototypes.words.tolist()
+    for coarser, finer in pairwise(cut.parts.inventory.senses.tolist() for cut in cuts):
+        fine_senses = set(zip(owners, finer, strict=True))
+        assert len(set(zip(owners, finer, coarser, strict=True))) == len(fine_senses)
     assert [cut.granularity for cut in cuts] == ["coarse", "normal", "fine"]
     assert cuts[2].with_senses(granularity="normal").senses_batch(words, 0) == before
     assert all(sum(s.share for s in senses) == pytest.approx(1, abs=1e-4) for senses in before)
@@ -177,3 +182,29 @@ def test_a_stray_word_leaves_a_small_vocabulary_in_the_bags():
     stop_words, content, stray = [4000] * 6, [300] * 160, [5]
     weights = bag_weights(np.array(stop_words + content + stray))
     assert not weights[:6].any() and weights[6:].all()
+
+
+def test_senses_that_differ_in_name_are_unequal(model):
+    sense = model.senses("bank")[0]
+    assert sense == sense._replace() == tuple(sense)
+    assert sense != sense._replace(name="money")
+
+
+@pytest.mark.parametrize("kind", ["skipgram", "cbow", "ppmi-svd"])
+def test_a_model_without_topics_can_have_senses(kind, texts, tmp_path):
+    train(texts, model=kind, dim=24, senses=True).save(tmp_path / "model")
+    model = ntsg.load(tmp_path / "model")
+    assert model.settings.senses and not model.has_topics
+    assert sorted(map(sorted, subjects_of(model, "bank"))) == [["money"], ["river"]]
+    assert model.disambiguate("the", "river1 river2 the river3") == pytest.approx([1])
+    assert not train(texts, model=kind, dim=24).senses("bank")[0].examined
+
+
+def test_doing_without_senses_changes_nothing_else(texts):
+    with_senses, without = (train(texts, dim=24, epochs=2, senses=s) for s in (None, False))
+    assert [sense.examined for sense in without.senses("bank")] == [False]
+    assert len(with_senses.senses("bank")) == 2
+    assert np.array_equal(without.vectors, with_senses.vectors)
+    assert np.array_equal(
+        without.document_topics(texts[:9]), with_senses.document_topics(texts[:9])
+    )

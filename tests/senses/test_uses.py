@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 
 from ntsg.corpus import read_corpus
 from ntsg.runtime import Runtime
-from ntsg.senses import uses
+from ntsg.senses import constants, uses
+from ntsg.senses.constants import MAX_USES_PER_DOCUMENT
 from ntsg.settings import Settings
 
 
 def plain_originals(texts):
     """(word, document) for each use whose wording is new on both sides."""
-    seen, reach = set(), uses.REPEAT
+    seen, reach = set(), constants.DUPLICATE_REACH
     for document, text in enumerate(texts):
         for at, word in enumerate(text):
             around = ([None] * reach + text + [None] * reach)[at : at + 2 * reach + 1]
@@ -34,18 +35,18 @@ def test_copies_count_once_however_the_work_is_cut(seed, stretch, places, thread
     texts += [texts[0] + texts[1][3:], texts[2]]
     corpus = read_corpus(texts)
     sizes = {
-        "STRETCH_TOKENS": (stretch, stretch),
-        "PLACES_PER_TASK": places,
-        "PLACES_PER_PASS": 600,
+        "BLOCK_TOKENS": (stretch, stretch),
+        "POSITIONS_PER_TASK": places,
+        "POSITIONS_PER_PASS": 600,
     }
     with patch.multiple(uses, **sizes):
         runtime = Runtime.of(Settings(threads=threads, progress=False))
         passes = list(uses.sample_uses(corpus, corpus.starts, runtime))
     found = uses.Uses(*map(np.concatenate, zip(*passes, strict=True)))
 
-    assert (corpus.tokens[found.at] == found.words.repeat(found.counts)).all()
-    words = [corpus.vocabulary.words[word] for word in corpus.tokens[found.at]]
+    assert (corpus.tokens[found.positions] == found.words.repeat(found.counts)).all()
+    words = [corpus.vocabulary.words[word] for word in corpus.tokens[found.positions]]
     pairs = list(zip(words, found.documents, strict=True))
     expected = Counter(plain_originals(texts))
-    assert Counter(pairs) == {pair: min(n, uses.MAX_PER_DOCUMENT) for pair, n in expected.items()}
-    assert found.weights.tolist() == [max(expected[p] / uses.MAX_PER_DOCUMENT, 1) for p in pairs]
+    assert Counter(pairs) == {pair: min(n, MAX_USES_PER_DOCUMENT) for pair, n in expected.items()}
+    assert found.weights.tolist() == [max(expected[p] / MAX_USES_PER_DOCUMENT, 1) for p in pairs]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import ntsg
-from ntsg.settings import Keywords, Resolved, Settings
+from ntsg.settings import Resolved, Settings
 
 
 def unread_corpus():
@@ -78,8 +78,7 @@ def test_defaults_follow_what_is_given(tokens):
 
 def test_an_editor_and_help_show_every_setting():
     names = [field.name for field in fields(Settings)]
-    assert list(Keywords.__annotations__) == names
-    assert list(signature(ntsg.train).parameters) == ["corpus", *names]
+    assert set(signature(ntsg.train).parameters) == {"corpus", *names}
     assert signature(ntsg.train).parameters["dim"].default == Settings().dim
     assert all(f"\n    {name}: " in ntsg.train.__doc__ for name in names)
 

@@ -33,10 +33,14 @@ def upgraded_model(old: Contents) -> Contents:
         "constants": {RENAMED_CONSTANTS.get(k, k): value for k, value in constants.items()},
         # A model that began in format 1 has one cut, which format 2 showed by equal thresholds.
         "has_trees": constants["coarse"] != constants["normal"],
-        "settings": settings,
+        "settings": settings | {"senses": bool(settings["topics"])},
     }
     old_names = {RENAMED_ARRAYS.get(name, name): name for name in old.arrays}
-    added = {}
+    added: dict[str, np.ndarray] = {}
+    if settings["topics"]:
+        old_names["word.is_content"] = "lda.word_included"
+    else:
+        added["word.is_content"] = np.ones(len(old.arrays["vocabulary.counts"]), np.uint8)
     if not len(old.arrays["sense.shifts"]):  # format 2 gave it no rows, and format 3 no columns
         rows = len(old.arrays["sense.ids"])
         added["prototype.corrections"] = np.empty((rows, 0), np.float32)

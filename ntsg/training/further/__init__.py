@@ -1,1 +1,1 @@
-"""Training further: the new text is learnt within an earlier model's spaces, and then joins it."""
+"""Training further: new text is learnt on its own, and then merged with an earlier model."""

@@ -1,4 +1,4 @@
-"""What `init` gives: a model, or word vectors alone."""
+"""The base that `init` names, from which training goes on: a model, or word vectors alone."""
 
 import os
 from collections.abc import Collection
@@ -10,24 +10,15 @@ import numpy as np
 
 from ntsg.arrays import Floats, Offsets, aligned_zeros, padded
 from ntsg.corpus import Corpus, Vocabulary
+from ntsg.corpus.listed_entries import without_unused_entries
 from ntsg.errors import InputError
 from ntsg.io.container import crc32, kind_of
 from ntsg.io.vectors import read_vectors
 from ntsg.parts import Parts
 from ntsg.saving import load_parts
-from ntsg.settings import Settings
+from ntsg.settings import Settings, Trait
 from ntsg.text import Tokenizer
-
-CASED = 0.01  # the share of words with capitals from which vectors count as cased
-# Zipf's and Heaps' laws, as Wikipedia follows them. A shorter list is the head of a longer one.
-ZIPF_BEND, MIN_WORDS, LEAST_COUNT = 20_000, 50_000, 5
-SORTED = 0.1  # the correlation with a corpus's ranks from which a list is taken to be by frequency
-
-# A model passes these on. Its vectors, words and topics would not hold under another FIXED one.
-FIXED = ("dim", "subwords", "lowercase", "tokenized")
-FIXED_TOPICS = ("topics", "stopwords", "alpha", "beta", "topic_corpus")
-PASSED_ON = ("window", "min_count", "phrases")
-PASSED_TO_SAME_MODEL = ("negative", "slices", "rank", "loss", "l2")
+from ntsg.training.further import constants
 
 
 @dataclass(frozen=True)
@@ -35,43 +26,46 @@ class Base:
     vocabulary: Vocabulary
     vectors: Floats  # (words, stride)
     dim: int
-    parts: Parts | None = None
+    parts: Parts | None = None  # if it is a whole model
 
     def inherited(self, asked: Settings, given: Collection[str]) -> dict[str, Any]:
-        """The settings that come from here. `given` names those that the user has chosen."""
+        """The settings that come from the base. `given` names those that the user has chosen."""
         chosen = {name for name in given if getattr(asked, name) is not None or name == "stopwords"}
-        fixed, passed = self._settings(asked.model if "model" in chosen else None)
+        fixed, defaults = self._settings(asked.model if "model" in chosen else None)
+        if self.parts:
+            asked = without_unused_entries(asked, self.parts.tokenizer, self.vocabulary)
         for name in sorted(chosen & fixed.keys()):
             if getattr(asked, name) != fixed[name]:
                 raise InputError(
                     f"init has already fixed {name} at {fixed[name]!r:.40}; leave it out"
                 )
-        if "loss" in chosen and asked.loss != passed.get("loss"):
-            chosen |= {"negative", "l2"}  # they were for the other loss
-        return fixed | {name: value for name, value in passed.items() if name not in chosen}
+        if "loss" in chosen and asked.loss != defaults.get("loss"):
+            chosen |= {"negative", "l2"}  # the base's values were for another loss
+        return fixed | {name: value for name, value in defaults.items() if name not in chosen}
 
-    def spelt_by(self, tokenizer: Tokenizer) -> "Base":
-        """Vectors' words as a corpus under this rule has them. The first of each form stays."""
+    def respelled(self, tokenizer: Tokenizer) -> "Base":
+        """With its words in the tokenizer's case. Of words that become equal, the first is kept."""
         words = self.vocabulary.words
         forms = [word.lower() for word in words] if tokenizer.lowercase else words
-        firsts = dict(zip(forms[::-1], range(len(forms) - 1, -1, -1), strict=True))
-        if forms == words and len(firsts) == len(words):
+        first_places = dict(zip(forms[::-1], range(len(forms) - 1, -1, -1), strict=True))
+        if forms == words and len(first_places) == len(words):
             return self
-        kept = sorted(firsts.values())
+        kept = sorted(first_places.values())
         vocabulary = Vocabulary.from_words((forms[i] for i in kept), self.vocabulary.counts[kept])
         return replace(self, vocabulary=vocabulary, vectors=self.vectors[kept])
 
-    def counted(self, corpus: Corpus) -> "Base":
-        """With a guess at the counts if there are none. They say how far to trust each vector."""
+    def with_counts(self, corpus: Corpus) -> "Base":
+        """With estimated counts if it has none. They say how far to trust each vector."""
         if self.vocabulary.counts.any():
             return self
-        words = len(self.vocabulary)
-        places = np.array(corpus.vocabulary.ids(self.vocabulary.words))
-        shared, ranks = places[places >= 0], np.arange(1, words + 1)
-        if len(shared) > 2 and np.corrcoef(shared, np.arange(len(shared)))[0, 1] < SORTED:
-            ranks[np.argsort(places % (1 << 32), kind="stable")] = ranks.copy()  # unseen ones last
-        counts = max(words, MIN_WORDS) ** 1.5 / 10 / ranks / (1 + ranks / ZIPF_BEND)
-        assumed = counts.clip(LEAST_COUNT).astype(np.int64)
+        ranks = np.arange(1, len(self.vocabulary) + 1)
+        corpus_ranks = np.array(corpus.vocabulary.ids(self.vocabulary.words))
+        if not _is_rising(corpus_ranks[corpus_ranks >= 0]):
+            unseen_last = np.where(corpus_ranks < 0, len(corpus.vocabulary), corpus_ranks)
+            ranks[np.argsort(unseen_last, kind="stable")] = ranks.copy()
+        greatest = max(len(ranks), constants.MIN_ASSUMED_WORDS) ** 1.5 / 10
+        counts = greatest / ranks / (1 + ranks / constants.ZIPF_BEND)
+        assumed = counts.clip(constants.MIN_ASSUMED_COUNT).astype(np.int64)
         return replace(self, vocabulary=replace(self.vocabulary, counts=assumed, assumed=assumed))
 
     def unchanged(self) -> AbstractContextManager[None]:
@@ -81,18 +75,29 @@ class Base:
         return crc32(self.vectors, crc32(self.vocabulary.spellings))
 
     def _settings(self, model: str | None) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The settings that the base fixes, and those that it only gives defaults for."""
         if not self.parts:
             words = self.vocabulary.words
-            is_cased = sum(word != word.lower() for word in words) > CASED * len(words)
+            capitalized = sum(word != word.lower() for word in words)
+            is_cased = capitalized > constants.MIN_CASED_SHARE * len(words)
             return {"dim": self.dim, "subwords": False}, {"lowercase": not is_cased}
-        own, has_topics = self.parts.settings, self.parts.topics is not None
+        own = without_unused_entries(self.parts.settings, self.parts.tokenizer, self.vocabulary)
         model = model or (own.model if own.preset.trained else "skipgram")
-        if has_topics and not Settings(model=model).preset.topic_role:
-            raise InputError(f"model {model!r} would lose init's topics and senses; leave it out")
-        fixed = FIXED + FIXED_TOPICS * has_topics
-        passed = PASSED_ON + PASSED_TO_SAME_MODEL * (model == own.model)
+        if own.topics and not Settings(model=model).preset.topic_role:
+            raise InputError(f"model {model!r} would lose init's topics; leave it out")
+        fixed = [name for name in own.names(Trait.FIXED_BY_INIT) if name not in own.unused()]
+        fixed += ["subwords", *(["senses"] if own.senses else [])]
+        defaults = list(own.names(Trait.INHERITED))
+        if model == own.model:
+            defaults += [*own.names(Trait.INHERITED_BY_SAME_MODEL), "senses"]
         values = vars(own) | {"model": model}
-        return {k: values[k] for k in fixed}, {k: values[k] for k in (*passed, "model")}
+        return {k: values[k] for k in fixed}, {k: values[k] for k in (*defaults, "model")}
+
+
+def _is_rising(ranks: np.ndarray) -> bool:
+    if len(ranks) <= 2:
+        return True
+    return np.corrcoef(ranks, np.arange(len(ranks)))[0, 1] >= constants.MIN_RANK_CORRELATION
 
 
 def read_base(init: Any) -> Base:

@@ -1,4 +1,4 @@
-"""Adding the senses that a new text shows to those that a model has, which keep their numbers."""
+"""Adding the senses that a new text shows to those of a model, which keep their numbers."""
 
 from dataclasses import replace
 from itertools import count, islice
@@ -8,142 +8,155 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, Offsets, quantized, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.context.space import ContextSpace
-from ntsg.definitions.prototypes import USUAL_LENGTH
-from ntsg.senses.induction import SAME_PROTOTYPE
+from ntsg.senses.constants import SAME_PROTOTYPE, TYPICAL_LENGTH
 from ntsg.senses.inventory import UNMATCHED, Entry, Inventory
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes
+from ntsg.training.further.constants import MAX_PROTOTYPES
 
-MAX_PROTOTYPES = 100  # a word with as many takes no more, so that its senses' numbers fit a byte
 
-
-def grafted(
+def merged_inventory(
     old: Inventory,
-    ids: Ids,
+    old_ids: Ids,
     new: Inventory,
     new_shares: Floats,
     space: ContextSpace,
     backend: Backend,
 ) -> Inventory:
-    """`ids` are the old words' among the new. `new_shares` is the new text's part of each word.
+    """The old senses, with the new text's prototypes added to them.
 
-    A new branch of a word's tree joins the old sense that one of its prototypes resembles, or else
-    becomes a sense of its own. A prototype that an old one all but equals only adds to its share.
+    A new prototype that nearly equals an old one only adds to that one's share. Each other branch
+    of a new tree joins the old sense that it resembles, or else becomes a sense of its own.
+
+    Args:
+        old_ids: The id in the joint vocabulary of each of the old inventory's words.
+        new_shares: For each word, the new text's share of all its uses.
     """
     found = old.prototypes.take(slice(old.starts[-1]))
-    stock = Inventory.of(replace(found, words=ids[found.words]), space)
-    scions, rows = new.prototypes, stock.prototypes
-    hosts, cosines = _nearest(rows, stock.ranges(scions.words), scions, backend)
-    is_known = (cosines >= SAME_PROTOTYPE) | (np.diff(stock.starts)[scions.words] >= MAX_PROTOTYPES)
-    cosines[is_known] = 1
+    old_trees = Inventory.of(replace(found, words=old_ids[found.words]), space)
+    old_prototypes, new_prototypes = old_trees.prototypes, new.prototypes
+    old_counts, new_counts = np.diff(old_trees.starts), np.diff(new.starts)
 
-    weights = np.where(np.diff(stock.starts) > 0, new_shares, 1) * (np.diff(new.starts) > 0)
-    shares, added = rows.shares * (1 - weights[rows.words]), scions.shares * weights[scions.words]
-    np.add.at(shares, hosts[is_known], added[is_known])
-    scions = replace(scions, shares=added, cuts=_cuts(stock, new, hosts, cosines)).take(~is_known)
-    whole = Inventory.of(Prototypes.concatenate([replace(rows, shares=shares), scions]), space)
+    nearest, cosines = _nearest_of_same_word(old_trees, new_prototypes, backend)
+    is_absorbed = (cosines >= SAME_PROTOTYPE) | (old_counts[new_prototypes.words] >= MAX_PROTOTYPES)
+    cosines[is_absorbed] = 1
 
-    defined = {}
-    cut = GRANULARITIES.index(old.granularity)
-    for word, names in old.names.items():
-        id_, entry = int(ids[word]), old.entry(word)
-        entry = entry._replace(
-            prototypes=replace(entry.prototypes, words=entry.prototypes.words * 0 + id_)
-        )
-        numbers = stock.entry(id_).prototypes.cuts[:, cut]
-        unheard = scions.take(
-            (scions.words == id_) & (scions.cuts[:, cut] > numbers.max(initial=-1))
-        )
-        defined[id_] = _with_new_senses(names, entry, unheard, cut, space)
-    return whole.cut(old.granularity).with_words(defined)
+    # A text counts for nothing if the word was too rare in it to examine.
+    new_weights = np.where(old_counts > 0, new_shares, 1) * (new_counts > 0)
+    shares = old_prototypes.shares * (1 - new_weights[old_prototypes.words])
+    added_shares = new_prototypes.shares * new_weights[new_prototypes.words]
+    np.add.at(shares, nearest[is_absorbed], added_shares[is_absorbed])
+
+    cuts = _sense_numbers(old_trees, new, nearest, cosines)
+    added = replace(new_prototypes, shares=added_shares, cuts=cuts).take(~is_absorbed)
+    all_prototypes = Prototypes.concatenate([replace(old_prototypes, shares=shares), added])
+
+    defined, cut = {}, GRANULARITIES.index(old.granularity)
+    for old_id, names in old.names.items():
+        word, entry = int(old_ids[old_id]), old.entry(old_id)
+        renumbered = replace(entry.prototypes, words=np.full_like(entry.prototypes.words, word))
+        last_old_sense = old_trees.entry(word).prototypes.cuts[:, cut].max(initial=-1)
+        novel = added.take((added.words == word) & (added.cuts[:, cut] > last_old_sense))
+        entry = entry._replace(prototypes=renumbered)
+        defined[word] = _with_novel_senses(names, entry, novel, cut, space.constants.fine)
+    return Inventory.of(all_prototypes, space).cut(old.granularity).with_words(defined)
 
 
-def carried(
+def in_new_space(
     old: Inventory, old_space: ContextSpace, vectors: Floats, space: ContextSpace, backend: Backend
 ) -> Inventory:
-    """An inventory in another space of contexts, by way of what each prototype means.
+    """An inventory with its prototypes translated into another space of contexts.
 
-    `vectors` are its words', which both spaces read out.
+    Both spaces have a readout to the same word `vectors`. So each prototype is read out to its
+    meaning there, and replaced by the new space's likeliest context for that meaning.
     """
     words, rows = old.prototypes.words, np.arange(len(old.senses))
     meanings = np.empty((len(rows), vectors.shape[1]), np.float32)
-    trees = replace(old, defined=old.defined[:0], defined_starts=old.defined_starts[:1])
-    for inventory, own in ((trees, rows[: old.starts[-1]]), (old, rows[old.starts[-1] :])):
+    undefined = replace(old, defined=old.defined[:0], defined_starts=old.defined_starts[:1])
+    found_rows, defined_rows = np.split(rows, [old.starts[-1]])
+    for inventory, own in ((undefined, found_rows), (old, defined_rows)):
         places = own - inventory.ranges(words[own])[:, 0]
-        alone = np.eye(places.max(initial=0) + 1, dtype=np.float32)[places]
-        found = inventory.meanings(backend, old_space, words[own], vectors[words[own]], alone)
+        one_hot = np.eye(places.max(initial=0) + 1, dtype=np.float32)[places]
+        found = inventory.meanings(backend, old_space, words[own], vectors[words[own]], one_hot)
         meanings[own] = unit(found.meanings)
     covariance = np.linalg.pinv(space.whitening @ space.whitening.T, hermitian=True)
     codes, scales = quantized(unit(meanings @ space.readout.T @ covariance))
-    ones = np.ones_like(scales)
-    moved = replace(
+    translated = replace(
         old.prototypes,
         codes=codes,
         scales=scales,
-        lengths=USUAL_LENGTH * ones,
-        non_duplicate_share=ones,
+        lengths=np.full_like(scales, TYPICAL_LENGTH),
+        non_duplicate_share=np.ones_like(scales),
+        corrections=old.prototypes.corrections[:, :0],
     )
-    return replace(old, prototypes=replace(moved, corrections=moved.corrections[:, :0]))
+    return replace(old, prototypes=translated)
 
 
-def _nearest(
-    rows: Prototypes, ranges: Offsets, others: Prototypes, backend: Backend
+def _nearest_of_same_word(
+    old: Inventory, new: Prototypes, backend: Backend
 ) -> tuple[Offsets, Floats]:
-    """For each of the others, the nearest row in its range and their cosine; or -1 and -1."""
+    """For each new prototype, the row of its word's nearest old one, and their cosine.
+
+    Both are -1 if the word has no old prototypes.
+    """
+    ranges, table = old.ranges(new.words), old.prototypes
     owners, places = ragged_places(ranges[:, 1] - ranges[:, 0])
     candidates = ranges[owners, 0] + places
-    cosines = backend.scan(rows.codes, ranges, others.directions()) * rows.scales[candidates]
-    best = _greatest(cosines, owners, len(ranges))
+    cosines = backend.scan(table.codes, ranges, new.directions()) * table.scales[candidates]
+    best = _argmax_by_group(cosines, owners, len(ranges))
     return np.append(candidates, -1)[best], np.append(cosines, np.float32(-1))[best]
 
 
-def _cuts(stock: Inventory, new: Inventory, hosts: Offsets, cosines: Floats) -> np.ndarray:
-    """The new prototypes' senses. Going from fine to coarse keeps each cut within the next."""
-    scions, constants = new.prototypes, stock.constants
-    cuts = scions.cuts.copy()
-    joined = np.where(cosines >= constants.fine, hosts, -1)  # the old prototype that each goes with
-    for cut, name in reversed(list(enumerate(GRANULARITIES))):
-        # A branch goes where the most alike of its prototypes does, if that is alike enough.
-        branches = new.starts[scions.words] + scions.cuts[:, cut]
-        leader = _greatest(cosines, branches, len(branches))[branches]
-        follows = (joined < 0) & (cosines[leader] >= getattr(constants, name))
-        joined[follows] = hosts[leader[follows]]
-        apart = joined < 0
-        cuts[~apart, cut] = stock.prototypes.cuts[joined[~apart], cut]
-        cuts[apart, cut] = _next_numbers(stock, cut, scions.words[apart], branches[apart])
+def _sense_numbers(old: Inventory, new: Inventory, nearest: Offsets, cosines: Floats) -> np.ndarray:
+    """The `cuts` of the new prototypes, in the numbering of the old senses.
+
+    A new prototype is attached to an old one, and takes its sense, if it is similar enough itself,
+    or if the most similar prototype in its branch is. Once attached it stays so at the coarser
+    granularities, which keeps each cut nested in the next.
+    """
+    prototypes, constants = new.prototypes, old.constants
+    cuts = prototypes.cuts.copy()
+    attached_to = np.where(cosines >= constants.fine, nearest, -1)
+    for cut, granularity in reversed(list(enumerate(GRANULARITIES))):
+        branches = new.starts[prototypes.words] + prototypes.cuts[:, cut]
+        best_in_branch = _argmax_by_group(cosines, branches, len(branches))[branches]
+        attaches = (attached_to < 0) & (cosines[best_in_branch] >= getattr(constants, granularity))
+        attached_to[attaches] = nearest[best_in_branch[attaches]]
+        is_novel = attached_to < 0
+        cuts[~is_novel, cut] = old.prototypes.cuts[attached_to[~is_novel], cut]
+        cuts[is_novel, cut] = _next_numbers(
+            old, cut, prototypes.words[is_novel], branches[is_novel]
+        )
     return cuts
 
 
-def _next_numbers(stock: Inventory, cut: int, words: Ids, branches: Offsets) -> Offsets:
-    """For the branches of each word, the numbers that follow those of its senses in this cut."""
-    taken = np.zeros(len(stock.starts), np.int64)
-    np.maximum.at(taken, stock.prototypes.words, stock.prototypes.cuts[:, cut] + 1)
-    _, firsts, places = np.unique(branches, return_index=True, return_inverse=True)
-    return taken[words] + places - np.searchsorted(words[firsts], words)
+def _next_numbers(old: Inventory, cut: int, words: Ids, branches: Offsets) -> Offsets:
+    """Numbers for each word's new branches, which follow those of its old senses in this cut."""
+    old_counts = np.zeros(len(old.starts), np.int64)
+    np.maximum.at(old_counts, old.prototypes.words, old.prototypes.cuts[:, cut] + 1)
+    _, first_rows, branch_ranks = np.unique(branches, return_index=True, return_inverse=True)
+    return old_counts[words] + branch_ranks - np.searchsorted(words[first_rows], words)
 
 
-def _greatest(values: Floats, groups: Offsets, count: int) -> Offsets:
-    """Where each of `count` groups has its greatest value, or -1 if it has none."""
+def _argmax_by_group(values: Floats, groups: Offsets, count: int) -> Offsets:
+    """Where each of `count` groups has its greatest value, or -1 if it is empty."""
     places, order = np.full(count, -1), np.argsort(values)
-    places[groups[order]] = order  # the last to be written stays
+    places[groups[order]] = order  # of several writes to one place, the last stays
     return places
 
 
-def _with_new_senses(
-    names: list[str], entry: Entry, unheard: Prototypes, cut: int, space: ContextSpace
+def _with_novel_senses(
+    names: list[str], entry: Entry, novel: Prototypes, cut: int, same_sense: float
 ) -> tuple[list[str], Entry]:
-    """A defined word gains those new senses that none of its own resembles."""
+    """A defined word gains those novel senses that none of its own senses resembles."""
     own = entry.prototypes.take(entry.senses != UNMATCHED).directions()
-    claimed = (unheard.directions() @ own.T).max(axis=1) >= space.constants.fine
-    senses = np.setdiff1d(unheard.cuts[:, cut], unheard.cuts[claimed, cut])[
-        : max(MAX_PROTOTYPES - len(names), 0)
-    ]
+    is_covered = (novel.directions() @ own.T).max(axis=1) >= same_sense
+    senses = np.setdiff1d(novel.cuts[:, cut], novel.cuts[is_covered, cut])
+    room = max(MAX_PROTOTYPES - len(names), 0)
     added = [
-        Entry.of(unheard.take(unheard.cuts[:, cut] == sense)).relabelled(number)
-        for number, sense in enumerate(senses, len(names))
+        Entry.of(novel.take(novel.cuts[:, cut] == sense)).relabelled(number)
+        for number, sense in enumerate(senses[:room], len(names))
     ]
-    rest = np.float32(1 - sum(part.prototypes.shares.sum() for part in added))
-    entry = entry._replace(
-        prototypes=replace(entry.prototypes, shares=rest * entry.prototypes.shares)
-    )
-    fresh = (name for name in map("new{}".format, count(1)) if name not in names)
-    return [*names, *islice(fresh, len(added))], Entry.concatenate([entry, *added])
+    remaining_share = np.float32(1 - sum(part.prototypes.shares.sum() for part in added))
+    entry = entry.with_shares(remaining_share * entry.prototypes.shares)
+    unused_names = (name for name in map("new{}".format, count(1)) if name not in names)
+    return [*names, *islice(unused_names, len(added))], Entry.concatenate([entry, *added])

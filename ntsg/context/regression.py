@@ -1,0 +1,94 @@
+"""The ridge regression that predicts a hidden word's features from its context.
+
+The inputs are the bag of the semantic features of the nearby words, and the syntactic features of
+the token in each of the four slots. The targets are the hidden word's own features of both kinds.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ntsg.arrays import Floats, Offsets, blocks
+from ntsg.backends.jobs import MARKS, SLOTS
+from ntsg.context import constants
+from ntsg.context.features import BLOCK
+from ntsg.context.linear import ridge, whitening
+from ntsg.context.space import Encode
+from ntsg.corpus import Corpus
+from ntsg.corpus.targets import Targets
+from ntsg.runtime import Runtime
+
+
+class ContextMaps(NamedTuple):
+    """The linear maps from a context's features to its vector."""
+
+    from_bag: Floats  # (semantic size, context size)
+    from_slots: Floats  # (SLOTS, syntactic size, prediction size)
+    slot_means: Floats  # (SLOTS, 1, syntactic size), which are subtracted first
+
+
+class Moments(NamedTuple):
+    """Of the inputs followed by the targets."""
+
+    mean: np.ndarray
+    covariance: np.ndarray
+
+
+def measure_moments(
+    corpus: Corpus,
+    positions: Offsets,
+    encode_bags: Encode,
+    semantic: Floats,
+    syntactic: Floats,
+    runtime: Runtime,
+) -> Moments:
+    """Over the examples that hide the words at these positions."""
+
+    def products(block: slice) -> Floats:
+        hidden = Targets.in_corpus(corpus, positions[block])
+        bags, slot_tokens = encode_bags(*hidden)
+        slots = syntactic.take(slot_tokens, axis=0, mode="clip")
+        slots[(slot_tokens < 0) | (slot_tokens >= len(syntactic))] = 0  # empty, or a rare word
+        inputs = [bags, slots.reshape(len(bags), -1)]
+        targets = [semantic[hidden.words], syntactic[MARKS + hidden.words, MARKS:]]
+        # A last column of ones makes the last row of the products the sum of each column.
+        rows = np.hstack([*inputs, *targets, np.ones((len(bags), 1), np.float32)])
+        return rows.T @ rows
+
+    parts = runtime.map(products, blocks(len(positions), BLOCK))
+    second_moments = np.asarray(sum(part.astype(np.float64) for part in parts)) / len(positions)
+    mean = second_moments[-1, :-1]
+    return Moments(mean, second_moments[:-1, :-1] - np.outer(mean, mean))
+
+
+def fit_maps(moments: Moments, semantic_size: int, syntactic_size: int) -> ContextMaps:
+    """A context's vector is the bag's principal components, followed by the prediction's."""
+    input_size = semantic_size + SLOTS * syntactic_size
+    bag, slots = slice(semantic_size), slice(semantic_size, input_size)
+    inputs, targets = slice(input_size), slice(input_size, None)
+    covariance = moments.covariance
+    xx, xy, yy = (
+        covariance[inputs, inputs],
+        covariance[inputs, targets],
+        covariance[targets, targets],
+    )
+
+    # The targets are whitened first. The prediction's principal components are then the directions
+    # that a context predicts best, and not merely those in which words vary most.
+    weights = ridge(xx, xy @ whitening(yy, 1), constants.RIDGE)
+    predicted = weights.T @ xx @ weights  # the covariance of the predictions
+    weights = weights @ whitening(
+        predicted, constants.PREDICTION_WHITENING, constants.PREDICTION_DIM
+    )
+    bag_components = whitening(xx[bag, bag], constants.BAG_WHITENING, constants.BAG_DIM)
+    from_bag = np.hstack([constants.BAG_LENGTH * bag_components, weights[bag]], dtype=np.float32)
+
+    # The kernel normalizes a bag's vector before it adds the slots. So both maps are divided by
+    # that vector's typical length, which keeps them in the ratio that the regression found.
+    bag_length = np.sqrt(np.vdot(from_bag, xx[bag, bag] @ from_bag)) + 1e-9
+    from_slots = (constants.SLOT_LENGTH * weights[slots] / bag_length).astype(np.float32)
+    return ContextMaps(
+        from_bag / np.float32(bag_length),
+        from_slots.reshape(SLOTS, syntactic_size, -1),
+        moments.mean[slots].reshape(SLOTS, 1, -1).astype(np.float32),
+    )
