@@ -4,6 +4,9 @@ The command line prints these, and the system's own `OSError`s, as one line. Any
 a bug in ntsg, and keeps its traceback.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class NtsgError(Exception):
     """The base of all the classes here."""
@@ -26,3 +29,15 @@ class UnknownWordError(NtsgError, KeyError):
 
     def __str__(self) -> str:
         return str(self.args[0])  # KeyError would show the message in quotes
+
+
+@contextmanager
+def needing_extra(extra: str, purpose: str) -> Iterator[None]:
+    """Around the import of an optional package, so that its absence names the extra to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(
+            f"{purpose} needs the package {error.name}; run: pip install 'ntsg[{extra}]'",
+            name=error.name,
+        ) from error

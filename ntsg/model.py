@@ -16,7 +16,7 @@ from ntsg.backends import Backend, get_backend
 from ntsg.corpus.targets import Targets
 from ntsg.definitions.examples import Definitions
 from ntsg.definitions.fitting import define_words, with_defined
-from ntsg.errors import InputError
+from ntsg.errors import InputError, needing_extra
 from ntsg.io.replacement import PathLike
 from ntsg.io.schema import MODEL
 from ntsg.lazy import cached_property
@@ -662,7 +662,8 @@ class Model:
         Example:
             >>> model.to_gensim().most_similar("water")  # doctest: +SKIP
         """
-        from gensim.models import KeyedVectors
+        with needing_extra("gensim", "to_gensim"):
+            from gensim.models import KeyedVectors
 
         keyed = KeyedVectors(self.settings.dim)
         keyed.add_vectors(list(self), self.parts.words.rows()[:, : self.settings.dim])

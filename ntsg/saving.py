@@ -57,7 +57,7 @@ def unpacked(description: dict[str, Any], arrays: dict[str, np.ndarray], version
 
 def _assembled(contents: stored.Stored) -> Parts:
     description = contents.description
-    settings = Settings(**description["settings"])
+    settings = Settings.from_keywords(description["settings"])
     constants = Constants(*(description["constants"][field.name] for field in fields(Constants)))
     topics = settings.topics or 0
     sizes = {"topics": topics, "padded_topics": padded(topics), "tags": topics and topics + 1}

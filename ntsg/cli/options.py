@@ -7,8 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ntsg.settings import Settings
+from ntsg.settings.declaration import declaration
 
-SETTING_HELP = {spec.name: spec.metadata["help"] for spec in fields(Settings)}
+SETTING_HELP = {spec.name: declaration(spec).help for spec in fields(Settings)}
 
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A file that `ntsg train` wrote.")]

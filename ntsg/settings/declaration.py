@@ -71,7 +71,7 @@ def setting(default: Any, kind: type, help: str, traits: Trait = NO_TRAITS, **mo
     """A dataclass field with a `Declaration`."""
     return field(
         default=default,
-        metadata={"help": help, "declaration": Declaration(kind, help, traits, **more)},
+        metadata={"declaration": Declaration(kind, help, traits, **more)},
     )
 
 

@@ -128,7 +128,7 @@ def test_a_malformed_description_with_a_right_checksum_is_refused(model_file, tm
     for node, key in list(slots(description)):
         value = node.pop(key)
         assert not loads() or node is not description
-        for node[key] in ("odd", [[]], {}):
+        for node[key] in ("odd", [[]], {}, {"odd": 1}):
             loads()
         node[key] = value
     for name in list(arrays):
