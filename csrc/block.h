@@ -11,7 +11,7 @@ enum {
 };
 
 typedef float tile_scores[MAX_INPUTS][SPAN];
-typedef float tile_labels[2 * SPAN]; /* 1 for a true triplet, else 0; twice, to fill a vector */
+typedef float tile_labels[2 * SPAN]; /* 1 for a true triplet, else 0; repeated to fill a vector */
 
 typedef struct {
     tile_scores (*z)[MAX_TILES]; /* [slice][tile][input][lane] */

@@ -21,18 +21,29 @@ PRAGMA(GCC target(TARGET))
 #include "encode.h"
 #include "gibbs.h"
 #include "infer.h"
-#include "interpret.h"
+#include "meanings.h"
 #include "nearest.h"
 #include "pool.h"
+#include "posteriors.h"
 #include "scan.h"
 #include "sgd.h"
-#include "weigh.h"
 
 #if defined(TARGET) && defined(__clang__)
 #pragma clang attribute pop
 #endif
 
-const ntsg_kernels SYMBOL(NAME) = {
-    QUOTED(NAME), sgd_scratch, sgd, sizeof(sampler), gibbs, infer, pool, scan, nearest,
-    encode, weigh, interpret, assign,
+const ntsg_build SYMBOL(NAME) = {
+    QUOTED(NAME),
+    {
+        {"SgdCall", sizeof(ntsg_sgd_call), sgd, sgd_scratch_size},
+        {"GibbsCall", sizeof(ntsg_gibbs_call), gibbs, gibbs_scratch_size},
+        {"InferCall", sizeof(ntsg_infer_call), infer, NULL},
+        {"PoolCall", sizeof(ntsg_pool_call), pool, NULL},
+        {"ScanCall", sizeof(ntsg_scan_call), scan, NULL},
+        {"NearestCall", sizeof(ntsg_nearest_call), nearest, NULL},
+        {"EncodeCall", sizeof(ntsg_encode_call), encode, NULL},
+        {"PosteriorsCall", sizeof(ntsg_posteriors_call), posteriors, NULL},
+        {"MeaningsCall", sizeof(ntsg_meanings_call), meanings, NULL},
+        {"AssignCall", sizeof(ntsg_assign_call), assign, NULL},
+    },
 };

@@ -11,7 +11,7 @@
 #define HAS_AVX512 (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw"))
 #endif
 
-const ntsg_kernels *ntsg_supported(int index) {
+const ntsg_build *ntsg_supported(int index) {
 #if defined(NTSG_X86)
     if (HAS_AVX2 && HAS_AVX512 && index-- == 0) return &ntsg_avx512;
     if (HAS_AVX2 && index-- == 0) return &ntsg_avx2;

@@ -1,27 +1,42 @@
-/* A place in a text as a vector, as ntsg/context/space.py describes:
+/* The context of a target, which is one use of a word in a text, as a vector. ntsg/context/space.py
+ * describes the parts:
  *
  *   context = norm(norm(sum of the nearby words' bag rows) + sum of four neighbours' slot rows) */
 #include "pool.h"
 
-enum { RUN = 6, RUN_COLUMNS = WIDTH < LINE ? 2 : 1 }; /* their sums fill the registers */
-enum { SHORTEST_RUN = 3, RUN_REACH = 32 }; /* places, and tokens from the first to the last */
-enum { TEXT_AHEAD = 8, SCALES_AHEAD = 3 }; /* places */
+/* A run is a few targets that lie close together in one text. */
+enum {
+    MIN_RUN = 3,
+    MAX_RUN = 6,
+    RUN_COLUMNS = WIDTH < LINE ? 2 : 1, /* vectors for each target, which fill the registers */
+    RUN_REACH = 32                      /* tokens from a run's first target to its last, at most */
+};
+enum { TEXT_AHEAD = 8, SCALES_AHEAD = 3 }; /* targets between prefetching these and using them */
 
-/* The rows that make one context. They are listed, and fetched, a place before they are added. */
+/* The rows that make one context. They are listed and prefetched while the previous target's rows
+ * are being added. */
 typedef struct {
     const void *rows[NTSG_MAX_SEGMENT + 1];
     float weights[NTSG_MAX_SEGMENT + 1];
     int count;
 } row_list;
 
-/* Without a branch: whether a word counts cannot be predicted. */
-INLINE int list_row(row_list *list, int count, const ntsg_byte_rows *table, int32_t id,
-                    float weight) {
-    int is_row = (uint32_t)id < table->rows;
-    id &= -is_row;
-    list->rows[count] = table->codes + (int64_t)id * table->width;
-    list->weights[count] = weight *= table->scales[id];
-    return count + (is_row & (weight != 0));
+INLINE int bag_width(const ntsg_encode_call *call) { return (int)call->tables.bag_codes.columns; }
+INLINE int slot_width(const ntsg_encode_call *call) { return (int)call->tables.slot_codes.columns; }
+
+/* The tokens on each side of a target that its bag takes in. */
+INLINE int reach_of(const ntsg_encode_call *call) { return (int)(call->tables.profile.rows / 2); }
+
+/* Append a row unless its id is unknown or its weight is zero, and return the new count. Which
+ * words those are cannot be predicted, so the row is always written and only the count differs. */
+INLINE int list_row(row_list *list, int count, const ntsg_int8s *codes, const float *scales,
+                    int32_t id, float weight) {
+    int is_known = is_row(id, codes->rows);
+    id &= -is_known; /* an unknown id reads row 0 */
+    weight *= scales[id];
+    list->rows[count] = codes->data + id * codes->columns;
+    list->weights[count] = weight;
+    return count + (is_known & (weight != 0));
 }
 
 INLINE void fetch_rows(row_list *list, int count, int width) {
@@ -30,163 +45,192 @@ INLINE void fetch_rows(row_list *list, int count, int width) {
 }
 
 /* The word's own repeats are left out: they would be the same under every sense. */
-INLINE void list_bag(const ntsg_encode_job *job, int64_t place, row_list *list) {
-    int64_t at = job->at[place], begin = job->begin[place], end = job->end[place];
-    const float *weight = &job->cue_weight;
+INLINE void list_bag(const ntsg_encode_call *call, int64_t target, row_list *list) {
+    const int64_t position = call->positions.data[target];
+    int64_t begin = call->begins.data[target], end = call->ends.data[target];
+    const float *weight = &call->tables.cue_weight;
     int count = 0;
-    if (at < 0) {
-        end = end < begin + NTSG_MAX_SEGMENT ? end : begin + NTSG_MAX_SEGMENT;
+    if (position < 0) { /* the word is not in its text, so all of the text's words weigh the same */
+        end = smaller(end, begin + NTSG_MAX_SEGMENT);
     } else {
-        begin = begin > at - job->reach ? begin : at - job->reach;
-        end = end < at + job->reach + 1 ? end : at + job->reach + 1;
-        weight = job->profile + (begin - at + job->reach);
+        begin = larger(begin, position - reach_of(call));
+        end = smaller(end, position + reach_of(call) + 1);
+        weight = call->tables.profile.data + (begin - position + reach_of(call));
     }
-    for (int64_t i = begin; i < end; i++, weight += at >= 0) {
-        int32_t id = job->ids[i];
-        count = list_row(list, count, &job->bag, id | -(id == job->words[place]), *weight);
+    for (int64_t i = begin; i < end; i++, weight += position >= 0) {
+        int32_t id = call->ids.data[i];
+        id |= -(id == call->words.data[target]); /* makes a repeat -1 */
+        count = list_row(list, count, &call->tables.bag_codes, call->tables.bag_scales.data, id,
+                         *weight);
     }
-    fetch_rows(list, count, job->bag.width);
+    fetch_rows(list, count, bag_width(call));
 }
 
-/* The two tokens on one side of a place, each a mark, NTSG_MARKS plus a word, or -1. A word's byte
+/* The two tokens on one side of a target, each a mark, NTSG_MARKS plus a word, or -1. A word's byte
  * has the mark before it in its low four bits, and the mark after it in its high four. */
-INLINE void find_side(const ntsg_encode_job *job, int64_t place, const int step, int32_t *slots) {
-    int64_t at = job->at[place];
+INLINE void find_side(const ntsg_encode_call *call, int64_t target, const int step,
+                      int32_t *slots) {
+    int64_t position = call->positions.data[target];
+    const int64_t begin = call->begins.data[target], end = call->ends.data[target];
+    const int32_t *ids = call->ids.data;
     int32_t words[2], marks[2];
     for (int k = 0; k < 2; k++) {
-        int64_t inner = at + k * step, outer = inner + step;
-        int has_inner = at >= 0 && job->begin[place] <= inner && inner < job->end[place];
-        int has_outer = has_inner && job->begin[place] <= outer && outer < job->end[place];
-        words[k] = has_outer && job->ids[outer] >= 0 ? NTSG_MARKS + job->ids[outer] : -1;
-        marks[k] = has_inner && job->punctuation ? job->marks[inner] >> (step > 0 ? 4 : 0) & 15 : 0;
+        int64_t inner = position + k * step, outer = inner + step;
+        int has_inner = position >= 0 && begin <= inner && inner < end;
+        int has_outer = has_inner && begin <= outer && outer < end;
+        words[k] = has_outer && ids[outer] >= 0 ? NTSG_MARKS + ids[outer] : -1;
+        int has_mark = has_inner && call->tables.punctuation;
+        marks[k] = has_mark ? (call->marks.data[inner] >> (step > 0 ? 4 : 0)) & 15 : 0;
     }
+    /* Punctuation takes a slot, and pushes the word behind it into the next. */
     slots[0] = marks[0] ? marks[0] : words[0];
     slots[2] = marks[0] ? words[0] : marks[1] ? marks[1] : words[1];
 }
 
-INLINE void list_slots(const ntsg_encode_job *job, int64_t place, row_list *list) {
-    int32_t *slots = job->slot_tokens + NTSG_SLOTS * place;
+INLINE void list_slots(const ntsg_encode_call *call, int64_t target, row_list *list) {
+    int32_t *slots = call->slot_tokens.data + NTSG_SLOTS * target;
     int count = 0;
-    find_side(job, place, -1, slots);
-    find_side(job, place, 1, slots + 1);
-    for (int k = 0; k < NTSG_SLOTS && job->slots.rows; k++)
-        count = list_row(list, count, &job->slots, (int32_t)((uint32_t)slots[k] * NTSG_SLOTS + k), 1);
-    fetch_rows(list, count, job->slots.width);
+    find_side(call, target, -1, slots);
+    find_side(call, target, 1, slots + 1);
+    for (int k = 0; k < NTSG_SLOTS && call->tables.slot_codes.rows; k++) {
+        int32_t id = (int32_t)((uint32_t)slots[k] * NTSG_SLOTS + k); /* negative if it is empty */
+        count =
+            list_row(list, count, &call->tables.slot_codes, call->tables.slot_scales.data, id, 1);
+    }
+    fetch_rows(list, count, slot_width(call));
 }
 
-/* In running text, the bags of neighbouring places have nearly the same rows. So a run of them is
+/* In running text, the bags of neighbouring targets have nearly the same rows. So a run of them is
  * summed together, and each row is fetched and turned into floats once. */
-static void add_run(const ntsg_encode_job *job, const float *weight_at, int64_t first, int length) {
-    enum { MOST = NTSG_MAX_SEGMENT + RUN_REACH + LINE };
-    const int8_t *rows[MOST];
-    float scales[MOST], weights[RUN][MOST];
-    int32_t ids[MOST], used[MOST], count = 0;
-    const int64_t *at = job->at + first, last = at[length - 1];
-    int64_t begin = job->begin[first], end = job->end[first];
-    begin = begin > at[0] - job->reach ? begin : at[0] - job->reach;
-    end = end < last + job->reach + 1 ? end : last + job->reach + 1;
+static void add_run(const ntsg_encode_call *call, const float *weight_at, int64_t first,
+                    int length) {
+    enum { MAX_TOKENS = NTSG_MAX_SEGMENT + RUN_REACH + LINE };
+    const int8_t *rows[MAX_TOKENS];
+    float scales[MAX_TOKENS], weights[MAX_RUN][MAX_TOKENS];
+    int32_t ids[MAX_TOKENS], used[MAX_TOKENS], count = 0;
+    const int64_t *position = call->positions.data + first, last = position[length - 1];
+    int64_t begin = call->begins.data[first], end = call->ends.data[first];
+    begin = larger(begin, position[0] - reach_of(call));
+    end = smaller(end, last + reach_of(call) + 1);
     const int size = end > begin ? (int)(end - begin) : 0, padded = (size + SPAN - 1) & -SPAN;
+    /* List the rows of all the tokens that the run reaches. */
     for (int i = 0; i < size; i++) {
-        int32_t is_row = (uint32_t)job->ids[begin + i] < job->bag.rows;
-        ids[i] = job->ids[begin + i] & -is_row;
-        scales[i] = job->bag.scales[ids[i]];
-        rows[count] = job->bag.codes + (int64_t)ids[i] * job->bag.width;
+        int32_t is_known = is_row(call->ids.data[begin + i], call->tables.bag_codes.rows);
+        ids[i] = call->ids.data[begin + i] & -is_known;
+        scales[i] = call->tables.bag_scales.data[ids[i]];
+        rows[count] = call->tables.bag_codes.data + (int64_t)ids[i] * bag_width(call);
         used[count] = i;
-        count += is_row & (scales[i] != 0);
+        count += is_known & (scales[i] != 0);
     }
     for (int i = size; i < padded; i++) ids[i] = 0, scales[i] = 0;
-    for (int k = 0; k < RUN && size > 0; k++) {
-        const float *weight = weight_at + (begin - at[k < length ? k : 0]);
-        const int32_t word = job->words[first + (k < length ? k : 0)];
-        int32_t counts[MOST];
-        for (int i = 0; i < padded; i++) counts[i] = ids[i] != word;
-        for (int i = 0; i < padded; i++) weights[k][i] = weight[i] * scales[i] * (float)counts[i];
+    /* Weigh each token for each target. A short run is filled up with its first target. */
+    for (int k = 0; k < MAX_RUN && size > 0; k++) {
+        const float *weight = weight_at + (begin - position[k < length ? k : 0]);
+        const int32_t word = call->words.data[first + (k < length ? k : 0)];
+        int32_t is_other_word[MAX_TOKENS];
+        for (int i = 0; i < padded; i++) is_other_word[i] = ids[i] != word;
+        for (int i = 0; i < padded; i++)
+            weights[k][i] = weight[i] * scales[i] * (float)is_other_word[i];
     }
-    for (int64_t i = end; i < end + 2 * RUN && i < job->end[first]; i++) /* for the next run */
-        if ((uint32_t)job->ids[i] < job->bag.rows) {
-            prefetch(job->bag.scales + job->ids[i]);
-            prefetch_bytes(job->bag.codes + (int64_t)job->ids[i] * job->bag.width, job->bag.width);
+    /* Prefetch the rows that the next run will add. */
+    for (int64_t i = end; i < end + 2 * MAX_RUN && i < call->ends.data[first]; i++)
+        if (is_row(call->ids.data[i], call->tables.bag_codes.rows)) {
+            prefetch(call->tables.bag_scales.data + call->ids.data[i]);
+            int64_t offset = (int64_t)call->ids.data[i] * bag_width(call);
+            prefetch_bytes(call->tables.bag_codes.data + offset, bag_width(call));
         }
-    for (int d = 0; d < job->bag.width; d += RUN_COLUMNS * WIDTH) {
-        vec sums[RUN][RUN_COLUMNS];
-        UNROLL for (int k = 0; k < RUN * RUN_COLUMNS; k++)
-            sums[k % RUN][k / RUN] = splat(0);
+    /* Multiply the weights by the rows, a few columns at a time. */
+    for (int d = 0; d < bag_width(call); d += RUN_COLUMNS * WIDTH) {
+        vec sums[MAX_RUN][RUN_COLUMNS];
+        UNROLL for (int k = 0; k < MAX_RUN * RUN_COLUMNS; k++)
+            sums[k % MAX_RUN][k / MAX_RUN] = splat(0);
         for (int i = 0; i < count; i++) {
             vec row[RUN_COLUMNS];
             UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
                 row[c] = load_bytes(rows[i] + d + c * WIDTH);
-            UNROLL for (int k = 0; k < RUN; k++) UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
+            UNROLL for (int k = 0; k < MAX_RUN; k++) UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
                 sums[k][c] = muladd(row[c], splat(weights[k][used[i]]), sums[k][c]);
         }
-        UNROLL for (int k = 0; k < RUN; k++) UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
-            if (k < length) store(job->contexts + (first + k) * job->size + d + c * WIDTH, sums[k][c]);
+        UNROLL for (int k = 0; k < MAX_RUN; k++) UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
+            if (k < length)
+                store(call->contexts.data + (first + k) * call->tables.size + d + c * WIDTH,
+                      sums[k][c]);
     }
 }
 
-/* How many places from `first` on lie close together in one text. */
-INLINE int run_length(const ntsg_encode_job *job, int64_t first) {
+/* How many targets from `first` on lie close together in one text. */
+INLINE int run_length(const ntsg_encode_call *call, int64_t first) {
     int length = 1;
-    while (length < RUN && first + length < job->count && job->at[first] >= 0
-           && job->at[first + length] > job->at[first + length - 1]
-           && job->at[first + length] <= job->at[first] + RUN_REACH
-           && job->begin[first + length] == job->begin[first]
-           && job->end[first + length] == job->end[first])
+    while (length < MAX_RUN && first + length < call->words.rows && call->positions.data[first] >= 0
+           && call->positions.data[first + length] > call->positions.data[first + length - 1]
+           && call->positions.data[first + length] <= call->positions.data[first] + RUN_REACH
+           && call->begins.data[first + length] == call->begins.data[first]
+           && call->ends.data[first + length] == call->ends.data[first])
         length++;
     return length;
 }
 
 /* Targets may lie anywhere in a corpus, so each step toward their rows would miss the cache. */
-INLINE void fetch_ahead(const ntsg_encode_job *job, int64_t place) {
-    if (place + TEXT_AHEAD >= job->count) return;
-    int64_t far = job->at[place + TEXT_AHEAD], near = job->at[place + SCALES_AHEAD];
-    if (far < job->reach) return;
-    prefetch_bytes(job->ids + far - job->reach, (2 * job->reach + 1) * sizeof(int32_t));
-    prefetch(job->marks + far);
-    int64_t begin = job->begin[place + SCALES_AHEAD], end = job->end[place + SCALES_AHEAD];
-    for (int64_t i = near - job->reach > begin ? near - job->reach : begin;
-         i <= near + job->reach && i < end; i++)
-        prefetch(job->bag.scales + job->ids[i]);
+INLINE void fetch_ahead(const ntsg_encode_call *call, int64_t target) {
+    if (target + TEXT_AHEAD >= call->words.rows) return;
+    int64_t far = call->positions.data[target + TEXT_AHEAD];
+    int64_t near = call->positions.data[target + SCALES_AHEAD];
+    if (far < reach_of(call)) return;
+    prefetch_bytes(call->ids.data + far - reach_of(call),
+                   (2 * reach_of(call) + 1) * sizeof(int32_t));
+    prefetch(call->marks.data + far);
+    int64_t begin = call->begins.data[target + SCALES_AHEAD];
+    int64_t end = call->ends.data[target + SCALES_AHEAD];
+    for (int64_t i = larger(begin, near - reach_of(call)); i <= near + reach_of(call) && i < end;
+         i++)
+        prefetch(call->tables.bag_scales.data + call->ids.data[i]);
 }
 
-/* Bring a long vector to length one, and leave a faint one shorter. */
-INLINE void soft_normalize(float *vector, int size, float faint) {
-    scale_row(vector, 1 / sqrtf(dot(vector, vector, size) + faint * faint), size);
+/* Bring a long vector to length one. One that is short beside `softening` stays shorter, since
+ * it carries little evidence. */
+INLINE void soft_normalize(float *vector, int size, float softening) {
+    scale_row(vector, 1 / sqrtf(dot(vector, vector, size) + softening * softening), size);
 }
 
 INLINE void clear(float *vector, int from, int size) {
     for (int d = from; d < size; d += WIDTH) store(vector + d, splat(0));
 }
 
-static void encode(const ntsg_encode_job *shared_job) {
-    const ntsg_encode_job copy = *shared_job, *job = &copy; /* so that no store can alias it */
+static void encode(const void *arguments, void *scratch) {
+    const ntsg_encode_call copy = *(const ntsg_encode_call *)arguments, *call = &copy;
     row_list bags[2], slots[2];
-    /* A word's weight by its offset from a place, with zeros beyond its reach. */
+    /* A word's weight by its offset from a target, with zeros beyond its reach. */
     float profile[NTSG_MAX_SEGMENT + 2 * RUN_REACH + SPAN] = {0};
-    const float *weight_at = profile + RUN_REACH + job->reach;
-    memcpy(profile + RUN_REACH, job->profile, (2 * job->reach + 1) * sizeof(float));
+    const float *weight_at = profile + RUN_REACH + reach_of(call);
+    memcpy(profile + RUN_REACH, call->tables.profile.data,
+           (2 * reach_of(call) + 1) * sizeof(float));
 
-    for (int64_t next = 0, summed = 0; next <= job->count; next++) {
-        if (next < job->count) {
-            int length = next < summed ? 0 : run_length(job, next);
+    /* Each turn lists the rows of target `next`, and then adds up those of the target before it.
+     * The targets before `summed` belong to a run, whose bags are already complete. */
+    for (int64_t next = 0, summed = 0; next <= call->words.rows; next++) {
+        if (next < call->words.rows) {
+            int length = next < summed ? 0 : run_length(call, next);
             bags[next % 2].count = 0;
-            if (length >= SHORTEST_RUN) {
-                add_run(job, weight_at, next, length);
+            if (length >= MIN_RUN) {
+                add_run(call, weight_at, next, length);
                 summed = next + length;
             } else if (length) {
-                fetch_ahead(job, next);
-                list_bag(job, next, bags + next % 2);
+                fetch_ahead(call, next);
+                list_bag(call, next, bags + next % 2);
             }
-            clear(job->contexts + next * job->size, next < summed ? job->bag.width : 0, job->size);
-            list_slots(job, next, slots + next % 2);
+            clear(call->contexts.data + next * call->tables.size,
+                  next < summed ? bag_width(call) : 0, call->tables.size);
+            list_slots(call, next, slots + next % 2);
         }
         if (next == 0) continue;
         const row_list *bag = bags + (next - 1) % 2, *slot = slots + (next - 1) % 2;
-        float *context = job->contexts + (next - 1) * job->size;
-        if (bag->count) add_rows_to(context, bag->rows, bag->weights, bag->count, job->bag.width, 1);
-        soft_normalize(context, job->bag.width, job->bag_softening);
-        if (!job->slots.rows) continue;
-        float *tail = context + job->size - job->slots.width;
-        add_rows_to(tail, slot->rows, slot->weights, slot->count, job->slots.width, 1);
-        soft_normalize(context, job->size, job->context_softening);
+        float *context = call->contexts.data + (next - 1) * call->tables.size;
+        if (bag->count)
+            add_rows_to(context, bag->rows, bag->weights, bag->count, bag_width(call), 1);
+        soft_normalize(context, bag_width(call), call->tables.bag_softening);
+        if (!call->tables.slot_codes.rows) continue;
+        float *tail = context + call->tables.size - slot_width(call);
+        add_rows_to(tail, slot->rows, slot->weights, slot->count, slot_width(call), 1);
+        soft_normalize(context, call->tables.size, call->tables.context_softening);
     }
 }

@@ -8,7 +8,7 @@
 #include "random.h"
 
 enum { CURSORS = 6, WORDS_AHEAD = 2 };
-enum { WIDE_ROW = 192, CURSORS_IF_WIDE = 4 }; /* more would not fit the first-level cache */
+enum { WIDE_ROW = 192, CURSORS_IF_WIDE = 4 }; /* more would not fit in the L1 cache */
 #define EACH_CURSOR UNROLL for (int i = 0; i < cursors; i++)
 
 /* A document that is being sampled, and how far that has come. */
@@ -29,12 +29,15 @@ typedef struct {
     double totals[NTSG_MAX_TOPICS]; /* with words * beta added */
 } sampler;
 
-INLINE int left_in(const cursor *c) { return c->length - c->next; }
+INLINE int topic_count(const ntsg_gibbs_call *call) { return (int)call->totals.rows; }
+INLINE int padded_topics(const ntsg_gibbs_call *call) { return (int)call->word_topic.columns; }
+INLINE int tokens_left(const cursor *c) { return c->length - c->next; }
 
-static void open_document(const ntsg_gibbs_job *job, const double *totals, cursor *c, int64_t begin,
+static void open_document(const ntsg_gibbs_call *call, const double *totals, cursor *c,
+                          int64_t begin,
                           int64_t end) {
-    int length = 0, topics = job->topics;
-    c->tags = job->tags + begin;
+    int length = 0, topics = topic_count(call);
+    c->tags = call->tags.data + begin;
     for (int i = 0; i < end - begin; i++) {
         c->positions[length] = (uint16_t)i;
         length += c->tags[i] < topics;
@@ -44,34 +47,39 @@ static void open_document(const ntsg_gibbs_job *job, const double *totals, curso
     memset(c->in_document, 0, topics * sizeof(float));
     for (int i = 0; i < length; i++) {
         c->in_document[c->tags[c->positions[i]]] += 1;
-        c->rows[i] = job->word_topic + (int64_t)job->tokens[begin + c->positions[i]] * job->stride;
+        int64_t word = call->tokens.data[begin + c->positions[i]];
+        c->rows[i] = call->word_topic.data + word * padded_topics(call);
     }
-    for (int i = 0; i <= WORDS_AHEAD; i++) c->rows[length + i] = job->word_topic;
+    for (int i = 0; i <= WORDS_AHEAD; i++) c->rows[length + i] = call->word_topic.data;
     for (int t = 0; t < topics; t++)
-        c->coefficient[t] = (c->in_document[t] + job->alpha) / (float)totals[t];
+        c->coefficient[t] = (c->in_document[t] + call->alpha) / (float)totals[t];
 }
 
-/* Take the token out of the counts. The shared row is corrected through the coefficient, so that
- * it is only written, at the risk of losing another thread's update, if the topic changes. */
-INLINE void remove_token(const ntsg_gibbs_job *job, double *totals, cursor *c) {
+/* Take the token out of the counts. Writing to the word's shared row risks losing another thread's
+ * update, so the row is left as it is and the coefficient is scaled to make up for the extra count.
+ * The row is then written only if the token's topic changes. */
+INLINE void remove_token(const ntsg_gibbs_call *call, double *totals, cursor *c) {
     int old = c->tags[c->positions[c->next]], count = c->rows[c->next][old];
-    float others = (float)(count - (count > 0)) + job->beta;
-    c->coefficient[old] = ((c->in_document[old] -= 1) + job->alpha) * others
-                          / ((float)(totals[old] -= 1) * (others + 1));
+    float others = (float)(count - (count > 0)) + call->beta;
+    c->in_document[old] -= 1;
+    totals[old] -= 1;
+    c->coefficient[old] =
+        (c->in_document[old] + call->alpha) * others / ((float)totals[old] * (others + 1));
 }
 
 /* This and the next go through the cursors in their innermost loops, idle ones too, so that each
  * cursor's chain of dependent steps runs beside the others'. */
-INLINE void cumulate_weights(const ntsg_gibbs_job *job, cursor *all, const int cursors) {
+INLINE void cumulate_weights(const ntsg_gibbs_call *call, cursor *all, const int cursors) {
+    const int stride = padded_topics(call);
     const int32_t *counts[CURSORS], *upcoming[CURSORS];
-    vec sum[CURSORS], beta = splat(job->beta);
+    vec sum[CURSORS], beta = splat(call->beta);
     EACH_CURSOR {
         counts[i] = all[i].rows[all[i].next];
         upcoming[i] = all[i].rows[all[i].next + WORDS_AHEAD];
         sum[i] = splat(0);
     }
-    for (int line = 0; line < job->stride; line += LINE) {
-        /* To write: a store to a line that another core also holds would wait for that core. */
+    for (int line = 0; line < stride; line += LINE) {
+        /* Prefetch for writing, or a store to a line that another core holds would wait for it. */
         EACH_CURSOR prefetch_to_write(upcoming[i] + line);
         UNROLL for (int t = line; t < line + LINE; t += WIDTH) EACH_CURSOR {
             vec count = load_ints(counts[i] + t);
@@ -83,7 +91,7 @@ INLINE void cumulate_weights(const ntsg_gibbs_job *job, cursor *all, const int c
 }
 
 /* Choose a lane, then a topic within it by a binary search without branches. */
-INLINE void draw_topics(const ntsg_gibbs_job *job, const cursor *all, const int cursors,
+INLINE void draw_topics(const ntsg_gibbs_call *call, const cursor *all, const int cursors,
                         uint64_t *seed, int *topics) {
     float target[CURSORS];
     EACH_CURSOR {
@@ -92,21 +100,23 @@ INLINE void draw_topics(const ntsg_gibbs_job *job, const cursor *all, const int 
         topics[i] = (int)((unsigned)count_below(load(lanes), target[i]) % WIDTH);
         target[i] -= lanes[topics[i] - 1];
     }
-    for (unsigned left = (unsigned)job->stride / WIDTH; left > 1; left -= left / 2) {
+    for (unsigned left = (unsigned)padded_topics(call) / WIDTH; left > 1; left -= left / 2) {
         int half = (int)(left / 2 * WIDTH);
         EACH_CURSOR topics[i] += half & -(all[i].cumulative[topics[i] + half - WIDTH] < target[i]);
     }
 }
 
-INLINE void add_token(const ntsg_gibbs_job *job, double *totals, cursor *c, int topic) {
+INLINE void add_token(const ntsg_gibbs_call *call, double *totals, cursor *c, int topic) {
     int32_t *counts = c->rows[c->next];
     uint16_t *tag = c->tags + c->positions[c->next++];
     int old = *tag;
-    if (topic >= job->topics) topic = old; /* rounding can carry a draw into the padding */
-    c->coefficient[old] = (c->in_document[old] + job->alpha) / (float)totals[old];
-    c->coefficient[topic] =
-        ((c->in_document[topic] += 1) + job->alpha) / (float)(totals[topic] += 1);
-    /* A branch here would be mispredicted for every other token. */
+    if (topic >= topic_count(call)) topic = old; /* rounding can carry a draw into the padding */
+    c->coefficient[old] = (c->in_document[old] + call->alpha) / (float)totals[old];
+    c->in_document[topic] += 1;
+    totals[topic] += 1;
+    c->coefficient[topic] = (c->in_document[topic] + call->alpha) / (float)totals[topic];
+    /* Move the count to the new topic. A branch on whether the topic has changed would often be
+     * mispredicted, so an unchanged topic updates a dummy count instead. */
     int32_t unused = 0, *cells[2][2] = {{&unused, &unused}, {counts + old, counts + topic}};
     int32_t left = *cells[topic != old][0] - 1; /* below zero if another thread's update was lost */
     *cells[topic != old][0] = left < 0 ? 0 : left;
@@ -115,46 +125,56 @@ INLINE void add_token(const ntsg_gibbs_job *job, double *totals, cursor *c, int 
 }
 
 /* One sweep over `count` documents. The loss is a sample of -log Pr(word | its document). */
-INLINE ntsg_loss_sample sweep(const ntsg_gibbs_job *job, const int64_t *starts, int64_t count,
+INLINE ntsg_loss_sample sweep(const ntsg_gibbs_call *call, const int64_t *starts, int64_t count,
                               uint64_t seed, sampler *state, const int cursors) {
-    double *totals = state->totals, smoothing = (double)job->words * job->beta;
+    double *totals = state->totals, smoothing = (double)call->word_topic.rows * call->beta;
     ntsg_loss_sample loss = {0, 0};
     cursor *all = state->cursors;
-    for (int t = 0; t < job->topics; t++) totals[t] = (double)job->totals[t] + smoothing;
+    for (int t = 0; t < topic_count(call); t++)
+        totals[t] = (double)call->totals.data[t] + smoothing;
     EACH_CURSOR {
         all[i].lanes[LINE - 1] = 0;
-        memset(all[i].coefficient, 0, job->stride * sizeof(float));
-        open_document(job, totals, all + i, 0, 0);
+        memset(all[i].coefficient, 0, padded_topics(call) * sizeof(float));
+        open_document(call, totals, all + i, 0, 0);
     }
     for (int64_t document = 0;;) {
         const cursor *shortest = NULL;
         int busy[CURSORS], drawn[CURSORS];
         for (int i = 0; i < cursors; i++) {
-            for (; !left_in(all + i) && document < count; document++)
-                open_document(job, totals, all + i, starts[document], starts[document + 1]);
-            busy[i] = left_in(all + i) > 0;
-            if (busy[i] && (!shortest || left_in(all + i) < left_in(shortest))) shortest = all + i;
+            for (; !tokens_left(all + i) && document < count; document++)
+                open_document(call, totals, all + i, starts[document], starts[document + 1]);
+            busy[i] = tokens_left(all + i) > 0;
+            if (busy[i] && (!shortest || tokens_left(all + i) < tokens_left(shortest)))
+                shortest = all + i;
         }
         if (!shortest) break;
-        for (int rounds = left_in(shortest); rounds > 0; rounds--) {
+        for (int rounds = tokens_left(shortest); rounds > 0; rounds--) {
             EACH_CURSOR if (busy[i])
-                remove_token(job, totals, all + i);
-            cumulate_weights(job, all, cursors);
-            draw_topics(job, all, cursors, &seed, drawn);
+                remove_token(call, totals, all + i);
+            cumulate_weights(call, all, cursors);
+            draw_topics(call, all, cursors, &seed, drawn);
             EACH_CURSOR if (busy[i])
-                add_token(job, totals, all + i, drawn[i]);
+                add_token(call, totals, all + i, drawn[i]);
         }
         loss.sum -= log(shortest->lanes[LINE + WIDTH - 1]
-                        / (shortest->length - 1 + job->topics * job->alpha));
+                        / (shortest->length - 1 + topic_count(call) * call->alpha));
         loss.terms++;
     }
-    for (int t = 0; t < job->topics; t++) job->totals[t] = llround(totals[t] - smoothing);
+    for (int t = 0; t < topic_count(call); t++)
+        call->totals.data[t] = llround(totals[t] - smoothing);
     return loss;
 }
 
-static ntsg_loss_sample gibbs(const ntsg_gibbs_job *shared_job, const int64_t *starts,
-                              int64_t count, uint64_t seed, void *scratch) {
-    const ntsg_gibbs_job job = *shared_job; /* so that no store can alias it */
-    if (job.stride > WIDE_ROW) return sweep(&job, starts, count, seed, scratch, CURSORS_IF_WIDE);
-    return sweep(&job, starts, count, seed, scratch, CURSORS);
+static size_t gibbs_scratch_size(const void *arguments) { return sizeof(sampler); }
+
+static void gibbs(const void *arguments, void *scratch) {
+    const ntsg_gibbs_call copy = *(const ntsg_gibbs_call *)arguments, *call = &copy;
+    const int64_t *starts = call->starts.data, documents = call->starts.rows - 1;
+    const uint64_t seed = call->stream.data[0];
+    /* The number of cursors is a constant in each branch, so that the loops over them unroll. */
+    ntsg_loss_sample loss = padded_topics(call) > WIDE_ROW
+                                ? sweep(call, starts, documents, seed, scratch, CURSORS_IF_WIDE)
+                                : sweep(call, starts, documents, seed, scratch, CURSORS);
+    call->loss.data[0] = loss.sum;
+    call->loss.data[1] = (double)loss.terms;
 }

@@ -1,3 +1,8 @@
+/* A hash table of strings, and the tokenizer that feeds it. interner.h describes the functions.
+ *
+ * A text is split in two passes over a window of bytes. The first finds pieces, which are stretches
+ * of letters and digits. The second looks at the gap between each two pieces, and either joins them
+ * (as in "don't") or notes the gap's punctuation. The joined pieces are the runs, or raw tokens. */
 #include "interner.h"
 
 #include <stdlib.h>
@@ -11,7 +16,8 @@
 
 enum {
     FIRST_CAPACITY = 256,
-    BYTES_PER_KEY = 80, /* of prose, for each distinct run: a guess that saves growing by steps */
+    /* Prose has a new key about every so many bytes. The guess only sets a table's first size. */
+    BYTES_PER_KEY = 80,
     MAX_EXPECTED = 1 << 16,
     SLOTS_PER_KEY = 4, /* sparse, since a collision costs a mispredicted branch */
     WINDOW = 1024,     /* bytes scanned before their runs are looked up */
@@ -32,7 +38,8 @@ static inline uint64_t mix(uint64_t state, uint64_t word) {
     return state ^ (state >> 32);
 }
 
-/* `head` is the key again, in memory where HEAD_BYTES can be read however short the key is. */
+/* Hash a key and take its first bytes. `head` holds the same bytes as `bytes`, but in memory where
+ * HEAD_BYTES can be read however short the key is. */
 static inline Key describe(const uint8_t *head, const uint8_t *bytes, size_t size) {
     static const uint8_t ONES_THEN_ZEROS[2 * HEAD_BYTES] = {
         255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255, 255};
@@ -48,15 +55,15 @@ static inline const uint8_t *bytes_of(const Interner *table, size_t id) {
     return table->bytes + table->offsets[id];
 }
 
-static void place(Interner *table, size_t id) {
+static void put_in_slot(Interner *table, size_t id) {
     size_t slot = table->keys[id].hash & table->slot_mask;
     while (table->slots[slot]) slot = (slot + 1) & table->slot_mask;
     table->slots[slot] = (uint32_t)id + 1;
 }
 
-static bool grow_keys(Interner *table, size_t least) {
+static bool grow_keys(Interner *table, size_t min_capacity) {
     size_t capacity = FIRST_CAPACITY;
-    while (capacity < least) capacity *= 2;
+    while (capacity < min_capacity) capacity *= 2;
     if (capacity > INT32_MAX || capacity > SIZE_MAX / sizeof(Key)) return false;
 
     Key *keys = realloc(table->keys, capacity * sizeof *keys);
@@ -73,7 +80,7 @@ static bool grow_keys(Interner *table, size_t least) {
     table->slot_mask = capacity * SLOTS_PER_KEY - 1;
     table->capacity = capacity;
     /* In order of id: frequent keys tend to come early, and so keep their first choice of slot. */
-    for (size_t id = 0; id < table->length; id++) place(table, id);
+    for (size_t id = 0; id < table->length; id++) put_in_slot(table, id);
     return true;
 }
 
@@ -99,7 +106,7 @@ static int32_t insert(Interner *table, const Key *key, const uint8_t *bytes) {
     table->offsets[id] = table->bytes_used;
     memcpy(table->bytes + table->bytes_used, bytes, key->size);
     table->bytes_used += key->size;
-    place(table, id);
+    put_in_slot(table, id);
     return (int32_t)id;
 }
 
@@ -186,9 +193,9 @@ bool interner_holds(const Interner *table, size_t id, const uint8_t *wanted) {
 }
 
 typedef struct {
-    uint64_t head; /* the first bytes as one number, which nearly always decides */
+    uint64_t head; /* the first bytes as one number, which nearly always decides the order */
     const uint8_t *bytes;
-    uint32_t size, place;
+    uint32_t size, index;
 } Spelling;
 
 static int compare_spellings(const void *first, const void *second) {
@@ -204,10 +211,11 @@ int interner_order(const Interner *table, const int64_t *ids, size_t count, int6
     for (size_t i = 0; i < count; i++) {
         const Key *key = &table->keys[ids[i]];
         spellings[i] = (Spelling){0, bytes_of(table, (size_t)ids[i]), key->size, (uint32_t)i};
-        for (int k = 0; k < 8; k++) spellings[i].head = spellings[i].head << 8 | ((const uint8_t *)key->head)[k];
+        const uint8_t *head = (const uint8_t *)key->head;
+        for (int k = 0; k < 8; k++) spellings[i].head = spellings[i].head << 8 | head[k];
     }
     qsort(spellings, count, sizeof *spellings, compare_spellings);
-    for (size_t i = 0; i < count; i++) order[i] = spellings[i].place;
+    for (size_t i = 0; i < count; i++) order[i] = spellings[i].index;
     free(spellings);
     return 0;
 }
@@ -228,6 +236,7 @@ typedef struct {
     size_t edge_count;
 } Scanner;
 
+/* A copy with HEAD_BYTES zeros after it. `lowercase` is as `interner_split` describes. */
 static uint8_t *padded_copy(const uint8_t *text, size_t size, bool lowercase) {
     uint8_t *copy = malloc(size + HEAD_BYTES);
     if (!copy) return NULL;
@@ -314,7 +323,7 @@ static void scan_window(Scanner *scanner, const Text *source) {
             *edge = at;
             edge += now ^ inside;
             inside = now;
-            if (is_emoji(kind) && width > 2) { /* any shorter is malformed, and would overfill */
+            if (is_emoji(kind) && width > 2) { /* a shorter one would overfill `edges` */
                 *edge++ = at;
                 *edge++ = at = end_of_emoji(source, (Character){kind, 0, at + width});
             } else {
@@ -366,7 +375,8 @@ static bool joins(const Text *text, Character first, size_t at, size_t end) {
     }
 }
 
-/* Where a word ends that may go on with the signs of C++, C# or Na+, the first of them at `at`. */
+/* Where a word ends, given that signs may belong to it, as in C++, C# or Na+. `first` is the
+ * character at `at`, just after the word's letters. */
 static size_t end_of_signs(const Text *text, Character first, size_t at) {
     if ((first.kind != PLUS && first.kind != SHARP) || kind_before(text, at) == DIGIT) return at;
     Character second = character_at(text, first.end);
@@ -381,20 +391,23 @@ typedef struct {
     uint8_t *marks; /* of the same runs */
     size_t at;      /* where the last piece ended */
     bool can_grow;  /* whether that piece is the letters or digits that end the last run */
-    bool awaits;    /* whether the last run is on this line and has no mark after it yet */
-    uint8_t latest; /* the last mark since that run, on this line */
-    uint8_t hard[256]; /* by byte: the places in a gap at which it keeps that from being simple */
+    bool awaits_mark;    /* whether the last run is on this line and has no mark after it yet */
+    uint8_t latest_mark; /* the last mark since that run, on this line */
+    /* For each byte, flags for the positions in a gap at which it rules out the fast path. */
+    uint8_t hard[256];
 } Joiner;
 
+/* The byte is the whole gap, the first of two bytes, or the last. */
 enum { HARD_ALONE = 1, HARD_FIRST = 2, HARD_LAST = 4 };
 
 static inline void note_mark(Joiner *joiner, uint8_t mark) {
-    if (joiner->awaits) joiner->marks[joiner->count - 1] |= (uint8_t)(mark << 4);
-    joiner->awaits = false;
-    joiner->latest = mark;
+    if (joiner->awaits_mark) joiner->marks[joiner->count - 1] |= (uint8_t)(mark << 4);
+    joiner->awaits_mark = false;
+    joiner->latest_mark = mark;
 }
 
-/* Takes in the gap before the piece from `begin` to `end`. Returns whether that begins a run. */
+/* Read the gap before the piece from `begin` to `end`. Returns whether the piece begins a new run.
+ * If not, it has been joined to the last run, or is a possessive s. */
 static bool cross_gap(Joiner *joiner, const Text *text, size_t begin, size_t end) {
     size_t at = joiner->at;
     bool possessive = at < begin && end == begin + 1 && (text->text[begin] | 0x20) == 's' &&
@@ -413,17 +426,17 @@ static bool cross_gap(Joiner *joiner, const Text *text, size_t begin, size_t end
         if (next.mark) {
             note_mark(joiner, possessive && next.end == begin ? POSSESSIVE : next.mark);
         } else if (text->text[at] == '\n') {
-            joiner->awaits = false;
-            joiner->latest = 0;
+            joiner->awaits_mark = false;
+            joiner->latest_mark = 0;
         }
     }
     joiner->can_grow = !possessive && !is_emoji(character_at(text, begin).kind);
     return !possessive;
 }
 
-/* Takes pieces as runs for as long as the gaps are simple, as nearly all are, and returns how many.
- * A simple gap is one or two ASCII characters that cannot join words or end a line. It takes no
- * branch of its own. Emoji, which begin with a byte of 0xE2 or more, are left to `cross_gap`. */
+/* The fast path, which makes each piece a run for as long as the gaps are simple, and returns how
+ * many it took. Nearly all gaps are simple: one or two ASCII characters that cannot join words or
+ * end a line. Emoji, which begin with a byte of 0xE2 or more, are left to `cross_gap`. */
 static inline size_t take_simple(Joiner *joiner, const Text *text, const size_t *edges,
                                  size_t count) {
     const uint8_t *bytes = text->text, *classes = text->marks, *hard = joiner->hard;
@@ -432,13 +445,15 @@ static inline size_t take_simple(Joiner *joiner, const Text *text, const size_t 
     for (; i < count; i++) {
         size_t begin = edges[2 * i], length = begin - at;
         uint8_t first = bytes[at], last = bytes[begin - 1];
-        unsigned place = length == 1 ? HARD_ALONE : HARD_FIRST;
-        if ((length - 1 > 1) | (hard[first] & place) | (hard[last] & HARD_LAST) |
+        unsigned flag = length == 1 ? HARD_ALONE : HARD_FIRST;
+        if ((length - 1 > 1) | (hard[first] & flag) | (hard[last] & HARD_LAST) |
             (bytes[begin] >= 0xE2))
             break;
-        uint8_t a = classes[first], b = classes[last];
-        marks[i] = (uint8_t)(before | (a | (b & -(a == 0))) << 4);
-        before = (uint8_t)(b | (a & -(b == 0)));
+        /* The run before the gap gets its first mark, and the run after it the last. If either of
+         * the two characters has no mark, a mask puts the other's in its stead without a branch. */
+        uint8_t first_mark = classes[first], last_mark = classes[last];
+        marks[i] = (uint8_t)(before | (first_mark | (last_mark & -(first_mark == 0))) << 4);
+        before = (uint8_t)(last_mark | (first_mark & -(last_mark == 0)));
         runs[2 * i] = begin;
         runs[2 * i + 1] = at = edges[2 * i + 1];
     }
@@ -468,9 +483,9 @@ static void join_pieces(Joiner *joiner, const Text *text, const size_t *edges, s
             size_t run = joiner->count++;
             joiner->edges[2 * run] = begin;
             joiner->edges[2 * run + 1] = end;
-            joiner->marks[run] = joiner->latest;
-            joiner->latest = 0;
-            joiner->awaits = true;
+            joiner->marks[run] = joiner->latest_mark;
+            joiner->latest_mark = 0;
+            joiner->awaits_mark = true;
         }
         joiner->at = end;
     }
@@ -541,6 +556,7 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
         if (scanner.edge_count % 2) pieces[0] = pieces[scanner.edge_count - 1];
         scanner.edge_count %= 2;
 
+        /* The last run may still grow, so it waits for the next window if there is one. */
         size_t count = joiner.count;
         if (scanner.at == size) cross_gap(&joiner, &text, size, size);
         else if (count) count--;
@@ -585,7 +601,8 @@ static inline size_t valid_width(const uint8_t *bytes, size_t available) {
 }
 
 static inline bool are_all_ascii(const uint8_t *bytes) {
-    return !((load(bytes) | load(bytes + 8) | load(bytes + 16) | load(bytes + 24)) & 0x8080808080808080u);
+    uint64_t any = load(bytes) | load(bytes + 8) | load(bytes + 16) | load(bytes + 24);
+    return !(any & 0x8080808080808080u);
 }
 
 size_t valid_utf8(const uint8_t *text, size_t size) {

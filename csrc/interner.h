@@ -13,7 +13,8 @@
 enum { CODE_POINTS = 0x110000, HEAD_BYTES = 16 };
 
 /* What a character does in a word. ntsg/backends/runs.py has the same kinds, and states as one
- * pattern how they make runs. The kinds that begin a run are those with the bit ALPHANUMERIC. */
+ * pattern how they make runs, which are the raw tokens. The kinds that can begin a run are those
+ * with the bit ALPHANUMERIC. */
 enum {
     ALPHANUMERIC = 0x40,
     LETTER = 'a', CAPITAL = 'A', SMALL_S = 's', CAPITAL_S = 'S', HEBREW = 'h', DIGIT = 'd',
@@ -62,7 +63,7 @@ void interner_find_all(const Interner *table, const Interner *other, int32_t *id
 /* Adds every key of `other` with its count. ids: (other->length,) their ids in `table`. */
 int interner_merge(Interner *table, const Interner *other, int32_t *ids);
 
-/* Writes the places among `ids` in the order of their keys' bytes. */
+/* Writes the indices into `ids` that sort them by their keys' bytes, as an argsort does. */
 int interner_order(const Interner *table, const int64_t *ids, size_t count, int64_t *order);
 
 /* Counts the runs of a UTF-8 text and returns how many there were. Malformed bytes are safe.
@@ -73,7 +74,7 @@ int64_t interner_split(Interner *table, const uint8_t *text, size_t size, const 
 
 size_t count_line_feeds(const uint8_t *text, size_t size);
 
-/* The size of the longest beginning that is well-formed UTF-8 and ends with a whole character. */
+/* The size of the longest prefix that is well-formed UTF-8 and ends with a whole character. */
 size_t valid_utf8(const uint8_t *text, size_t size);
 
 /* Whether a key has any of the bytes that `wanted`, (256,), marks. */

@@ -1,19 +1,24 @@
-/* What the kernels take and give. They allocate nothing, and trust their arguments:
- * ntsg/backends/checked.py checks every shape and index first. */
+/* The kernels' arguments. The kernels allocate nothing and trust what they are given, because
+ * ntsg/backends/checked.py checks every shape and index first.
+ *
+ * Each struct mirrors the named tuple of the same name in ntsg/backends/calls.py or jobs.py, which
+ * describes its fields. _kernels.pyx fills a struct from its tuple by position, so the two must
+ * have the same fields in the same order. tests/backends/test_kernel_calls.py compares them. */
 #ifndef NTSG_KERNELS_H
 #define NTSG_KERNELS_H
 
 #include <stddef.h>
 #include <stdint.h>
 
+/* ntsg/backends/jobs.py has the same constants, and explains them. */
 enum {
-    NTSG_MAX_SEGMENT = 1024, /* tokens that a kernel sees as one sentence or document */
+    NTSG_MAX_SEGMENT = 1024,
     NTSG_MAX_WINDOW = 128,
-    NTSG_MAX_OUTPUTS = 66, /* the centre and its negatives, or a Huffman path */
+    NTSG_MAX_OUTPUTS = 66,
     NTSG_MAX_SLICES = 8,
     NTSG_MAX_SUBWORDS = 128,
     NTSG_MAX_TOPICS = 4096,
-    NTSG_MAX_WIDTH = 16384, /* of a row of bytes */
+    NTSG_MAX_WIDTH = 16384,
     NTSG_SLOTS = 4,
     NTSG_MARKS = 16
 };
@@ -25,181 +30,184 @@ typedef struct {
     int64_t terms;
 } ntsg_loss_sample;
 
-/* The first `hot` rows are read and written in a thread's own copy. */
 typedef struct {
-    float *shared, *local;
-    int64_t hot, pitch;
-} ntsg_table;
-
-typedef struct {
-    const int32_t *tokens;
-    const uint16_t *tags;
-    const uint32_t *keep;          /* (words,) */
-    const uint32_t *noise;         /* (words, 2) alias table: threshold, other word */
-    const int64_t *path_starts;    /* (words + 1,) */
-    const int32_t *paths;          /* 2 * node + branch */
-    const int64_t *subword_starts; /* (words + 1,), or NULL */
-    const int32_t *subwords;
-    ntsg_table inputs, outputs;
-    float *topics; /* (topic_count, stride) */
-    float *mt;     /* (topic_count, slices, stride): the products M[s] t, trained as they are */
-    float *u;      /* (slices,) */
-    int32_t words, topic_count, stride, slices, window, negative;
-    int32_t loss, topic_role, cbow, tied, biased;
-    float topic_share, topic_rate, tensor_rate, u_rate, l2;
-} ntsg_sgd_job;
-
-typedef struct {
-    const int32_t *tokens;
-    uint16_t *tags;
-    int32_t *word_topic; /* (words, stride) */
-    int64_t *totals;     /* (topics,): the thread's own */
-    int32_t words, topics, stride;
-    float alpha, beta;
-} ntsg_gibbs_job;
-
-typedef struct {
-    const int32_t *tokens;
-    const int64_t *starts;
-    int64_t documents;
-    const float *word_given_topic; /* (words, stride) */
-    const uint8_t *topical;        /* (words,) */
-    float *mixtures;               /* (documents, stride) */
-    uint16_t *tags;                /* one for each token, or NULL */
-    int32_t topics, stride, iterations;
-    float alpha;
-} ntsg_infer_job;
-
-/* A range of ids, and where its weights begin. */
-typedef struct {
-    int64_t begin, end, weights;
-} ntsg_bag;
-
-typedef struct {
-    const void *table;    /* (rows, stride): floats, or signed bytes if `quantized` */
-    const int8_t *finer;  /* 256ths to add to each of those bytes, or NULL */
-    const float *scales;  /* (rows,), or NULL */
-    const int32_t *ids;   /* one that names no row adds nothing */
-    const float *weights; /* or NULL */
-    const ntsg_bag *bags;
-    float *sums; /* (count, stride) */
-    int64_t count;
-    uint32_t rows;
-    int32_t stride, quantized;
-} ntsg_pool_job;
-
-typedef struct {
-    int32_t word; /* -1 where too few were left */
+    int32_t word; /* -1 where there were too few words to fill the list */
     float cosine;
 } ntsg_neighbor;
 
-typedef struct {
-    const int8_t *high, *low; /* (words, stride): an entry is high + low / 256 */
-    const float *unrounded;   /* the same rows at any length, in place of `low`; or NULL */
-    const float *scales;      /* which bring the rows to length one */
-    int32_t stride;
-    const float *queries;    /* (count, stride) */
-    const int64_t *limits;   /* (count,): how many of the first words each searches */
-    const int32_t *excluded; /* (count, exclusions) */
-    const uint8_t *barring;  /* (count,): whether it also leaves out the barred */
-    const uint8_t *barred;   /* (words,), if any is barring */
-    int64_t count, exclusions, wanted;
-    ntsg_neighbor *found; /* (count, wanted) */
-} ntsg_nearest_job;
-
-/* Row i stands for scales[i] times its bytes. */
-typedef struct {
-    const int8_t *codes; /* (rows, width) */
-    const float *scales;
-    uint32_t rows;
-    int32_t width;
-} ntsg_byte_rows;
+/* A contiguous NumPy array. `rows` is the length of its first axis, and `columns` that of its last,
+ * or 1 if it has only one axis. `data` is NULL if the array is empty. */
+#define NTSG_ARRAY_OF(type) struct { type *data; int64_t rows, columns; }
+typedef NTSG_ARRAY_OF(void) ntsg_array;
+typedef NTSG_ARRAY_OF(float) ntsg_floats;
+typedef NTSG_ARRAY_OF(double) ntsg_doubles;
+typedef NTSG_ARRAY_OF(int8_t) ntsg_int8s;
+typedef NTSG_ARRAY_OF(int32_t) ntsg_int32s;
+typedef NTSG_ARRAY_OF(int64_t) ntsg_int64s;
+typedef NTSG_ARRAY_OF(uint8_t) ntsg_uint8s;
+typedef NTSG_ARRAY_OF(uint16_t) ntsg_uint16s;
+typedef NTSG_ARRAY_OF(uint32_t) ntsg_uint32s;
+typedef NTSG_ARRAY_OF(uint64_t) ntsg_uint64s;
+typedef NTSG_ARRAY_OF(ntsg_neighbor) ntsg_neighbors;
 
 typedef struct {
-    ntsg_byte_rows bag, slots;
-    const float *profile; /* (2 * reach + 1,): a word's weight by its offset from the place */
+    ntsg_floats inputs, outputs, topics, projections, weights;
+} ntsg_tables;
+
+typedef struct {
+    ntsg_int32s tokens;
+    ntsg_uint16s tags;
+    ntsg_uint32s keep, noise;
+    ntsg_int64s path_starts;
+    ntsg_int32s paths;
+    ntsg_int64s subword_starts;
+    ntsg_int32s subwords;
+    int32_t slices, window, negative, loss, topic_role, cbow, tied, biased;
+    float topic_share, topic_rate, tensor_rate, weight_rate, l2;
+} ntsg_sgd_job;
+
+typedef struct {
+    ntsg_sgd_job job;
+    ntsg_tables shared, own;
+    ntsg_int64s ranges;
+    float rate;
+    ntsg_uint64s stream;
+    ntsg_doubles loss;
+} ntsg_sgd_call;
+
+typedef struct {
+    ntsg_int32s tokens;
+    ntsg_uint16s tags;
+    ntsg_int64s starts;
+    ntsg_int32s word_topic;
+    ntsg_int64s totals;
+    float alpha, beta;
+    ntsg_uint64s stream;
+    ntsg_doubles loss;
+} ntsg_gibbs_call;
+
+typedef struct {
+    ntsg_int32s tokens;
+    ntsg_int64s starts;
+    ntsg_floats word_given_topic;
+    ntsg_uint8s topical;
+    int32_t topics;
+    float alpha;
+    int32_t iterations;
+    ntsg_floats mixtures;
+    ntsg_uint16s tags;
+} ntsg_infer_call;
+
+typedef struct {
+    ntsg_array table;
+    int32_t quantized;
+    ntsg_int8s finer;
+    ntsg_floats scales;
+    ntsg_int32s ids;
+    ntsg_floats weights;
+    ntsg_int64s bags;
+    ntsg_floats sums;
+} ntsg_pool_call;
+
+typedef struct {
+    ntsg_int8s codes;
+    ntsg_int64s ranges;
+    ntsg_floats queries, dots;
+} ntsg_scan_call;
+
+typedef struct {
+    ntsg_int8s high, low;
+    ntsg_floats scales, unrounded;
+} ntsg_word_tables;
+
+typedef struct {
+    ntsg_floats queries;
+    ntsg_int64s limits;
+    ntsg_int32s excluded;
+    ntsg_uint8s barring, barred;
+} ntsg_searches;
+
+typedef struct {
+    ntsg_word_tables words;
+    ntsg_searches searches;
+    ntsg_neighbors found;
+} ntsg_nearest_call;
+
+typedef struct {
+    ntsg_int8s bag_codes;
+    ntsg_floats bag_scales;
+    ntsg_int8s slot_codes;
+    ntsg_floats slot_scales, profile;
     float cue_weight, bag_softening, context_softening;
-    int32_t reach, punctuation, size;
-    const int32_t *ids; /* the texts, end to end */
-    const uint8_t *marks;
-    const int32_t *words;            /* (count,), as are the next three */
-    const int64_t *at, *begin, *end; /* a place or -1, and the bounds of its text */
-    int64_t count;
-    float *contexts;      /* (count, size) */
-    int32_t *slot_tokens; /* (count, NTSG_SLOTS) */
-} ntsg_encode_job;
+    int32_t punctuation, size;
+} ntsg_context_tables;
 
 typedef struct {
-    const int64_t *ranges; /* (words, 2): each word's prototypes */
-    uint32_t words;
-} ntsg_word_ranges;
+    ntsg_context_tables tables;
+    ntsg_int32s words, ids;
+    ntsg_uint8s marks;
+    ntsg_int64s positions, begins, ends;
+    ntsg_floats contexts;
+    ntsg_int32s slot_tokens;
+} ntsg_encode_call;
 
 typedef struct {
-    ntsg_word_ranges ranges;
-    ntsg_byte_rows prototypes;
-    const float *lengths, *priors;
-    const int8_t *senses;
+    ntsg_int64s ranges, found;
+    ntsg_int8s codes;
+    ntsg_floats scales, lengths, shares;
+    ntsg_int8s senses;
+    ntsg_floats priors, residual_weights;
     float logit_scale, strictness, unmatched_prior;
-    const int32_t *words;  /* (count,) */
-    const float *contexts; /* (count, width) */
-    int64_t count, most_rows;
-    int32_t most_senses, sharpened;
-    float *weights;       /* (count, most_rows), zeroed */
-    float *probabilities; /* (count, most_senses + 1), zeroed; the last is "none of these" */
-} ntsg_weigh_job;
+} ntsg_sense_tables;
 
 typedef struct {
-    ntsg_word_ranges ranges, found; /* the second are the words' trees, even if they are defined */
-    ntsg_byte_rows prototypes;
-    const float *lengths, *shares, *residual_weights;
-    const float *readout;  /* (width, stride) */
-    const int32_t *words;  /* (count,) */
-    const float *vectors;  /* (count, stride) */
-    const float *weights;  /* (count, most_rows) */
-    const float *contexts; /* (count, width), or NULL */
-    int64_t count, most_rows;
-    int32_t stride;
-    float *meanings, *predictions; /* (count, stride), zeroed */
-} ntsg_interpret_job;
+    ntsg_sense_tables tables;
+    ntsg_int32s words;
+    ntsg_floats contexts;
+    int32_t sharpened;
+    ntsg_floats prototype_probabilities, sense_probabilities;
+} ntsg_posteriors_call;
 
 typedef struct {
-    const float *contexts; /* (words, uses, size), of which each word fills `counts` */
-    const int64_t *counts;
-    const float *centres; /* (words, clusters, size) */
-    const float *biases;  /* (words, clusters) */
-    const int8_t *halves; /* (words, uses), or NULL */
-    int32_t *labels;      /* (words, uses) */
-    float *sums, *sizes;  /* (words, clusters, halves, size), and the same without size */
-    int64_t words, uses;
-    int32_t clusters, size;
-} ntsg_assign_job;
+    ntsg_sense_tables tables;
+    ntsg_floats readout;
+    ntsg_int32s words;
+    ntsg_floats vectors, weights, contexts, meanings, predictions;
+} ntsg_meanings_call;
 
+typedef struct {
+    ntsg_floats contexts;
+    ntsg_int64s counts;
+    ntsg_floats centres, biases;
+    ntsg_int8s halves;
+    ntsg_int32s labels;
+    ntsg_floats sums, sizes;
+} ntsg_assign_call;
+
+enum { NTSG_KERNEL_COUNT = 10 };
+
+/* A kernel starts by copying its call into a local variable. The compiler then knows that no store
+ * through an array can change the call, and keeps its fields in registers. */
+typedef struct {
+    const char *call_name; /* the named tuple's, in calls.py */
+    size_t call_size;
+    void (*run)(const void *call, void *scratch);
+    size_t (*scratch_size)(const void *call); /* in bytes; NULL if the kernel needs no scratch */
+} ntsg_kernel;
+
+/* All the kernels, compiled for one instruction set. */
 typedef struct {
     const char *name;
-    size_t (*sgd_scratch)(const ntsg_sgd_job *);
-    ntsg_loss_sample (*sgd)(const ntsg_sgd_job *, const int64_t *ranges, int64_t count, float rate,
-                            uint64_t seed, void *scratch);
-    size_t gibbs_scratch;
-    ntsg_loss_sample (*gibbs)(const ntsg_gibbs_job *, const int64_t *starts, int64_t count,
-                              uint64_t seed, void *scratch);
-    void (*infer)(const ntsg_infer_job *);
-    void (*pool)(const ntsg_pool_job *);
-    void (*scan)(const int8_t *codes, int32_t stride, const int64_t *ranges, int64_t count,
-                 const float *queries, float *dots);
-    void (*nearest)(const ntsg_nearest_job *);
-    void (*encode)(const ntsg_encode_job *);
-    void (*weigh)(const ntsg_weigh_job *);
-    void (*interpret)(const ntsg_interpret_job *);
-    void (*assign)(const ntsg_assign_job *);
-} ntsg_kernels;
+    ntsg_kernel kernels[NTSG_KERNEL_COUNT];
+} ntsg_build;
 
-/* The builds that this CPU can run, fastest first, then NULL. */
-const ntsg_kernels *ntsg_supported(int index);
+/* The builds that this CPU can run, fastest first. Past the last of them it returns NULL. */
+const ntsg_build *ntsg_supported(int index);
 
 #if defined(__x86_64__) || (defined(_M_X64) && !defined(_M_ARM64EC))
 #define NTSG_X86
-extern const ntsg_kernels ntsg_avx512, ntsg_avx2;
+extern const ntsg_build ntsg_avx512, ntsg_avx2;
 #endif
-extern const ntsg_kernels ntsg_portable;
+extern const ntsg_build ntsg_portable;
 
 #endif

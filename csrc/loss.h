@@ -9,7 +9,7 @@ struct objective {
     loss_function *loss;
     float rate, u_rate;
     float *u;                 /* (slices,) */
-    ntsg_loss_sample *sample; /* NULL in most windows: logarithms are slow */
+    ntsg_loss_sample *sample; /* NULL in most windows, because logarithms are slow */
 };
 
 static void apply_sigmoid(const block *b) {
@@ -51,7 +51,8 @@ static void logistic_loss(const objective *o, const block *b) {
     }
 }
 
-/* max(0, 1 - f(true) + f(false)), where f = sum_s u[s] * sigmoid(z[s]). Also trains u. */
+/* max(0, 1 - f(true) + f(false)), where f = sum_s u[s] * sigmoid(z[s]). It also trains u.
+ * Only the false triplets that violate the margin have a gradient. */
 static void margin_loss(const objective *o, const block *b) {
     const int tiles = tile_count(b), slices = b->slices;
     float is_false[MAX_TILES][SPAN], u[NTSG_MAX_SLICES], u_gradient[NTSG_MAX_SLICES][SPAN] = {0};
@@ -62,19 +63,20 @@ static void margin_loss(const objective *o, const block *b) {
     is_false[0][CORRUPTED] = b->columns > b->outputs;
     apply_sigmoid(b);
     for (int i = 0; i < b->inputs; i++) {
-        float true_f = 0, is_short[MAX_TILES][SPAN], shortfalls = 0;
+        float true_f = 0, violates[MAX_TILES][SPAN], violations = 0;
         for (int s = 0; s < slices; s++) true_f += u[s] * b->z[s][0][i][0];
         for (int tile = 0; tile < tiles; tile++) {
             float hinge[SPAN];
             EACH_LANE(j) hinge[j] = 1 - true_f;
             for (int s = 0; s < slices; s++) EACH_LANE(j) hinge[j] += u[s] * b->z[s][tile][i][j];
-            EACH_LANE(j) is_short[tile][j] = (float)(hinge[j] > 0) * is_false[tile][j];
-            for (int j = 0; j < SPAN; j++) shortfalls += is_short[tile][j];
-            for (int j = 0; o->sample && j < SPAN; j++) o->sample->sum += hinge[j] * is_short[tile][j];
+            EACH_LANE(j) violates[tile][j] = (float)(hinge[j] > 0) * is_false[tile][j];
+            for (int j = 0; j < SPAN; j++) violations += violates[tile][j];
+            for (int j = 0; o->sample && j < SPAN; j++)
+                o->sample->sum += hinge[j] * violates[tile][j];
         }
         for (int tile = 0; tile < tiles; tile++) {
             float g[SPAN]; /* the true triplet's is minus the sum of the others' */
-            EACH_LANE(j) g[j] = o->rate * (shortfalls * b->labels[tile][j] - is_short[tile][j]);
+            EACH_LANE(j) g[j] = o->rate * (violations * b->labels[tile][j] - violates[tile][j]);
             for (int s = 0; s < slices; s++) {
                 float *restrict p = b->z[s][tile][i];
                 EACH_LANE(j) {

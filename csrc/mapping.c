@@ -1,5 +1,8 @@
-/* A signal or a fork can come at any moment, so there are no locks: guards form a list that only
- * grows, and a released one is used again. */
+/* Reading a mapped file that has been cut short raises SIGBUS. Within a guarded range, the handler
+ * here maps zeros in place of the lost pages and notes that it has done so.
+ *
+ * A signal or a fork can come at any moment, so there are no locks. The guards form a list that
+ * only grows, and a released guard is used again. */
 #define _DEFAULT_SOURCE /* sigaction and MAP_ANON, which -std=c11 hides */
 #include "mapping.h"
 
@@ -29,7 +32,7 @@ static int zero_from(uintptr_t address) {
         if (version % 2 == 0 || version != guard->version) continue;
         if (address < begin || address >= end) continue;
         guard->tripped = 1;
-        /* To the end: a map for each page would soon reach the system's limit on maps. */
+        /* Replace all the rest at once. A map for each page would reach the system's limit. */
         return mmap((void *)page, end - page, PROT_READ, MAP_FIXED | MAP_PRIVATE | MAP_ANON, -1, 0)
                != MAP_FAILED;
     }
@@ -54,8 +57,9 @@ static void on_bus_error(int number, siginfo_t *info, void *context) {
     }
 }
 
-/* Once, and again if the handler was removed, as faulthandler.disable() can do. A handler that
- * came later stays in front: it may pass faults to ours, which must not pass them back. */
+/* The handler is installed once, and again if it was removed, as faulthandler.disable() can do. A
+ * handler that came later is left in front: it may pass faults to ours, which must not pass them
+ * back. */
 static void install_handler(void) {
     static atomic_int installed;
     struct sigaction current, ours = {.sa_sigaction = on_bus_error};

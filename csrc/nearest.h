@@ -4,9 +4,10 @@
  * the best so far is measured in full. */
 #include "scan.h"
 
-enum { WORDS_AT_ONCE = 1024 }; /* which stay in cache for all the queries */
+enum { WORDS_AT_ONCE = 1024 }; /* few enough to stay in cache for all the queries */
 
-/* A heap with the worst at its root. Of two equal cosines, the commoner word's is the better. */
+/* The best words so far are kept in a heap, with the worst at its root.
+ * Of two equal cosines, the commoner word's is the better. */
 INLINE int is_worse(ntsg_neighbor a, ntsg_neighbor b) {
     return a.cosine < b.cosine || (a.cosine == b.cosine && a.word > b.word);
 }
@@ -29,59 +30,70 @@ static void sort_best_first(ntsg_neighbor *heap, int64_t size) {
     }
 }
 
-INLINE float unit_dot(const ntsg_nearest_job *job, int64_t word, const float *query) {
-    if (job->unrounded) {
-        const float *row = job->unrounded + word * job->stride;
-        return dot(row, query, job->stride) / length_of(row, job->stride);
+/* The exact dot product of the query with the word's vector at length one. */
+INLINE float unit_dot(const ntsg_nearest_call *call, int64_t word, const float *query) {
+    const int stride = (int)call->words.high.columns;
+    if (call->words.unrounded.data) {
+        const float *row = call->words.unrounded.data + word * stride;
+        return dot(row, query, stride) / length_of(row, stride);
     }
-    const int8_t *high = job->high + word * job->stride, *low = job->low + word * job->stride;
+    const int8_t *high = call->words.high.data + word * stride;
+    const int8_t *low = call->words.low.data + word * stride;
     vec sum = splat(0);
     float total[LINE];
-    for (int d = 0; d < job->stride; d += WIDTH) {
+    for (int d = 0; d < stride; d += WIDTH) {
         vec entries = muladd(load_bytes(low + d), splat(1.0f / 256), load_bytes(high + d));
         sum = muladd(entries, load(query + d), sum);
     }
     lane_sums(total, &sum, 1);
-    return total[0] * job->scales[word];
+    return total[0] * call->words.scales.data[word];
 }
 
-INLINE int is_left_out(const ntsg_nearest_job *job, int64_t query, int32_t word) {
-    int found = job->barring[query] && job->barred[word];
-    for (int64_t i = 0; i < job->exclusions; i++) found |= job->excluded[query * job->exclusions + i] == word;
-    return found;
+INLINE int is_left_out(const ntsg_nearest_call *call, int64_t query, int32_t word) {
+    const ntsg_searches *searches = &call->searches;
+    const int64_t count = searches->excluded.columns;
+    int left_out = searches->barring.data[query] && searches->barred.data[word];
+    for (int64_t i = 0; i < count; i++)
+        left_out |= searches->excluded.data[query * count + i] == word;
+    return left_out;
 }
 
-static void search_block(const ntsg_nearest_job *job, int64_t query, int64_t first, int count) {
-    const float *vector = job->queries + query * job->stride, *scales = job->scales + first;
-    ntsg_neighbor *heap = job->found + query * job->wanted;
-    /* The most that the low bytes can add, and that rounding the query can take away. */
-    const float slack = sqrtf((float)job->stride) * 0.51f + 128.0f * (float)job->stride / QUERY_STEPS;
-    const float length = length_of(vector, job->stride);
+static void search_block(const ntsg_nearest_call *call, int64_t query, int64_t first, int count) {
+    const int stride = (int)call->words.high.columns;
+    const float *vector = call->searches.queries.data + query * stride;
+    const float *scales = call->words.scales.data + first;
+    ntsg_neighbor *heap = call->found.data + query * call->found.columns;
+    /* The most that the high bytes can miss. Each low byte is worth up to half a step, and each
+     * entry of the rounded query is off by up to one step, times a byte of up to 128. */
+    const float slack = sqrtf((float)stride) * 0.51f + 128.0f * (float)stride / QUERY_STEPS;
+    const float length = length_of(vector, stride);
     float bounds[WORDS_AT_ONCE];
-    scan_range(job->high + first * job->stride, count, job->stride, vector, bounds, BYTES_AHEAD);
+    scan_range(call->words.high.data + first * stride, count, stride, vector, bounds, BYTES_AHEAD);
     for (int i = 0; i < count; i++) bounds[i] = (bounds[i] * (1 / length) + slack) * scales[i];
     for (int i = count; i % WIDTH; i++) bounds[i] = -INFINITY;
     for (int begin = 0; begin < count; begin += WIDTH) {
         if (count_below(load(bounds + begin), heap[0].cosine) == WIDTH) continue;
         for (int i = begin; i < begin + WIDTH && i < count; i++) {
             int32_t word = (int32_t)(first + i);
-            if (bounds[i] < heap[0].cosine || is_left_out(job, query, word)) continue;
-            ntsg_neighbor candidate = {word, unit_dot(job, word, vector) / length};
-            if (is_worse(heap[0], candidate)) replace_worst(heap, job->wanted, candidate);
+            if (bounds[i] < heap[0].cosine || is_left_out(call, query, word)) continue;
+            ntsg_neighbor candidate = {word, unit_dot(call, word, vector) / length};
+            if (is_worse(heap[0], candidate)) replace_worst(heap, call->found.columns, candidate);
         }
     }
 }
 
-static void nearest(const ntsg_nearest_job *job) {
+static void nearest(const void *arguments, void *scratch) {
+    const ntsg_nearest_call copy = *(const ntsg_nearest_call *)arguments, *call = &copy;
     int64_t furthest = 0;
-    for (int64_t i = 0; i < job->count * job->wanted; i++) job->found[i] = (ntsg_neighbor){-1, -INFINITY};
-    for (int64_t query = 0; query < job->count && job->wanted; query++)
-        furthest = job->limits[query] > furthest ? job->limits[query] : furthest;
+    for (int64_t i = 0; i < call->found.rows * call->found.columns; i++)
+        call->found.data[i] = (ntsg_neighbor){-1, -INFINITY};
+    for (int64_t query = 0; query < call->found.rows && call->found.columns; query++)
+        furthest = larger(furthest, call->searches.limits.data[query]);
     for (int64_t first = 0; first < furthest; first += WORDS_AT_ONCE)
-        for (int64_t query = 0; query < job->count; query++) {
-            int64_t left = job->limits[query] - first;
-            if (left > 0) search_block(job, query, first, left < WORDS_AT_ONCE ? (int)left : WORDS_AT_ONCE);
+        for (int64_t query = 0; query < call->found.rows; query++) {
+            int64_t left = call->searches.limits.data[query] - first;
+            if (left > 0) search_block(call, query, first, (int)smaller(left, WORDS_AT_ONCE));
         }
-    for (int64_t query = 0; query < job->count; query++)
-        sort_best_first(job->found + query * job->wanted, job->wanted);
+    for (int64_t query = 0; query < call->found.rows; query++)
+        sort_best_first(call->found.data + query * call->found.columns, call->found.columns);
 }

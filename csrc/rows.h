@@ -4,9 +4,16 @@
 
 #include "simd.h"
 
-/* Six outputs fit the sixteen registers of AVX2, and are a centre with its usual five negatives. */
+/* Outputs are handled in tiles of six rows. That many fit the sixteen registers of AVX2, and are
+ * a centre word with its usual five negatives. */
 #define TILE 6
 #define SPAN 8 /* floats from one input's scores in a tile to the next input's */
+
+INLINE int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
+INLINE int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
+
+/* One comparison is enough, since a negative id is huge when it is read as unsigned. */
+INLINE int is_row(int32_t id, int64_t rows) { return (uint32_t)id < (uint32_t)rows; }
 
 INLINE void prefetch_row(const float *row, int stride) {
     for (int d = 0; d < stride; d += LINE) prefetch_to_write(row + d);
@@ -14,7 +21,7 @@ INLINE void prefetch_row(const float *row, int stride) {
 
 #define CACHE_LINE 64 /* bytes */
 
-/* They may begin in the middle of a line. */
+/* The bytes may begin in the middle of a cache line, and so reach into one more. */
 INLINE void prefetch_bytes(const void *first, int64_t count) {
     for (int64_t d = 0; d < count; d += CACHE_LINE) prefetch((const char *)first + d);
     prefetch((const char *)first + count - 1);
@@ -32,8 +39,10 @@ INLINE float dot(const float *x, const float *y, int stride) {
     return total[0];
 }
 
-/* Above zero, so that it can divide. */
-INLINE float length_of(const float *row, int stride) { return sqrtf(dot(row, row, stride) + 1e-24f); }
+/* The result is always above zero, so that it is safe to divide by. */
+INLINE float length_of(const float *row, int stride) {
+    return sqrtf(dot(row, row, stride) + 1e-24f);
+}
 
 INLINE void scale_row(float *row, float factor, int stride) {
     for (int d = 0; d < stride; d += WIDTH) store(row + d, mul(load(row + d), splat(factor)));
@@ -75,7 +84,7 @@ INLINE void tile_update(const float *g, float *const *x, int n, float x_rate, fl
             before[j] = load(ys[j] + d);
             y_change[j] = splat(0);
         }
-        /* A line at a time, so that the wait overlaps the arithmetic. */
+        /* Fetch one cache line at a time, so that the wait overlaps the arithmetic. */
         if (upcoming && d % LINE == 0) {
             UNROLL for (int j = 0; j < TILE; j++)
                 prefetch_to_write(upcoming[j] + offset + d);
@@ -103,7 +112,7 @@ static void column_dots(float *dots, float *const *x, int n, float *const *y, in
     if (i < n) tile_dots(dots + i * SPAN, x + i, 1, y, TILE, stride);
 }
 
-/* tile_update, compiled for each number of y's. */
+/* tile_update, compiled for each number of y's so that its loops are unrolled. */
 static void column_update(const float *g, float *const *x, int n, float x_rate, float *const *y,
                           int m, int stride, float *const *upcoming, int offset) {
     switch (m) {

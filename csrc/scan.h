@@ -6,9 +6,10 @@
 
 #include "rows.h"
 
-enum { QUERY_STEPS = 32000, BYTES_AHEAD = 2048, RANGES_AHEAD = 4 };
+enum { QUERY_STEPS = 32000, BYTES_AHEAD = 2048 };
 
-/* Returns the size of one step. No dot with a row of bytes can then overflow. */
+/* Scale the query to length QUERY_STEPS, at which no dot product with a row of bytes can overflow,
+ * and round it. Returns the factor that undoes the scaling. */
 INLINE float round_query(const float *query, int stride, int16_t *rounded) {
     float length = sqrtf(dot(query, query, stride)), steps = QUERY_STEPS / length;
     if (!(length > 1e-30f && length < 1e30f)) {
@@ -21,7 +22,7 @@ INLINE float round_query(const float *query, int stride, int16_t *rounded) {
     return length / QUERY_STEPS;
 }
 
-/* A long range is fetched so many bytes `ahead`. */
+/* The dot product of the query with each row. It prefetches `ahead` bytes in advance. */
 INLINE void scan_range(const int8_t *codes, int64_t rows, int32_t stride, const float *query,
                        float *dots, const int ahead) {
     int16_t rounded[NTSG_MAX_WIDTH];
@@ -42,12 +43,15 @@ INLINE void prefetch_rows(const int8_t *codes, int32_t stride, int64_t first, in
     if (bytes) prefetch_bytes(codes + first * stride, bytes < BYTES_AHEAD ? bytes : BYTES_AHEAD);
 }
 
-static void scan(const int8_t *codes, int32_t stride, const int64_t *ranges, int64_t count,
-                 const float *queries, float *dots) {
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t *range = ranges + 2 * i;
-        scan_range(codes + range[0] * stride, range[1] - range[0], stride, queries + i * stride, dots, 0);
-        dots += range[1] - range[0];
+static void scan(const void *arguments, void *scratch) {
+    const ntsg_scan_call copy = *(const ntsg_scan_call *)arguments, *call = &copy;
+    const int stride = (int)call->codes.columns;
+    float *dots = call->dots.data;
+    for (int64_t i = 0; i < call->ranges.rows; i++) {
+        const int64_t begin = call->ranges.data[2 * i], end = call->ranges.data[2 * i + 1];
+        const float *query = call->queries.data + i * stride;
+        scan_range(call->codes.data + begin * stride, end - begin, stride, query, dots, 0);
+        dots += end - begin;
     }
 }
 

@@ -1,4 +1,4 @@
-/* The vector vocabulary: the only file that knows an instruction set.
+/* Operations on SIMD vectors of WIDTH floats. No other file depends on the instruction set.
  *
  *   pair_sums(a, b)       within each four lanes, sums of neighbours: a's two, then b's
  *   quad_sums(a, b)       sums of neighbouring groups of four lanes: a's, then b's
@@ -187,13 +187,15 @@ INLINE void lane_sums(float *sums, vec *v, const int count) {
         store(sums + i * WIDTH, v[i]);
 }
 
-/* sums[i] = row i of `codes` . query, for up to BYTE_ROWS rows. Fetches the bytes so far `ahead`.
- * Compilers vectorise the plain loop, but on x86 they take longer to sum its lanes than to run it. */
+/* sums[i] = row i of `codes` . query, for up to BYTE_ROWS rows. It prefetches `ahead` bytes on.
+ * Compilers do vectorise the plain loop, but on x86 their code takes longer to sum its lanes than
+ * to run it, so there it is written by hand. */
 enum { BYTE_ROWS = 8 };
 INLINE void byte_dots(int32_t *sums, const int8_t *codes, int rows, int stride,
                       const int16_t *query, const int ahead) {
     const int8_t *row[BYTE_ROWS];
-    UNROLL for (int i = 0; i < BYTE_ROWS; i++) row[i] = codes + (i < rows ? i : 0) * (int64_t)stride;
+    UNROLL for (int i = 0; i < BYTE_ROWS; i++)
+        row[i] = codes + (i < rows ? i : 0) * (int64_t)stride;
 #if defined(X86)
     __m256i s[BYTE_ROWS];
     int64_t d = 0;
@@ -202,21 +204,27 @@ INLINE void byte_dots(int32_t *sums, const int8_t *codes, int rows, int stride,
     UNROLL for (int i = 0; i < BYTE_ROWS; i++) wide[i] = _mm512_setzero_si512();
     for (; d + 2 * LINE <= stride; d += 2 * LINE) {
         __m512i part = _mm512_loadu_si512(query + d);
-        UNROLL for (int k = 0; ahead && k < 4; k++) prefetch(codes + ahead + d * BYTE_ROWS + 64 * k);
+        UNROLL for (int k = 0; ahead && k < 4; k++)
+            prefetch(codes + ahead + d * BYTE_ROWS + 64 * k);
         UNROLL for (int i = 0; i < BYTE_ROWS; i++) {
             __m256i bytes = _mm256_loadu_si256((const __m256i *)(row[i] + d));
-            wide[i] = _mm512_add_epi32(wide[i], _mm512_madd_epi16(_mm512_cvtepi8_epi16(bytes), part));
+            __m512i products = _mm512_madd_epi16(_mm512_cvtepi8_epi16(bytes), part);
+            wide[i] = _mm512_add_epi32(wide[i], products);
             in_register(wide[i]);
         }
     }
     UNROLL for (int i = 0; i < BYTE_ROWS; i++)
-        s[i] = _mm256_add_epi32(_mm512_castsi512_si256(wide[i]), _mm512_extracti64x4_epi64(wide[i], 1));
+        s[i] = _mm256_add_epi32(_mm512_castsi512_si256(wide[i]),
+                                _mm512_extracti64x4_epi64(wide[i], 1));
 #else
     UNROLL for (int i = 0; i < BYTE_ROWS; i++) s[i] = _mm256_setzero_si256();
 #endif
     for (; d < stride; d += LINE) {
         __m256i part = _mm256_loadu_si256((const __m256i *)(query + d));
-        if (ahead) prefetch(codes + ahead + d * BYTE_ROWS), prefetch(codes + ahead + d * BYTE_ROWS + 64);
+        if (ahead) {
+            prefetch(codes + ahead + d * BYTE_ROWS);
+            prefetch(codes + ahead + d * BYTE_ROWS + 64);
+        }
         UNROLL for (int i = 0; i < BYTE_ROWS; i++) {
             __m128i bytes = _mm_loadu_si128((const __m128i *)(row[i] + d));
             s[i] = _mm256_add_epi32(s[i], _mm256_madd_epi16(_mm256_cvtepi8_epi16(bytes), part));
@@ -239,7 +247,7 @@ INLINE void byte_dots(int32_t *sums, const int8_t *codes, int rows, int stride,
 }
 
 /* exp(z) as a short series at z / 2^halvings, squared again and again. That needs no table and no
- * integer lanes, and is right while the series' argument stays below a half. */
+ * integer lanes, and is accurate while the series' argument stays below a half. */
 INLINE vec exponential(vec z, const int halvings) {
     vec x = mul(z, splat(1.0f / (1 << halvings))), xx = mul(x, x);
     vec high = muladd(x, splat(1.0f / 120), splat(1.0f / 24));
@@ -252,7 +260,7 @@ INLINE vec exponential(vec z, const int halvings) {
 
 INLINE vec clamp(vec z, float limit) { return maximum(splat(-limit), minimum(splat(limit), z)); }
 
-/* Right to about 1e-6, and never exactly 0 or 1. */
+/* Accurate to about 1e-6, and never exactly 0 or 1. */
 INLINE vec sigmoid(vec z) {
     return divide(splat(1), add(splat(1), exponential(mul(clamp(z, 15), splat(-1)), 5)));
 }

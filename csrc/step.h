@@ -2,61 +2,63 @@
  *
  * The words w are the window's tokens, and t is the topic of each. The outputs c are its centre
  * and one set of negatives, or the nodes of the centre's Huffman path. The loss (loss.h) turns
- * scores into gradients where they lie, and terms.h has the loops. */
+ * scores into gradients in place, and terms.h has the loops. */
 #include "terms.h"
 
 /* Skip-gram, and CBOW with the window's mean as its one w:  z = V[c] . w */
-INLINE void skipgram_step(const ntsg_sgd_job *job, window *w) {
-    linear_term word = word_forward(job, w, 1);
+INLINE void skipgram_step(const ntsg_sgd_call *call, window *w) {
+    linear_term word = word_forward(call, w, 1);
     apply_loss(&w->objective, word.scores);
-    linear_backward(job, w, &word);
+    linear_backward(call, w, &word);
 }
 
 /* TWE-1, where a token's topic predicts the outputs as its word does:  z = V[c] . t */
-static void twe_step(const ntsg_sgd_job *job, window *w) {
+static void twe_step(const ntsg_sgd_call *call, window *w) {
     objective unmeasured = w->objective; /* the reported loss is the words' */
     unmeasured.sample = NULL;
-    list_topics(job, w);
+    list_topics(call, w);
 
-    linear_term topic = topic_forward(job, w, 1, 0);
+    linear_term topic = topic_forward(call, w, 1, 0);
     apply_loss(&unmeasured, topic.scores);
     weight_by_inputs(w, &topic.scores);
-    skipgram_step(job, w);
-    linear_backward(job, w, &topic);
+    skipgram_step(call, w);
+    linear_backward(call, w, &topic);
 }
 
 /* NTSG, for each slice s:  z[s] = w . (M[s] t) + V[c][s] . (w (+) t) + b[c][s]
  *
  * A triplet (w, t, c) is set against the negatives, and against itself with a corrupted topic. */
-static void ntsg_step(const ntsg_sgd_job *job, window *w, int corrupted) {
-    list_topics(job, w);
-    w->topics[w->topic_count++] = job->topics + corrupted * job->stride;
+static void ntsg_step(const ntsg_sgd_call *call, window *w, int corrupted) {
+    list_topics(call, w);
+    w->topics[w->topic_count++] = call->own.topics.data + corrupted * stride_of(call);
 
-    tensor_forward(job, w, corrupted);                                       /*   w . (M[s] t) */
-    linear_term word = word_forward(job, w, job->slices);                    /* + V[c][s] . w  */
-    linear_term topic = topic_forward(job, w, job->slices, topic_half(job)); /* + V[c][s] . t  */
-    if (job->biased) bias_forward(job, w, &topic.scores);                    /* + b[c][s]      */
+    const int slices = call->job.slices;
+    tensor_forward(call, w, corrupted);                                   /*   w . (M[s] t) */
+    linear_term word = word_forward(call, w, slices);                     /* + V[c][s] . w  */
+    linear_term topic = topic_forward(call, w, slices, topic_half(call)); /* + V[c][s] . t  */
+    if (call->job.biased) bias_forward(call, w, &topic.scores);           /* + b[c][s]      */
     block z = sum_forward(w, word.scores, &topic.scores);
 
     apply_loss(&w->objective, z);
 
     sum_backward(w, &z, &topic.scores);
-    tensor_backward(job, w, corrupted);
-    linear_backward(job, w, &word);
-    linear_backward(job, w, &topic);
-    if (job->biased) bias_backward(job, w, &topic.scores);
+    tensor_backward(call, w, corrupted);
+    linear_backward(call, w, &word);
+    linear_backward(call, w, &topic);
+    if (call->job.biased) bias_backward(call, w, &topic.scores);
 }
 
-/* L2 on the rows that the step touched, each at its own rate, for so many `steps`. */
-static void weight_decay(const ntsg_sgd_job *job, const window *w, int steps) {
-    float shrink = -expm1f(-2 * job->l2 * w->objective.rate * (float)steps);
-    for (int i = 0; i < w->input_count; i++) scale_row(w->inputs[i], 1 - shrink, job->stride);
+/* Apply the L2 decay of `steps` steps to the rows that this step touched, each at its own rate. */
+static void weight_decay(const ntsg_sgd_call *call, const window *w, int steps) {
+    float shrink = -expm1f(-2 * call->job.l2 * w->objective.rate * (float)steps);
+    for (int i = 0; i < w->input_count; i++) scale_row(w->inputs[i], 1 - shrink, stride_of(call));
     for (int j = 0; j < w->output_count; j++)
-        scale_row(w->outputs[j], 1 - shrink, (int)job->outputs.pitch);
+        scale_row(w->outputs[j], 1 - shrink, (int)call->shared.outputs.columns);
     for (int k = 0; k < w->topic_count; k++) {
-        scale_row(w->topics[k], 1 - shrink * job->topic_rate, job->stride);
-        if (job->topic_role == NTSG_JOINT)
-            scale_row(job->mt + (w->topics[k] - job->topics) * job->slices,
-                      1 - shrink * job->tensor_rate, job->slices * job->stride);
+        scale_row(w->topics[k], 1 - shrink * call->job.topic_rate, stride_of(call));
+        if (call->job.topic_role != NTSG_JOINT) continue;
+        int64_t offset = (w->topics[k] - call->own.topics.data) * call->job.slices;
+        scale_row(call->own.projections.data + offset, 1 - shrink * call->job.tensor_rate,
+                  call->job.slices * stride_of(call));
     }
 }

@@ -15,7 +15,7 @@ def available_backends() -> list[str]:
 
 
 def _c_builds() -> tuple[list[str], str]:
-    """The builds of the C that run here, or else why there are none."""
+    """The builds of the C that run here, and a note on the cause if they fail to load."""
     try:
         from ntsg.backends._kernels import builds
     except ModuleNotFoundError:
@@ -31,15 +31,15 @@ def get_backend(name: str = "auto") -> Backend:
     names = available_backends()
     matches = [full for full in names if name in ("auto", full, full.partition("-")[0])]
     if not matches:
-        cure = "install ntsg with a C compiler, or with its `numba` extra"
+        remedy = "install ntsg with a C compiler, or with its `numba` extra"
         raise InputError(
             f"the back end {name!r} is not available here{_c_builds()[1]}: "
-            + (f"choose from {', '.join(names)}, or {cure}" if names else cure)
+            + (f"choose from {', '.join(names)}, or {remedy}" if names else remedy)
         )
     if matches[0] == "numba":
-        from ntsg.backends.numba_kernels import NumbaKernels
+        from ntsg.backends.numba_kernels import run
 
-        return Backend(NumbaKernels())
+        return Backend("numba", run)
     from ntsg.backends._kernels import CKernels
 
-    return Backend(CKernels(matches[0]))
+    return Backend(matches[0], CKernels(matches[0]).run)

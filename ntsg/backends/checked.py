@@ -1,4 +1,5 @@
-"""The boundary: nothing reaches a kernel with a wrong dtype, shape or index."""
+"""The one way to call a kernel. Kernels trust their arguments, so every dtype, shape and index is
+checked here first."""
 
 from collections.abc import Callable
 
@@ -16,7 +17,7 @@ from ntsg.arrays import (
     aligned_empty,
     aligned_zeros,
 )
-from ntsg.backends import jobs
+from ntsg.backends import calls, jobs
 from ntsg.backends.checks import (
     check_array,
     check_bytes,
@@ -39,17 +40,17 @@ from ntsg.backends.jobs import (
     Tables,
     WordTables,
 )
-from ntsg.backends.kernels import Kernels
 
 Trainer = Callable[[Tables, Offsets, float, int], LossSample]
-ALL_ONES = np.empty(0, np.float32)  # as weights or scales
+ALL_ONES = np.empty(0, np.float32)  # stands for weights or scales that are all one
 NO_CODES = np.empty((0, 0), np.int8)
 
 
 class Backend:
-    def __init__(self, kernels: Kernels) -> None:
-        self.kernels = kernels
-        self.name = kernels.name
+    """The kernels of one build of the C, or of Numba."""
+
+    def __init__(self, name: str, run_unchecked: calls.RunKernel) -> None:
+        self.name, self.run_unchecked = name, run_unchecked
 
     def trainer(self, job: SgdJob, shared: Tables) -> Trainer:
         """Check a job once, and return `train(own, ranges, rate, seed)`.
@@ -66,7 +67,9 @@ class Backend:
             check_array("ranges", ranges, np.int64, None, 2)
             check_range("ranges", ranges, 0, len(job.tokens))
             check_range("range lengths", np.diff(ranges), 0, jobs.MAX_SEGMENT)
-            return LossSample(*self.kernels.sgd(job, shared, own, ranges, rate, seed))
+            stream, loss = np.array([seed], np.uint64), np.zeros(2)
+            self.run_unchecked(calls.SgdCall(job, shared, own, ranges, rate, stream, loss))
+            return LossSample(float(loss[0]), int(loss[1]))
 
         return train
 
@@ -81,9 +84,9 @@ class Backend:
         beta: float,
         seed: int,
     ) -> LossSample:
-        """Sample anew the tags of the documents that `starts` bounds, and update the counts.
+        """Resample the topic tags of the documents that `starts` bounds, and update the counts.
 
-        `totals` has one entry a topic. A token with a tag past the last topic is left alone.
+        `totals` has one entry for each topic. A token with a tag past the last topic is left alone.
         """
         check_array("totals", totals, np.int64, None, written=True)
         check_topic_table(word_topic, np.int32, len(totals), written=True)
@@ -91,8 +94,11 @@ class Backend:
         check_array("tags", tags, np.uint16, len(tokens), written=True)
         check_starts(starts, len(tokens), 0, jobs.MAX_SEGMENT)
         check_range("tokens", tokens[starts[0] : starts[-1]], 0, len(word_topic) - 1)
-        loss = self.kernels.gibbs(tokens, tags, starts, word_topic, totals, alpha, beta, seed)
-        return LossSample(*loss)
+        stream, loss = np.array([seed], np.uint64), np.zeros(2)
+        self.run_unchecked(
+            calls.GibbsCall(tokens, tags, starts, word_topic, totals, alpha, beta, stream, loss)
+        )
+        return LossSample(float(loss[0]), int(loss[1]))
 
     def infer(
         self,
@@ -105,7 +111,7 @@ class Backend:
         iterations: int,
         tags: Tags | None = None,
     ) -> Floats:
-        """Each document's Pr(topic), and into `tags` each token's likeliest topic.
+        """Return each document's Pr(topic), and write each token's likeliest topic into `tags`.
 
         Unknown words (-1) and words that are not `topical` get the background tag, `topics`.
         """
@@ -119,8 +125,10 @@ class Backend:
         else:
             check_array("tags", tags, np.uint16, len(tokens), written=True)
         mixtures = np.empty((len(starts) - 1, word_given_topic.shape[1]), np.float32)
-        self.kernels.infer(
-            tokens, starts, word_given_topic, topical, topics, alpha, iterations, mixtures, tags
+        self.run_unchecked(
+            calls.InferCall(
+                tokens, starts, word_given_topic, topical, topics, alpha, iterations, mixtures, tags
+            )
         )
         return mixtures[:, :topics]
 
@@ -139,7 +147,9 @@ class Backend:
 
         An id that names no row, such as -1, adds nothing. `finer` are 256ths to add to bytes.
         """
-        check_table("table", table, np.int8 if table.dtype == np.int8 else np.float32)
+        quantized = table.itemsize == 1
+        check_table("table", table, np.int8 if quantized else np.float32)
+        require(len(table) < 2**31, "the table is too large")
         check_array("scales", scales, np.float32, len(table) if len(scales) else 0)
         check_array("ids", ids, np.int32, None)
         check_array("weights", weights, np.float32, None)
@@ -153,23 +163,28 @@ class Backend:
             last = first + np.maximum(end - begin, 0)
             check_range("weights", np.concatenate((first, last)), 0, len(weights))
         sums = np.empty((len(bags), table.shape[1]), np.float32)
-        self.kernels.pool(table, finer, scales, ids, weights, bags, sums)
+        self.run_unchecked(
+            calls.PoolCall(table, quantized, finer, scales, ids, weights, bags, sums)
+        )
         return sums
 
     def scan(self, codes: Codes, ranges: Offsets, queries: Floats) -> Floats:
         """`codes[begin:end] @ query` for each (begin, end) and its query, end to end.
 
-        Each entry of a query may be rounded by a 32,000th of its length.
+        The C rounds each entry of a query, by up to 1/32,000 of the query's length.
         """
         check_bytes("codes", codes)
         check_ranges(ranges, len(codes))
         check_array("queries", queries, np.float32, len(ranges), codes.shape[1])
         dots = np.empty(np.diff(ranges).sum(), np.float32)
-        self.kernels.scan(codes, ranges, queries, dots)
+        self.run_unchecked(calls.ScanCall(codes, ranges, queries, dots))
         return dots
 
     def nearest(self, words: WordTables, searches: Searches, wanted: int) -> np.ndarray:
-        """For each query, so many `jobs.NEIGHBOR`s, best first. A word of -1 fills up the row."""
+        """Each query's `wanted` nearest words, best first, as records of dtype `jobs.NEIGHBOR`.
+
+        If there are too few words, the row is filled up with the word -1.
+        """
         queries, limits, excluded, barring, barred = searches
         check_bytes("words", words.high, words.scales)
         if len(words.unrounded):
@@ -184,7 +199,7 @@ class Backend:
         if np.count_nonzero(barring):
             check_array("barred", barred, np.bool_, len(words.high))
         found = np.empty((len(queries), wanted), jobs.NEIGHBOR)
-        self.kernels.nearest(words, searches, found)
+        self.run_unchecked(calls.NearestCall(words, searches, found))
         return found
 
     def encoder(self, tables: ContextTables) -> Callable[..., tuple[Floats, Ids]]:
@@ -199,17 +214,24 @@ class Backend:
         require(len(tables.profile) in range(1, jobs.MAX_SEGMENT, 2), "reach is out of range")
 
         def encode(
-            words: Ids, ids: Ids, marks: Marks, at: Offsets, begin: Offsets, end: Offsets
+            words: Ids, ids: Ids, marks: Marks, positions: Offsets, begins: Offsets, ends: Offsets
         ) -> tuple[Floats, Ids]:
             check_array("words", words, np.int32, None)
             check_array("ids", ids, np.int32, None)
             check_array("marks", marks, np.uint8, len(ids))
-            for places in (at, begin, end):
-                check_array("places", places, np.int64, len(words))
-            check_range("places", np.concatenate((at + 1, begin, end)), 0, len(ids))
+            check_array("positions", positions, np.int64, len(words))
+            check_array("begins", begins, np.int64, len(words))
+            check_array("ends", ends, np.int64, len(words))
+            check_range("positions", positions, -1, len(ids) - 1)
+            check_range("begins", begins, 0, len(ids))
+            check_range("ends", ends, 0, len(ids))
             contexts = aligned_empty(len(words), tables.size)
             slot_tokens = np.empty((len(words), jobs.SLOTS), np.int32)
-            self.kernels.encode(tables, words, ids, marks, at, begin, end, contexts, slot_tokens)
+            self.run_unchecked(
+                calls.EncodeCall(
+                    tables, words, ids, marks, positions, begins, ends, contexts, slot_tokens
+                )
+            )
             return contexts, slot_tokens
 
         return encode
@@ -223,10 +245,11 @@ class Backend:
         labels: Ids,
         halves: Codes = NO_CODES,
     ) -> tuple[Floats, Floats]:
-        """Label each of a word's first `counts` contexts, if its label is negative, with the centre
-        of the greatest dot plus bias. Returns each label's sum of contexts, and their number.
+        """One step of k-means for each of several words, on its first `counts` contexts.
 
-        With `halves`, a use counts under 2 * label + its half.
+        A context whose label is negative is given the centre with the greatest dot product plus
+        bias. Returns the sum and the number of the contexts that have each label. With `halves`,
+        each half of the sample is summed apart, under 2 * label + half.
         """
         check_array("contexts", contexts, np.float32, None, None, None)
         words, uses, size = contexts.shape
@@ -241,7 +264,9 @@ class Backend:
         check_array("halves", halves, np.int8, *(labels.shape if halves.size else (0, 0)))
         sizes = np.zeros((words, clusters * (2 if halves.size else 1)), np.float32)
         sums = aligned_zeros(*sizes.shape, size)
-        self.kernels.assign(contexts, counts, centres, biases, halves, labels, sums, sizes)
+        self.run_unchecked(
+            calls.AssignCall(contexts, counts, centres, biases, halves, labels, sums, sizes)
+        )
         return sums, sizes
 
 
@@ -262,36 +287,43 @@ class SenseKernels:
         check_array("senses", tables.senses, np.int8, rows)
         check_ranges(tables.ranges, rows)
         check_ranges(tables.found, rows)
-        self._kernels, self._tables, self._size = backend.kernels, tables, tables.codes.shape[1]
+        self._run_unchecked, self._tables = backend.run_unchecked, tables
+        self._size = tables.codes.shape[1]
 
     def posteriors(
         self, words: Ids, contexts: Floats, rows: int, senses: int, sharpened: bool
     ) -> Posteriors:
-        """With room for so many of each word's prototypes and senses."""
+        """See `Inventory.posteriors`. The result has room for `rows` prototypes and for `senses`
+        senses of each word."""
         check_array("words", words, np.int32, len(contexts))
         check_array("contexts", contexts, np.float32, len(words), self._size)
-        require(senses > 0, "a word has a sense")
-        found = (
-            np.zeros((len(words), rows), np.float32),
-            np.zeros((len(words), senses + 1), np.float32),
+        require(senses > 0, "every word needs room for a sense")
+        of_prototypes = np.zeros((len(words), rows), np.float32)
+        of_senses = np.zeros((len(words), senses + 1), np.float32)
+        self._run_unchecked(
+            calls.PosteriorsCall(self._tables, words, contexts, sharpened, of_prototypes, of_senses)
         )
-        self._kernels.weigh(self._tables, words, contexts, sharpened, *found)
-        return Posteriors(*found)
+        return Posteriors(of_prototypes, of_senses)
 
     def meanings(
         self, readout: Floats, words: Ids, vectors: Floats, weights: Floats, contexts: Floats
     ) -> Meanings:
-        """`contexts` may have no rows."""
+        """See `Inventory.meanings`. If `contexts` has no rows, nothing is predicted from them."""
         count, stride = len(words), readout.shape[-1]
         require(stride and stride % LANES == 0, "a meaning is not padded")
         check_array("readout", readout, np.float32, self._size, stride)
         check_array("words", words, np.int32, count)
         check_array("vectors", vectors, np.float32, count, stride)
         check_array("weights", weights, np.float32, count, weights.shape[-1])
-        check_array("contexts", contexts, np.float32, len(contexts) and count, self._size)
-        found = np.zeros((count, stride), np.float32), np.zeros((count, stride), np.float32)
-        self._kernels.interpret(self._tables, readout, words, vectors, weights, contexts, *found)
-        return Meanings(*found)
+        check_array("contexts", contexts, np.float32, count if len(contexts) else 0, self._size)
+        meanings = np.zeros((count, stride), np.float32)
+        predictions = np.zeros((count, stride), np.float32)
+        self._run_unchecked(
+            calls.MeaningsCall(
+                self._tables, readout, words, vectors, weights, contexts, meanings, predictions
+            )
+        )
+        return Meanings(meanings, predictions)
 
 
 def consecutive_bags(starts: Offsets) -> Offsets:

@@ -3,19 +3,9 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ntsg.arrays import (
-    LANES,
-    Codes,
-    Floats,
-    Offsets,
-)
+from ntsg.arrays import LANES, Codes, Floats, Ids, Offsets
 from ntsg.backends import jobs
-from ntsg.backends.jobs import (
-    Loss,
-    SgdJob,
-    Tables,
-    TopicRole,
-)
+from ntsg.backends.jobs import Loss, SgdJob, Tables, TopicRole
 
 
 def check_sgd(job: SgdJob, shared: Tables) -> None:
@@ -31,8 +21,8 @@ def check_sgd(job: SgdJob, shared: Tables) -> None:
     require(0 <= job.negative < jobs.MAX_OUTPUTS, "negative is out of range")
     require(1 <= job.slices <= (jobs.MAX_SLICES if joint else 1), "slices is out of range")
 
-    pitch = job.slices * stride * (1 if job.tied else 2) + LANES * job.biased
-    check_array("outputs", shared.outputs, np.float32, words, pitch, written=True)
+    output_width = job.slices * stride * (1 if job.tied else 2) + LANES * job.biased
+    check_array("outputs", shared.outputs, np.float32, words, output_width, written=True)
     check_array("topics", shared.topics, np.float32, topics, stride)
     check_array(
         "projections", shared.projections, np.float32, topics if joint else 0, job.slices * stride
@@ -46,17 +36,24 @@ def check_sgd(job: SgdJob, shared: Tables) -> None:
     check_array("tags", job.tags, np.uint16, len(job.tokens) if job.topic_role else None)
     check_range("tags", job.tags, 0, topics - 1)
 
-    for name, starts, rows, used, shortest, longest, last in (
-        ("paths", job.path_starts, job.paths, job.loss == Loss.HIERARCHICAL,
-         0, jobs.MAX_OUTPUTS, 2 * words - 1),
-        ("subwords", job.subword_starts, job.subwords, len(job.subword_starts) > 0,
-         1, jobs.MAX_SUBWORDS, len(shared.inputs) - 1),
-    ):  # fmt: skip
-        check_array(name, rows, np.int32, None)
-        check_array(f"starts of {name}", starts, np.int64, words + 1 if used else 0)
-        if used:
-            check_starts(starts, len(rows), shortest, longest)
-            check_range(name, rows, 0, last)
+    path_words = words if job.loss == Loss.HIERARCHICAL else 0
+    _check_lists("paths", job.path_starts, job.paths, path_words, 0, jobs.MAX_OUTPUTS)
+    if path_words:
+        check_range("paths", job.paths, 0, 2 * words - 1)
+    subword_words = words if len(job.subword_starts) else 0
+    _check_lists("subwords", job.subword_starts, job.subwords, subword_words, 1, jobs.MAX_SUBWORDS)
+    if subword_words:
+        check_range("subwords", job.subwords, 0, len(shared.inputs) - 1)
+
+
+def _check_lists(
+    name: str, starts: Offsets, values: Ids, count: int, shortest: int, longest: int
+) -> None:
+    """Check `count` lists that lie end to end. If there are none, `starts` must be empty."""
+    check_array(name, values, np.int32, None)
+    check_array(f"starts of {name}", starts, np.int64, count + 1 if count else 0)
+    if count:
+        check_starts(starts, len(values), shortest, longest)
 
 
 def require(condition: object, message: str) -> None:
@@ -67,6 +64,7 @@ def require(condition: object, message: str) -> None:
 def check_array(
     name: str, array: np.ndarray, dtype: DTypeLike, *shape: int | None, written: bool = False
 ) -> None:
+    """A None in `shape` allows any length on that axis."""
     flags = array.flags
     fits = array.dtype == dtype and flags.c_contiguous and flags.aligned
     if fits and array.shape != shape:
@@ -80,6 +78,7 @@ def check_array(
 
 
 def check_bytes(name: str, codes: Codes, *columns: Floats) -> None:
+    """Check a table of bytes, and arrays that have one number for each of its rows."""
     check_table(name, codes, np.int8)
     require(codes.shape[1] <= jobs.MAX_WIDTH and len(codes) < 2**31, f"{name} is too large")
     for column in columns:
@@ -105,14 +104,17 @@ def check_topic_table(
 
 
 def check_range(name: str, values: np.ndarray, low: int, high: int) -> None:
-    if values.size < 64:  # as in a query, where NumPy would take five times as long
-        listed = values.ravel().tolist()
-        least, most = min(listed, default=low), max(listed, default=high)
-    elif low == 0 and high < 2**31:  # in one pass: a negative number shows as huge
-        least, most = 0, values.view(f"u{values.itemsize}").max()
+    """Check that all the values lie from `low` to `high`, both included."""
+    if not values.size:
+        return
+    if values.size < 64:  # a query has few values, on which NumPy would take five times as long
+        ordered = sorted(values.ravel().tolist())
+        smallest, largest = ordered[0], ordered[-1]
+    elif low == 0 and high < 2**31:  # one pass is enough: read as unsigned, a negative is huge
+        smallest, largest = 0, values.view(f"u{values.itemsize}").max()
     else:
-        least, most = values.min(), values.max()
-    if least < low or most > high:
+        smallest, largest = values.min(), values.max()
+    if smallest < low or largest > high:
         require(False, f"{name} out of range")
 
 

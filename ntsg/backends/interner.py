@@ -1,5 +1,5 @@
-"""`Interner`, which numbers and counts distinct strings, and reading's other loops over every byte
-or token: in C if it was built, else the stand-ins here."""
+"""`Interner`, which numbers and counts distinct strings, and the other loops that visit every byte
+or token of a corpus. They come from C if it was built. The Python versions here do the same."""
 
 import re
 from collections import Counter
@@ -69,7 +69,7 @@ class DictInterner:
         return [self._keys[i] for i in ids]
 
     def order(self, ids: Offsets) -> Offsets:
-        """The places among `ids`, in the order of their keys."""
+        """The indices into `ids` that sort them by their keys, as an argsort gives."""
         return np.array(sorted(range(len(ids)), key=self.keys(ids).__getitem__), np.int64)
 
     def look_up(self, known: "DictInterner", irregular: bytes) -> tuple[Ids, list[int]]:
@@ -107,7 +107,7 @@ def plain_count_lines(text: bytes | memoryview) -> int:
 
 
 def plain_valid_size(text: bytes) -> int:
-    """The size of the longest beginning that is whole characters of UTF-8."""
+    """The size of the longest prefix that consists of whole characters of UTF-8."""
     try:
         text.decode()
     except UnicodeDecodeError as error:
@@ -120,7 +120,7 @@ def plain_gather(labels: Ids, ids: Ids) -> Ids:
 
 
 def plain_without_unknown(ids: Ids, marks: Marks, ends: Offsets) -> tuple[Ids, Marks, Offsets]:
-    """The tokens that have an id, and their documents' ends moved to suit."""
+    """The tokens that have an id, and where their documents end among them."""
     kept = ids >= 0
     return ids[kept], marks[kept], ends - np.searchsorted(np.flatnonzero(~kept), ends)
 

@@ -1,23 +1,35 @@
-"""What a kernel is given. The constants mirror csrc/kernels.h."""
+"""The limits of the kernels, and the tables that they read and write. calls.py has each kernel's
+whole list of arguments. csrc/kernels.h mirrors both files."""
 
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ntsg.arrays import Codes, Floats, Ids, Mask, Offsets, Tags
 
-MAX_SEGMENT = 1024  # tokens that a kernel sees as one document
+MAX_SEGMENT = 1024  # tokens that a kernel sees as one sentence or document
 MAX_WINDOW = 128
-MAX_OUTPUTS = 66  # the centre and its negatives, or a Huffman path
+MAX_OUTPUTS = 66  # the centre word and its negatives, or the nodes of a Huffman path
 MAX_SLICES = 8
 MAX_SUBWORDS = 128
 MAX_TOPICS = 4096
-MAX_WIDTH = 16384  # of a row of bytes
-SLOTS = 4  # the first token on the left and on the right, then the second on each side
-MARKS = 16  # a slot's tokens are the classes of punctuation, and after them the words
+MAX_WIDTH = 16384  # entries in a row of bytes
+SLOTS = 4  # a target's first neighbour on the left and on the right, then the second on each side
+MARKS = 16  # in a slot, the ids below this are classes of punctuation, and the words follow them
 NEIGHBOR = np.dtype([("word", np.int32), ("cosine", np.float32)])
+
+# The next three are compiled into csrc/sgd.h. They were chosen for speed, and no tuning is on
+# record. The last two are primes, so that the chosen windows have every radius.
+NEGATIVE_REUSE = 4  # windows that one drawn negative serves, while its row is in cache
+LOSS_EVERY = 251  # the loss is measured in one window out of this many
+DECAY_EVERY = 17  # one window out of this many takes the L2 decay of them all
+
+# `Written[Floats]` marks an array that the kernel writes to. Numba gets all others as read-only.
+WRITTEN = "written"
+_Array = TypeVar("_Array")
+Written = Annotated[_Array, WRITTEN]
 
 
 class Loss(IntEnum):
@@ -35,11 +47,13 @@ class TopicRole(IntEnum):
 class Tables(NamedTuple):
     """The arrays that SGD writes, each a matrix with rows of whole cache lines."""
 
-    inputs: Floats  # (words + subword buckets, stride)
-    outputs: Floats  # (words, pitch): V's word halves, its topic halves unless tied, the biases
-    topics: Floats  # (topics + 1, stride); the last is the background topic
-    projections: Floats  # (topics + 1, slices * stride): M t, so that the tensor term is one dot
-    weights: Floats  # (1, 16): u
+    inputs: Written[Floats]  # (words + subword buckets, stride)
+    # A word's row has the word half of V for each slice, then the topic half of V unless the two
+    # are tied, and then the biases.
+    outputs: Written[Floats]
+    topics: Written[Floats]  # (topics + 1, stride); the last is the background topic
+    projections: Written[Floats]  # (topics + 1, slices * stride): the product M t for each topic
+    weights: Written[Floats]  # (1, LANES): u, the weight of each slice
 
 
 class SgdJob(NamedTuple):
@@ -61,7 +75,7 @@ class SgdJob(NamedTuple):
     cbow: bool
     tied: bool  # V's word half serves as its topic half too
     biased: bool
-    topic_share: float  # of the windows; the others drop the topic
+    topic_share: float  # the share of the windows that use the topics
     topic_rate: float  # this and the next two are multiples of the learning rate
     tensor_rate: float
     weight_rate: float
@@ -69,31 +83,35 @@ class SgdJob(NamedTuple):
 
 
 class WordTables(NamedTuple):
-    """An entry is (high + low / 256) * its row's scale, at which the row has length one."""
+    """Word vectors to search. An entry is (high + low / 256) times its row's scale, and the scales
+    bring the rows to length one."""
 
     high: Codes
     low: Codes
     scales: Floats
-    unrounded: Floats  # the same rows at any length, in place of the low bytes; or none
+    unrounded: Floats  # the same rows at any length, in place of the low bytes; optional
 
 
 class Searches(NamedTuple):
+    """Queries for nearest neighbours, and the words that each may return."""
+
     queries: Floats  # (count, stride)
     limits: Offsets  # (count,): how many of the first words each searches
     excluded: Ids  # (count, any): the words that each leaves out
-    barring: Mask  # (count,): whether it also leaves out the barred
-    barred: Mask  # (words,), if any is barring
+    barring: Mask  # (count,): whether it also leaves out the barred words
+    barred: Mask  # (words,); it is read only if some query is barring
 
 
 class ContextTables(NamedTuple):
-    """What turns a place into a vector. With no slot rows, that is its bag alone."""
+    """What turns a target's context into a vector. `ContextSpace` describes the fields. If there
+    are no slot rows, the vector is the bag of words alone."""
 
     bag_codes: Codes
     bag_scales: Floats
     slot_codes: Codes
     slot_scales: Floats
-    profile: Floats  # a word's weight in the bag, by its offset from the place in the middle
-    cue_weight: float
+    profile: Floats  # a word's weight in the bag, by its offset; the target is in the middle
+    cue_weight: float  # every word's weight, in a text that does not contain the target
     bag_softening: float
     context_softening: float
     punctuation: bool
@@ -105,7 +123,7 @@ class SenseTables(NamedTuple):
     `Inventory` describes the fields."""
 
     ranges: Offsets  # (words, 2)
-    found: Offsets  # the same for the words' trees, even if they are defined
+    found: Offsets  # the prototypes that training found, even where a user has defined the word
     codes: Codes
     scales: Floats
     lengths: Floats
@@ -119,12 +137,12 @@ class SenseTables(NamedTuple):
 
 
 class Posteriors(NamedTuple):
-    prototypes: Floats  # (targets, most prototypes): of the word's own, in their order
-    senses: Floats  # (targets, most senses + 1): the last is that of "none of these"
+    prototypes: Floats  # (targets, max prototypes): of each of the word's own prototypes
+    senses: Floats  # (targets, max senses + 1): the last is that of "none of these"
 
 
 class Meanings(NamedTuple):
-    meanings: Floats  # (places, stride)
+    meanings: Floats  # (targets, stride)
     predictions: Floats  # the direction of the words that would fit, as long as the context
 
 

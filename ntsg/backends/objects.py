@@ -1,4 +1,5 @@
-"""Python objects for every token of a text: in Cython if it was built, else the stand-ins here."""
+"""Loops that make a Python object for every token of a text. They come from Cython if it was built.
+The Python versions here do the same."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise, repeat
@@ -12,7 +13,10 @@ from ntsg.arrays import Ids, Offsets
 def plain_stretches(
     texts: Sequence[str | Sequence[str]], starts: Offsets, spans: Offsets
 ) -> list[str]:
-    """The text at each (start, end), given where each text's begin. Tokens are joined by spaces."""
+    """The text of each (start, end) span. `starts` says where each text's spans begin.
+
+    If a text is a list of tokens, a span's tokens are joined by spaces.
+    """
     found: list[str] = []
     slices = list(map(slice, *spans.T.tolist()))
     for text, (first, last) in zip(texts, pairwise(starts.tolist()), strict=True):

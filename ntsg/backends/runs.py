@@ -1,4 +1,7 @@
-"""Which characters make one word, and the punctuation between words: csrc/interner.c's twin."""
+"""Which characters make one raw token, called a run, and which punctuation lies between runs.
+
+csrc/interner.c does the same faster, and the tests compare the two.
+"""
 
 import re
 from enum import IntEnum, StrEnum
@@ -56,7 +59,8 @@ class Mark(IntEnum):
     OTHER = 11
 
 
-# Over the characters' kinds. It follows the word boundaries of Unicode's annex 29.
+# These patterns match a string of the characters' `Kind`s, and not the text itself. They follow
+# the word boundaries of Unicode's annex 29.
 _POSSESSIVE = "'[sS](?![aAsShd123])"
 _PIECE = "[aAsShd][aAsShd123]*+"
 _LINE_END = "[ ]*+/[ /]*+"
@@ -85,7 +89,7 @@ def _run_pattern() -> re.Pattern[bytes]:
 
 
 def find_runs(kinds: bytes) -> tuple[Offsets, Offsets]:
-    """The runs' spans, (runs, 2), and the places of the apostrophes that begin a possessive."""
+    """The runs' spans, (runs, 2), and the positions of the apostrophes that begin a possessive."""
     found = [match.span() for match in _run_pattern().finditer(kinds)]
     spans = np.array(found, np.int64).reshape(-1, 2)
     possessive = np.frombuffer(kinds, np.uint8)[spans[:, 0]] == ord(Kind.APOSTROPHE)
@@ -95,7 +99,7 @@ def find_runs(kinds: bytes) -> tuple[Offsets, Offsets]:
 def find_marks(
     punctuation: Marks, spans: Offsets, possessives: Offsets, line_feeds: Offsets
 ) -> Marks:
-    """Each run's marks, given each character's. A line feed hides what lies beyond it."""
+    """The punctuation before and after each run, as `Mark` describes. It stops at a line feed."""
     classes = np.append(punctuation, np.uint8(Mark.NONE))  # serves both ends of the text
     classes[possessives] = Mark.POSSESSIVE
     is_stop = classes > 0
@@ -103,6 +107,7 @@ def find_marks(
     stops = np.concatenate([[-1], np.flatnonzero(is_stop), [len(punctuation)]])
     begins, ends = spans.T
     before, after = stops[np.searchsorted(stops, begins) - 1], stops[np.searchsorted(stops, ends)]
+    # A mark counts only if no other run lies between it and this one.
     low = classes[before] * (before >= np.append(0, ends[:-1]))
     high = classes[after] * (after < np.append(begins[1:], len(punctuation)))
     return low | high << 4

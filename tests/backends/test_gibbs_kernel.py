@@ -66,9 +66,7 @@ def test_a_draw_follows_the_conditional(backend, topics):
     found = np.zeros(topics)
     for seed in range(3000):
         drawn = tags.copy()
-        backend.kernels.gibbs(
-            tokens, drawn, starts, counts.copy(), totals.copy(), alpha, beta, seed
-        )
+        backend.gibbs(tokens, drawn, starts, counts.copy(), totals.copy(), alpha, beta, seed)
         found[drawn[0]] += 1
     assert_drawn_from(found, weights / weights.sum())
 
@@ -85,7 +83,7 @@ def test_a_chain_visits_states_as_the_posterior_says(backend):
     tags, found = np.zeros(3, np.uint16), np.zeros((2, 2, 2))
     counts, totals = counts_of(tokens, tags, 2, 2)
     for seed in range(8000):
-        backend.kernels.gibbs(tokens, tags, starts, counts, totals, alpha, beta, seed)
+        backend.gibbs(tokens, tags, starts, counts, totals, alpha, beta, seed)
         found[tuple(tags)] += seed % 4 == 0  # far enough apart to be nearly independent
     assert_drawn_from(found.ravel(), weights / weights.sum())
 

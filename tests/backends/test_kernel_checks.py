@@ -1,7 +1,5 @@
 """The boundary refuses every argument that would take a kernel outside its arrays."""
 
-import re
-from pathlib import Path
 from unittest.mock import Mock
 
 import numpy as np
@@ -11,8 +9,6 @@ from sgd_cases import NTSG, PAPER, SKIPGRAM, TREE, TWE
 from ntsg.arrays import LANES
 from ntsg.backends import Backend, available_backends, get_backend, jobs
 from ntsg.backends.jobs import MAX_SEGMENT, MAX_TOPICS, Loss, SgdJob, Tables, TopicRole
-
-HEADER = Path(__file__).parents[2] / "csrc" / "kernels.h"
 
 
 def setting(place, value):
@@ -188,14 +184,14 @@ def faults():
 
 @pytest.fixture
 def kernels():
-    return Mock(**{"sgd.return_value": (0, 0), "gibbs.return_value": (0, 0)})
+    return Mock()
 
 
 @pytest.mark.parametrize("call", CALLS)
 def test_good_arguments_reach_the_kernel(kernels, call):
     function, arguments = CALLS[call]
-    function(Backend(kernels), **arguments)
-    assert len(kernels.method_calls) == 1
+    function(Backend("mock", kernels), **arguments)
+    assert kernels.call_count == 1
 
 
 @pytest.mark.parametrize(("call", "name", "spoiler"), list(faults()))
@@ -203,8 +199,8 @@ def test_bad_argument_is_refused(kernels, call, name, spoiler):
     function, arguments = CALLS[call]
     bad = spoiler(arguments[name]) if callable(spoiler) else spoiler
     with pytest.raises(ValueError, match="bad argument to a kernel"):
-        function(Backend(kernels), **arguments | {name: bad})
-    assert not kernels.method_calls
+        function(Backend("mock", kernels), **arguments | {name: bad})
+    assert not kernels.called
 
 
 @pytest.mark.parametrize(
@@ -214,17 +210,7 @@ def test_bad_argument_is_refused(kernels, call, name, spoiler):
 def test_a_job_past_the_limits_is_refused_though_its_shapes_agree(kernels, case):
     job, tables, *_ = case.problem()
     with pytest.raises(ValueError, match="bad argument to a kernel"):
-        Backend(kernels).trainer(job, tables)
-
-
-def test_constants_are_the_headers():
-    header = HEADER.read_text()
-    limits = {name: int(value) for name, value in re.findall(r"NTSG_(MAX_\w+) = (\d+)", header)}
-    assert limits == {name: value for name, value in vars(jobs).items() if name.startswith("MAX_")}
-    for enum, c_name in ((Loss, "ntsg_loss"), (TopicRole, "ntsg_topic_role")):
-        members = re.findall(r"NTSG_(\w+)", re.search(rf"enum {c_name} {{(.*?)}}", header, re.S)[1])
-        values = [enum[name.replace("NO_TOPICS", "NONE")] for name in members]
-        assert values == list(range(len(enum)))
+        Backend("mock", kernels).trainer(job, tables)
 
 
 def test_back_ends_are_chosen_by_name():

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from sgd_cases import NTSG, copy_of, run_kernel
 
+from ntsg.backends.calls import SgdCall
 from ntsg.backends.checked import ALL_ONES
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="files are not sparse by default")
@@ -56,7 +57,8 @@ def test_sgd(backend, far):
         inputs=far(tables.inputs, FAR_ROW), outputs=far(tables.outputs, FAR_ROW)
     )
     own = copy_of(tables._replace(inputs=tables.inputs[:0], outputs=tables.outputs[:0]))
-    backend.kernels.sgd(job, shared, own, ranges + FAR_TOKEN, 0.01, seed)
+    stream, loss = np.array([seed], np.uint64), np.zeros(2)
+    backend.run_unchecked(SgdCall(job, shared, own, ranges + FAR_TOKEN, 0.01, stream, loss))
     actual = own._replace(inputs=shared.inputs[FAR_ROW:], outputs=shared.outputs[FAR_ROW:])
     assert all(map(np.array_equal, actual, expected))
 

@@ -70,5 +70,7 @@ def test_mapped_and_read_only_arrays_need_no_second_compilation(tmp_path):
         backend.pool(table, tokens, given(consecutive_bags(starts)))
         job = problem.job._replace(tokens=given(problem.job.tokens), l2=number(0))
         run_kernel(backend, problem._replace(job=job), number(0))
-    kernels = gibbs.sweep, infer.infer, pool.pool, sgd.train
-    assert [len(kernel.signatures) for kernel in kernels] == [1, 1, 1, 1]
+    kernels = gibbs.gibbs, infer.infer, sgd.train
+    assert [len(kernel.signatures) for kernel in kernels] == [1, 1, 1]
+    # Other tests pool tables of bytes, which have a compilation of their own.
+    assert [str(call[0].dtype) for (call,) in pool.pool.signatures].count("float32") == 1

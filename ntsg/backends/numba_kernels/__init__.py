@@ -1,11 +1,12 @@
 """The inner loops of csrc/ in Numba, for machines without a C compiler."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ntsg.arrays import Codes, Flags, Floats, Ids, Offsets, Tags, aligned_zeros
-from ntsg.backends.jobs import ContextTables, Searches, SenseTables, SgdJob, Tables, WordTables
+from ntsg.backends import calls
+from ntsg.backends.calls import FieldKind, field_kinds
 from ntsg.backends.numba_kernels import (
     assign,
     encode,
@@ -14,129 +15,46 @@ from ntsg.backends.numba_kernels import (
     nearest,
     pool,
     scan,
+    senses,
     sgd,
-    step,
-    weigh,
 )
 
-
-class NumbaKernels:
-    """Numba compiles anew for each mix of types, so every argument is given one type here."""
-
-    name = "numba"
-
-    def sgd(
-        self, job: SgdJob, shared: Tables, own: Tables, ranges: Offsets, rate: float, seed: int
-    ) -> tuple[float, int]:
-        job = _uniform(job)
-        window = np.zeros(1, step.WINDOW)[0]
-        scratch = aligned_zeros(3 * (2 * job.window + 1) + 2, shared.inputs.shape[1])
-        return sgd.train(
-            job,
-            shared.inputs,
-            shared.outputs,
-            own,
-            _frozen(ranges),
-            float(rate),
-            _stream(seed),
-            window,
-            scratch,
-        )
-
-    def gibbs(
-        self,
-        tokens: Ids,
-        tags: Tags,
-        starts: Offsets,
-        word_topic: Ids,
-        totals: Offsets,
-        alpha: float,
-        beta: float,
-        seed: int,
-    ) -> tuple[float, int]:
-        return gibbs.sweep(
-            _frozen(tokens),
-            tags,
-            _frozen(starts),
-            word_topic,
-            totals,
-            np.float32(alpha),
-            np.float32(beta),
-            _stream(seed),
-        )
-
-    def infer(
-        self,
-        tokens: Ids,
-        starts: Offsets,
-        word_given_topic: Floats,
-        topical: Flags,
-        topics: int,
-        alpha: float,
-        iterations: int,
-        mixtures: Floats,
-        tags: Tags,
-    ) -> None:
-        infer.infer(
-            *map(_frozen, (tokens, starts, word_given_topic, topical)),
-            int(topics),
-            np.float32(alpha),
-            int(iterations),
-            mixtures,
-            tags,
-        )
-
-    def pool(
-        self,
-        table: Floats | Codes,
-        finer: Codes,
-        scales: Floats,
-        ids: Ids,
-        weights: Floats,
-        bags: Offsets,
-        sums: Floats,
-    ) -> None:
-        bagged = map(_frozen, (scales, ids, weights, bags))
-        if table.itemsize == 1:
-            pool.pool_bytes(_frozen(table), _frozen(finer), *bagged, sums)
-        else:
-            pool.pool(_frozen(table), *bagged, sums)
-
-    def scan(self, codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None:
-        scan.scan(*map(_frozen, (codes, ranges, queries)), dots)
-
-    def nearest(self, words: WordTables, searches: Searches, found: np.ndarray) -> None:
-        nearest.nearest(_uniform(words), _uniform(searches), found["word"], found["cosine"])
-
-    def encode(self, tables: ContextTables, *arrays: np.ndarray) -> None:
-        encode.encode(_uniform(tables), *map(_frozen, arrays[:-2]), *arrays[-2:])
-
-    def weigh(
-        self, tables: SenseTables, words: Ids, contexts: Floats, sharpened: bool, *found: Floats
-    ) -> None:
-        weigh.weigh(_uniform(tables), _frozen(words), _frozen(contexts), bool(sharpened), *found)
-
-    def interpret(self, tables: SenseTables, *arrays: np.ndarray) -> None:
-        weigh.interpret(_uniform(tables), *map(_frozen, arrays[:-2]), *arrays[-2:])
-
-    def assign(self, *arrays: np.ndarray) -> None:
-        assign.assign(*map(_frozen, arrays[:-3]), *arrays[-3:])
+_KERNELS: dict[type, Callable[[Any], None]] = {
+    calls.SgdCall: sgd.sgd,
+    calls.GibbsCall: gibbs.gibbs,
+    calls.InferCall: infer.infer,
+    calls.PoolCall: pool.pool,
+    calls.ScanCall: scan.scan,
+    calls.NearestCall: nearest.nearest,
+    calls.EncodeCall: encode.encode,
+    calls.PosteriorsCall: senses.posteriors,
+    calls.MeaningsCall: senses.meanings,
+    calls.AssignCall: assign.assign,
+}
 
 
-def _uniform(job: Any) -> Any:
-    """A named tuple with its numbers as its annotations say, and its arrays frozen."""
-    return job._make(
-        kind(value) if kind in (int, float, bool) else _frozen(value)
-        for value, kind in zip(job, type(job).__annotations__.values(), strict=True)
-    )
+def run(call: tuple) -> None:
+    _KERNELS[type(call)](_with_fixed_types(call))
 
 
-def _frozen(array: object) -> np.ndarray:
-    """A read-only view, which has the same type whether the array was mapped from a file or not."""
+def _with_fixed_types(fields: Any) -> Any:
+    """Numba compiles again for each mix of types, so each field is given the one it declares."""
+    tuple_type: type = type(fields)
+    kinds = field_kinds(tuple_type)
+    return fields._make([_CONVERT[kind](value) for kind, value in zip(kinds, fields, strict=True)])
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    """A read-only view has the same type whether the array was mapped from a file or not."""
     view = np.asarray(array).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
-def _stream(seed: int) -> np.ndarray:
-    return np.array([seed], np.uint64)
+_CONVERT: dict[FieldKind, Callable[[Any], Any]] = {
+    FieldKind.ARRAY: _read_only,
+    FieldKind.WRITTEN_ARRAY: np.asarray,
+    FieldKind.INTEGER: int,
+    FieldKind.FLOAT: float,
+    FieldKind.TUPLE: _with_fixed_types,
+}

@@ -2,31 +2,24 @@
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Ids, Offsets
+from ntsg.backends.calls import AssignCall
 from ntsg.backends.numba_kernels.jit import kernel
 from ntsg.backends.numba_kernels.rows import dot
 
 
 @kernel
-def assign(
-    contexts: Floats,
-    counts: Offsets,
-    centres: Floats,
-    biases: Floats,
-    halves: Codes,
-    labels: Ids,
-    sums: Floats,
-    sizes: Floats,
-) -> None:
-    for word, count in enumerate(counts):
+def assign(call: AssignCall) -> None:
+    contexts, centres, biases = call.contexts, call.centres, call.biases
+    halves, labels, sums, sizes = call.halves, call.labels, call.sums, call.sizes
+    for word, count in enumerate(call.counts):
         for use in range(count):
             context = contexts[word, use]
             if labels[word, use] < 0:
-                labels[word, use], most = 0, -np.inf
+                labels[word, use], best_score = 0, -np.inf
                 for cluster in range(centres.shape[1]):
                     score = dot(context, centres[word, cluster]) + biases[word, cluster]
-                    if score > most:
-                        labels[word, use], most = cluster, score
+                    if score > best_score:
+                        labels[word, use], best_score = cluster, score
             cell = labels[word, use]
             if len(halves):
                 cell = 2 * cell + (halves[word, use] != 0)

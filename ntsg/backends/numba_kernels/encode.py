@@ -1,42 +1,38 @@
-"""A place in a text as a vector."""
+"""The context of a target as a vector. csrc/encode.h gives the formula."""
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Ids, Marks, Offsets
-from ntsg.backends.jobs import MARKS, MAX_SEGMENT, SLOTS, ContextTables
+from ntsg.arrays import Codes, Floats
+from ntsg.backends.calls import EncodeCall
+from ntsg.backends.jobs import MARKS, MAX_SEGMENT, SLOTS
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.rows import ONE, dot
 
 
 @kernel
-def encode(
-    tables: ContextTables,
-    words: Ids,
-    ids: Ids,
-    marks: Marks,
-    places: Offsets,
-    begins: Offsets,
-    ends: Offsets,
-    contexts: Floats,
-    slot_tokens: Ids,
-) -> None:
+def encode(call: EncodeCall) -> None:
+    tables, words, ids, marks = call.tables, call.words, call.ids, call.marks
     reach = len(tables.profile) // 2
-    for place, at in enumerate(places):
-        context, slots, begin, end = contexts[place], slot_tokens[place], begins[place], ends[place]
+    for target, position in enumerate(call.positions):
+        context, slots = call.contexts[target], call.slot_tokens[target]
+        begin, end = call.begins[target], call.ends[target]
         context[:], slots[:] = 0, -1
-        first, last = max(begin, at - reach), min(end, at + reach + 1)
-        if at < 0:
+        first, last = max(begin, position - reach), min(end, position + reach + 1)
+        if position < 0:  # the word is not in its text, so all of the text's words weigh the same
             first, last = begin, min(end, begin + MAX_SEGMENT)
         for i in range(first, last):
-            if ids[i] != words[place]:
-                weight = tables.profile[i - at + reach] if at >= 0 else tables.cue_weight
+            if ids[i] != words[target]:
+                weight = (
+                    tables.profile[i - position + reach] if position >= 0 else tables.cue_weight
+                )
                 _add_row(context, tables.bag_codes, tables.bag_scales, ids[i], weight)
         _soft_normalize(context, tables.bag_softening)
 
-        for side in range(2 if at >= 0 else 0):
-            slot, step, i = side, 2 * side - 1, at
+        # Walk outward on each side. Punctuation takes a slot, as a word does.
+        for side in range(2 if position >= 0 else 0):
+            slot, step, i = side, 2 * side - 1, position
             while slot < SLOTS and begin <= i < end:
-                mark = marks[i] >> 4 * side & 15 if tables.punctuation else 0
+                mark = (marks[i] >> (4 * side)) & 15 if tables.punctuation else 0
                 if mark:
                     slots[slot] = mark
                     slot += 2
@@ -60,5 +56,5 @@ def _add_row(total: Floats, codes: Codes, scales: Floats, id_: int, weight: floa
 
 
 @inline
-def _soft_normalize(vector: Floats, faint: float) -> None:
-    vector *= np.float32((dot(vector, vector) + faint * faint) ** -0.5)
+def _soft_normalize(vector: Floats, softening: float) -> None:
+    vector *= np.float32((dot(vector, vector) + softening * softening) ** -0.5)

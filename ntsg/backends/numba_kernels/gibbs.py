@@ -8,7 +8,8 @@ Indices are unsigned, which spares Numba's test for one that counts from the end
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, Tags
+from ntsg.arrays import Floats
+from ntsg.backends.calls import GibbsCall
 from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import address, prefetch
@@ -20,17 +21,11 @@ LANES = 8  # running sums, each of every eighth topic, so that their loop vector
 
 
 @kernel
-def sweep(
-    tokens: Ids,
-    tags: Tags,
-    starts: Offsets,
-    word_topic: Ids,
-    totals: Offsets,
-    alpha: float,
-    beta: float,
-    stream: np.ndarray,
-) -> tuple[float, int]:
-    """The loss is a sample of -log Pr(word | its document)."""
+def gibbs(call: GibbsCall) -> None:
+    """One sweep over the documents. The loss is a sample of -log Pr(word | its document)."""
+    tokens, tags, starts = call.tokens, call.tags, call.starts
+    word_topic, totals, stream = call.word_topic, call.totals, call.stream
+    alpha, beta = np.float32(call.alpha), np.float32(call.beta)
     (words, stride), topics = word_topic.shape, len(totals)
     in_document, coefficient = np.zeros(stride, np.float32), np.zeros(stride, np.float32)
     cumulative, positions = np.zeros(LANES + stride, np.float32), np.empty(MAX_SEGMENT, np.uint64)
@@ -46,7 +41,7 @@ def sweep(
         length = 0
         for i in range(starts[document], starts[document + 1]):
             positions[length] = i
-            length += tags[i] < topics  # or else it is a stop word
+            length += tags[i] < topics  # a stop word has a larger tag, and is skipped
         in_document[:] = 0
         for i in positions[:length]:
             in_document[tags[i]] += ONE
@@ -59,8 +54,8 @@ def sweep(
             word, old = np.uint32(tokens[positions[n]]), np.uint32(tags[positions[n]])
             in_document[old] -= ONE
             totals[old] -= 1
-            # The shared row is corrected through the coefficient, so that it is only written, at
-            # the risk of losing another thread's update, if the topic changes.
+            # Writing to the word's shared row risks losing another thread's update. So the row
+            # keeps this token for now, and the coefficient is scaled to make up for it.
             others = np.float32(max(word_topic[word, old] - 1, 0)) + beta
             size = (np.float32(totals[old]) + smoothing) * (others + ONE)
             coefficient[old] = (in_document[old] + alpha) * others / size
@@ -73,13 +68,13 @@ def sweep(
             new = drawn if drawn < topics else old  # rounding can carry a draw into the padding
             recount(new, 1)
             if new != old:
-                word_topic[word, old] = max(word_topic[word, old] - 1, 0)  # updates get lost
+                word_topic[word, old] = max(word_topic[word, old] - 1, 0)  # threads may race
                 word_topic[word, new] += 1
                 tags[positions[n]] = new
             if n == length - 1:
                 loss -= np.log(total / (length - 1 + topics * alpha))
                 terms += 1
-    return loss, terms
+    call.loss[0], call.loss[1] = loss, terms
 
 
 @inline

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ntsg.arrays import Flags, Floats, Ids, Offsets, Tags
+from ntsg.arrays import Floats
+from ntsg.backends.calls import InferCall
 from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import address, floats_at
@@ -10,17 +11,10 @@ from ntsg.backends.numba_kernels.rows import ONE, ZERO, add_rows, dot
 
 
 @kernel
-def infer(
-    tokens: Ids,
-    starts: Offsets,
-    word_given_topic: Floats,
-    topical: Flags,
-    topics: int,
-    alpha: float,
-    iterations: int,
-    mixtures: Floats,
-    tags: Tags,
-) -> None:
+def infer(call: InferCall) -> None:
+    tokens, starts, tags, mixtures = call.tokens, call.starts, call.tags, call.mixtures
+    word_given_topic, topical = call.word_given_topic, call.topical
+    topics, alpha = call.topics, np.float32(call.alpha)
     stride = mixtures.shape[1]
     rows, weights = np.empty(MAX_SEGMENT, np.int64), np.empty(MAX_SEGMENT, np.float32)
     expected = np.empty(stride, np.float32)  # times the mixture, the tokens expected in a topic
@@ -31,7 +25,7 @@ def infer(
             rows[count] = address(word_given_topic, tokens[i])
             count += tokens[i] >= 0 and topical[tokens[i]] > 0
         mixture[:topics], mixture[topics:] = 1 / topics, 0
-        for _ in range(iterations):
+        for _ in range(call.iterations):
             for n in range(count):
                 weights[n] = ONE / dot(floats_at(rows[n], stride), mixture)
             expected[:] = 0
@@ -47,8 +41,8 @@ def infer(
 
 @inline
 def likeliest_topic(word: Floats, mixture: Floats) -> int:
-    best, most = 0, ZERO
+    best, best_weight = 0, ZERO
     for t in range(len(mixture)):
-        if word[t] * mixture[t] > most:
-            best, most = t, word[t] * mixture[t]
+        if word[t] * mixture[t] > best_weight:
+            best, best_weight = t, word[t] * mixture[t]
     return best

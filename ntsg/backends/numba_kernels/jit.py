@@ -8,14 +8,19 @@ from typing import Any
 import numba
 
 from ntsg import arrays
-from ntsg.backends import jobs
+from ntsg.backends import calls, jobs
 
 Function = Callable[..., Any]
 
 # Sums may be reordered and fused, so that plain loops become vector code. NaN stays NaN, so that
 # divergence shows.
 _OPTIONS: dict[str, Any] = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
-_SOURCES = [*sorted(Path(__file__).parent.glob("*.py")), Path(arrays.__file__), Path(jobs.__file__)]
+_SOURCES = [
+    *sorted(Path(__file__).parent.glob("*.py")),
+    Path(arrays.__file__),
+    Path(calls.__file__),
+    Path(jobs.__file__),
+]
 _DIGEST = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:12]
 
 
@@ -28,7 +33,8 @@ def inline(function: Function) -> Function:
 
 def kernel(function: Function) -> Function:
     """A function that Python calls. It runs without the GIL, and is cached on disk."""
-    # Numba's cache watches one file, not what that imports. But it goes by the function's name.
+    # Numba's cache notices a change in the function's own file, but not in the files that it
+    # imports. The cache is keyed by name, so a digest of all the sources is added to the name.
     function.__qualname__ += f"_{_DIGEST}"
     try:
         return numba.njit(function, nogil=True, cache=True, **_OPTIONS)

@@ -30,7 +30,7 @@ def logistic_loss(z: Floats, labels: Floats, rate: float, measure: bool) -> floa
     apply_sigmoid(z)
     for i in range(inputs):
         for j in range(columns):
-            if slices == 1 and not measure:  # it comes to word2vec's rule
+            if slices == 1 and not measure:  # this reduces to word2vec's rule
                 z[0, i, j] = rate * (labels[j] - z[0, i, j])
                 continue
             likelihood = ZERO  # times the number of slices
@@ -45,11 +45,11 @@ def logistic_loss(z: Floats, labels: Floats, rate: float, measure: bool) -> floa
 
 
 @inline
-def margin_loss(z: Floats, u: Floats, rate: float, u_rate: float, room: Floats) -> float:
+def margin_loss(z: Floats, u: Floats, rate: float, u_rate: float, scratch: Floats) -> float:
     """max(0, 1 - f(true) + f(false)), where f = sum_s u[s] * sigmoid(z[s]). Also trains u."""
     (slices, inputs, columns), loss = z.shape, ZERO
     apply_sigmoid(z)
-    f = g = room[: inputs * columns]  # each f gives way to its gradient
+    f = g = scratch[: inputs * columns]  # each f is overwritten by its gradient
     f[:] = 0
     for s in range(slices):
         add_scaled(f, u[s], z[s].ravel())

@@ -2,23 +2,27 @@
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Ids, Offsets
+from ntsg.arrays import Floats
+from ntsg.backends.calls import PoolCall
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import address
 from ntsg.backends.numba_kernels.rows import ONE, ZERO, add_rows, add_scaled
 
-BATCH = 96  # ids
+BATCH = 96  # ids whose rows are listed and then added together
 
 
 @kernel
-def pool(
-    table: Floats,
-    scales: Floats,
-    ids: Ids,
-    weights: Floats,
-    bags: Offsets,
-    sums: Floats,
-) -> None:
+def pool(call: PoolCall) -> None:
+    if call.quantized:
+        _pool_bytes(call)
+    else:
+        _pool_floats(call)
+
+
+@inline
+def _pool_floats(call: PoolCall) -> None:
+    table, scales, ids = call.table, call.scales, call.ids
+    weights, bags, sums = call.weights, call.bags, call.sums
     rows, factors = np.empty(BATCH, np.int64), np.empty(BATCH, np.float32)
     for bag in range(len(bags)):
         begin, end, first = bags[bag, 0], bags[bag, 1], bags[bag, 2]
@@ -33,16 +37,10 @@ def pool(
             add_rows(sums[bag], ONE, factors, rows[:count], 0)
 
 
-@kernel
-def pool_bytes(
-    table: Codes,
-    finer: Codes,
-    scales: Floats,
-    ids: Ids,
-    weights: Floats,
-    bags: Offsets,
-    sums: Floats,
-) -> None:
+@inline
+def _pool_bytes(call: PoolCall) -> None:
+    table, finer, scales, ids = call.table, call.finer, call.scales, call.ids
+    weights, bags, sums = call.weights, call.bags, call.sums
     for bag in range(len(bags)):
         begin, end, first = bags[bag, 0], bags[bag, 1], bags[bag, 2]
         total = sums[bag]
@@ -56,7 +54,7 @@ def pool_bytes(
 
 
 @inline
-def _weight(table: np.ndarray, scales: Floats, id_: int, weights: Floats, place: int) -> np.float32:
+def _weight(table: np.ndarray, scales: Floats, id_: int, weights: Floats, index: int) -> np.float32:
     if not 0 <= id_ < len(table):
         return ZERO
-    return (weights[place] if len(weights) else ONE) * (scales[id_] if len(scales) else ONE)
+    return (weights[index] if len(weights) else ONE) * (scales[id_] if len(scales) else ONE)

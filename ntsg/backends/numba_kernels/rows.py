@@ -26,7 +26,7 @@ def set_scaled(x: Floats, factor: float, y: Floats) -> None:
 
 @inline
 def length_of(x: Floats) -> float:
-    """Above zero, so that it can divide."""
+    """The result is always above zero, so that it is safe to divide by."""
     return np.sqrt(dot(x, x) + 1e-24)
 
 
@@ -37,7 +37,7 @@ def scale(x: Floats, factor: float) -> None:
 
 
 @inline
-def add_scaled(x: Floats, factor: float, y: Floats) -> None:
+def add_scaled(x: Floats, factor: float, y: np.ndarray) -> None:
     """x += factor * y"""
     for d in range(len(x)):
         x[d] += np.float32(factor) * y[d]

@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Offsets
+from ntsg.arrays import Codes, Floats
+from ntsg.backends.calls import ScanCall
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.rows import ZERO, dot
 
 
 @kernel
-def scan(codes: Codes, ranges: Offsets, queries: Floats, dots: Floats) -> None:
+def scan(call: ScanCall) -> None:
+    codes, ranges, queries, dots = call.codes, call.ranges, call.queries, call.dots
     done = 0
     for i in range(len(ranges)):
         rows = codes[ranges[i, 0] : ranges[i, 1]]

@@ -5,36 +5,42 @@ The random draws are those of csrc/sgd.h, in the same order; it gives the reason
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets
-from ntsg.backends.jobs import Loss, SgdJob, Tables, TopicRole
+from ntsg.arrays import Floats, Ids, Offsets, aligned_zeros
+from ntsg.backends.calls import SgdCall
+from ntsg.backends.jobs import (
+    DECAY_EVERY,
+    LOSS_EVERY,
+    NEGATIVE_REUSE,
+    Loss,
+    SgdJob,
+    TopicRole,
+)
 from ntsg.backends.numba_kernels import step
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import Address, address, prefetch
 from ntsg.backends.numba_kernels.random import U64, below, fraction, random_bits
 from ntsg.backends.numba_kernels.rows import ONE, add_scaled, set_scaled
 
-REUSE = 4  # times that a drawn negative is used
-AHEAD, LOSS_EVERY = 2, 251  # in windows
-DECAY_EVERY = 17  # likewise; one window takes the L2 of them all
+WINDOWS_AHEAD = 2  # windows between prefetching a row and using it
+
+
+def sgd(call: SgdCall) -> None:
+    """The scratch space is allocated here because the kernel keeps only addresses into it, and
+    Numba frees an array of its own after the last use of its name."""
+    window = np.zeros(1, step.WINDOW)[0]
+    scratch = aligned_zeros(3 * (2 * call.job.window + 1) + 2, call.shared.inputs.shape[1])
+    train(call, window, scratch)
 
 
 @kernel
-def train(
-    job: SgdJob,
-    input_table: Floats,
-    output_table: Floats,
-    own: Tables,
-    ranges: Offsets,
-    rate: float,
-    stream: np.ndarray,
-    w: step.Window,
-    scratch: Floats,  # (3 * ring + 2, stride)
-) -> tuple[float, int]:
+def train(call: SgdCall, w: step.Window, scratch: Floats) -> None:
+    job, own, ranges, stream = call.job, call.own, call.ranges, call.stream
+    input_table, output_table = call.shared.inputs, call.shared.outputs
     # An input that is a mean of rows takes two rows: itself, and what it started as. There is a
     # ring of these for the subword means of the tokens in reach, then one for CBOW's window.
-    ring, margin = 2 * job.window + 1, job.window if len(job.subword_starts) else 0
+    ring, lead = 2 * job.window + 1, job.window if len(job.subword_starts) else 0
     cbow_mean, row_bytes = address(scratch, 2 * ring), scratch.strides[0]
-    step.prepare(w, job, own, scratch[2 * ring + 2 :], rate)
+    step.prepare(w, job, own, scratch[2 * ring + 2 :], call.rate)
     context = np.empty(ring, np.int64)
     loss, terms, windows = 0.0, 0, 0
 
@@ -52,13 +58,13 @@ def train(
         else:
             starts, ids, labels = sampled_outputs(words, negatives)
         outputs = addresses(output_table, own.outputs, ids)
-        part_starts, ids = gather(job.subword_starts, job.subwords, words if margin else words[:0])
+        part_starts, ids = gather(job.subword_starts, job.subwords, words if lead else words[:0])
         parts = addresses(input_table, own.inputs, ids)
 
         radius = below(random_bits(stream), job.window)
-        for centre in range(-margin, length + margin + 1):
-            if margin:  # a token's mean is made as it comes in reach, and handed back as it leaves
-                new, old = centre + margin, centre + margin - ring
+        for centre in range(-lead, length + lead + 1):
+            if lead:  # a token's mean is made as it enters the window, and written back later
+                new, old = centre + lead, centre + lead - ring
                 mean = address(scratch, 2 * (new % ring))
                 if old >= 0:
                     end_mean(w, mean, parts[part_starts[old] : part_starts[old + 1]])
@@ -67,7 +73,7 @@ def train(
                     inputs[new] = mean
             if not 0 <= centre < length:
                 continue
-            ahead = min(centre + AHEAD, length - 1)
+            ahead = min(centre + WINDOWS_AHEAD, length - 1)
             prefetch(inputs[min(ahead + job.window, length - 1)], row_bytes)
             for j in range(starts[ahead], starts[ahead + 1]):
                 prefetch(outputs[j], row_bytes)
@@ -105,7 +111,7 @@ def train(
                 end_mean(w, cbow_mean, context[:count])
             if w.measure:
                 loss, terms = loss + window_loss, terms + w.input_count
-    return loss, terms
+    call.loss[0], call.loss[1] = loss, terms
 
 
 @inline
@@ -120,9 +126,9 @@ def subsample(job: SgdJob, begin: int, end: int, stream: np.ndarray) -> Offsets:
 @inline
 def draw_negatives(job: SgdJob, length: int, stream: np.ndarray) -> Ids:
     negatives = np.empty(length * job.negative, np.int32)
-    lag = REUSE * (2 + job.window // 2) * job.negative + 1
+    lag = NEGATIVE_REUSE * (2 + job.window // 2) * job.negative + 1
     for i in range(len(negatives)):
-        if i >= lag and i % REUSE:
+        if i >= lag and i % NEGATIVE_REUSE:
             negatives[i] = negatives[i - lag]
         else:
             bits = random_bits(stream)

@@ -35,7 +35,7 @@ WINDOW = np.dtype(
         ("slots", "i8", _INPUTS),  # and that topic's index in `topics`
         *((name, "i8") for name in ("topic_table", "mt_table", "u")),  # addresses
         *((name, "i8") for name in ("input_count", "output_count", "topic_count", "measure")),
-        *((name, "i8") for name in ("stride", "pitch", "slices", "loss", "tied", "biased")),
+        *((name, "i8") for name in ("stride", "output_width", "slices", "loss", "tied", "biased")),
         *((name, "f4") for name in ("rate", "topic_rate", "tensor_rate", "u_rate", "l2")),
     ],
     align=True,
@@ -44,7 +44,7 @@ WINDOW = np.dtype(
 
 @inline
 def prepare(w: Window, job: SgdJob, own: Tables, copies: Floats, rate: float) -> None:
-    w.stride, w.pitch = own.inputs.shape[1], own.outputs.shape[1]
+    w.stride, w.output_width = own.inputs.shape[1], own.outputs.shape[1]
     w.slices, w.loss, w.tied, w.biased = job.slices, job.loss, job.tied, job.biased
     w.rate, w.topic_rate, w.tensor_rate = rate, job.topic_rate, job.tensor_rate
     w.u_rate, w.l2 = job.weight_rate, job.l2
@@ -130,12 +130,12 @@ def ntsg_step(w: Window, corrupted: int) -> float:
 
 @inline
 def weight_decay(w: Window, steps: int) -> None:
-    """L2 on the rows that the step touched, each at its own rate, for so many `steps`."""
+    """Apply the L2 decay of `steps` steps to the rows that this step touched."""
     shrink = -np.expm1(-2 * w.l2 * w.rate * steps)
     for word in w.inputs[: w.input_count]:
         scale(vector(w, word, 0), 1 - shrink)
     for output in w.outputs[: w.output_count]:
-        scale(floats_at(output, w.pitch), 1 - shrink)
+        scale(floats_at(output, w.output_width), 1 - shrink)
     for topic in w.topics[: w.topic_count]:
         scale(vector(w, topic, 0), 1 - shrink * w.topic_rate)
         for s in range(w.slices if w.mt_table else 0):
@@ -144,10 +144,10 @@ def weight_decay(w: Window, steps: int) -> None:
 
 @inline
 def linear_forward(
-    w: Window, room: Floats, rows: Offsets, slices: int, columns: int, half: int
+    w: Window, scratch: Floats, rows: Offsets, slices: int, columns: int, half: int
 ) -> Floats:
     """z[s, i, c] = V[c][half + s] . rows[i]"""
-    z = floats_at(address(room, 0), (slices, len(rows), columns))
+    z = floats_at(address(scratch, 0), (slices, len(rows), columns))
     for s in range(slices):
         for i in range(len(rows)):
             for j in range(w.output_count):
@@ -208,4 +208,4 @@ def mt(w: Window, topic: Address, s: int) -> Floats:
 
 @inline
 def biases(w: Window, output: int) -> Floats:
-    return floats_at(w.outputs[output] + FLOAT * (w.pitch - LANES), LANES)
+    return floats_at(w.outputs[output] + FLOAT * (w.output_width - LANES), LANES)

@@ -1,0 +1,159 @@
+"""The arguments of each kernel, as one named tuple.
+
+`Backend` checks the arguments and builds the tuple. A Numba kernel takes the tuple itself, and a C
+kernel takes the struct of csrc/kernels.h that has the same fields in the same order. So to add an
+argument, declare it here and in that struct, and check and pass it in checked.py. A test compares
+the two declarations.
+
+An optional array is left out by passing an empty one. The methods of `Backend` and `SenseKernels`
+say what each kernel computes.
+"""
+
+from collections.abc import Callable
+from enum import IntEnum
+from functools import cache
+from typing import NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ntsg.arrays import Codes, Flags, Floats, Ids, Marks, Offsets, Tags
+from ntsg.backends.jobs import (
+    WRITTEN,
+    ContextTables,
+    Searches,
+    SenseTables,
+    SgdJob,
+    Tables,
+    WordTables,
+    Written,
+)
+
+RunKernel = Callable[[tuple], None]  # runs, without the GIL, the kernel that takes this call
+
+
+class SgdCall(NamedTuple):
+    job: SgdJob
+    shared: Tables
+    own: Tables  # the thread's copy of the first inputs and outputs, and of all the other tables
+    ranges: Offsets  # (sentences, 2): where each begins and ends among the tokens
+    rate: float
+    stream: Written[NDArray[np.uint64]]  # (1,): the state of the random generator
+    loss: Written[NDArray[np.float64]]  # (2,): the sum of the sampled losses, and their number
+
+
+class GibbsCall(NamedTuple):
+    tokens: Ids
+    tags: Written[Tags]
+    starts: Offsets  # (documents + 1,)
+    word_topic: Written[Ids]  # (words, padded topics): how often each word has each topic
+    totals: Written[Offsets]  # (topics,): the thread's own count of the tokens in each topic
+    alpha: float
+    beta: float
+    stream: Written[NDArray[np.uint64]]  # this and the loss are as in SgdCall
+    loss: Written[NDArray[np.float64]]
+
+
+class InferCall(NamedTuple):
+    tokens: Ids
+    starts: Offsets  # (documents + 1,)
+    word_given_topic: Floats  # (words, padded topics)
+    topical: Flags  # (words,): 0 for a stop word
+    topics: int
+    alpha: float
+    iterations: int
+    mixtures: Written[Floats]  # (documents, padded topics)
+    tags: Written[Tags]  # one for each token; optional
+
+
+class PoolCall(NamedTuple):
+    table: Floats | Codes  # (rows, stride)
+    quantized: bool  # whether the table holds bytes
+    finer: Codes  # 256ths to add to each of those bytes; optional
+    scales: Floats  # (rows,); optional
+    ids: Ids
+    weights: Floats  # optional
+    bags: Offsets  # (bags, 3): a range of the ids, and where its weights begin
+    sums: Written[Floats]  # (bags, stride)
+
+
+class ScanCall(NamedTuple):
+    codes: Codes  # (rows, stride)
+    ranges: Offsets  # (queries, 2): the rows that each query is multiplied with
+    queries: Floats  # (queries, stride)
+    dots: Written[Floats]  # the products of all the queries, end to end
+
+
+class NearestCall(NamedTuple):
+    words: WordTables
+    searches: Searches
+    found: Written[NDArray[np.void]]  # (queries, neighbours wanted), of dtype NEIGHBOR
+
+
+class EncodeCall(NamedTuple):
+    tables: ContextTables
+    words: Ids  # (targets,)
+    ids: Ids  # the texts, end to end
+    marks: Marks  # the punctuation around each of the ids
+    positions: Offsets  # (targets,): each target's index among the ids, or -1 if it is not there
+    begins: Offsets  # (targets,): this and the ends are the bounds of each target's text
+    ends: Offsets
+    contexts: Written[Floats]  # (targets, size)
+    slot_tokens: Written[Ids]  # (targets, SLOTS)
+
+
+class PosteriorsCall(NamedTuple):
+    tables: SenseTables
+    words: Ids  # (targets,)
+    contexts: Floats  # (targets, size)
+    sharpened: bool
+    prototype_probabilities: Written[Floats]  # (targets, max prototypes), given as zeros
+    sense_probabilities: Written[Floats]  # (targets, max senses + 1), given as zeros
+
+
+class MeaningsCall(NamedTuple):
+    tables: SenseTables
+    readout: Floats  # (size, stride): the linear map from a context to a word vector
+    words: Ids  # (targets,)
+    vectors: Floats  # (targets, stride): the words' static vectors
+    weights: Floats  # (targets, max prototypes)
+    contexts: Floats  # (targets, size); optional
+    meanings: Written[Floats]  # (targets, stride), given as zeros
+    predictions: Written[Floats]  # the same
+
+
+class AssignCall(NamedTuple):
+    contexts: Floats  # (words, max uses, size)
+    counts: Offsets  # (words,): how many uses each word has
+    centres: Floats  # (words, clusters, size)
+    biases: Floats  # (words, clusters)
+    halves: Codes  # (words, max uses): which half of the sample a use is in; optional
+    labels: Written[Ids]  # (words, max uses)
+    sums: Written[Floats]  # (words, clusters * halves, size), given as zeros
+    sizes: Written[Floats]  # (words, clusters * halves), given as zeros
+
+
+class FieldKind(IntEnum):
+    """How a field is handed to a kernel. _kernels.pyx has the same values."""
+
+    ARRAY = 0
+    WRITTEN_ARRAY = 1
+    INTEGER = 2  # 32 bits in C, and a bool too
+    FLOAT = 3  # 32 bits in C
+    TUPLE = 4  # a struct within the struct
+
+
+@cache
+def field_kinds(call_type: type) -> tuple[FieldKind, ...]:
+    """The annotations decide, and not the values, so that 1 will do for a float."""
+    return tuple(map(_kind_of, call_type.__annotations__.values()))
+
+
+def _kind_of(annotation: object) -> FieldKind:
+    if annotation in (int, bool):
+        return FieldKind.INTEGER
+    if annotation is float:
+        return FieldKind.FLOAT
+    if hasattr(annotation, "_fields"):
+        return FieldKind.TUPLE
+    return FieldKind.WRITTEN_ARRAY if WRITTEN in get_args(annotation) else FieldKind.ARRAY
