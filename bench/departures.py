@@ -20,9 +20,9 @@ UNDONE = {
     "one rate for words, topics and tensor": [patch.dict(PRESETS, {"ntsg-2": ONE_RATE})],
     "the same, with no bound on `M t`": [
         patch.dict(PRESETS, {"ntsg-2": ONE_RATE}),
-        patch.object(tensor, "LONGEST_PROJECTION", math.exp(20)),
+        patch.object(tensor, "MAX_PROJECTION_LENGTH", math.exp(20)),
     ],
-    "`u` starting at 1": [patch.object(state, "FIRST_WEIGHT", 1.0)],
+    "`u` starting at 1": [patch.object(state, "INITIAL_WEIGHT_SUM", 1.0)],
     "word2vec's rate of 0.025": [
         patch.dict(PRESETS, {"ntsg-2": replace(PRESETS["ntsg-2"], lr=0.025)})
     ],

@@ -21,7 +21,7 @@ LANES = 16  # floats in a cache line, and in the widest vector register
 
 
 def padded(length: int) -> int:
-    """The length of a row in memory: a whole number of vectors."""
+    """The length of a row in memory, which is rounded up to a multiple of LANES."""
     return -(-length // LANES) * LANES
 
 
@@ -36,7 +36,8 @@ def aligned_empty(*shape: int) -> Floats:
 
 def _aligned(allocate: Callable, shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     raw = allocate(prod(map(int, shape)) * dtype.itemsize + CACHE_LINE, np.uint8)
-    return np.ndarray(shape, dtype, raw, -addressof(c_char.from_buffer(raw)) % CACHE_LINE)
+    address = addressof(c_char.from_buffer(raw))  # much faster than raw.ctypes.data
+    return np.ndarray(shape, dtype, raw, -address % CACHE_LINE)
 
 
 def offsets_of(lengths: np.ndarray | list[int]) -> Offsets:
@@ -66,6 +67,7 @@ def cut_evenly(starts: Offsets, longest: int) -> Offsets:
 
 
 def part_counts(lengths: Offsets, longest: int) -> Offsets:
+    """Into how many parts `cut_evenly` cuts ranges of these lengths."""
     return np.maximum(-(-lengths // longest), 1)
 
 
@@ -79,13 +81,19 @@ def run_starts(*columns: np.ndarray) -> Offsets:
 
 
 def group_bounds(starts: Offsets, size: int) -> list[int]:
-    """Bounds that group the ranges of `starts`, empty ones too, into about `size` elements each."""
+    """Group consecutive ranges into about `size` elements each, and return the groups' bounds.
+
+    The bounds are indices into `starts`. Every range is in a group, even an empty one.
+    """
     inner = np.searchsorted(starts, np.arange(size, starts[-1], size))
     return np.unique([0, *inner, len(starts) - 1]).tolist()
 
 
 def ragged_places(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
-    """For each element of consecutive ranges of these lengths, its range and its place there."""
+    """For each element of consecutive ranges, the number of its range and its index within it.
+
+    The lengths [2, 0, 1] give [0, 0, 2] and [0, 1, 0].
+    """
     owner = np.arange(len(lengths)).repeat(lengths)
     return owner, np.arange(len(owner)) - offsets_of(lengths)[owner]
 
@@ -95,20 +103,20 @@ def blocks(length: int, size: int) -> list[slice]:
 
 
 def quantized(rows: Floats) -> tuple[Codes, Floats]:
-    """Padded rows of bytes, and for each the scale that brings it back."""
+    """Round the rows to padded rows of bytes. A row is about its bytes times its scale."""
     codes = np.zeros((len(rows), padded(rows.shape[1])), np.int8)
     scales = np.empty(len(rows), np.float32)
-    for begin in range(0, len(rows), 256):  # which stay in cache
-        block = slice(begin, begin + 256)
+    for block in blocks(len(rows), 256):  # few enough rows to stay in cache
         scales[block] = np.abs(rows[block]).max(axis=1, initial=1e-12) / 127
         codes[block, : rows.shape[1]] = np.rint(rows[block] / scales[block, None])
     return codes, scales
 
 
 def in_two_bytes(rows: Floats) -> tuple[Codes, Codes, Floats, Floats]:
-    """Each entry's whole steps and its 256ths of one, and each row's step and length.
+    """Round each entry to (high + low / 256) * step, where each row has its own step.
 
-    A step is a power of two, so rows that have been rounded once are never changed again.
+    Returns the high bytes, the low bytes, the steps and the rounded rows' lengths. A step is a
+    power of two, so rounding a second time changes nothing.
     """
     high, low = np.empty(rows.shape, np.int8), np.empty(rows.shape, np.int8)
     steps, lengths = np.empty((2, len(rows)), np.float32)
@@ -118,5 +126,6 @@ def in_two_bytes(rows: Floats) -> tuple[Codes, Codes, Floats, Floats]:
         entries = np.rint(rows[block] * (256 / steps[block, None]))
         lengths[block] = np.sqrt(np.vecdot(entries, entries)) * steps[block] / 256
         whole = entries.astype(np.int16)
+        # The low byte is signed, so the high byte is rounded to the nearest and not down.
         high[block], low[block] = (whole + 128) >> 8, whole
     return high, low, steps, np.maximum(lengths, np.float32(1e-12))

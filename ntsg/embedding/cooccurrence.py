@@ -1,7 +1,7 @@
-"""How often each word has each context, a band of rows at a time.
+"""Co-occurrence counts of words and their contexts, for a band of consecutive words at a time.
 
-The words' places are sorted by word, so a task sees all of its rows' contexts at once. No partial
-counts are ever merged, and memory does not grow with the corpus.
+The positions in the text are sorted by word, so a task sees all the contexts of its words at once.
+Partial counts never have to be merged, and memory does not grow with the corpus.
 """
 
 from collections.abc import Iterator
@@ -15,75 +15,78 @@ from ntsg.arrays import Ids, Offsets, group_bounds, offsets_of
 from ntsg.corpus import Corpus
 from ntsg.corpus.sampling import PositionSample, drawn
 from ntsg.corpus.scratch import ScratchFile
+from ntsg.embedding.constants import MAX_PAIRS_PER_WORD
 from ntsg.embedding.sampling import keep_probabilities
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 
 BLOCK = 1 << 19  # tokens
-PLACES_PER_PASS = 1 << 24  # sorted at once, at 8 bytes each
+PLACES_PER_PASS = 1 << 24  # positions that are sorted at once, at 8 bytes each
 PAIRS_PER_BAND = 1 << 19
-MAX_PAIRS_A_WORD = 1 << 22  # a commoner word is counted at a sample of its places
 
 
 class Band(NamedTuple):
-    """Consecutive words' places in the text."""
+    """The positions in the text of some consecutive words."""
 
-    first: int
-    starts: Offsets  # (words + 1,)
-    places: Offsets
+    first: int  # the id of the first of the words
+    starts: Offsets  # (words + 1,): where each word's positions begin
+    positions: Offsets
 
 
 class Cooccurrences:
     def __init__(self, corpus: Corpus, contexts: int, settings: Resolved, runtime: Runtime) -> None:
-        """Only the commonest words, `contexts` of them, count as contexts."""
+        """Only the `contexts` commonest words count as contexts."""
         self.runtime, self.contexts, self.window = runtime, contexts, settings.window
         counts = corpus.vocabulary.free_counts
         keep = keep_probabilities(counts, settings.sample)
-        self.frequencies = counts * keep  # expected, after subsampling
+        self.frequencies = counts * keep  # the expected counts after subsampling
         self.text = self._subsampled(corpus, keep.astype(np.float32))
 
     def bands(self) -> Iterator[Band]:
         """Every word in order, from as few passes over the text as memory allows."""
-        chances = np.minimum(MAX_PAIRS_A_WORD / (2 * self.window) / self.frequencies, 1)
+        probabilities = np.minimum(MAX_PAIRS_PER_WORD / (2 * self.window) / self.frequencies, 1)
         for first, last in pairwise(
-            group_bounds(offsets_of(self.frequencies * chances), PLACES_PER_PASS)
+            group_bounds(offsets_of(self.frequencies * probabilities), PLACES_PER_PASS)
         ):
-            wanted = np.zeros(len(chances) + 1, np.float32)
-            wanted[first:last] = chances[first:last]
-            places, starts = PositionSample.sample(self.text, wanted, "places", self.runtime)
+            wanted = np.zeros(len(probabilities) + 1, np.float32)
+            wanted[first:last] = probabilities[first:last]
+            positions, starts = PositionSample.sample(self.text, wanted, "places", self.runtime)
             starts = starts[first : last + 1]
             for low, high in pairwise(group_bounds(starts, PAIRS_PER_BAND // (2 * self.window))):
                 bounds = starts[low : high + 1]
-                yield Band(first + low, bounds - bounds[0], places[bounds[0] : bounds[-1]])
+                yield Band(first + low, bounds - bounds[0], positions[bounds[0] : bounds[-1]])
 
     def count(self, band: Band) -> tuple[Offsets, Ids, Offsets]:
         """The band's rows in CSR form: their starts, their contexts and the counts."""
-        columns = self.contexts + 1  # the last takes all that is not a context
+        # Each pair of a word and a context is numbered as a cell of a dense matrix, and sorting
+        # those numbers counts them. An extra column takes every token that is not a context.
+        columns = self.contexts + 1
         cell_type = np.int32 if len(band.starts) * columns < 2**31 else np.int64  # sorts faster
-        origins = np.arange(len(band.starts), dtype=cell_type) * columns
-        windows = sliding_window_view(self.text, 2 * self.window + 1)[band.places - self.window]
-        windows[:, self.window] = self.contexts
+        first_cells = np.arange(len(band.starts), dtype=cell_type) * columns
+        windows = sliding_window_view(self.text, 2 * self.window + 1)[band.positions - self.window]
+        windows[:, self.window] = self.contexts  # a token is not its own context
         cells = np.minimum(windows, self.contexts, dtype=cell_type)
-        cells += np.repeat(origins[:-1], np.diff(band.starts))[:, None]
+        cells += np.repeat(first_cells[:-1], np.diff(band.starts))[:, None]
         cells, counts = np.unique(cells[windows < self.contexts], return_counts=True)
-        starts = np.searchsorted(cells, origins)
-        cells -= np.repeat(origins[:-1], np.diff(starts))
+        starts = np.searchsorted(cells, first_cells)
+        cells -= np.repeat(first_cells[:-1], np.diff(starts))
         return starts, cells.astype(np.int32, copy=False), counts
 
     def _subsampled(self, corpus: Corpus, keep: np.ndarray) -> Ids:
-        """The kept tokens, with a window's width of the id after the last around each document."""
-        tokens, ends, gap = corpus.tokens, corpus.starts[1:], len(keep)
+        """The tokens that subsampling keeps. Each document is surrounded by a window's width of a
+        padding id, so that no window reaches into another document."""
+        tokens, ends, padding = corpus.tokens, corpus.starts[1:], len(keep)
         step = BLOCK // self.window
 
-        def thin(begin: int) -> Ids:
+        def subsample_block(begin: int) -> Ids:
             block = tokens[begin : begin + step]
             kept = drawn(keep.take(block), self.runtime.random("subsample", begin))
             first, last = np.searchsorted(ends, [begin, begin + step], "right")
-            gaps = np.searchsorted(kept, ends[first:last] - begin)
-            return np.insert(block[kept], np.repeat(gaps, self.window), gap)
+            document_ends = np.searchsorted(kept, ends[first:last] - begin)
+            return np.insert(block[kept], np.repeat(document_ends, self.window), padding)
 
         with ScratchFile(np.int32) as text:
-            text.append(np.full(self.window, gap))
-            for block in self.runtime.map(thin, range(0, len(tokens), step)):
+            text.append(np.full(self.window, padding))
+            for block in self.runtime.map(subsample_block, range(0, len(tokens), step)):
                 text.append(block)
             return text.mapped()

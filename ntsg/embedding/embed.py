@@ -6,6 +6,7 @@ import numpy as np
 
 from ntsg.arrays import Floats, Tags, aligned_zeros, padded
 from ntsg.corpus import Corpus, Vocabulary
+from ntsg.embedding.constants import TOPIC_LENGTH
 from ntsg.embedding.sgd import run_epochs
 from ntsg.embedding.state import TrainingState
 from ntsg.embedding.subwords import compose
@@ -13,9 +14,6 @@ from ntsg.embedding.vectors import WordVectors, centre
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
-
-# Beside the mean word. At their trained length, topics drown the words in w (+) t.
-TOPIC_LENGTH = 0.4
 
 
 class Embedding(NamedTuple):
@@ -31,15 +29,15 @@ def embed(
     runtime: Runtime,
     start: Floats | None = None,
 ) -> Embedding:
-    """`start` has a vector to go on from for each word, or zeros."""
+    """Learn the vectors. `start` may give each word a vector to begin with, or zeros for none."""
     counts = corpus.vocabulary.counts
-    nothing = aligned_zeros(0, padded(settings.dim))
+    no_rows = aligned_zeros(0, padded(settings.dim))
     if not settings.preset.trained:
         from ntsg.embedding.ppmi import factorize
 
         vectors, outputs = factorize(corpus, settings, runtime)
-        _restore_parts(corpus.vocabulary, vectors, outputs)
-        return Embedding(WordVectors.of(vectors, nothing), outputs, nothing)
+        _include_uses_in_phrases(corpus.vocabulary, vectors, outputs)
+        return Embedding(WordVectors.of(vectors, no_rows), outputs, no_rows)
 
     state = TrainingState.initial(len(counts), settings, runtime)
     if start is not None:
@@ -58,12 +56,13 @@ def embed(
         )
     # Under a hierarchical softmax the output rows are the tree's nodes, not words.
     outputs = vectors if settings.loss == "hierarchical" else tables.outputs[:, : vectors.shape[1]]
-    _restore_parts(corpus.vocabulary, vectors, outputs)
+    _include_uses_in_phrases(corpus.vocabulary, vectors, outputs)
     if tags is None:  # the classic models' vectors stay as word2vec leaves them
-        return Embedding(WordVectors.of(vectors, ngrams), outputs, nothing)
+        return Embedding(WordVectors.of(vectors, ngrams), outputs, no_rows)
 
     if settings.output_share:
         vectors += np.float32(settings.output_share) * outputs
+    # Remove the offset that all the vectors share, which makes every two of them look alike.
     offset = centre(vectors, counts)
     ngrams -= offset
     vectors -= offset
@@ -71,17 +70,21 @@ def embed(
     return Embedding(words, outputs, _topic_vectors(tables.topics, words, counts))
 
 
-def _restore_parts(vocabulary: Vocabulary, *tables: Floats) -> None:
+def _include_uses_in_phrases(vocabulary: Vocabulary, *tables: Floats) -> None:
     """Give each word the mean vector of all its uses, those within phrases too. Otherwise
     "angeles", which hardly occurs alone, would mean nothing."""
     words, phrases = vocabulary.memberships
     parts, counts = np.unique(words), vocabulary.counts
-    own, shares = vocabulary.free_counts[parts] / counts[parts], counts[phrases] / counts[words]
-    for table in {id(table): table for table in tables}.values():
-        table[parts] *= own[:, None]
-        np.add.at(table, words, table[phrases] * shares[:, None].astype(np.float32))
+    share_alone = vocabulary.free_counts[parts] / counts[parts]
+    share_in_phrase = (counts[phrases] / counts[words]).astype(np.float32)
+    distinct_tables = {id(table): table for table in tables}.values()  # one may be given twice
+    for table in distinct_tables:
+        table[parts] *= share_alone[:, None]
+        np.add.at(table, words, table[phrases] * share_in_phrase[:, None])
 
 
 def _topic_vectors(topics: Floats, words: WordVectors, counts: np.ndarray) -> Floats:
-    typical = np.average(words.lengths, weights=np.sqrt(counts))
-    return topics * np.float32(TOPIC_LENGTH * typical / np.linalg.norm(topics, axis=1).mean())
+    mean_word_length = np.average(words.lengths, weights=np.sqrt(counts))
+    return topics * np.float32(
+        TOPIC_LENGTH * mean_word_length / np.linalg.norm(topics, axis=1).mean()
+    )

@@ -1,7 +1,8 @@
-"""Rows so busy that sharing them would keep cores waiting on each other's caches.
+"""Private copies of the rows that are updated most often.
 
-A task trains its own copy of the topics, the tensor and the commonest words, and adds its change to
-the shared rows when it ends. All other rows are plain Hogwild.
+If threads shared these rows, the cores would spend their time waiting for each other's caches. So a
+task trains its own copy of the topics, the tensor and the commonest words, and adds its changes to
+the shared rows when it ends. All other rows are shared without locks, as in Hogwild.
 """
 
 from collections.abc import Iterator
@@ -11,30 +12,31 @@ import numpy as np
 
 from ntsg.arrays import aligned_zeros
 from ntsg.backends.jobs import Tables
-
-HOT_WORDS = 128
-# How fast a row settles: the share of its error that one visit removes, for each unit of rate.
-STIFFNESS = 2.0
+from ntsg.embedding.constants import CONVERGENCE_PER_UPDATE
 
 
 class HotRows:
-    def __init__(self, shared: Tables, visits: list[np.ndarray], threads: int) -> None:
-        """`visits` is how often a task is expected to step each of a table's first rows."""
+    def __init__(self, shared: Tables, updates: list[np.ndarray], threads: int) -> None:
+        """For each table, `updates` says how often a task is expected to update each of its first
+        rows. Those are the rows that are copied."""
         self.shared, self.threads = shared, threads
-        self.visits = [np.reshape(row_visits, (-1, 1)) for row_visits in visits]
+        self.updates = [np.reshape(counts, (-1, 1)) for counts in updates]
 
     @contextmanager
-    def borrowed(self, rate: float) -> Iterator[Tables]:
-        hot = [table[: len(rows)] for table, rows in zip(self.shared, self.visits, strict=True)]
-        before = [rows.copy() for rows in hot]
+    def private_copy(self, rate: float) -> Iterator[Tables]:
+        """Yield a copy of the hot rows, and afterwards add its changes to the shared rows."""
+        hot = [table[: len(rows)] for table, rows in zip(self.shared, self.updates, strict=True)]
+        originals = [rows.copy() for rows in hot]
         own = Tables(*(aligned_zeros(*rows.shape) for rows in hot))
-        for mine, rows in zip(own, before, strict=True):
-            mine[:] = rows
+        for copy, original in zip(own, originals, strict=True):
+            copy[:] = original
         yield own
-        for rows, mine, first, visits in zip(hot, own, before, self.visits, strict=True):
-            # Changes to a row that has barely moved add up. Where each thread has brought a row
-            # all the way to rest, their sum would overshoot, and their mean is right.
-            settling = STIFFNESS * rate * visits
-            mine -= first
-            mine *= ((1 + settling) / (1 + self.threads * settling)).astype(np.float32)
-            rows += mine
+        for rows, copy, original, updates in zip(hot, own, originals, self.updates, strict=True):
+            # The threads' changes to a row that has had few updates should be summed. But if each
+            # thread has brought the row to convergence, the sum overshoots and the mean is right.
+            # The weight moves from 1 to 1 / threads between these two cases.
+            convergence = CONVERGENCE_PER_UPDATE * rate * updates
+            weight = (1 + convergence) / (1 + self.threads * convergence)
+            copy -= original
+            copy *= weight.astype(np.float32)
+            rows += copy

@@ -9,17 +9,20 @@ from ntsg.arrays import Floats, Ids, Offsets, aligned_zeros, group_bounds, offse
 from ntsg.backends import consecutive_bags
 from ntsg.corpus import Corpus
 from ntsg.corpus.scratch import ScratchFile
+from ntsg.embedding.constants import (
+    CORE_ROUNDS,
+    CORE_WORDS,
+    FULL_ROUNDS,
+    MAX_CONTEXTS,
+    MIN_SINGULAR_SHARE,
+    OVERSAMPLED_DIMS,
+    SINGULAR_POWER,
+)
 from ntsg.embedding.cooccurrence import Band, Cooccurrences
 from ntsg.embedding.sampling import noise_probabilities
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 
-MAX_CONTEXTS = 1 << 17  # the commonest words
-SPARE_DIMS = 20  # the last directions of a subspace converge slowly, and are thrown away
-# The first rounds see only the commonest words and contexts, which is enough to come close.
-CORE_WORDS, CORE_ROUNDS, FULL_ROUNDS = 1 << 14, 4, 2
-SINGULAR_POWER = 0.125  # at 1, a few broad directions would decide every cosine
-NEGLIGIBLE = 1e-3  # of the greatest singular value
 TASK_WORK = 1 << 27  # multiply-adds
 
 
@@ -38,6 +41,7 @@ def factorize(corpus: Corpus, settings: Resolved, runtime: Runtime) -> tuple[Flo
     matrix = positive_pmi(
         Cooccurrences(corpus, contexts, settings, runtime), settings.negative, runtime
     )
+    # The number of rows that each round of the iteration multiplies.
     rounds = [min(words, CORE_WORDS)] * CORE_ROUNDS + [contexts] * FULL_ROUNDS
     total = int(matrix.starts[[*rounds, words]].sum())
 
@@ -55,22 +59,29 @@ def factorize(corpus: Corpus, settings: Resolved, runtime: Runtime) -> tuple[Flo
 
 
 def basis_width(dim: int) -> int:
-    return padded(dim + SPARE_DIMS)
+    return padded(dim + OVERSAMPLED_DIMS)
 
 
 def positive_pmi(cooccurrences: Cooccurrences, negative: int, runtime: Runtime) -> Sparse:
-    """max(0, log(Pr(c | w) / Pr(c) / negative)), with Pr(c) smoothed as the negatives' is."""
+    """max(0, log(Pr(c | w) / Pr(c) / negative)), where Pr(c) is the noise distribution."""
     smoothed = noise_probabilities(cooccurrences.frequencies)
     by_chance = (smoothed * negative).astype(np.float32)
 
-    def weigh(band: Band) -> tuple[int, Offsets, Ids, Floats]:
+    def band_pmi(band: Band) -> tuple[int, Offsets, Ids, Floats]:
         starts, columns, counts = cooccurrences.count(band)
         totals = np.diff(offsets_of(counts)[starts]).astype(np.float32)
-        seen = counts.astype(np.float32)
-        pmi = np.log(seen / (np.repeat(totals, np.diff(starts)) * by_chance.take(columns)))
-        pmi *= seen / (seen + 1)  # Pantel and Lin's discount: PMI overrates what was seen once
+        observed = counts.astype(np.float32)
+        pmi = np.log(observed / (np.repeat(totals, np.diff(starts)) * by_chance.take(columns)))
+        pmi *= observed / (
+            observed + 1
+        )  # Pantel and Lin's discount: PMI overrates what was seen once
         kept = np.flatnonzero(pmi > 0)
-        return len(band.places), np.searchsorted(kept, starts), columns.take(kept), pmi.take(kept)
+        return (
+            len(band.positions),
+            np.searchsorted(kept, starts),
+            columns.take(kept),
+            pmi.take(kept),
+        )
 
     starts = [np.zeros(1, np.int64)]
     with (
@@ -78,10 +89,10 @@ def positive_pmi(cooccurrences: Cooccurrences, negative: int, runtime: Runtime) 
         ScratchFile(np.float32) as values,
         runtime.progress.stage("count", None) as meter,
     ):
-        for size, bounds, *cells in runtime.map(weigh, cooccurrences.bands()):
+        for size, bounds, band_columns, band_values in runtime.map(band_pmi, cooccurrences.bands()):
             starts.append(bounds[1:] + values.length)
-            columns.append(cells[0])
-            values.append(cells[1])
+            columns.append(band_columns)
+            values.append(band_values)
             meter.advance(size)
         return Sparse(np.concatenate(starts), columns.mapped(), values.mapped())
 
@@ -89,16 +100,15 @@ def positive_pmi(cooccurrences: Cooccurrences, negative: int, runtime: Runtime) 
 def _product(
     matrix: Sparse, rows: int, basis: Floats, runtime: Runtime
 ) -> tuple[Floats, np.ndarray]:
-    """The matrix's first rows, cut to as many columns as `basis` has rows, times `basis`; and the
-    Gram matrix of that."""
+    """The product `matrix[:rows, :len(basis)] @ basis`, and the Gram matrix of that product."""
     width = basis.shape[1]
     product = aligned_zeros(rows, width)
 
     def multiply(task: tuple[int, int]) -> Floats:
-        bags = consecutive_bags(matrix.starts[task[0] : task[1] + 1])
-        product[slice(*task)] = sums = runtime.backend.pool(
-            basis, matrix.columns, bags, matrix.values
-        )
+        first, last = task
+        bags = consecutive_bags(matrix.starts[first : last + 1])
+        sums = runtime.backend.pool(basis, matrix.columns, bags, matrix.values)
+        product[first:last] = sums
         return sums.T @ sums
 
     work = matrix.starts[: rows + 1] + width * np.arange(rows + 1)
@@ -107,15 +117,17 @@ def _product(
 
 
 def _singular_axes(gram: np.ndarray, power: float) -> Floats:
-    """What takes a matrix U S V' to U S^power, up to scale, given its Gram matrix."""
+    """Given the Gram matrix of A = U S V', return X such that A X = U S^power, up to scale."""
     axes, squares, _ = np.linalg.svd(gram, hermitian=True)
     singular = np.sqrt(squares / max(squares[0], 1e-30))
-    scales = (singular > NEGLIGIBLE) * np.maximum(singular, NEGLIGIBLE) ** (power - 1)
+    scales = (singular > MIN_SINGULAR_SHARE) * np.maximum(singular, MIN_SINGULAR_SHARE) ** (
+        power - 1
+    )
     return (axes * scales).astype(np.float32)
 
 
 def _rotate(rows: Floats, axes: Floats, out: Floats, runtime: Runtime) -> None:
-    """Write `rows @ axes` at length one, so that rare words count as much as common ones."""
+    """Write `rows @ axes` as unit vectors, so that rare words count as much as common ones."""
     step = max(TASK_WORK // axes.size, 64)
 
     def rotate(begin: int) -> None:

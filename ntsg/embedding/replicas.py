@@ -1,7 +1,8 @@
 """Keeping the ranks' copies of the parameters together.
 
-Each rank trains a whole copy on its share of the text. In each of some rounds they merge their
-changes to the rows that are due: a busy row every round, and a rare one seldom.
+Each rank trains a whole copy on its share of the text. The run is divided into rounds, at whose
+ends the ranks merge their changes. A row that is updated often is merged in every round, and a rare
+one only in every few.
 """
 
 from typing import NamedTuple
@@ -9,26 +10,38 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats, Offsets, blocks
+from ntsg.embedding.constants import (
+    MAX_ROUNDS,
+    MAX_ROUNDS_BETWEEN_MERGES,
+    MIN_ROUNDS,
+    TOKENS_PER_ROUND,
+    UPDATES_BETWEEN_MERGES,
+)
 from ntsg.embedding.state import TrainingState
 from ntsg.runtime.ranks import Ranks
 
-TOKENS_PER_ROUND, MIN_ROUNDS, MAX_ROUNDS = 2_000_000, 48, 2048
-LONGEST_WAIT = 4  # rounds; a power of two
-STALE_VISITS = 40  # by all ranks, after which a row is due
 NUMBERS_AT_ONCE = 1 << 20
 
 
 def round_count(tokens: int, ranks: int) -> int:
-    """For a run that trains on so many tokens in all. More copies drift further apart."""
+    """The rounds of a run over `tokens` tokens in all. More ranks drift apart faster, and so need
+    more rounds."""
     return min(max(tokens * ranks // TOKENS_PER_ROUND, MIN_ROUNDS), MAX_ROUNDS)
 
 
 def combined(changes: Floats, ranks: Ranks) -> Floats:
-    """One change to each row from every rank's: their sum if they are at right angles, since each
-    has learnt something else, and their mean if they agree, since all have learnt the same."""
-    apart = ranks.add(np.vecdot(changes, changes))
-    together = np.vecdot(ranks.add(changes), changes)
-    changes *= np.divide(apart, together, out=np.ones_like(apart), where=together > apart)[:, None]
+    """Combine the ranks' changes to each row into one, in place.
+
+    Changes at right angles are summed, since each rank has learnt something different. Changes
+    that agree are averaged, since all have learnt the same. Scaling the sum by the ratio of the
+    summed squares to the square of the sum does both, and covers the cases between.
+    """
+    sum_of_squares = ranks.add(np.vecdot(changes, changes))
+    ranks.add(changes)
+    square_of_sum = np.vecdot(changes, changes)
+    scales = np.ones_like(sum_of_squares)
+    np.divide(sum_of_squares, square_of_sum, out=scales, where=square_of_sum > sum_of_squares)
+    changes *= scales[:, None]
     return changes
 
 
@@ -37,39 +50,44 @@ class _Rows(NamedTuple):
 
     table: Floats
     ids: Offsets
-    agreed: Floats  # as they were after their last merge
-    wait: int
+    merged: Floats  # as they were after their last merge
+    interval: int  # rounds between merges
 
 
 class Replicas:
-    def __init__(self, state: TrainingState, visits: list[np.ndarray], ranks: Ranks) -> None:
-        """`visits` is how often a rank is expected to step each input and output row in a round."""
+    def __init__(self, state: TrainingState, updates: list[np.ndarray], ranks: Ranks) -> None:
+        """`updates` has a rank's expected updates of each input and output row in one round."""
         self._state, self._ranks = state, ranks
         self._rows: list[_Rows] = []
         if ranks.size == 1:
             return
-        for table, counts in zip(state.tables, visits, strict=False):
-            rounds_to_go_stale = STALE_VISITS / (ranks.size * counts + 1e-9)
-            waits = 2 ** np.log2(rounds_to_go_stale.clip(1, LONGEST_WAIT)).astype(int)
-            for wait in np.unique(waits).tolist():
-                ids = np.flatnonzero(waits == wait)
+        for table, counts in zip(state.tables, updates, strict=False):
+            rounds_until_due = UPDATES_BETWEEN_MERGES / (ranks.size * counts + 1e-9)
+            # Rounding down to a power of two makes the rare rows' merges fall in the same rounds.
+            exponents = np.log2(rounds_until_due.clip(1, MAX_ROUNDS_BETWEEN_MERGES)).astype(int)
+            intervals = 2**exponents
+            for interval in np.unique(intervals).tolist():
+                ids = np.flatnonzero(intervals == interval)
                 for block in blocks(len(ids), NUMBERS_AT_ONCE // table.shape[1] + 1):
                     own = ids[block]
-                    self._rows.append(_Rows(table, own, table[own], wait))
+                    self._rows.append(_Rows(table, own, table[own], interval))
 
     def merge(self, round_: int, is_last: bool) -> None:
-        """Threads may go on training meanwhile, and lose nothing by it."""
+        """Merge the rows that are due. Threads may go on training, and their changes are kept."""
         if not self._rows:
             return
-        for table, ids, agreed, wait in self._rows:
-            if is_last or round_ % wait == 0:
-                seen = table[ids]
-                agreed += combined(seen - agreed, self._ranks)
-                table[ids] = agreed if is_last else table[ids] + (agreed - seen)
-        # Every task trains the topics and the tensor, so they are at rest and their mean is right.
-        busy = [a for name, a in self._state.arrays().items() if not name.startswith("word.")]
-        seen = np.concatenate([array.ravel() for array in busy])
-        change = self._ranks.add(seen.copy()) / self._ranks.size - seen
-        parts = np.split(change, np.cumsum([array.size for array in busy[:-1]]))
-        for array, part in zip(busy, parts, strict=True):
+        for table, ids, merged, interval in self._rows:
+            if is_last or round_ % interval == 0:
+                snapshot = table[ids]
+                merged += combined(snapshot - merged, self._ranks)
+                table[ids] = merged if is_last else table[ids] + (merged - snapshot)
+        # Every task trains the topics and the tensor, so each rank's have converged, and the
+        # mean over the ranks is right.
+        averaged = [
+            array for name, array in self._state.arrays().items() if not name.startswith("word.")
+        ]
+        snapshot = np.concatenate([array.ravel() for array in averaged])
+        change = self._ranks.add(snapshot.copy()) / self._ranks.size - snapshot
+        parts = np.split(change, np.cumsum([array.size for array in averaged[:-1]]))
+        for array, part in zip(averaged, parts, strict=True):
             array += part.reshape(array.shape)

@@ -4,14 +4,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ntsg.arrays import Ids, Offsets, offsets_of
-
-NOISE_POWER = 0.75
+from ntsg.embedding.constants import NOISE_POWER
 
 
 def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
     """word2vec's subsampling. As in gensim, a `sample` of 1 or more is a count of tokens."""
     if not sample:
         return np.ones(len(counts))
+    # The factor makes `sample` the count at which the probability below reaches one.
     threshold = sample * counts.sum() if sample < 1 else sample * (3 + 5**0.5) / 2
     ratio = threshold / np.maximum(counts, 1)
     return np.minimum(np.sqrt(ratio) + ratio, 1)
@@ -23,16 +23,17 @@ def noise_probabilities(counts: np.ndarray) -> np.ndarray:
 
 
 def thresholds(probabilities: np.ndarray) -> NDArray[np.uint32]:
-    """What 32 random bits must not exceed, for each probability."""
+    """For each probability, the value that 32 random bits are at most with that probability."""
     return (np.clip(probabilities, 0, 1) * (2**32 - 1)).astype(np.uint32)
 
 
 def alias_table(probabilities: np.ndarray) -> NDArray[np.uint32]:
     """Walker's alias table: draw a row, then keep it or take its alias.
 
-    Vose's pairing in closed form. With the light rows' deficits and the heavy rows' surpluses laid
-    end to end, a light row is filled by the heavy one in which its deficit begins. What that one
-    overpays is made up by the next heavy row.
+    This is Vose's construction without its loop. A row is light if its probability is below the
+    mean, and heavy otherwise. Lay the light rows' deficits end to end, and likewise the heavy rows'
+    surpluses. A light row's alias is the heavy row in whose surplus its deficit begins. A heavy row
+    that gives more than its surplus has the next heavy row as its own alias.
     """
     load = probabilities * len(probabilities)
     is_heavy = load >= min(1, load.max())
@@ -50,11 +51,14 @@ def alias_table(probabilities: np.ndarray) -> NDArray[np.uint32]:
 
 
 def huffman_paths(counts: np.ndarray) -> tuple[Offsets, Ids]:
-    """Each word's way up a Huffman tree, as 2 * node + branch. Busier nodes come first: 0 is the
-    root."""
+    """Each word's path from its leaf to the root of a Huffman tree, and where each path begins.
+
+    A step is coded as 2 * node + branch. Nodes are numbered by falling count, so 0 is the root.
+    """
     words = len(counts)
     rising = np.argsort(-counts, kind="stable")[::-1]
-    # Leaves by rising count, then the inner nodes, which are made in rising order too.
+    # The leaves by rising count, and then the inner nodes, which are made in rising order too. So
+    # the lightest node that is left is always the next leaf or the next inner node.
     weight = [*counts[rising].tolist(), *[float("inf")] * words]
     step_up = [-1] * (2 * words - 1)
     leaf, inner = 0, words
@@ -69,6 +73,7 @@ def huffman_paths(counts: np.ndarray) -> tuple[Offsets, Ids]:
             total += weight[child]
         weight[parent] = total
 
+    # Climb from all the leaves at once. A word that has reached the root gets -1 from then on.
     steps = np.array(step_up, np.int32)
     levels = [steps[np.argsort(rising)]]
     while (levels[-1] >= 0).any():

@@ -9,18 +9,22 @@ from ntsg.arrays import Offsets, Tags, offsets_of, ragged_places
 from ntsg.backends.jobs import MAX_SEGMENT, Loss, LossSample, SgdJob, Tables, TopicRole
 from ntsg.corpus import Corpus
 from ntsg.embedding import sampling
-from ntsg.embedding.hot_rows import HOT_WORDS, HotRows
+from ntsg.embedding.constants import HOT_WORDS, MAX_TASK_SHARE, MIN_RATE_SHARE, SLICE_WEIGHT_RATE
+from ntsg.embedding.hot_rows import HotRows
 from ntsg.embedding.replicas import Replicas, round_count
-from ntsg.embedding.state import TrainingState, check_sane
+from ntsg.embedding.state import TrainingState, check_not_diverged
 from ntsg.embedding.subwords import subword_rows
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
 
-TASK_WORK = 1.2e9  # multiply-adds, before subsampling: some tens of milliseconds
-MAX_TASK_SHARE = 1 / 200  # of the whole run, so that the rate falls smoothly
-LAST_RATE = 1e-3  # as a share of the first
-WEIGHT_RATE = 1e-5  # u is stepped by every triplet
+# A task should take some tens of milliseconds. These only estimate its cost.
+TASK_WORK = 1.2e9  # multiply-adds in a task, before subsampling
+MAX_TASK_WORK = 4 * TASK_WORK
+WORK_PER_COPIED_NUMBER = 5000  # so that copying the tensor's rows is a small part of a task
+TYPICAL_PATH_LENGTH = 12  # nodes above a word in the Huffman tree
+TYPICAL_SUBWORD_WORK = 12  # what a token's subwords cost, in pairs of an input and an output
+SAMPLED_TAGS = 100_000  # enough to estimate how common each topic is
 
 
 class Epoch(NamedTuple):
@@ -54,32 +58,35 @@ def run_epochs(state: TrainingState, corpus: Corpus, tags: Tags | None, runtime:
     all_ranks_total = epochs * int(corpus.vocabulary.free_counts.sum())
     rounds = round_count(all_ranks_total, ranks.size)
     task_tokens = min(_task_tokens(job, state.tables), total * MAX_TASK_SHARE)
-    visits = _visits(corpus, job, settings.topics, len(state.tables.inputs))
+    updates = _expected_updates(corpus, job, settings.topics, len(state.tables.inputs))
     hot = min(HOT_WORDS, len(job.keep)) if runtime.threads > 1 else 0
-    busy = [*(rows[:hot] for rows in visits[:2]), *visits[2:]]
-    hot_rows = HotRows(state.tables, [task_tokens * rows for rows in busy], runtime.threads)
+    # Of the inputs and outputs only the first rows are hot, but all of the other tables are.
+    word_updates, other_updates = updates[:2], updates[2:]
+    hot_updates = [*(rows[:hot] for rows in word_updates), *other_updates]
+    hot_rows = HotRows(state.tables, [task_tokens * rows for rows in hot_updates], runtime.threads)
 
     def work(task: Task) -> tuple[Task, LossSample]:
-        rate = lr * max(1 - (task.position - task.size / 2) / total, LAST_RATE)
-        with hot_rows.borrowed(rate) as own:
+        progress = (task.position - task.size / 2) / total  # at the middle of the task
+        rate = lr * max(1 - progress, MIN_RATE_SHARE)
+        with hot_rows.private_copy(rate) as own:
             loss = train(own, task.ranges, rate, runtime.kernel_seed("sgd", task.position))
-            check_sane(own, lr)
+            check_not_diverged(own, lr)
         return task, loss
 
-    done, merged = _resumed(state, total, rounds, runtime)
+    done, rounds_done = _resumed(state, total, rounds, runtime)
     round_tokens = all_ranks_total / ranks.size / rounds
-    replicas = Replicas(state, [round_tokens * rows for rows in visits[:2]], ranks)
+    replicas = Replicas(state, [round_tokens * rows for rows in word_updates], ranks)
     with runtime.progress.stage("embed", total, done=done) as meter:
         for epoch in range(done // tokens, epochs):
             tasks = (t for t in _tasks(segments, epoch, task_tokens, runtime) if t.position > done)
             losses = LossSample(0.0, 0)
             for count, (task, loss) in enumerate(runtime.map(work, tasks), 1):
                 if count % runtime.threads == 0:
-                    state.settle()
-                # Rounds are shares of each rank's own text, so all have as many.
-                while merged < task.position * rounds // total:
-                    merged += 1
-                    replicas.merge(merged, merged == rounds)
+                    state.update_tensor()
+                # A round is a share of the rank's own text, so all ranks have the same number.
+                while rounds_done < task.position * rounds // total:
+                    rounds_done += 1
+                    replicas.merge(rounds_done, rounds_done == rounds)
                 losses = LossSample(losses.total + loss.total, losses.terms + loss.terms)
                 meter.advance(task.size, loss.mean)
                 if ranks.rank == 0:
@@ -88,19 +95,20 @@ def run_epochs(state: TrainingState, corpus: Corpus, tags: Tags | None, runtime:
                 words = list(corpus.vocabulary.words)
                 vectors = state.tables.inputs[: len(words), : settings.dim].copy()
                 callback(Epoch(epoch + 1, epochs, losses.mean, words, vectors))
-        check_sane(state.tables, lr)
+        check_not_diverged(state.tables, lr)
         if ranks.rank == 0:
             runtime.checkpoints.offer("embed", total, state.arrays(), final=True)
 
 
 def _resumed(state: TrainingState, total: int, rounds: int, runtime: Runtime) -> tuple[int, int]:
-    """How far this rank has come, in tokens and in rounds. All go on from the first one's state."""
+    """Restore the first rank's checkpoint on every rank. Returns the tokens and rounds done."""
     ranks = runtime.ranks
     done = runtime.checkpoints.restore("embed", state.arrays()) if ranks.rank == 0 else 0
     done, first_total = ranks.gather((done, total))[0]
-    for array in state.arrays().values() if done else ():
-        array *= ranks.rank == 0
-        ranks.add(array)
+    if done:
+        for array in state.arrays().values():
+            array *= ranks.rank == 0  # the sum is then the first rank's array
+            ranks.add(array)
     return done * total // first_total, done * rounds // first_total
 
 
@@ -133,7 +141,7 @@ def make_job(corpus: Corpus, tags: Tags | None, tables: Tables, settings: Resolv
         topic_share=preset.topic_share,
         topic_rate=preset.topic_rate,
         tensor_rate=preset.tensor_rate,
-        weight_rate=WEIGHT_RATE,
+        weight_rate=SLICE_WEIGHT_RATE,
         l2=settings.l2,
     )
 
@@ -147,40 +155,45 @@ def _tasks(segments: Offsets, epoch: int, task_tokens: float, runtime: Runtime) 
     covered = offsets_of(np.diff(segments[batches])[order])
     for first, last in runtime.split(covered, task_tokens):
         chosen = order[first:last]
-        which, place = ragged_places(batches[chosen + 1] - batches[chosen])
-        places = batches[chosen][which] + place
-        ranges = np.stack([segments[places], segments[places + 1]], axis=1)
+        batch, within_batch = ragged_places(batches[chosen + 1] - batches[chosen])
+        indices = batches[chosen][batch] + within_batch
+        ranges = np.stack([segments[indices], segments[indices + 1]], axis=1)
         position = epoch * int(segments[-1]) + int(covered[last])
         yield Task(position, int(covered[last] - covered[first]), ranges)
 
 
 def _task_tokens(job: SgdJob, tables: Tables) -> float:
     # Each task copies the tensor's rows, so a large tensor needs longer tasks.
-    work = min(max(TASK_WORK, 5000 * tables.projections.size), 4 * TASK_WORK)
+    work = min(max(TASK_WORK, WORK_PER_COPIED_NUMBER * tables.projections.size), MAX_TASK_WORK)
     inputs = 2 if job.cbow else job.window + 1
-    outputs = 12 if job.loss == Loss.HIERARCHICAL else job.negative + 1
-    return work / ((inputs * outputs + 12 * bool(len(job.subwords))) * tables.outputs.shape[1])
+    outputs = TYPICAL_PATH_LENGTH if job.loss == Loss.HIERARCHICAL else job.negative + 1
+    pairs = inputs * outputs + (TYPICAL_SUBWORD_WORK if len(job.subwords) else 0)
+    return work / (pairs * tables.outputs.shape[1])
 
 
-def _visits(corpus: Corpus, job: SgdJob, topics: int, inputs: int) -> list[np.ndarray]:
-    """For each row of each table, the full-rate steps that a token of the corpus gives it."""
+def _expected_updates(corpus: Corpus, job: SgdJob, topics: int, inputs: int) -> list[np.ndarray]:
+    """How many updates each row of each table can expect from one token of the corpus.
+
+    An update at a fraction of the learning rate counts as that fraction.
+    """
     counts = corpus.vocabulary.free_counts
     kept = counts * (job.keep / 2**32) / counts.sum()
     windows = kept.sum()
     if job.loss == Loss.HIERARCHICAL:
+        # Nodes are numbered by falling count, and the nth is on about one path in n.
         outputs = windows / np.arange(1, len(counts) + 1)
     else:
         outputs = kept + windows * job.negative * sampling.noise_probabilities(counts)
     if len(job.subwords):
         kept = np.bincount(job.subwords, kept.repeat(np.diff(job.subword_starts)), inputs)
-    every = max(len(job.tags) // 100_000, 1)
+    every = max(len(job.tags) // SAMPLED_TAGS, 1)
     sampled = np.bincount(job.tags[::every], minlength=topics + 1 if topics else 0)
-    topic_visits = sampled / max(sampled.sum(), 1) * windows * job.topic_share
-    projection_visits = topic_visits if job.topic_role == TopicRole.JOINT else topic_visits[:0]
+    topic_updates = sampled / max(sampled.sum(), 1) * windows * job.topic_share
+    projection_updates = topic_updates if job.topic_role == TopicRole.JOINT else topic_updates[:0]
     return [
         kept,
         outputs,
-        topic_visits * job.topic_rate,
-        projection_visits * job.tensor_rate,
+        topic_updates * job.topic_rate,
+        projection_updates * job.tensor_rate,
         np.array([windows * job.weight_rate]),
     ]

@@ -7,6 +7,13 @@ import numpy as np
 
 from ntsg.arrays import LANES, Floats, aligned_zeros, padded
 from ntsg.backends.jobs import Tables, TopicRole
+from ntsg.embedding.constants import (
+    DIVERGENCE_THRESHOLD,
+    INITIAL_INPUT_RANGE,
+    INITIAL_WEIGHT_SUM,
+    WARM_START_LENGTH,
+    WARM_START_OFFSET,
+)
 from ntsg.embedding.subwords import bucket_count
 from ntsg.embedding.tensor import Tensor
 from ntsg.embedding.vectors import centre
@@ -16,15 +23,12 @@ from ntsg.settings import Resolved
 from ntsg.settings.resolved import DEFAULT_RATES
 
 BLOCK = 1 << 12  # rows initialised at a time
-# Under the margin loss, a true triplet must outscore a false one by 1, and scores lie in (0, u).
-FIRST_WEIGHT = 4.0
-LARGEST_SANE_VALUE = 1e3
-START_LENGTH, START_OFFSET = 2.0, 1.5  # about what SGD itself arrives at
 
 
 def table_shapes(words: int, settings: Resolved) -> list[tuple[int, int]]:
+    """The shape of each of the `Tables`, in their order."""
     preset, stride, slices = settings.preset, padded(settings.dim), settings.slices
-    topics = settings.topics and settings.topics + 1
+    topics = settings.topics + 1 if settings.topics else 0  # with the background topic
     return [
         (words + settings.subwords * bucket_count(words), stride),
         (words, slices * stride * (1 if preset.tied else 2) + LANES * preset.biased),
@@ -49,14 +53,14 @@ class TrainingState:
         _randomise(tables.inputs[:, :dim], "inputs", runtime)
         topics = tables.topics[:, :dim]
         topics[:] = runtime.random("topics").normal(0, 1 / dim, topics.shape)
-        tables.weights[0, :slices] = FIRST_WEIGHT / slices
+        tables.weights[0, :slices] = INITIAL_WEIGHT_SUM / slices
         if settings.preset.topic_share < 1:  # a window without topics has the first slice alone
-            tables.weights[0, 0] = FIRST_WEIGHT
+            tables.weights[0, 0] = INITIAL_WEIGHT_SUM
         tensor = Tensor(dim, slices, settings.rank, runtime.random("tensor"))
         state = cls(
             settings, tables, tensor, np.zeros((slices, dim, len(tables.projections)), np.float32)
         )
-        state.settle()
+        state.update_tensor()
         return state
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -75,22 +79,24 @@ class TrainingState:
     def start_from(self, vectors: Floats, counts: np.ndarray) -> None:
         """Give the words these vectors, of any scale and origin. A row of zeros starts afresh.
 
-        A word goes with the words that resemble it, so its vector will do as its output row too.
+        A word tends to occur near similar words, so its vector also serves as its output row.
         """
-        known, (words, stride) = np.asarray(vectors.any(axis=1)), vectors.shape
+        words, stride = vectors.shape
+        known = np.asarray(vectors.any(axis=1))
         vectors = (vectors - centre(vectors, counts * known)) * known[:, None]
-        typical = np.average(np.linalg.norm(vectors, axis=1), weights=np.sqrt(counts) * known)
-        vectors *= np.float32(START_LENGTH / max(typical, 1e-12))
+        mean_length = np.average(np.linalg.norm(vectors, axis=1), weights=np.sqrt(counts) * known)
+        vectors *= np.float32(WARM_START_LENGTH / max(mean_length, 1e-12))
         inputs, last = self.tables.inputs[:words], self.settings.dim - 1
         inputs += vectors
-        if self.settings.loss != "hierarchical":  # there they are nodes of a tree
+        if self.settings.loss != "hierarchical":  # whose output rows are nodes, and not words
             outputs = self.tables.outputs[:, :stride]
             outputs += vectors
-            # Most pairs are false, and opposite offsets are how the model says so.
-            inputs[:, last] += START_OFFSET
-            outputs[:, last] -= START_OFFSET
+            # Most pairs of words do not occur together. A trained model expresses that by opposite
+            # offsets in its inputs and outputs, which make the typical score negative.
+            inputs[:, last] += WARM_START_OFFSET
+            outputs[:, last] -= WARM_START_OFFSET
 
-    def settle(self) -> None:
+    def update_tensor(self) -> None:
         """Pass what the kernel has done to M t on to the tensor, and refresh M t from that."""
         if not len(self.tables.projections):
             return
@@ -99,20 +105,22 @@ class TrainingState:
             len(self.tables.projections), self.settings.slices, -1
         )
         projections, topics = rows[:, :, :dim].transpose(1, 2, 0), self.tables.topics[:, :dim]
-        seen, topic_step = projections.copy(), preset.topic_rate / preset.tensor_rate
-        self.settled[:] = self.tensor.absorb(seen - self.settled, topics, topic_step)
-        projections += self.settled - seen  # keeps what other threads have added meanwhile
+        snapshot = projections.copy()
+        topic_step = preset.topic_rate / preset.tensor_rate
+        self.settled[:] = self.tensor.absorb(snapshot - self.settled, topics, topic_step)
+        projections += self.settled - snapshot  # keeps what other threads have added meanwhile
 
 
-def check_sane(tables: Tables, lr: float) -> None:
+def check_not_diverged(tables: Tables, lr: float) -> None:
     for table in tables:
-        if table.size and not max(table.max(), -table.min()) < LARGEST_SANE_VALUE:
+        # The comparison is negated so that NaN fails it too.
+        if table.size and not max(table.max(), -table.min()) < DIVERGENCE_THRESHOLD:
             safe = min(lr / 5, *DEFAULT_RATES.values())
             raise InputError(f"training diverged at lr={lr:g}; try a lower lr, such as {safe:g}")
 
 
 def _randomise(table: Floats, purpose: str, runtime: Runtime) -> None:
-    spread = np.float32(2 / table.shape[1])
+    spread = np.float32(INITIAL_INPUT_RANGE / table.shape[1])
 
     def fill(begin: int) -> None:
         rows = table[begin : begin + BLOCK]

@@ -6,21 +6,22 @@ import numpy as np
 
 from ntsg.arrays import Floats, Ids, Offsets, offsets_of
 from ntsg.backends import Backend, consecutive_bags
+from ntsg.embedding.constants import BUCKETS_PER_WORD, MAX_BUCKETS, MIN_BUCKETS
 from ntsg.settings import Constants
 
 BLOCK = 1 << 16  # words hashed at a time
+FNV_OFFSET_BASIS, FNV_PRIME = 2166136261, 16777619  # these define the 32-bit FNV-1a hash
 
 
 def bucket_count(words: int) -> int:
-    """About as many as the vocabulary has distinct n-grams, up to fastText's two million."""
-    return min(max(6 * words, 1024), 2_000_000)
+    return min(max(BUCKETS_PER_WORD * words, MIN_BUCKETS), MAX_BUCKETS)
 
 
 def subword_rows(
     words: Sequence[str], first_bucket: int, buckets: int, own: bool, constants: Constants
 ) -> tuple[Offsets, Ids]:
     """For each word, the rows whose mean is its vector: those of the n-grams of <word> and, with
-    `own`, the row at its own place in `words`."""
+    `own`, the word's own row, whose number is its index in `words`."""
     ids = np.arange(len(words), dtype=np.int32)
     lengths, rows = [np.zeros(0, np.int64)], [np.zeros(0, np.int32)]
     for begin in range(0, len(words), BLOCK):
@@ -49,15 +50,18 @@ def compose(
 
 
 def _hash_ngrams(words: Sequence[str], constants: Constants) -> tuple[np.ndarray, np.ndarray]:
-    """FNV-1a over code points at every place and length, and which of those lie in the word."""
+    """The hash of the n-gram at every position and of every length, with a row for each word.
+
+    Short words are padded, so the second matrix says which n-grams lie inside their word.
+    """
     marked = np.array([f"<{word[: constants.ngram_characters]}>" for word in words])
     characters = marked.view(np.uint32).reshape(len(words), -1)
     lengths = np.strings.str_len(marked)[:, None]
-    running = np.full(characters.shape, 2166136261, np.uint32)
+    running = np.full(characters.shape, FNV_OFFSET_BASIS, np.uint32)
     hashes, inside = [], []
     for n in range(1, constants.longest_ngram + 1):
         ends = characters[:, n - 1 :]
-        running = (running[:, : ends.shape[1]] ^ ends) * np.uint32(16777619)
+        running = (running[:, : ends.shape[1]] ^ ends) * np.uint32(FNV_PRIME)
         if n >= constants.shortest_ngram:
             hashes.append(running)
             inside.append(np.arange(ends.shape[1]) + n <= lengths)

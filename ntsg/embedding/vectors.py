@@ -1,4 +1,4 @@
-"""One vector a word."""
+"""The words' static vectors, stored in two bytes for each entry."""
 
 from dataclasses import dataclass
 
@@ -20,8 +20,8 @@ class WordVectors:
 
     high: Codes  # (words, stride)
     low: Codes  # the same, or no rows
-    steps: Floats  # (words,)
-    lengths: Floats  # above zero
+    steps: Floats  # (words,): what one unit of a row's high bytes is worth
+    lengths: Floats  # (words,): each row's length, which is above zero
     unrounded: Floats  # in place of the low bytes, if a user's own vectors must stay as they were
     ngrams: Floats  # (buckets, stride), or no rows
 
@@ -60,6 +60,6 @@ class WordVectors:
 
 
 def centre(vectors: Floats, counts: np.ndarray) -> Floats:
-    """The offset that all vectors share, and that makes every two of them look alike."""
+    """The mean vector, with each word weighted by the square root of its count."""
     weights = np.sqrt(counts, dtype=np.float32)
     return weights @ vectors / weights.sum()

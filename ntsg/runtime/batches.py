@@ -11,7 +11,8 @@ from ntsg.runtime.threads import available_cores, ordered_map, single_threaded_b
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-ROUND = 12  # batches for each thread
+BATCHES_PER_THREAD = 12  # in one round
+# A batch ends when it has this many items (texts may be more), or this many characters.
 MAX_ITEMS, MAX_TEXTS = 256, 1024
 MAX_CHARACTERS = 1 << 18
 
@@ -21,15 +22,16 @@ def in_batches(
     items: Iterable[Item],
     size: Callable[[Item], int],
     threads: int | None,
-    most: int = MAX_ITEMS,
+    max_items: int = MAX_ITEMS,
 ) -> Iterator[Result]:
-    """Yield `work(batch)` in order. A single batch is done on the spot."""
-    batches = batched(items, size, most)
+    """Yield `work(batch)` in order. If there is only one batch, no thread is started."""
+    batches = batched(items, size, max_items)
     first = list(islice(batches, 2))
     workers = (threads or available_cores()) if len(first) > 1 else 1
     batches = chain(first, batches)
-    # In rounds, so that no thread and no limit is left while a stream's reader has its turn.
-    while this_round := list(islice(batches, 1 if workers == 1 else ROUND * workers)):
+    # The work is done in rounds, and each round is finished before its results are yielded. So no
+    # thread is running, and BLAS is not limited, while the caller's own code runs.
+    while this_round := list(islice(batches, 1 if workers == 1 else BATCHES_PER_THREAD * workers)):
         with blas_within(threads if workers == 1 else 1):
             results = list(ordered_map(work, this_round, workers))
         yield from results
@@ -40,12 +42,14 @@ def blas_within(threads: int | None) -> AbstractContextManager[None]:
     return single_threaded_blas() if threads and threads < (os.cpu_count() or 1) else nullcontext()
 
 
-def batched(items: Iterable[Item], size: Callable[[Item], int], most: int) -> Iterator[list[Item]]:
+def batched(
+    items: Iterable[Item], size: Callable[[Item], int], max_items: int
+) -> Iterator[list[Item]]:
     batch, total = [], 0
     for item in items:
         batch.append(item)
         total += size(item)
-        if len(batch) == most or total >= MAX_CHARACTERS:
+        if len(batch) == max_items or total >= MAX_CHARACTERS:
             yield batch
             batch, total = [], 0
     if batch:

@@ -15,7 +15,8 @@ from ntsg.errors import InputError
 from ntsg.runtime import cgroups
 from ntsg.runtime.resources import Runtime
 
-A_THREADS_ADDRESSES = 110e6  # bytes: its stack, its heap and BLAS's buffer, mostly untouched
+# Bytes for a thread's stack, its heap and BLAS's buffer. Most of them are never touched.
+ADDRESS_SPACE_PER_THREAD = 110e6
 
 
 class ResourceNeeds(NamedTuple):
@@ -34,20 +35,20 @@ def check_budget(need: ResourceNeeds, words: int, runtime: Runtime) -> None:
         f"needs about {_size(resident + memory)} of memory "
         f"and {_size(need.scratch + need.checkpoints)} more of disk"
     )
-    addresses = mapped + memory + need.scratch + runtime.threads * A_THREADS_ADDRESSES
+    address_space = mapped + memory + need.scratch + runtime.threads * ADDRESS_SPACE_PER_THREAD
     limits = [(resident + memory, *limit) for limit in memory_limits()]
-    for wanted, allowed, holder in [*limits, (addresses, _address_limit(), "ulimit -v allows")]:
+    for wanted, allowed, source in [*limits, (address_space, _address_limit(), "ulimit -v allows")]:
         if wanted > allowed:
             setting = max(need.memory, key=need.memory.__getitem__)
             raise InputError(
                 f"training {words:,} words needs about {_size(wanted)} of memory, "
-                f"but {holder} {_size(allowed)}; lower {setting}, or raise min_count"
+                f"but {source} {_size(allowed)}; lower {setting}, or raise min_count"
             )
     _check_disk(need, runtime.checkpoints.folder)
 
 
 def memory_limits() -> list[tuple[float, str]]:
-    """Each bound on this process's memory that the system tells of, and whose it is."""
+    """The known limits on this process's memory, each with words for a message on its source."""
     limits: list[tuple[float, str]] = []
     with suppress(AttributeError, ValueError):
         limits.append((os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE, "this machine has"))
@@ -56,24 +57,24 @@ def memory_limits() -> list[tuple[float, str]]:
 
 
 def _check_disk(need: ResourceNeeds, checkpoints: Path | None) -> None:
-    places = [(Path(tempfile.gettempdir()), need.scratch, "set TMPDIR to")]
+    folders = [(Path(tempfile.gettempdir()), need.scratch, "set TMPDIR to")]
     if checkpoints is not None:
         saved = sum(file.stat().st_size for file in checkpoints.glob("*.checkpoint"))
-        places.append((checkpoints, max(need.checkpoints - saved, 0), "put checkpoint in"))
+        folders.append((checkpoints, max(need.checkpoints - saved, 0), "put checkpoint in"))
     wanted: Counter[int] = Counter()  # by device, which the two may share
-    for folder, size, cure in places:
+    for folder, size, remedy in folders:
         device, free = folder.stat().st_dev, shutil.disk_usage(folder).free
         wanted[device] += int(size)
         if wanted[device] > free:
             raise OSError(
                 errno.ENOSPC,
                 f"training needs about {_size(wanted[device])} on the disk of {folder}, which has "
-                f"{_size(free)} free; free some, or {cure} a folder on a larger disk",
+                f"{_size(free)} free; free some, or {remedy} a folder on a larger disk",
             )
 
 
 def _in_use() -> tuple[int, int]:
-    """This process's addresses, and its memory that no file backs; zeros where unknown."""
+    """This process's address space and its anonymous memory, in bytes, or zeros if unknown."""
     with suppress(OSError):
         mapped, resident, shared = map(int, Path("/proc/self/statm").read_text().split()[:3])
         return mapped * mmap.PAGESIZE, (resident - shared) * mmap.PAGESIZE

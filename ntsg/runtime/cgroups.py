@@ -10,7 +10,7 @@ MEMBERSHIP = Path("/proc/self/cgroup")
 
 
 def memory_limits() -> Iterator[int]:
-    """In bytes."""
+    """Each limit on memory, in bytes, under either version of cgroups."""
     for group in _groups():
         for file in (group / "memory.max", "memory" / group / "memory.limit_in_bytes"):
             with suppress(OSError, ValueError):  # no such version of cgroups, or no limit
@@ -18,7 +18,7 @@ def memory_limits() -> Iterator[int]:
 
 
 def cpu_quotas() -> Iterator[int]:
-    """In cores, rounded up."""
+    """Each quota of CPU time, in cores and rounded up, under either version of cgroups."""
     for group in _groups():
         first_version = ["cpu" / group / f"cpu.cfs_{name}_us" for name in ("quota", "period")]
         for files in ([group / "cpu.max"], first_version):

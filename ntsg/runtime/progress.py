@@ -11,6 +11,7 @@ logger = logging.getLogger("ntsg")
 
 SECONDS_BETWEEN_FRAMES = 0.1
 SECONDS_BETWEEN_LINES = 15
+LOSS_SMOOTHING = 0.1  # the weight of the newest loss in the moving average that is shown
 
 
 class Meter:
@@ -25,7 +26,8 @@ class Meter:
     def advance(self, amount: int, loss: float | None = None) -> None:
         self.done += amount
         if loss is not None:
-            self.loss = loss if self.loss is None else 0.9 * self.loss + 0.1 * loss
+            previous = loss if self.loss is None else self.loss
+            self.loss = previous + LOSS_SMOOTHING * (loss - previous)
         for listener in self.listeners:
             listener()
 

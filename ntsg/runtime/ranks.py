@@ -11,11 +11,11 @@ import numpy as np
 Value = TypeVar("Value")
 
 SUMMED_AT_ONCE = 1 << 26  # numbers; MPI counts them in 32 bits
-HEAD_START = 1.0  # seconds
+SECONDS_TO_REPORT = 1.0  # how long rank 1 waits after an error, so that rank 0 reports it first
 
 
 class Ranks:
-    """Every rank makes the same calls, in the same order."""
+    """A job of one process. In a job of several, all must make the same calls in the same order."""
 
     rank, size, on_machine = 0, 1, 1
 
@@ -32,17 +32,17 @@ class Ranks:
         return parcels
 
     def settle(self, value: Any, decide: Callable[[list[Any]], Value]) -> Value:
-        """What the first rank makes of every rank's value."""
+        """The first rank calls `decide` on every rank's value, and all ranks get the result."""
         return decide([value])
 
     @contextmanager
     def adding_changes(self, counts: np.ndarray) -> Iterator[None]:
-        """Afterwards, counts that were the same on all ranks have all their changes."""
+        """`counts` must start equal on all ranks. Afterwards it has every rank's changes."""
         yield
 
     @contextmanager
     def together(self) -> Iterator[None]:
-        """An error within ends the whole job, once it has been reported."""
+        """An error in this block ends all the ranks, once it has been reported."""
         yield
 
 
@@ -58,24 +58,24 @@ class MpiRanks(Ranks):
 
     def add(self, array: np.ndarray) -> np.ndarray:
         assert array.flags.c_contiguous
-        self._meet()
+        self._wait_for_all()
         for begin in range(0, array.size, SUMMED_AT_ONCE):
             self._world.Allreduce(self._mpi.IN_PLACE, array.ravel()[begin : begin + SUMMED_AT_ONCE])
         return array
 
     def gather(self, value: Value) -> list[Value]:
-        self._meet()
+        self._wait_for_all()
         return self._world.allgather(value)
 
     def send(self, parcels: list[Value]) -> list[Value]:
-        self._meet()
+        self._wait_for_all()
         return self._world.alltoall(parcels)
 
     def settle(self, value: Any, decide: Callable[[list[Any]], Value]) -> Value:
-        self._meet()
+        self._wait_for_all()
         values = self._world.gather(value)
         decided = None if values is None else decide(values)
-        self._meet()
+        self._wait_for_all()
         return self._world.bcast(decided)
 
     @contextmanager
@@ -84,7 +84,7 @@ class MpiRanks(Ranks):
         yield
         if before is not None:
             counts -= before
-        np.maximum(self.add(counts), 0, out=counts)  # threads lose a rare update
+        np.maximum(self.add(counts), 0, out=counts)  # lost updates can leave a count negative
 
     @contextmanager
     def together(self) -> Iterator[None]:
@@ -95,13 +95,14 @@ class MpiRanks(Ranks):
         except BaseException:
             if not self._has_failed:
                 self._has_failed = True
-                set_abort_status(1)  # at exit; the others would wait for this rank forever
-                # All may have met the same error. The first to report it ends the rest.
-                time.sleep(HEAD_START * np.log2(1 + self.rank) ** 2)
+                set_abort_status(1)  # abort at exit, or the others would wait forever
+                # All ranks may have met the same error. Later ranks wait longer, so that the first
+                # reports it and ends the rest before they repeat the message.
+                time.sleep(SECONDS_TO_REPORT * np.log2(1 + self.rank) ** 2)
             raise
 
-    def _meet(self) -> None:
-        """Wait for the others asleep. MPI's own wait takes a core, and is deaf to Ctrl-C."""
+    def _wait_for_all(self) -> None:
+        """A barrier that sleeps. MPI's own keeps a core busy, and ignores Ctrl-C."""
         barrier, started = self._world.Ibarrier(), time.perf_counter()
         while not barrier.Test():
             time.sleep(min((time.perf_counter() - started) / 10, 0.01))

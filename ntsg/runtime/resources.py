@@ -21,6 +21,8 @@ from ntsg.runtime.ranks import ALONE, Ranks, get_ranks
 from ntsg.runtime.threads import Result, Task, available_cores, ordered_map, single_threaded_blas
 from ntsg.settings import Settings
 
+MIN_TASKS_PER_THREAD = 4  # so that a thread that finishes early finds more work
+
 
 @dataclass(frozen=True)
 class Runtime:
@@ -49,7 +51,7 @@ class Runtime:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Keep the checkpoints to this job, and the cores to its own threads."""
+        """Lock the checkpoint folder, and stop BLAS from competing with the job's own threads."""
         with self.ranks.together(), self.checkpoints.locked(), single_threaded_blas():
             yield
 
@@ -57,11 +59,13 @@ class Runtime:
         return ordered_map(work, tasks, self.threads)
 
     def each(self, work: Callable[[Task], object], tasks: Iterable[Task]) -> None:
+        """Like `map`, for work that is done for its effects."""
         deque(self.map(work, tasks), maxlen=0)
 
     def split(self, starts: Offsets, tokens: float, least: int = 4096) -> list[tuple[int, int]]:
         """Ranges of documents with about `tokens` each, or fewer if threads would idle."""
-        size = max(min(int(tokens), int(starts[-1]) // (4 * self.threads)), least)
+        even_share = int(starts[-1]) // (MIN_TASKS_PER_THREAD * self.threads)
+        size = max(min(int(tokens), even_share), least)
         return list(pairwise(group_bounds(starts, size)))
 
     def random(self, purpose: str, *place: int) -> np.random.Generator:
@@ -69,7 +73,7 @@ class Runtime:
         return np.random.default_rng(self._entropy(purpose, place))
 
     def kernel_seed(self, purpose: str, *place: int) -> int:
-        """The same, but each rank has its own."""
+        """A seed for a kernel. It depends on the same things as `random`, and on the rank."""
         rank = self.ranks.rank
         return int(self._entropy(purpose, place).generate_state(rank + 1, np.uint64)[rank])
 

@@ -33,8 +33,12 @@ def _libraries(kind: str) -> Any:
 
 
 class _BlasLimit:
-    """BLAS's thread count belongs to the process, and only the thread that has set it can restore
-    it, so the first to come holds it for all. OpenMP's belongs to each thread."""
+    """A context in which BLAS and OpenMP use one thread.
+
+    BLAS's number of threads belongs to the whole process, and only the thread that has changed it
+    can restore it. So the first thread to enter sets the limit, and the others rely on that.
+    OpenMP's number belongs to each thread, so each sets its own.
+    """
 
     def __init__(self) -> None:
         self._holding, self._limit = threading.Lock(), ExitStack()
@@ -58,6 +62,7 @@ class _BlasLimit:
                 self._holding.release()
 
     def _forget_other_threads(self) -> None:
+        """Only the forking thread lives on in a child, so no other can release the limit there."""
         if self._holder != threading.get_ident():
             self._limit.close()
             self._holding = threading.Lock()
@@ -72,7 +77,7 @@ def ordered_map(
     """Yield `work(task)` for each task in order, with a bounded number in flight.
 
     No thread outlives the iteration, so the process can fork afterwards, and Ctrl-C waits only
-    for the tasks that have begun. Workers limit their own OpenMP; the caller should hold BLAS.
+    for the tasks that have begun. The caller should be within `single_threaded_blas()`.
     """
     if threads == 1:
         yield from map(work, tasks)
@@ -97,8 +102,8 @@ def piped_map(
 def _pooled(
     work: Callable[[Task], Result], tasks: Iterable[Task], threads: int
 ) -> Generator[Result, None, None]:
-    # Finding these holds the loader's lock and waits for the GIL. A worker that imports a library
-    # does the reverse, so they must be found before there is any.
+    # Finding the libraries holds the dynamic loader's lock and waits for the GIL. A worker that
+    # imports a library does the reverse, which would deadlock. So they are found before any starts.
     for kind in ("openmp", "blas"):
         _libraries(kind)
     pool = ThreadPoolExecutor(threads, thread_name_prefix="ntsg")

@@ -10,13 +10,13 @@ from ntsg.runtime import Runtime
 from ntsg.runtime.threads import ordered_map
 from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
+from ntsg.topics.constants import EARLY_SWEEP_SHARE, MIN_EARLY_BETA
 from ntsg.topics.model import TopicModel
 
 TASK_WORK = 2e8  # tokens times topics: some tens of milliseconds
-SMALLEST_TASK = 1 << 15  # tokens; less would cost more to hand out than to sample
-# In the first half of the sweeps, so that a rare word follows its document and not its first,
-# random topic. That nearly halves the sweeps needed.
-LEAST_EARLY_BETA = 0.1
+TOKEN_OVERHEAD = 100  # the fixed cost of sampling a token, as a number of topics
+INFER_TASK_WORK = 1 << 26  # tokens times padded topics
+MIN_TASK_TOKENS = 1 << 15  # tokens; less would cost more to hand out than to sample
 BLOCK = 1 << 19  # tokens that NumPy handles at a time
 
 
@@ -29,7 +29,7 @@ def sample_tags(
 ) -> Tags:
     """A topic for each token. Stop words get the background topic, one past the last.
 
-    The tokens that gave the `earlier` topics count too, and stay where they are.
+    With `earlier`, the counts behind those topics are added to the corpus's, and stay fixed.
     """
     topics, sweeps = settings.topics, settings.lda_iterations
     alpha, beta, ranks = settings.alpha, settings.beta, runtime.ranks
@@ -39,8 +39,8 @@ def sample_tags(
     if not done and earlier:
         infer_tags(tokens, tags, starts, earlier, runtime)
     elif not done:
-        _scatter(tokens, tags, stopwords, topics, runtime)
-    # Any sweep's tags will do to go on from, so the ranks need not have saved the same one's.
+        _draw_initial_tags(tokens, tags, stopwords, topics, runtime)
+    # Sampling can resume from the tags of any sweep, so the ranks may have saved different ones.
     done = min(ranks.gather(done))
     word_topic = ranks.add(count_tags(tokens, tags, len(stopwords), topics, runtime.threads))
     totals = word_topic.sum(axis=0, dtype=np.int64)[:topics]
@@ -48,7 +48,7 @@ def sample_tags(
         counts = earlier.counts(beta)
         word_topic[counts.words, counts.topics] += counts.values.astype(np.int32)
         totals += earlier.sizes
-    tasks = runtime.split(starts, TASK_WORK / (topics + 100), SMALLEST_TASK)
+    tasks = runtime.split(starts, TASK_WORK / (topics + TOKEN_OVERHEAD), MIN_TASK_TOKENS)
 
     def resample(task: tuple[int, int, int]) -> tuple[int, np.ndarray, LossSample]:
         sweep, first, last = task
@@ -56,8 +56,11 @@ def sample_tags(
         before = totals.copy()
         own, segments = before.copy(), starts[first : last + 1]
         seed = runtime.kernel_seed("gibbs", sweep, first)
-        priors = alpha, beta if earlier or sweep >= sweeps // 2 else max(beta, LEAST_EARLY_BETA)
-        loss = runtime.backend.gibbs(tokens, tags, segments, word_topic, own, *priors, seed)
+        is_early = not earlier and sweep < int(sweeps * EARLY_SWEEP_SHARE)
+        sweep_beta = max(beta, MIN_EARLY_BETA) if is_early else beta
+        loss = runtime.backend.gibbs(
+            tokens, tags, segments, word_topic, own, alpha, sweep_beta, seed
+        )
         return int(segments[-1] - segments[0]), own - before, loss
 
     with runtime.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
@@ -99,25 +102,27 @@ def infer_tags(
     """Write each token's likeliest topic into `tags`."""
 
     def infer(task: tuple[int, int]) -> int:
-        starts = segments[task[0] : task[1] + 1]
+        first, last = task
+        starts = segments[first : last + 1]
         span = slice(starts[0], starts[-1])
         tags[span] = topics.tags(runtime.backend, tokens[span], starts - starts[0])
         return int(starts[-1] - starts[0])
 
-    tasks = runtime.split(segments, BLOCK * 128 / padded(topics.count))
+    tasks = runtime.split(segments, INFER_TASK_WORK / padded(topics.count))
     with runtime.progress.stage("tag", len(tokens)) as meter:
         for size in runtime.map(infer, tasks):
             meter.advance(size)
 
 
-def _scatter(
+def _draw_initial_tags(
     tokens: Ids, tags: Tags, stopwords: NDArray[np.bool_], topics: int, runtime: Runtime
 ) -> None:
-    least = np.where(stopwords, topics, 0).astype(np.uint16)
+    """Give each token a random topic, and each stop word the background topic."""
+    min_tags = np.where(stopwords, topics, 0).astype(np.uint16)
 
-    def scatter_block(begin: int) -> None:
+    def draw_block(begin: int) -> None:
         block = slice(begin, begin + BLOCK)
         drawn = runtime.random("scatter", begin).integers(topics, size=len(tags[block]), dtype="u2")
-        np.maximum(drawn, least.take(tokens[block]), out=tags[block])
+        np.maximum(drawn, min_tags.take(tokens[block]), out=tags[block])
 
-    runtime.each(scatter_block, range(0, len(tokens), BLOCK))
+    runtime.each(draw_block, range(0, len(tokens), BLOCK))

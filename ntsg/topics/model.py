@@ -21,8 +21,10 @@ from ntsg.backends import Backend
 from ntsg.backends.jobs import MAX_TOPICS
 from ntsg.lazy import cached_property
 from ntsg.settings.constants import CURRENT, Constants
+from ntsg.topics.constants import NEW_WORD_SMOOTHING
 
 SCORED_AT_ONCE = 1 << 16  # entries of Pr(word | topic), which stay in cache
+SEGMENTS_AT_ONCE = 4096  # bounds the memory that their topic mixtures take
 
 
 class WordTopicEntries(NamedTuple):
@@ -46,9 +48,9 @@ class WordTopicEntries(NamedTuple):
 
 @dataclass(frozen=True)
 class TopicModel:
-    """A word has occurred in few of the topics, so Pr(word | topic) is kept for those alone."""
+    """LDA's topics. A word occurs in few of them, so Pr(word | topic) is stored only for those."""
 
-    starts: Offsets  # (words + 1,): each word's range of the next two
+    starts: Offsets  # (words + 1,): where each word's entries begin in the next two arrays
     word_topics: Tags
     probabilities: Floats
     floors: Floats  # (padded topics,): Pr(word | topic) where the word has not occurred
@@ -75,20 +77,24 @@ class TopicModel:
         )
 
     def counts(self, beta: float) -> WordTopicEntries:
-        """What `from_counts` was given."""
+        """The counts of words in topics, recovered from the probabilities."""
         words, topics, probabilities = self.cells()
         return WordTopicEntries(
             words, topics, np.rint(beta * (probabilities / self.floors[topics] - 1)).clip(0)
         )
 
     def cells(self, words: np.ndarray | None = None) -> WordTopicEntries:
-        """The probabilities that are kept, of all words or by place among these. -1 has none."""
+        """The stored probabilities of all words, or of the given ones.
+
+        Given words are numbered by their index in `words`, and the word -1 has no entries.
+        """
         if words is None:
             owners = np.repeat(np.arange(len(self.topical)), np.diff(self.starts))
             return WordTopicEntries(owners, self.word_topics, self.probabilities)
-        owners, places = ragged_places((self.starts[words + 1] - self.starts[words]) * (words >= 0))
-        places += self.starts[words][owners]
-        return WordTopicEntries(owners, self.word_topics[places], self.probabilities[places])
+        lengths = (self.starts[words + 1] - self.starts[words]) * (words >= 0)
+        owners, entries = ragged_places(lengths)
+        entries += self.starts[words][owners]
+        return WordTopicEntries(owners, self.word_topics[entries], self.probabilities[entries])
 
     def rows(self, words: np.ndarray | None = None) -> Floats:
         """Pr(word | topic) for all words or for these, in padded rows."""
@@ -103,18 +109,19 @@ class TopicModel:
 
     def for_words(self, words: Ids) -> "TopicModel":
         """The same topics over another vocabulary. A word of -1 has not occurred in any."""
-        return self._with(self.cells(words), self.topical[words] | (words < 0))
+        return self._with_cells(self.cells(words), self.topical[words] | (words < 0))
 
     def with_words(self, words: np.ndarray, counts: np.ndarray) -> "TopicModel":
         """These topics with more words, whose `counts` by topic come from another text.
 
         Each is made as likely as a word that was seen once, so the topics stay what they were.
         """
-        shares = (counts[:, : self.count] + 0.01) / (self.sizes + 1)
+        shares = (counts[:, : self.count] + NEW_WORD_SMOOTHING) / (self.sizes + 1)
         added = WordTopicEntries.of(shares / (shares @ (self.sizes + 1))[:, None])
         topical = self.topical.copy()
         topical[words] = 1
-        return self._with(self.cells().plus(added._replace(words=words[added.words])), topical)
+        cells = self.cells().plus(added._replace(words=words[added.words]))
+        return self._with_cells(cells, topical)
 
     @property
     def count(self) -> int:
@@ -141,26 +148,31 @@ class TopicModel:
         return sums / np.maximum(sums.sum(axis=1, keepdims=True), np.float32(1e-30))
 
     def completion(self, backend: Backend, ids: Ids, starts: Offsets) -> tuple[float, int]:
-        """The log-probability of every second topical word given the others of its segment, and
-        how many those are. Words that had helped to choose the topics would flatter many topics."""
+        """The log-probability of the held-out words, and their number, for perplexity.
+
+        Every second topical word is held out, and its segment's topics are inferred from the rest.
+        Scoring the words that the topics were inferred from would favour models with many topics.
+        """
         topical = np.flatnonzero(self._is_topical(ids))
         segments = np.searchsorted(topical, cut_evenly(starts, self.constants.topic_segment))
-        words, (segment, place) = ids[topical], ragged_places(np.diff(segments))
-        mixtures = self.mixtures(backend, np.where(place % 2, np.int32(-1), words), segments)
-        hidden, total = np.flatnonzero(place % 2), 0.0
+        words = ids[topical]
+        segment, index_in_segment = ragged_places(np.diff(segments))
+        is_held_out = index_in_segment % 2 == 1
+        mixtures = self.mixtures(backend, np.where(is_held_out, np.int32(-1), words), segments)
+        held_out, total = np.flatnonzero(is_held_out), 0.0
         step = max(SCORED_AT_ONCE // self.count, 1)
-        for begin in range(0, len(hidden), step):
-            some = hidden[begin : begin + step]
-            rows = self.word_given_topic[words[some], : self.count]
-            total += float(np.log(np.vecdot(rows, mixtures[segment[some]])).sum())
-        return total, len(hidden)
+        for begin in range(0, len(held_out), step):
+            block = held_out[begin : begin + step]
+            rows = self.word_given_topic[words[block], : self.count]
+            total += float(np.log(np.vecdot(rows, mixtures[segment[block]])).sum())
+        return total, len(held_out)
 
     def tags(self, backend: Backend, ids: Ids, starts: Offsets) -> Tags:
         """Each token's likeliest topic. A long text is cut as the corpus was."""
         tags = np.empty(len(ids), np.uint16)
         segments = cut_evenly(starts, self.constants.topic_segment)
-        for first in range(0, len(segments) - 1, 4096):  # bounds the mixtures' memory
-            self._infer(backend, ids, segments[first : first + 4097], tags)
+        for first in range(0, len(segments) - 1, SEGMENTS_AT_ONCE):
+            self._infer(backend, ids, segments[first : first + SEGMENTS_AT_ONCE + 1], tags)
         return tags
 
     def posteriors(self, words: Ids, mixtures: Floats) -> Floats:
@@ -172,7 +184,7 @@ class TopicModel:
         weights[:, -1] = weights.sum(axis=1) == 0
         return weights / weights.sum(axis=1, keepdims=True)
 
-    def _with(self, cells: WordTopicEntries, topical: NDArray[np.uint8]) -> "TopicModel":
+    def _with_cells(self, cells: WordTopicEntries, topical: NDArray[np.uint8]) -> "TopicModel":
         return replace(
             self,
             starts=offsets_of(np.bincount(cells.words, minlength=len(topical))),

@@ -5,7 +5,7 @@ import oracle
 import pytest
 
 from ntsg.embedding import tensor as tensor_module
-from ntsg.embedding.tensor import LONGEST_PROJECTION, Tensor
+from ntsg.embedding.tensor import MAX_PROJECTION_LENGTH, Tensor
 
 DIM, TOPICS = 9, 6
 shapes = pytest.mark.parametrize(("slices", "rank"), [(1, None), (1, 0), (3, 0), (1, 4), (3, 4)])
@@ -16,8 +16,8 @@ def start(slices, rank):
     random = np.random.default_rng(0)
     tensor = Tensor(DIM, slices, rank, random)
     tensor.factors = [factor.astype(np.float64) for factor in tensor.factors]
-    topics = random.normal(0, LONGEST_PROJECTION / 20, (TOPICS, DIM))
-    return tensor, topics, random.normal(0, LONGEST_PROJECTION / 100, (slices, DIM, TOPICS))
+    topics = random.normal(0, MAX_PROJECTION_LENGTH / 20, (TOPICS, DIM))
+    return tensor, topics, random.normal(0, MAX_PROJECTION_LENGTH / 100, (slices, DIM, TOPICS))
 
 
 @shapes
@@ -29,7 +29,7 @@ def test_projections_are_the_tensor_times_the_topics(slices, rank):
 
 @shapes
 def test_small_steps_follow_the_gradients(slices, rank, monkeypatch):
-    monkeypatch.setattr(tensor_module, "FACTOR_STEP", 1e-5)
+    monkeypatch.setattr(tensor_module, "MAX_FACTOR_STEP", 1e-5)
     tensor, topics, change = start(slices, rank)
     before = [array.copy() for array in (*tensor.factors, topics)]
     gradients = oracle.tensor_gradients(tensor.factors, topics, change.transpose(2, 0, 1))
@@ -42,7 +42,7 @@ def test_small_steps_follow_the_gradients(slices, rank, monkeypatch):
 
 @shapes
 def test_large_steps_are_cut_before_they_overshoot(slices, rank, monkeypatch):
-    monkeypatch.setattr(tensor_module, "FACTOR_STEP", 1e6)
+    monkeypatch.setattr(tensor_module, "MAX_FACTOR_STEP", 1e6)
     tensor, topics, change = start(slices, rank)
     wanted = tensor.projections(topics) + change
     missed = tensor.absorb(change, topics, topic_step=1e6) - wanted
@@ -54,7 +54,7 @@ def test_projections_stay_short(slices, rank):
     tensor, topics, change = start(slices, rank)
     for _ in range(20):
         projections = tensor.absorb(1e4 * change, topics, topic_step=1)
-        assert np.linalg.norm(projections, axis=1).max() <= LONGEST_PROJECTION * (1 + 1e-6)
+        assert np.linalg.norm(projections, axis=1).max() <= MAX_PROJECTION_LENGTH * (1 + 1e-6)
 
 
 @shapes

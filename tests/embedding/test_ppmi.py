@@ -53,7 +53,7 @@ def test_subsampling_and_the_cap_thin_only_frequent_words(monkeypatch):
     whole = counted().sum(axis=1)
     thinned = counted(sample=0.005).sum(axis=1) / whole
     assert thinned[:6].max() < 0.6 and thinned[10:].mean() > 0.9
-    monkeypatch.setattr(cooccurrence, "MAX_PAIRS_A_WORD", 2000)
+    monkeypatch.setattr(cooccurrence, "MAX_PAIRS_PER_WORD", 2000)
     capped = counted().sum(axis=1)
     assert_allclose(capped[:6], 2000, rtol=0.25)
     assert_array_equal(capped[6:], whole[6:])

@@ -8,22 +8,27 @@ from hypothesis import strategies as st
 
 import ntsg
 from ntsg.arrays import offsets_of
-from ntsg.topics.coherence import SMOOTHING, WINDOW, Coherence
+from ntsg.topics.coherence import Coherence
+from ntsg.topics.constants import COHERENCE_SMOOTHING, COHERENCE_WINDOW
 
 TOP_WORDS = np.array([[0, 1, 2], [4, 2, 3]])
 
 
 def npmi_by_definition(texts, first, second):
     windows = [
-        set(text[start : start + WINDOW])
+        set(text[start : start + COHERENCE_WINDOW])
         for text in filter(None, texts)
-        for start in range(max(len(text) - WINDOW + 1, 1))
+        for start in range(max(len(text) - COHERENCE_WINDOW + 1, 1))
     ]
     joint, a, b = (
         np.mean([words <= window for window in windows])
         for words in ({first, second}, {first}, {second})
     )
-    return np.log((joint + SMOOTHING) / (a * b)) / abs(np.log(joint + SMOOTHING)) if a * b else -1
+    return (
+        np.log((joint + COHERENCE_SMOOTHING) / (a * b)) / abs(np.log(joint + COHERENCE_SMOOTHING))
+        if a * b
+        else -1
+    )
 
 
 @given(st.lists(st.lists(st.integers(-1, 9), max_size=40), max_size=5).filter(any))

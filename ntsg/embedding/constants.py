@@ -1,0 +1,98 @@
+"""The numbers that affect the word and topic vectors.
+
+Each model's own rates are in settings/presets.py, the lengths of n-grams are stored with a model
+(settings/constants.py), and three numbers that are compiled into the kernels are in
+backends/jobs.py. "Departures" is the table of that name in docs/model.md, which undoes a choice
+and measures MEN and SCWS. "Not tuned" means that no comparison with other values is on record.
+"""
+
+# Sampling
+
+# Negatives are drawn in proportion to a word's count to this power. It is word2vec's value.
+NOISE_POWER = 0.75
+
+# Starting values
+
+# A word's input entries start uniform in a range this wide, divided by the dimension, around zero.
+# It is the value of gensim 4 and fastText.
+INITIAL_INPUT_RANGE = 2
+# The standard deviation of the entries of the tensor's factors, times the square root of the
+# dimension. Not tuned.
+INITIAL_FACTOR_SCALE = 0.5
+# What u, the weights of the slices, add up to at first. Scores lie between 0 and that sum, and the
+# margin loss asks for a gap of 1, so it must be well above 1. Compared with 1 in "Departures".
+INITIAL_WEIGHT_SUM = 4.0
+# When training goes on from given vectors, they are scaled to this mean length, and inputs and
+# outputs get this offset with opposite signs. Both are about what SGD itself arrives at.
+WARM_START_LENGTH = 2.0
+WARM_START_OFFSET = 1.5
+
+# Learning rates
+
+# The rate falls linearly, but not below this share of its first value. Not tuned.
+MIN_RATE_SHARE = 1e-3
+# The rate is constant within a task, so a task is at most this share of the whole run. The rate
+# then falls smoothly. Not tuned.
+MAX_TASK_SHARE = 1 / 200
+# The rate of u, as a multiple of the words'. It is tiny because every triplet updates u. Not tuned.
+SLICE_WEIGHT_RATE = 1e-5
+# Training counts as diverged once any parameter is this large. Not tuned.
+DIVERGENCE_THRESHOLD = 1e3
+
+# The tensor
+
+# The largest gradient step of one of the tensor's factors. A factor serves every topic, so it
+# should move more slowly than one topic's M t. Not tuned.
+MAX_FACTOR_STEP = 0.02
+# The longest that M t may be. A word's step grows with that length, and overshoots once it is
+# large. In "Departures", NTSG-2 loses about 5 points of MEN without this bound.
+MAX_PROJECTION_LENGTH = 2.5
+# The topic vectors' final mean length, as a share of the words'. At their trained length they
+# would outweigh the word in w (+) t. Compared with 1 in "Departures".
+TOPIC_LENGTH = 0.4
+
+# Subwords
+
+# There are about as many hash buckets as a vocabulary has distinct n-grams. The maximum is
+# fastText's number of buckets, and the other two are not tuned.
+BUCKETS_PER_WORD = 6
+MIN_BUCKETS = 1024
+MAX_BUCKETS = 2_000_000
+
+# Several threads (hot_rows.py). Not tuned.
+
+# Each task trains a private copy of the rows of this many of the commonest words.
+HOT_WORDS = 128
+# The share of a row's error that one update is assumed to remove, for each unit of learning rate.
+CONVERGENCE_PER_UPDATE = 2.0
+
+# Several machines (replicas.py). Not tuned.
+
+# The ranks merge their changes once for this many tokens, divided by the number of ranks, but
+# within these bounds on the number of rounds in a run.
+TOKENS_PER_ROUND = 2_000_000
+MIN_ROUNDS = 48
+MAX_ROUNDS = 2048
+# A row is merged about when the ranks together have updated it this often, or at the latest after
+# this many rounds, which must be a power of two.
+UPDATES_BETWEEN_MERGES = 40
+MAX_ROUNDS_BETWEEN_MERGES = 4
+
+# PPMI-SVD. Not tuned.
+
+# Only this many of the commonest words count as contexts.
+MAX_CONTEXTS = 1 << 17
+# A word that has more pairs with a context than this is counted at a sample of its positions.
+MAX_PAIRS_PER_WORD = 1 << 22
+# The SVD finds this many more directions than are wanted, since the last ones converge slowly.
+OVERSAMPLED_DIMS = 20
+# The first rounds of subspace iteration see only this many of the commonest words and contexts,
+# which is enough to come close. The later rounds see all the contexts.
+CORE_WORDS = 1 << 14
+CORE_ROUNDS = 4
+FULL_ROUNDS = 2
+# Each direction is weighted by its singular value to this power. At 1, a few broad directions
+# would decide every cosine.
+SINGULAR_POWER = 0.125
+# A direction is dropped if its singular value is below this share of the largest.
+MIN_SINGULAR_SHARE = 1e-3

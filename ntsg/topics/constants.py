@@ -1,0 +1,21 @@
+"""The numbers that affect the topics and their measures.
+
+The priors and the number of sweeps are settings. The length of a segment and the rounds of EM are
+stored with each model, and so are in settings/constants.py.
+"""
+
+# In this share of the Gibbs sweeps, the first ones, beta is at least MIN_EARLY_BETA. A rare word
+# then follows its document, and not the random topic that it began with. That nearly halves the
+# sweeps needed to reach the same likelihood. No comparison with other values is on record.
+EARLY_SWEEP_SHARE = 0.5
+MIN_EARLY_BETA = 0.1
+
+# When a word is added to fitted topics, this is added to its count in each, so that no topic is
+# impossible for it. Not tuned.
+NEW_WORD_SMOOTHING = 0.01
+
+# Coherence counts words together in sliding windows of this many tokens, and adds this much to the
+# probability of a pair. Both are from Röder, Both and Hinneburg (WSDM 2015), so that our figures
+# can be compared with published ones.
+COHERENCE_WINDOW = 10
+COHERENCE_SMOOTHING = 1e-12
