@@ -103,7 +103,7 @@ class Opener:
         if format not in FORMATS or self._reading.format:
             return False
         suffix = suffix_of(file.name)
-        return suffix == ".txt" or (file.in_folder and suffix not in FORMAT_OF_SUFFIX)
+        return suffix not in FORMAT_OF_SUFFIX and (file.in_folder or bool(suffix))
 
 
 @contextmanager
