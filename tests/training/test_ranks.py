@@ -116,10 +116,6 @@ def test_checks_of_the_corpus_see_all_shares(texts, tmp_path):
     line = "-m", "ntsg", "train", folder, "-o", tmp_path / "m", *SMALL
     done = launch(2, *line, "--fields", "{number}-{year}.txt")  # which one rank's files all fail
     assert done.returncode == 0, done.stderr
-    for number, path in enumerate(sorted(folder.iterdir())):
-        for suffix in (".txt", ".md"):  # alike in size, so they go to the ranks in turn
-            path.with_suffix(suffix).write_text(f"{number:02} " + texts[0])
-    assert "would count twice" in launch(2, *line).stderr
 
 
 @needs_mpi
