@@ -1,6 +1,8 @@
 """The names of the package itself."""
 
 from ntsg.analysis.comparison import Change, Comparison, compare
+from ntsg.analysis.concordance import Concordance, Use, concordance, index
+from ntsg.corpus.index import Index
 from ntsg.embedding import Epoch
 from ntsg.model import Model, load
 from ntsg.queries.senses import Sense
@@ -12,14 +14,19 @@ from ntsg.training.pipeline import fit_topics, train
 __all__ = [
     "Change",
     "Comparison",
+    "Concordance",
     "Epoch",
+    "Index",
     "Model",
     "Sense",
     "Settings",
     "Tagging",
     "Token",
+    "Use",
     "compare",
+    "concordance",
     "fit_topics",
+    "index",
     "load",
     "read_gibbslda",
     "train",

@@ -29,7 +29,7 @@ class Quote(NamedTuple):
     after: str
     origin: str  # "file:line"
     group: str
-    fields: Mapping[str, Any]  # its document's metadata
+    fields: Mapping[str, Any]  # those of its document's that `by` or `where` names
 
 
 class SenseChange(NamedTuple):
@@ -63,13 +63,13 @@ class Account(NamedTuple):
 
 def account(word: str, uses: WordUses, pivot: int, ordered: bool, passages: int) -> Account:
     """`pivot` is the first group of the second side if they are `ordered`, or else its only one."""
-    archive, labels = uses.archive, uses.archive.labels
+    selection, labels = uses.selection, uses.selection.labels
     numbers = np.arange(len(labels))
     is_second = numbers >= pivot if ordered else numbers == pivot
     names = [_span(labels, numbers[is_second == side], ordered) for side in (False, True)]
-    sides = is_second[archive.groups].astype(np.int32)
-    first, second = uses.tally(sides, names, uses.posteriors(sides))
-    groups = uses.tally(archive.groups, labels, uses.posteriors(archive.groups))
+    sides = is_second[selection.groups].astype(np.int32)
+    first, second = uses.summary(sides, names)
+    groups = uses.summary(selection.groups, labels)
     listed = [*uses.model.senses(word), None]
     senses = list(map(_sense_change, listed, first.estimates, second.estimates))
     counts = np.array([group.occurrences for group in groups])
@@ -121,31 +121,30 @@ def _stretches(counts: Offsets, pivot: int, ordered: bool) -> list[Offsets]:
 def _periods(
     uses: WordUses, stretches: list[Offsets], ordered: bool, passages: int
 ) -> list[Period]:
-    archive, groups = uses.archive, uses.archive.groups[uses.documents]
+    selection, groups = uses.selection, uses.selection.groups[uses.documents]
     members = [np.flatnonzero(np.isin(groups, stretch)) for stretch in stretches]
     if not members:
         return []
-    means = np.array([uses.contexts(uses.sample(own)).mean(axis=0) for own in members])
+    means = np.array([uses.contexts(uses.shortlist(own)).mean(axis=0) for own in members])
     periods, sure = [], np.ones(len(groups), np.float32)
     for stretch, own, neighbors in zip(stretches, members, _neighbors(uses, means), strict=True):
         quotes = [
             Quote(
                 *passage_of(excerpt, 1)[:4],
-                archive.labels[groups[use]],
-                dict(excerpt.document.fields),
+                selection.labels[groups[use]],
+                selection.fields_of(uses.documents[use]),
             )
             for use, excerpt in uses.clearest(own, sure, passages, unlike=means.mean(axis=0) / 2)
         ]
-        label = _span(archive.labels, stretch, ordered)
+        label = _span(selection.labels, stretch, ordered)
         periods.append(Period(label, len(own), neighbors, _collocates(uses, own), quotes))
     return periods
 
 
 def _neighbors(uses: WordUses, contexts: Floats) -> list[list[str]]:
     """The words that would fit these contexts and are like the word, of those in the corpus."""
-    parts, spread = uses.model.parts, uses.archive.spread
-    word = uses.archive.corpus.tokens[uses.at[0]]
-    own = np.full(len(contexts), word, np.int32)
+    parts, spread = uses.model.parts, uses.selection.document_frequencies
+    own = np.full(len(contexts), uses.word, np.int32)
     queries = unit(contexts @ parts.space.readout) + OWN_VECTOR * unit(parts.words.rows(own))
     too_rare = spread < min(5, np.median(spread[spread > 0]))
     found = describing_words(parts, uses.model.backend, queries, own, LISTED, too_rare)
@@ -154,8 +153,8 @@ def _neighbors(uses: WordUses, contexts: Floats) -> list[list[str]]:
 
 def _collocates(uses: WordUses, own: Offsets) -> list[str]:
     """By seen * log(seen / expected), where a document counts once."""
-    archive, own = uses.archive, uses.sample(own)
-    places, vocabulary = archive.places(uses.at[own]), archive.corpus.vocabulary
+    own = uses.shortlist(own)
+    places, vocabulary = uses.targets(own), uses.model.parts.vocabulary
     near = places.around(places.ids, np.arange(-COLLOCATE_REACH, COLLOCATE_REACH + 1), -1)
     cells = (uses.documents[own, None] * len(vocabulary) + near)[
         (near >= 0) & (near != places.words[:, None])
@@ -171,11 +170,11 @@ def _collocates(uses: WordUses, own: Offsets) -> list[str]:
 
 def _drift(uses: WordUses, is_second: np.ndarray) -> list[Estimate | None]:
     """Each document is placed on the line between the sides' means, as the others draw it."""
-    model, at = uses.model, uses.at[:: len(uses.at) // MAX_USES + 1]
+    model, at = uses.model, uses.places[:: len(uses.places) // MAX_USES + 1]
     nothing: list[Estimate | None] = [None] * len(is_second)
     if not len(at):
         return nothing
-    table = usage(model.parts, model.backend, uses.archive, at)
+    table = usage(model.parts, model.backend, uses.selection, at)
     sides = is_second[table.groups].astype(int)
     if (sizes := np.bincount(sides, minlength=2)).min() < 2:
         return nothing

@@ -1,8 +1,8 @@
 """Which words differ between groups of documents, when, and how surely."""
 
-from collections import Counter
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from functools import partial
 from itertools import compress
 from string import ascii_letters
 from typing import Any, NamedTuple
@@ -14,7 +14,6 @@ from ntsg.analysis.contrast import MIN_DOCUMENTS, Contrasts, Table, contrast
 from ntsg.analysis.dates import time_of
 from ntsg.analysis.groups import (
     By,
-    Condition,
     Grouping,
     covering,
     group_order,
@@ -23,10 +22,11 @@ from ntsg.analysis.groups import (
     labels_of,
 )
 from ntsg.analysis.ranking import measure_words
+from ntsg.analysis.selection import Selection
 from ntsg.analysis.shares import Estimate, quantile
 from ntsg.analysis.uses import WordUses
 from ntsg.arrays import LANES, Floats, Offsets, offsets_of
-from ntsg.corpus.index import Archive, Labelled, read_archive
+from ntsg.corpus.indexing import Advance, CorpusOrIndex, build_index, documents_of, index_of
 from ntsg.errors import InputError
 from ntsg.lazy import cached_property
 from ntsg.model import Model
@@ -34,8 +34,7 @@ from ntsg.queries.arguments import several
 from ntsg.queries.lookup import Lookup
 from ntsg.runtime import Runtime
 from ntsg.settings import DEFAULT_READING, Reading, Settings
-from ntsg.sources import read_documents
-from ntsg.sources.paths import Source, corpus_name
+from ntsg.sources import Document
 
 MAX_GROUPS = 5000
 NAME_SHARE = 0.75  # of a word's uses within sentences that have a capital, if it is a name
@@ -78,7 +77,7 @@ class GroupSize(NamedTuple):
 
 
 class Comparison:
-    """What `compare` found. It keeps the corpus in temporary files, to answer about any word.
+    """What `compare` found. It keeps an index of the corpus, to answer about any word.
 
     Attributes:
         changes: The words, most changed first.
@@ -97,26 +96,33 @@ class Comparison:
     def __init__(
         self,
         model: Model,
-        archive: Archive,
+        selection: Selection,
         words: np.ndarray | None,
         runtime: Runtime,
         settings: dict[str, Any],
         left_out: int,
     ) -> None:
         self.model, self.settings, self.left_out = model, settings, left_out
-        self._archive, self._runtime, self.ordered = archive, runtime, bool(settings["ordered"])
+        self._selection, self._runtime, self.ordered = selection, runtime, bool(settings["ordered"])
         sizes = [
-            np.bincount(archive.groups, each, len(archive.labels)) for each in (None, archive.sizes)
+            np.bincount(selection.groups, each, len(selection.labels))
+            for each in (None, selection.sizes)
         ]
-        self.groups = list(map(GroupSize, archive.labels, *(s.astype(int).tolist() for s in sizes)))
+        self.groups = list(
+            map(GroupSize, selection.labels, *(s.astype(int).tolist() for s in sizes))
+        )
 
-        sought = np.flatnonzero(archive.spread >= 2 * MIN_DOCUMENTS).astype(np.int32)
+        sought = np.flatnonzero(selection.document_frequencies >= 2 * MIN_DOCUMENTS).astype(
+            np.int32
+        )
         sought = sought if words is None else words
-        found = measure_words(model.parts, archive, sought, self.ordered, runtime)
+        found = measure_words(model.parts, selection, sought, self.ordered, runtime)
         ids, spellings = found.subjects.tolist(), model.parts.vocabulary.words
         self._pivots = dict(zip(ids, found.groups.tolist(), strict=True))
         changes = self._changes(found, [spellings[word] for word in ids])
-        is_apart = _are_names(archive)[found.subjects] & (words is None)
+        is_apart = (
+            _are_names(selection)[found.subjects] if words is None else np.zeros(len(ids), bool)
+        )
         rare = sought[:0] if words is None else np.setdiff1d(words, found.subjects)
         unknown = [
             Change(spellings[word], 0.0, 0.0, 1.0, False, None, None, 1.0, 0) for word in rare
@@ -129,23 +135,27 @@ class Comparison:
 
     def explain(self, word: str, passages: int = 2) -> Account:
         """A word's senses, rates, neighbours, collocates and so many `passages` on each side."""
-        model, archive = self.model, self._archive
-        with model.parts.unchanged(), self._runtime.running():
+        model, selection = self.model, self._selection
+        with model.parts.unchanged(), selection.index.unchanged(), self._runtime.running():
             (id_,) = ids = Lookup(model.parts).chosen([word])
             pivot = 1 if len(self.groups) == 2 else self._pivots.get(id_)
             if pivot is None:
                 quiet = Runtime.of(Settings(threads=1, progress=False))
-                found = measure_words(model.parts, archive, ids, self.ordered, quiet)
+                found = measure_words(model.parts, selection, ids, self.ordered, quiet)
                 pivot = int(found.groups[0]) if len(found.groups) else len(self.groups) // 2
             spelt = model.parts.vocabulary.words[id_]
-            return account(spelt, WordUses(model, archive, id_), pivot, self.ordered, passages)
+            return account(spelt, WordUses(model, selection, id_), pivot, self.ordered, passages)
 
     @cached_property
     def topics(self) -> list[TopicChange]:
         """The topics, by how much their shares of a document differ, relative to their size."""
         if not self.model.has_topics:
             return []
-        with self.model.parts.unchanged(), self._runtime.running():
+        with (
+            self.model.parts.unchanged(),
+            self._selection.index.unchanged(),
+            self._runtime.running(),
+        ):
             shares, bounds = self._topic_shares()
         groups = np.arange(len(self.groups)).repeat(np.diff(bounds))
 
@@ -172,32 +182,36 @@ class Comparison:
         q = false_discovery_control(found.p) if len(found.p) > 1 else found.p
         raw = found.scores + np.outer([0, -1, 1], quantile(found.documents - 2) * found.errors)
         scores, low, high = raw / np.sqrt(1 + raw**2 * CAUTION / found.support)
-        labels, none = np.array(self._archive.labels, object)[found.groups], np.full(len(q), None)
+        labels, none = np.array(self._selection.labels, object)[found.groups], np.full(len(q), None)
         when = labels if self.ordered else none
         where = labels if not self.ordered and len(self.groups) > 2 else none
         columns = scores, low, high, q <= self.settings["fdr"], when, where, q, found.documents
         return list(map(Change, names, *(column.tolist() for column in columns)))
 
     def _topic_shares(self) -> tuple[Floats, Offsets]:
-        archive, topics, runtime = self._archive, self.model.parts.topics, self._runtime
+        selection, topics, runtime = self._selection, self.model.parts.topics, self._runtime
         assert topics is not None
-        chances = TOPIC_DOCUMENTS / len(self.groups) / np.bincount(archive.groups)
-        chosen = runtime.random("documents").random(len(archive.groups)) < chances[archive.groups]
+        chances = TOPIC_DOCUMENTS / len(self.groups) / np.bincount(selection.groups)
+        chosen = (
+            runtime.random("documents").random(len(selection.groups)) < chances[selection.groups]
+        )
 
-        def shares_of(block: tuple[int, int]) -> Floats:
-            starts, own = archive.corpus.starts[block[0] : block[1] + 1], chosen[slice(*block)]
-            ids = archive.corpus.tokens[starts[0] : starts[-1]][own.repeat(np.diff(starts))]
-            return topics.document_shares(runtime.backend, ids, offsets_of(np.diff(starts)[own]))
+        def shares_of(block: slice) -> Floats:
+            documents = block.start + np.flatnonzero(chosen[block])
+            ids, _ = selection.index.tokens_at(selection.positions_in(documents))
+            return topics.document_shares(
+                runtime.backend, ids, offsets_of(selection.sizes[documents])
+            )
 
-        shares = np.concatenate(list(runtime.map(shares_of, archive.blocks())))
-        groups = archive.groups[chosen][filled := shares.any(axis=1)]
+        shares = np.concatenate(list(runtime.map(shares_of, selection.blocks())))
+        groups = selection.groups[chosen][filled := shares.any(axis=1)]
         sizes = np.bincount(groups, minlength=len(self.groups))
         return shares[filled][np.argsort(groups, kind="stable")], offsets_of(sizes)
 
 
 def compare(
     model: Model,
-    corpus: Source | Mapping[Any, Source],
+    corpus: CorpusOrIndex | Mapping[Any, CorpusOrIndex],
     by: By = None,
     words: Iterable[str] | None = None,
     *,
@@ -212,7 +226,7 @@ def compare(
 
     Args:
         model: One model for all the groups, usually trained on this corpus.
-        corpus: Any corpus that `train` takes, or a dict with one for each group. It is read once.
+        corpus: Any corpus that `train` takes, an index, or a dict with one for each group.
         by: A field, "file" or "folder", with ":month", ":year" or ":decade" after it for dates. A
             list of them crosses their groups.
         words: The only words to compare. By default, all that enough documents have.
@@ -238,15 +252,24 @@ def compare(
         Settings(threads=model.threads, backend=model.backend.name, progress=progress)
     )
     with model.parts.unchanged(), runtime.running():
-        lookup, passed = Lookup(model.parts), Counter[str]()
+        lookup = Lookup(model.parts)
         ids = None if words is None else lookup.chosen(several("words", words))
-        documents = _chosen(_labelled(corpus, by, where or {}, reading), wanted, passed)
         with runtime.progress.stage("read", None) as meter:
-            archive = read_archive(documents, lookup.encoder, model.threads, advance=meter.advance)
+            everything = _grouped(model, corpus, by, reading, meter.advance)
+        with everything.index.unchanged():
+            selection = everything.where(where).regrouped(partial(_group_of, wanted))
+        if len(selection.labels) > MAX_GROUPS:
+            raise InputError(
+                f"there are over {MAX_GROUPS:,} groups, such as {selection.labels[-1]!r:.60}; for "
+                "dates, add :month, :year or :decade to by= (--by)"
+            )
+        left_out = len(everything.documents) - len(selection.documents)
         named = list(map(str, corpus)) if isinstance(corpus, Mapping) and not keys_of(by) else None
-        archive = archive.sorted_as(_in_order(archive.labels, wanted or named, passed))
+        selection = selection.sorted_as(
+            _in_order(selection.labels, wanted or named, everything.labels, left_out)
+        )
         if ordered is None:
-            times = [time_of(label) for label in archive.labels]
+            times = [time_of(label) for label in selection.labels]
             ordered = None not in times and times == sorted(times)  # type: ignore[type-var]
         settings = {
             "by": keys_of(by),
@@ -255,56 +278,57 @@ def compare(
             "ordered": ordered,
             "fdr": fdr,
         }
-        found = Comparison(model, archive, ids, runtime, settings, passed.total())
+        with selection.index.unchanged():
+            found = Comparison(model, selection, ids, runtime, settings, left_out)
     if words is None and not found.changes + found.names:
         raise InputError(
             f"no word is in {MIN_DOCUMENTS} documents on each side, and there are "
-            f"{len(archive.groups):,} in all; give shorter ones. If a folder's files have one a "
+            f"{len(selection.groups):,} in all; give shorter ones. If a folder's files have one a "
             "line, add shards=True (--shards)"
         )
     return found
 
 
-def _labelled(
-    corpus: Source | Mapping[Any, Source], by: By, where: Mapping[str, Any], reading: Reading
-) -> Iterator[tuple[Labelled, bool]]:
-    """Each document with its label, and whether it is as `where` asks."""
-    parts = corpus.items() if isinstance(corpus, Mapping) else [("", corpus)]
-    for name, source in parts:
-        grouping = Grouping(by, corpus_name(source))
-        condition = Condition(where, corpus_name(source))
-        for document in condition.grouping.checked(
-            grouping.checked(read_documents(source, reading))
-        ):
-            label = " / ".join(filter(None, [str(name), grouping.label(document)]))
-            yield (document, label), condition.holds(document)
+def _grouped(
+    model: Model,
+    corpus: CorpusOrIndex | Mapping[Any, CorpusOrIndex],
+    by: By,
+    reading: Reading,
+    advance: Advance,
+) -> Selection:
+    """All the documents. In a dict of corpora, a label begins with its corpus's name."""
+    encoder = Lookup(model.parts).encoder
+    if not isinstance(corpus, Mapping):
+        index = index_of(corpus, encoder, reading, model.threads, advance=advance)
+        with index.unchanged():
+            return Selection.of(index, by)
+    numbers: dict[str, int] = {}
+    groups = array("i")
+
+    def documents() -> Iterator[Document]:
+        for name, source in corpus.items():
+            found, folder = documents_of(source, encoder, reading)
+            grouping = Grouping(by, folder)
+            for document in grouping.checked(found):
+                label = " / ".join(filter(None, [str(name), grouping.label(document)]))
+                groups.append(numbers.setdefault(label, len(numbers)))
+                yield document
+
+    index = build_index(documents(), encoder, model.threads, advance=advance)
+    kept = np.flatnonzero(~index.is_blank)
+    return Selection(index, kept, np.array(groups, np.int32)[kept], list(numbers), keys_of(by))
 
 
-def _chosen(
-    documents: Iterable[tuple[Labelled, bool]], wanted: list[str] | None, passed: Counter[str]
-) -> Iterator[Labelled]:
-    """Those that are in a group. The labels of the others are counted in `passed`."""
-
-    @cache
-    def group_of(label: str) -> str | None:
-        if wanted:
-            return covering(wanted, label)
-        if group_of.cache_info().currsize > MAX_GROUPS:
-            raise InputError(
-                f"there are over {MAX_GROUPS:,} groups, such as {label!r:.60}; for dates, add "
-                ":month, :year or :decade to by= (--by)"
-            )
-        return None if is_lacking(label) else label
-
-    for (document, label), holds in documents:
-        if holds and (group := group_of(label)):
-            yield document, group
-        else:
-            passed[label] += 1
+def _group_of(wanted: list[str] | None, label: str) -> str | None:
+    if wanted:
+        return covering(wanted, label)
+    return None if not label or is_lacking(label) else label
 
 
-def _in_order(labels: list[str], wanted: list[str] | None, passed: Counter[str]) -> list[str]:
-    others = ", ".join(map(repr, sorted([*labels, *passed], key=group_order)[:12]))
+def _in_order(
+    labels: list[str], wanted: list[str] | None, all_labels: list[str], left_out: int
+) -> list[str]:
+    others = ", ".join(map(repr, sorted(all_labels, key=group_order)[:12]))
     if absent := [label for label in wanted or () if label not in labels]:
         raise InputError(
             f"no document is in the group {absent[0]!r}; there are: {others or 'none'}"
@@ -312,16 +336,17 @@ def _in_order(labels: list[str], wanted: list[str] | None, passed: Counter[str])
     if len(labels) < 2:
         raise InputError(
             f"it takes two groups to compare, and there is {repr(labels[0]) if labels else 'none'} "
-            f"({passed.total():,} documents were left out); check by= (--by) and where= (--where)"
+            f"({left_out:,} documents were left out); check by= (--by) and where= (--where)"
         )
     return wanted or sorted(labels, key=group_order)
 
 
-def _are_names(archive: Archive) -> np.ndarray:
+def _are_names(selection: Selection) -> np.ndarray:
     """Numerals, lone letters, and words with a capital within sentences, unless all nouns are."""
-    capitals, uses = archive.capitals[1], archive.capitals.sum(axis=0)
+    counts = selection.capital_counts()
+    capitals, uses = counts[1], counts.sum(axis=0)
     found = (capitals > NAME_SHARE * uses) & (capitals.sum() < CAPITALISED_NOUNS * uses.sum())
-    vocabulary = archive.corpus.vocabulary
+    vocabulary = selection.index.encoder.vocabulary
     letters = np.array(list(map(vocabulary.table.find, ascii_letters)))
     found[vocabulary.numerals] = found[letters[letters >= 0]] = True
     return found

@@ -1,4 +1,4 @@
-"""A use of a word, as a reader is shown it."""
+"""A use of a word as a report shows it: on one line, with an ellipsis where its text goes on."""
 
 import re
 from typing import NamedTuple
@@ -21,14 +21,14 @@ class Passage(NamedTuple):
 
 
 def passage_of(excerpt: Excerpt, probability: float) -> Passage:
-    (first, last), (start, end) = excerpt.shown, excerpt.span
-    before, after = excerpt.text(first, start), excerpt.text(end, last)
-    if not isinstance(excerpt.context, str):
-        before, after = f"{before} ".lstrip(), f" {after}".rstrip()
     return Passage(
-        ("… " if first > 0 else "") + _SPACES.sub(" ", before),
-        excerpt.text(start, end),
-        _SPACES.sub(" ", after) + (" …" if last < len(excerpt.context) else ""),
+        "… " * excerpt.is_cut_before + on_one_line(excerpt.before),
+        excerpt.word,
+        on_one_line(excerpt.after) + " …" * excerpt.is_cut_after,
         excerpt.origin,
         probability,
     )
+
+
+def on_one_line(text: str) -> str:
+    return _SPACES.sub(" ", text)

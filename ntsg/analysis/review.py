@@ -1,26 +1,25 @@
 """How well senses are defined, and what would improve them."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ntsg.analysis import constants
 from ntsg.analysis.passages import Passage, passage_of
-from ntsg.arrays import unit
+from ntsg.analysis.selection import Selection
+from ntsg.analysis.uses import WordUses
+from ntsg.arrays import Floats, Offsets, unit
+from ntsg.corpus.indexing import CorpusOrIndex
 from ntsg.definitions.examples import Definitions
-from ntsg.definitions.fitting import DefinedWord, define_words, probabilities, with_defined
+from ntsg.definitions.fitting import DefinedWord, fit_definitions, probabilities, with_defined
 from ntsg.definitions.prototypes import clusters_of, define
 from ntsg.model import Model
 from ntsg.queries.neighbors import describing_words
 from ntsg.senses import trees
+from ntsg.senses.inventory import UNMATCHED_NAME
 from ntsg.settings import DEFAULT_READING, Reading
-from ntsg.sources import read_documents
-from ntsg.sources.paths import Source
-
-MIN_EXAMPLES = 3  # of a sense, to test it with one left out
-MAX_TESTED = 100
-MIN_UNMATCHED = 5  # uses, to suggest a missing sense
-NEIGHBORS = 6
 
 
 class Accuracy(NamedTuple):
@@ -36,90 +35,113 @@ class Candidate(NamedTuple):
     passages: list[Passage]
 
 
+class SenseUses(NamedTuple):
+    """What a sense gets in the corpus."""
+
+    occurrences: int
+    clearest: list[Passage]
+    random: list[Passage]
+
+
 class WordReview(NamedTuple):
     word: str
     accuracy: dict[str, Accuracy]  # of the senses that have enough examples
     doubtful: list[Passage]  # the uses that lie most evenly between two senses
     candidates: list[Candidate]  # for missing senses, commonest first
+    uses: dict[str, SenseUses]  # of each sense and of "none of these"; empty without a corpus
 
 
 def review(
     model: Model,
     senses: Definitions,
-    corpus: Source | None = None,
+    corpus: CorpusOrIndex | None = None,
     *,
     reading: Reading = DEFAULT_READING,
     passages: int = 5,
 ) -> tuple[Model, list[WordReview]]:
     """`model.with_senses(senses, corpus)`, and a review of each word, in one pass."""
-    documents = None if corpus is None else read_documents(corpus, reading)
     with model.parts.unchanged():
-        defined = define_words(model.parts, model.backend, senses, documents, model.threads)
-        parts = replace(model.parts, inventory=with_defined(model.parts.inventory, defined))
-        reviews = [_review(model, word, passages) for word in defined]
-    return Model(parts, model.threads, model.backend.name), reviews
+        words = fit_definitions(model.parts, model.backend, senses, corpus, reading, model.threads)
+        parts = replace(model.parts, inventory=with_defined(model.parts.inventory, words))
+        defined = Model(parts, model.threads, model.backend.name)
+        with words[0].index.unchanged() if words and words[0].index else nullcontext():
+            return defined, [_review(defined, word, passages) for word in words]
 
 
 def _review(model: Model, word: DefinedWord, passages: int) -> WordReview:
-    doubtful, candidates = [], []
-    if word.excerpts:
-        found = probabilities(word.entry, word.contexts, model.parts.inventory, model.backend)
-        # A passage that says little is doubtful too, but would teach nothing.
-        runner_up = np.sort(found[:, :-1] if found.shape[1] > 2 else found, axis=1)[:, -2]
-        order = np.argsort(-runner_up * np.vecdot(word.contexts, word.contexts), kind="stable")
-        doubtful = [passage_of(word.excerpts[i], float(found[i].max())) for i in order[:passages]]
-        candidates = _candidates(model, word, found)
-    name = model.parts.vocabulary.words[word.given.id]
-    return WordReview(name, _accuracy(model, word), doubtful, candidates)
+    spelling, accuracy = model.parts.vocabulary.words[word.given.id], _accuracy(model, word)
+    if word.index is None:
+        return WordReview(spelling, accuracy, [], [], {})
+    found = probabilities(word.entry, word.contexts, model.parts.inventory, model.backend)
+    second_likeliest = np.sort(found[:, :-1] if found.shape[1] > 2 else found, axis=1)[:, -2]
+    # A use whose context says little is doubtful too, but labelling it would teach nothing.
+    doubt = second_likeliest * np.vecdot(word.contexts, word.contexts)
+    doubtful = _passages(word, np.argsort(-doubt, kind="stable")[:passages], found.max(axis=1))
+
+    uses = WordUses(model, Selection.of(word.index), word.given.id)
+    by_sense = {
+        name: SenseUses(
+            int(np.count_nonzero(uses.senses == sense)),
+            uses.clearest_passages(sense, passages),
+            uses.random_passages(sense, passages),
+        )
+        for sense, name in enumerate([*word.given.names, UNMATCHED_NAME])
+    }
+    return WordReview(spelling, accuracy, doubtful, _missing_senses(model, word, found), by_sense)
+
+
+def _passages(word: DefinedWord, uses: Offsets, probabilities: Floats) -> list[Passage]:
+    assert word.index is not None
+    excerpts = word.index.excerpts(word.places[uses])
+    return list(map(passage_of, excerpts, probabilities[uses].tolist()))
 
 
 def _accuracy(model: Model, word: DefinedWord) -> dict[str, Accuracy]:
+    """Leave-one-out accuracy on the user's examples."""
     given, accuracy = word.given, {}
     for sense, (name, own) in enumerate(zip(given.names, given.evidence, strict=True)):
-        if len(own.examples) < MIN_EXAMPLES:
+        if len(own.examples) < constants.MIN_EXAMPLES_TO_TEST:
             continue
         verdicts = []
-        for left_out, context in enumerate(own.examples[:MAX_TESTED]):
+        for left_out, context in enumerate(own.examples[: constants.MAX_EXAMPLES_TESTED]):
             evidence = list(given.evidence)
             evidence[sense] = own._replace(examples=np.delete(own.examples, left_out, axis=0))
-            entry = define(evidence, given.unclaimed, word.basis)
+            entry = define(evidence, given.unclaimed, word.clusters)
             found = probabilities(entry, context[None], model.parts.inventory, model.backend)
             verdicts.append(found.argmax() == sense)
         accuracy[name] = Accuracy(int(sum(verdicts)), len(verdicts))
     return accuracy
 
 
-def _candidates(model: Model, word: DefinedWord, found: np.ndarray) -> list[Candidate]:
+def _missing_senses(model: Model, word: DefinedWord, found: Floats) -> list[Candidate]:
+    """Clusters among the uses that are "none of these"."""
     unmatched = np.flatnonzero(found.argmax(axis=1) == found.shape[1] - 1)
-    if len(unmatched) < MIN_UNMATCHED:
+    if len(unmatched) < constants.MIN_USES_OF_MISSING_SENSE:
         return []
     parts, contexts = model.parts, word.contexts[unmatched]
-    centres = clusters_of(word.given.id, contexts, model.backend).directions()
-    centres = (
-        _merged(centres, parts.constants.normal) if len(centres) else contexts.mean(axis=0)[None]
-    )
-    agreement = contexts @ unit(centres).T
-    labels = agreement.argmax(axis=1)
+    if len(centres := clusters_of(word.given.id, contexts, model.backend).directions()):
+        centres = _joined_into_senses(centres, parts.constants.normal)
+    else:
+        centres = contexts.mean(axis=0)[None]
+    scores = contexts @ unit(centres).T
+    labels = scores.argmax(axis=1)
     sizes = np.bincount(labels, minlength=len(centres))
-    own = np.full(len(centres), word.given.id, np.int32)
-    meanings = centres @ parts.space.readout
-    neighbors = describing_words(parts, model.backend, meanings, own, NEIGHBORS)
-    return [
-        Candidate(
-            float(sizes[label] / len(found)),
-            [parts.vocabulary.words[neighbor] for neighbor in neighbors[label]],
-            [
-                passage_of(word.excerpts[i], float(found[i, -1]))
-                for i in unmatched[np.argsort(-agreement[:, label] * (labels == label))[:2]]
-            ],
-        )
-        for label in np.argsort(-sizes, kind="stable")
-        if sizes[label] >= MIN_UNMATCHED
-    ]
+    own, meanings = np.full(len(centres), word.given.id, np.int32), centres @ parts.space.readout
+    neighbors = describing_words(
+        parts, model.backend, meanings, own, constants.MISSING_SENSE_NEIGHBORS
+    )
+    candidates = []
+    for label in np.argsort(-sizes, kind="stable"):
+        if sizes[label] >= constants.MIN_USES_OF_MISSING_SENSE:
+            nearest = unmatched[np.argsort(-scores[:, label] * (labels == label))]
+            passages = _passages(word, nearest[: constants.MISSING_SENSE_PASSAGES], found[:, -1])
+            spellings = [parts.vocabulary.words[neighbor] for neighbor in neighbors[label]]
+            candidates.append(Candidate(float(sizes[label] / len(found)), spellings, passages))
+    return candidates
 
 
-def _merged(directions: np.ndarray, similarity: float) -> np.ndarray:
-    """The sums of the directions that would be one sense."""
+def _joined_into_senses(directions: np.ndarray, similarity: float) -> np.ndarray:
+    """The sum of each set of directions that training would join into one sense."""
     exists = np.ones((1, len(directions)), bool)
     (parents,), (cosines,) = trees.join((directions @ directions.T)[None], exists)
     first = trees.branches(parents, cosines, np.array([0, len(parents)]), similarity)

@@ -1,20 +1,16 @@
-"""How often each group of documents has a word and its senses, with intervals.
+"""How often each group of documents has a word and its senses, with confidence intervals.
 
-Uses within a document are not independent. So each interval is that of as many independent uses as
-would vary as much as the documents do.
+Uses within a document are not independent, so a corpus is a cluster sample. Each interval is
+therefore the usual one for independent uses, after dividing their number by the design effect: the
+variance that the documents show, over the variance that independent uses would have (Kish, 1965).
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets
-from ntsg.corpus.index import Archive
-
-CONFIDENCE = 0.95
-ROUNDS = 30  # of EM
-PRIOR_USES = 0.5  # the training text's shares count as so many uses in each group
-PRIOR_DOCUMENTS = 3  # and the whole corpus's spread between documents as so many of them
+from ntsg.analysis.constants import CONFIDENCE, PRIOR_DOCUMENTS, PRIOR_USES, SHARE_EM_ROUNDS
+from ntsg.arrays import Floats, Mask, Offsets
 
 Interval = tuple[float, float]
 
@@ -26,15 +22,18 @@ class Estimate(NamedTuple):
 
 
 class Group(NamedTuple):
-    """A word in one group of documents. Intervals are of 95%."""
+    """A word in one group of documents. Counts are of a concordance's rows, while the senses'
+    shares are estimates, which allow for uses that got the wrong sense. Intervals are of 95%."""
 
     label: str
-    counts: list[int]  # one for each sense
-    unmatched: int = 0  # occurrences that are "none of these"
+    counts: list[int]  # of the uses that have each sense
+    unmatched: int = 0  # of those that are "none of these"
     words: int = 0  # the group's size, in tokens
     documents: int = 0
     rate_interval: Interval = (0.0, 0.0)
     share_intervals: list[Interval] = []  # noqa: RUF012 - of each sense, then of "none of these"
+    shares: list[float] = []  # noqa: RUF012 - of each sense
+    in_phrases: int = 0  # how many of the uses stand within a phrase
 
     @property
     def occurrences(self) -> int:
@@ -50,132 +49,167 @@ class Group(NamedTuple):
         return self.unmatched / max(self.occurrences, 1)
 
     @property
-    def shares(self) -> list[float]:
-        return [count / max(self.occurrences, 1) for count in self.counts]
-
-    @property
     def estimates(self) -> list[Estimate]:
         """The share of each sense, and then of "none of these"."""
-        shares = [*self.shares, self.unmatched_share]
-        return [
-            Estimate(s, *bounds) for s, bounds in zip(shares, self.share_intervals, strict=True)
-        ]
+        pairs = zip([*self.shares, self.unmatched_share], self.share_intervals, strict=True)
+        return [Estimate(share, *interval) for share, interval in pairs]
 
 
 def adjusted(probabilities: Floats, priors: Floats, groups: np.ndarray) -> Floats:
     """The uses' probabilities under their own group's shares, in place of the training text's.
 
-    The shares are the likeliest, by EM (Saerens, Latinne and Decaestecker, 2002). A use whose
-    likeliest is "none of these", the last column, is wholly that, and the others not at all.
+    This is the EM for prior shift of Saerens, Latinne and Decaestecker (2002). A use that is
+    likeliest "none of these", the last column, counts wholly as that, and the others not at all.
     """
-    fits = probabilities.argmax(axis=1) < len(priors)
-    likelihoods, groups = (probabilities[fits, :-1] / priors).T.copy(), groups[fits]
-    posteriors, count = likelihoods * priors[:, None], groups.max(initial=0) + 1
-    for _ in range(ROUNDS if len(priors) > 1 else 0):
+    has_sense = probabilities.argmax(axis=1) < len(priors)
+    likelihoods, groups = (probabilities[has_sense, :-1] / priors).T.copy(), groups[has_sense]
+    posteriors, group_count = likelihoods * priors[:, None], groups.max(initial=0) + 1
+    pseudocounts = PRIOR_USES * priors[:, None] / priors.sum()
+    for _ in range(SHARE_EM_ROUNDS if len(priors) > 1 else 0):
         posteriors /= posteriors.sum(axis=0)
-        totals = [np.bincount(groups, row, count) for row in posteriors]
-        shares = (totals + PRIOR_USES * priors[:, None] / priors.sum()).astype(np.float32)
-        posteriors = likelihoods * shares.take(groups, axis=1)
+        expected_counts = [np.bincount(groups, sense, group_count) for sense in posteriors]
+        group_priors = (expected_counts + pseudocounts).astype(np.float32)
+        posteriors = likelihoods * group_priors.take(groups, axis=1)
     found = np.zeros_like(probabilities)
-    found[fits, :-1], found[~fits, -1] = (posteriors / posteriors.sum(axis=0)).T, 1
+    found[has_sense, :-1], found[~has_sense, -1] = (posteriors / posteriors.sum(axis=0)).T, 1
     return found
 
 
-def tally(
-    archive: Archive, groups: np.ndarray, labels: list[str], documents: Offsets, posteriors: Floats
+def summarize_groups(
+    labels: list[str],
+    groups: np.ndarray,
+    sizes: Offsets,
+    documents: Offsets,
+    senses: Offsets,
+    in_phrases: Mask,
+    posteriors: Floats,
 ) -> list[Group]:
-    """`groups` has each document's place in `labels`; `documents`, rising, has each use's."""
-    count, sizes = len(labels), archive.sizes.astype(np.float64)
-    words, members = np.bincount(groups, sizes, count), np.bincount(groups, minlength=count)
-    having, firsts, uses = np.unique(documents, return_index=True, return_counts=True)
-    own = groups[having]
+    """A word's counts, rate and shares in each group.
 
-    def total(values: np.ndarray) -> np.ndarray:
-        return np.stack([np.bincount(own, column, count) for column in values.T], axis=1)
-
-    by_document = np.add.reduceat(posteriors, firsts, dtype=np.float64) if len(uses) else posteriors
-    occurrences, sources = np.bincount(own, uses, count), np.bincount(own, minlength=count)
-    expected = total(by_document)
-    shares = expected / np.maximum(occurrences, 1)[:, None]
-
-    rates = occurrences / np.maximum(words, 1)
-    squares = rates**2 * np.bincount(groups, sizes**2, count)  # of the documents' residuals
-    squares += np.bincount(own, uses * (uses - 2 * rates[own] * sizes[having]), count)
-    rate_bounds = _poisson(occurrences, _dispersion(squares, occurrences, sources, members))
-
-    # A share is less sure than a count of sure uses would be, by as much as the uses are unsure.
-    seen = total((by_document - uses[:, None] * shares[own]) ** 2)
-    binomial = occurrences[:, None] * shares * (1 - shares)
-    clarity = ((posteriors - shares[groups[documents]]) ** 2).sum(axis=0) + 1
-    gain = (binomial.sum(axis=0) + 1) / clarity
-    dispersions = [
-        _dispersion(g**2 * column, spread, sources, sources)
-        for g, column, spread in zip(gain, seen.T, binomial.T, strict=True)
-    ]
-    counts = _rounded(expected, occurrences)
-    bounds = _wilson(counts, occurrences[:, None], np.stack(dispersions, axis=1), sources[:, None])
+    Args:
+        labels: The groups' names.
+        groups, sizes: Each document's place in `labels`, and its number of tokens.
+        documents: Each use's document, in rising order.
+        senses: Each use's sense, as a column of `posteriors`.
+        in_phrases: Whether each use stands within a phrase.
+        posteriors: Each use's probabilities, from `adjusted`.
+    """
+    sample = _ClusterSample(len(labels), groups, sizes, documents)
+    use_groups, columns = groups[documents], posteriors.shape[1]
+    cells = np.bincount(use_groups * columns + senses, minlength=len(labels) * columns)
+    counts = cells.reshape(len(labels), columns).tolist()
+    phrase_counts = np.bincount(use_groups[in_phrases], minlength=len(labels))
+    rate_intervals = sample.rate_intervals().tolist()
+    shares, share_intervals = sample.shares(posteriors)
     return [
         Group(
             label,
-            row[:-1],
-            row[-1],
-            int(size),
-            int(number),
-            (low, high),
-            list(map(tuple, intervals)),
+            counts[group][:-1],
+            counts[group][-1],
+            int(sample.tokens[group]),
+            int(sample.documents[group]),
+            tuple(rate_intervals[group]),
+            list(map(tuple, share_intervals[group].tolist())),
+            shares[group, :-1].tolist(),
+            int(phrase_counts[group]),
         )
-        for label, row, size, number, (low, high), intervals in zip(
-            labels,
-            counts.tolist(),
-            words,
-            members,
-            (1e6 * rate_bounds / np.maximum(words, 1)[:, None]).tolist(),
-            bounds.tolist(),
-            strict=True,
-        )
+        for group, label in enumerate(labels)
     ]
 
 
+class _ClusterSample:
+    """A word's uses, clustered by document. A source is a document that has at least one."""
+
+    def __init__(self, count: int, groups: np.ndarray, sizes: Offsets, documents: Offsets) -> None:
+        self._count, self._groups, self._sizes = count, groups, sizes.astype(np.float64)
+        self._sources, self._first_uses, self._source_uses = np.unique(
+            documents, return_index=True, return_counts=True
+        )
+        self._source_groups = groups[self._sources]
+        # These have a value for each group.
+        self.documents = np.bincount(groups, minlength=count)
+        self.tokens = np.bincount(groups, self._sizes, count)
+        self.sources = np.bincount(self._source_groups, minlength=count)
+        self.uses = self._group_sums(self._source_uses)
+
+    def rate_intervals(self) -> np.ndarray:
+        """(groups, 2): the interval of the uses in a million tokens."""
+        tokens, uses = np.maximum(self.tokens, 1), self._source_uses
+        rates = self.uses / tokens
+        # The sum over all documents of (uses - rate * size)^2, expanded so that only the terms
+        # with uses need the sources.
+        expected = rates[self._source_groups] * self._sizes[self._sources]
+        squares = rates**2 * np.bincount(self._groups, self._sizes**2, self._count)
+        squares += self._group_sums(uses * (uses - 2 * expected))
+        effects = self._design_effects(squares, self.uses, self.documents)
+        return 1e6 * _jeffreys_poisson_interval(self.uses, effects) / tokens[:, None]
+
+    def shares(self, posteriors: Floats) -> tuple[np.ndarray, np.ndarray]:
+        """The estimated shares, (groups, senses), and their intervals, (groups, senses, 2)."""
+        shares, effects = [], []
+        for sense in posteriors.T:
+            by_source = np.add.reduceat(sense, self._first_uses, dtype=np.float64)
+            shares.append(share := self._group_sums(by_source) / np.maximum(self.uses, 1))
+            source_shares = share[self._source_groups]
+            squares = self._group_sums((by_source - self._source_uses * source_shares) ** 2)
+            binomial = self.uses * share * (1 - share)
+            # Posteriors vary less than the true labels would, the more so the less sure they are.
+            # The estimate's error is larger than theirs by the same ratio.
+            posterior_variance = ((sense - source_shares.repeat(self._source_uses)) ** 2).sum()
+            inflation = (binomial.sum() + 1) / (posterior_variance + 1)
+            effects.append(self._design_effects(inflation**2 * squares, binomial, self.sources))
+        # A share is rounded to a whole number of uses, since it cannot be known more finely.
+        totals = self.uses[:, None]
+        rounded = _largest_remainders(np.stack(shares, 1) * totals, self.uses) / totals.clip(1)
+        freedom = self.sources[:, None] + 2 * PRIOR_DOCUMENTS
+        return rounded, _wilson_interval(rounded, totals / np.stack(effects, 1), freedom)
+
+    def _group_sums(self, by_source: np.ndarray) -> np.ndarray:
+        return np.bincount(self._source_groups, by_source, self._count)
+
+    def _design_effects(
+        self, squares: np.ndarray, if_independent: np.ndarray, clusters: np.ndarray
+    ) -> np.ndarray:
+        """Each group's variance over that of independent uses, and at least one.
+
+        `squares` are the sums of the clusters' squared residuals. A group with few clusters is
+        shrunk toward the design effect of all the groups together.
+        """
+        observed = squares * clusters / np.maximum(clusters - 1, 1)
+        if_independent = if_independent * (clusters > 1)
+        pooled_effect = (observed.sum() + 1) / (if_independent.sum() + 1)
+        variance_per_source = (if_independent.sum() + 1) / (self.sources.sum() + 1)
+        prior = PRIOR_DOCUMENTS * np.maximum(variance_per_source, 1)
+        return np.maximum((observed + prior * pooled_effect) / (if_independent + prior), 1)
+
+
 def quantile(freedom: np.ndarray | float) -> np.ndarray:
-    """How many standard errors an interval reaches on each side."""
+    """How many standard errors an interval reaches on each side, by Student's t."""
     from scipy.special import stdtrit
 
     return stdtrit(freedom, (1 + CONFIDENCE) / 2)
 
 
-def _dispersion(
-    seen: np.ndarray, independent: np.ndarray, sources: np.ndarray, members: np.ndarray
-) -> np.ndarray:
-    """Each group's variance over that of independent uses. A small one leans on all the groups'."""
-    seen, independent = seen * members / np.maximum(members - 1, 1), independent * (members > 1)
-    usual = (seen.sum() + 1) / (independent.sum() + 1)
-    typical = (independent.sum() + 1) / (sources.sum() + 1)
-    prior = PRIOR_DOCUMENTS * np.maximum(typical, 1)
-    return np.maximum((seen + prior * usual) / (independent + prior), 1)
-
-
-def _poisson(counts: np.ndarray, dispersion: np.ndarray) -> np.ndarray:
+def _jeffreys_poisson_interval(counts: np.ndarray, design_effects: np.ndarray) -> np.ndarray:
     from scipy.special import gammaincinv
 
     tails = [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2]
-    bounds = gammaincinv((counts / dispersion)[:, None] + 0.5, tails) * dispersion[:, None]
-    return np.c_[np.minimum(bounds[:, 0], counts), bounds[:, 1]]
+    effective_counts = (counts / design_effects)[:, None]
+    low, high = (gammaincinv(effective_counts + 0.5, tails) * design_effects[:, None]).T
+    return np.column_stack([np.minimum(low, counts), high])
 
 
-def _wilson(
-    counts: np.ndarray, totals: np.ndarray, dispersion: np.ndarray, sources: np.ndarray
-) -> np.ndarray:
-    shares = counts / np.maximum(totals, 1)
-    pull = quantile(sources + 2 * PRIOR_DOCUMENTS) ** 2 * dispersion / np.maximum(totals, 1e-9)
-    centre = (shares + pull / 2) / (1 + pull)
-    reach = np.sqrt(pull * shares * (1 - shares) + pull**2 / 4) / (1 + pull)
-    return np.stack(
-        [np.minimum(centre - reach, shares), np.maximum(centre + reach, shares)], axis=-1
-    ).clip(0, 1)
+def _wilson_interval(shares: np.ndarray, sizes: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """Wilson's score interval for shares of samples of these effective sizes."""
+    weight = quantile(freedom) ** 2 / np.maximum(sizes, 1e-9)
+    centre = (shares + weight / 2) / (1 + weight)
+    radius = np.sqrt(weight * shares * (1 - shares) + weight**2 / 4) / (1 + weight)
+    low, high = np.minimum(centre - radius, shares), np.maximum(centre + radius, shares)
+    return np.stack([low, high], axis=-1).clip(0, 1)
 
 
-def _rounded(expected: np.ndarray, totals: np.ndarray) -> Offsets:
-    """Whole numbers with the same sums: the largest remainders go up."""
+def _largest_remainders(expected: np.ndarray, totals: np.ndarray) -> Offsets:
+    """Whole numbers whose rows have these totals. The largest remainders are rounded up."""
     counts = np.floor(expected).astype(np.int64)
     ranks = (counts - expected).argsort(axis=1, kind="stable").argsort(axis=1)
     return counts + (ranks < (totals - counts.sum(axis=1))[:, None])

@@ -1,25 +1,43 @@
-"""Every use of one word in an archive."""
+"""The uses of one word in a selection of documents: their senses, and which of them to show."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from ntsg.analysis import constants
 from ntsg.analysis.passages import Passage, passage_of
-from ntsg.analysis.ranking import read_uses
-from ntsg.analysis.shares import Group, adjusted, tally
+from ntsg.analysis.selection import Selection
+from ntsg.analysis.shares import Group, adjusted, summarize_groups
 from ntsg.arrays import Floats, Offsets, blocks
 from ntsg.corpus.excerpts import Excerpt
-from ntsg.corpus.index import Archive
+from ntsg.corpus.index import Index, are_in_phrases
+from ntsg.corpus.targets import Targets
 from ntsg.model import Model
 from ntsg.senses.inventory import UNMATCHED
 
-AT_ONCE = 1 << 14  # places
-SHORTLIST = 2000  # uses whose contexts are compared for one list of passages
-READ_PER_PASSAGE = 5  # the best of those are read in their texts, so many for each that is wanted
-SURE = 0.9  # a probability beyond this says little about how clear a passage is
-FULL_LENGTH = 20  # words; a shorter passage has less to show
-MAX_OVERLAP = 0.3  # of a passage's word pairs, with a passage already chosen
+_PLACES_AT_ONCE = 1 << 12
+_MIN_PRIOR = 1e-6  # keeps a sense that no known text has from causing a division by zero
+
+
+def targets_at(model: Model, index: Index, places: Offsets) -> Targets:
+    return index.targets(places, model.parts.space.constants.bag_reach)
+
+
+def sense_probabilities(model: Model, index: Index, word: int, places: Offsets) -> Floats:
+    """For each use, the probability of each of the word's senses and, last, of "none of these".
+
+    The likeliest is the sense that `tag` gives. `tag` labels a phrase as a whole, so a use within a
+    phrase is judged as the word itself, with the rest of the phrase as part of its context.
+    """
+    parts, backend = model.parts, model.backend
+    found = np.empty((len(places), parts.inventory.sense_counts[word] + 1), np.float32)
+    for block in blocks(len(places), _PLACES_AT_ONCE):
+        targets = targets_at(model, index, places[block])
+        contexts = parts.space.encode(backend, targets)
+        found[block] = parts.posteriors(backend, targets.words, contexts).senses
+    return found
 
 
 class Shown(NamedTuple):
@@ -28,87 +46,114 @@ class Shown(NamedTuple):
 
 
 class WordUses:
-    def __init__(self, model: Model, archive: Archive, word: int) -> None:
-        self.model, self.archive = model, archive
-        self.at = archive.occurrences(word)
-        self.documents = archive.documents_at(self.at)
-        parts, inventory = model.parts, model.parts.inventory
-        entry = inventory.entry(word if word < len(model) else -1)
-        is_sense = entry.senses != UNMATCHED
-        priors = np.bincount(entry.senses[is_sense], entry.priors[is_sense]).astype(np.float32)
-        priors = priors if len(priors) else np.ones(1, np.float32)
-        self._priors = np.maximum(priors, 1e-6)
-        found = [
-            read_uses(parts, model.backend, archive.places(self.at[b]))[1]
-            for b in blocks(len(self.at), AT_ONCE)
-        ]
-        self._probabilities = np.concatenate([np.empty((0, len(priors) + 1), np.float32), *found])
+    """A use is named by its number in `places`. Sense number `len(senses)` is "none of these"."""
 
-    def posteriors(self, groups: np.ndarray) -> Floats:
-        """Each use's senses, and last "none of these", given each document's group."""
-        return adjusted(self._probabilities, self._priors, groups[self.documents])
+    def __init__(
+        self, model: Model, selection: Selection, word: int, places: Offsets | None = None
+    ) -> None:
+        """A word that only subwords know has the id -1, so its `places` must be given."""
+        self.model, self.selection, self.word = model, selection, word
+        self.index = selection.index
+        self.places = selection.places_of(word) if places is None else places
+        self.documents = selection.documents_at(self.places)
+        self.probabilities = sense_probabilities(model, self.index, word, self.places)
+        self.senses = self.probabilities.argmax(axis=1)
 
-    def tally(self, groups: np.ndarray, labels: list[str], posteriors: Floats) -> list[Group]:
-        return tally(self.archive, groups, labels, self.documents, posteriors)
+    def summary(self, groups: np.ndarray, labels: list[str]) -> list[Group]:
+        """The word's counts, rates and shares, given each document's place in `labels`."""
+        posteriors = adjusted(self.probabilities, self._priors(), groups[self.documents])
+        uses = self.documents, self.senses, are_in_phrases(self.places), posteriors
+        return summarize_groups(labels, groups, self.selection.sizes, *uses)
+
+    def targets(self, uses: Offsets) -> Targets:
+        return targets_at(self.model, self.index, self.places[uses])
 
     def contexts(self, uses: Offsets) -> Floats:
-        return self.model.parts.space.encode(self.model.backend, self.archive.places(self.at[uses]))
+        return self.model.parts.space.encode(self.model.backend, self.targets(uses))
 
-    def sample(self, uses: Offsets) -> Offsets:
-        """At most SHORTLIST of these, from as many documents as they allow."""
-        if len(uses) <= SHORTLIST:
+    def random_passages(self, sense: int, wanted: int) -> list[Passage]:
+        """The same uses as a concordance of this sense with `sample=wanted`."""
+        own = np.flatnonzero(self.senses == sense)
+        own = own[self.index.sample(self.places[own], wanted)]
+        probabilities = self.probabilities[own, sense].tolist()
+        return list(map(passage_of, self.index.excerpts(self.places[own]), probabilities))
+
+    def clearest_passages(self, sense: int, wanted: int) -> list[Passage]:
+        probabilities = self.probabilities[:, sense]
+        shown = self.clearest(np.flatnonzero(self.senses == sense), probabilities, wanted)
+        return [passage_of(excerpt, float(probabilities[use])) for use, excerpt in shown]
+
+    def shortlist(self, uses: Offsets) -> Offsets:
+        """At most MAX_COMPARED_USES of these, from as many documents as they allow."""
+        if len(uses) <= constants.MAX_COMPARED_USES:
             return uses
-        shuffled = np.random.default_rng(0).permutation(uses)
-        return np.sort(shuffled[_in_turn(self.documents[shuffled])[:SHORTLIST]])
+        shuffled = uses[self.index.shuffled(self.places[uses])]
+        order = _round_robin(self.documents[shuffled])
+        return np.sort(shuffled[order[: constants.MAX_COMPARED_USES]])
 
     def clearest(
-        self, uses: Offsets, sureness: Floats, wanted: int, unlike: Floats | float = 0.0
+        self, uses: Offsets, probabilities: Floats, wanted: int, unlike: Floats | float = 0.0
     ) -> list[Shown]:
         """The most typical of these uses that differ in their words and, if they can, in origin.
 
-        `sureness` has a value for every use. Being like the context `unlike` counts against one.
+        `probabilities` has a value for every use of the word. A use is typical if its context is
+        near the mean of these uses' contexts, and far from the context `unlike`.
         """
-        if not wanted or not len(uses := self.sample(uses)):
+        if not wanted or not len(uses := self.shortlist(uses)):
             return []
-        contexts, sure = self.contexts(uses), np.minimum(sureness[uses], SURE)
+        contexts = self.contexts(uses)
+        # Copies have equal contexts, and so have equal projections on any fixed direction.
         _, distinct = np.unique(contexts @ np.cos(np.arange(contexts.shape[1])), return_index=True)
-        uses, contexts, sure = uses[distinct], contexts[distinct], sure[distinct]
-        typical = (contexts @ (sure @ contexts / sure.sum() - unlike)).argsort().argsort() + 1
-        clarity = sure * np.sqrt(typical)  # of a rank, which is free of scale
-        order = np.argsort(-clarity, kind="stable")
-        order = order[_in_turn(self.documents[uses[order]])]
+        uses, contexts = uses[distinct], contexts[distinct]
+        weights = np.minimum(probabilities[uses], constants.MAX_USEFUL_PROBABILITY)
+        centre = weights @ contexts / weights.sum() - unlike
+        ranks = (contexts @ centre).argsort().argsort() + 1  # unlike the scores, free of scale
 
-        chosen: list[tuple[Shown, set]] = []
-        for batch in blocks(
-            min(len(order), 8 * READ_PER_PASSAGE * wanted), READ_PER_PASSAGE * wanted
-        ):
-            shown = [Shown(use, self.archive.excerpt(self.at[use])) for use in uses[order[batch]]]
-            texts = [self.model.tokenizer.words(s.excerpt.text(*s.excerpt.shown)) for s in shown]
-            ranks = np.argsort(-clarity[order[batch]] * list(map(_prose, texts)), kind="stable")
-            for place in ranks[_in_turn(self.documents[uses[order[batch]]][ranks])]:
-                pairs = set(pairwise(texts[place]))
-                if all(
-                    len(pairs & other) <= MAX_OVERLAP * min(len(pairs), len(other))
-                    for _, other in chosen
-                ):
-                    chosen.append((shown[place], pairs))
-                if len(chosen) == wanted:
-                    return [each for each, _ in chosen]
-        return [each for each, _ in chosen]
+        chosen: list[tuple[Shown, set[tuple[str, str]]]] = []
+        for shown, words in self._candidates(uses, weights * np.sqrt(ranks), wanted):
+            bigrams = set(pairwise(words))
+            if not any(_are_near_copies(bigrams, earlier) for _, earlier in chosen):
+                chosen.append((shown, bigrams))
+            if len(chosen) == wanted:
+                break
+        return [shown for shown, _ in chosen]
 
-    def passages(self, posteriors: Floats, sense: int, wanted: int) -> list[Passage]:
-        own = np.flatnonzero(posteriors.argmax(axis=1) == sense)
-        sureness = self._probabilities[:, sense]
-        shown = self.clearest(own, sureness + 1e-9, wanted)
-        return [passage_of(excerpt, float(sureness[use])) for use, excerpt in shown]
+    def _candidates(
+        self, uses: Offsets, clarity: np.ndarray, wanted: int
+    ) -> Iterator[tuple[Shown, list[str]]]:
+        """Uses with their words, the clearest first. Their texts are read a few at a time, and each
+        few are reordered to favour running text over fragments and lists."""
+        order = self._best_in_turn(uses, clarity)
+        size = constants.CANDIDATES_PER_PASSAGE * wanted
+        for block in blocks(min(len(order), constants.MAX_READING_ROUNDS * size), size):
+            own = uses[order[block]]
+            excerpts = self.index.excerpts(self.places[own])
+            words = [self.model.tokenizer.words("".join(excerpt[:3])) for excerpt in excerpts]
+            fullness = [min(len(set(each)) / constants.FULL_PASSAGE_WORDS, 1) for each in words]
+            for best in self._best_in_turn(own, clarity[order[block]] * fullness):
+                yield Shown(own[best], excerpts[best]), words[best]
+
+    def _best_in_turn(self, uses: Offsets, scores: np.ndarray) -> Offsets:
+        """The order of falling scores, except that no document has a second turn before another
+        has had its first."""
+        order = np.argsort(-scores, kind="stable")
+        return order[_round_robin(self.documents[uses[order]])]
+
+    def _priors(self) -> Floats:
+        """The senses' prior probabilities, on which `probabilities` rest."""
+        entry = self.model.parts.inventory.entry(self.word)
+        is_sense = entry.senses != UNMATCHED
+        if not is_sense.any():  # the word was not examined, and has one sense
+            return np.ones(1, np.float32)
+        priors = np.bincount(entry.senses[is_sense], entry.priors[is_sense]).astype(np.float32)
+        return np.maximum(priors, _MIN_PRIOR)
 
 
-def _prose(words: list[str]) -> float:
-    """1 for running text; less for a fragment, or for a list that keeps repeating itself."""
-    return min(len(set(words)) / FULL_LENGTH, 1)
+def _are_near_copies(first: set[tuple[str, str]], second: set[tuple[str, str]]) -> bool:
+    return len(first & second) > constants.MAX_BIGRAM_OVERLAP * min(len(first), len(second))
 
 
-def _in_turn(documents: Offsets) -> Offsets:
+def _round_robin(documents: Offsets) -> Offsets:
     """The order that takes each document's first item, then each one's second, and so on."""
     order = np.argsort(documents, kind="stable")
     turns = np.empty_like(order)

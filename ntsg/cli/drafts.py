@@ -45,7 +45,7 @@ def draft_of(model: ntsg.Model, surveys: Sequence[WordSurvey]) -> str:
     ]
     for survey in surveys:
         taken: set[str] = set()
-        for sense, _, share, passages in survey.senses:
+        for sense, _, share, passages, *_ in survey.senses:
             name = sense.name or _new_name(sense, taken)
             taken.add(name)
             here = f", {percent(share)} in the corpus" if survey.occurrences else ""

@@ -1,171 +1,371 @@
-"""A corpus as a model reads it, on disk: each document's words, group and text."""
+"""The index: a corpus as a model reads it, with its text, its fields and each word's positions.
 
-import pickle
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, pairwise
-from typing import NamedTuple
+Every query that looks for the uses of a word goes through one. Given a corpus in place of an index,
+it first makes a temporary one, so the answers are the same.
+
+A token's *position* is its number in the corpus. With phrases, a token can hold several words, so a
+use is named by its *place*: the position, shifted left by MEMBER_BITS, plus 0 for the whole token
+or the number of one of the phrase's members, from 1. Places rise in the order of the corpus.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
-from ntsg.arrays import Ids, Marks, Offsets, group_bounds, offsets_of, run_starts
+from ntsg.arrays import Ids, Marks, Mask, Offsets, blocks, offsets_of
 from ntsg.backends.runs import Mark
-from ntsg.corpus import Corpus, Encoder
-from ntsg.corpus.excerpts import Excerpt, Piece, excerpts_in, pieces_of
-from ntsg.corpus.scratch import ScratchFile
+from ntsg.corpus.checksums import CheckedArray, block_checksums, block_count
+from ntsg.corpus.encoder import Encoder
+from ntsg.corpus.excerpts import MAX_CHARACTERS_PER_WORD, SHOWN_WORDS, Excerpt, StoredText
+from ntsg.corpus.members import PhraseMembers
 from ntsg.corpus.targets import Targets
+from ntsg.io import stored
+from ntsg.io.replacement import PathLike
 from ntsg.lazy import cached_property
-from ntsg.runtime.batches import MAX_TEXTS, in_batches
 from ntsg.sources import Document
+from ntsg.sources.index_file import INDEX, TOKEN_END, Kind, decode_record
 
-BLOCK = 1 << 19  # tokens
+MEMBER_BITS = 6  # a phrase of eight words has at most 35 members
+CHECKED_BY_BLOCK = (
+    *("text.utf8", "span.page_offsets", "token.word_ids", "token.punctuation"),
+    *("word.positions", "record.json"),
+)
+_PLACES_AT_ONCE = 1 << 14
 
-Labelled = tuple[Document, str]  # with its group
+
+def positions_of(places: Offsets) -> Offsets:
+    return places >> MEMBER_BITS
 
 
-@dataclass(frozen=True)
-class Archive:
-    """The source is read once, so it may be a stream. Unknown words keep their places, as -1."""
+def are_in_phrases(places: Offsets) -> Mask:
+    return _member_numbers(places) > 0
 
-    encoder: Encoder
-    corpus: Corpus  # unlike one for training, it may have empty documents
-    sizes: Offsets  # (documents,): in tokens, even where those were not kept
-    groups: Ids  # (documents,): places in `labels`
-    labels: list[str]
-    capitals: Offsets  # (2, words): its uses within a sentence without a capital, and with one
-    piece_starts: Offsets  # (pieces + 1,): in tokens
-    pickled: np.ndarray
-    pickle_starts: Offsets  # (pieces + 1,)
 
-    def sorted_as(self, labels: list[str]) -> "Archive":
-        """With the same labels in this order."""
-        places = {label: place for place, label in enumerate(labels)}
-        numbers = np.array([places[label] for label in self.labels], np.int32)
-        return replace(self, groups=numbers[self.groups], labels=labels)
+def _member_numbers(places: Offsets) -> Offsets:
+    return places & (1 << MEMBER_BITS) - 1
+
+
+def vocabulary_fingerprint(encoder: Encoder) -> str:
+    """A digest of all that decides a text's token ids: the word rule, the words and the phrases."""
+    digest = hashlib.sha256(json.dumps(asdict(encoder.tokenizer), sort_keys=True).encode())
+    for array in (encoder.vocabulary.spellings, encoder.vocabulary.phrases):
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+class Index:
+    """A corpus made ready for queries, by `ntsg.index`. It holds all of the text and the fields.
+
+    Pass it, or the path that it was saved to, wherever a query takes a corpus.
+
+    Example:
+        >>> ntsg.index(model, "corpus.txt").save("corpus.index")
+        >>> ntsg.concordance(model, "corpus.index", "bank")
+    """
+
+    def __init__(self, contents: stored.Stored, encoder: Encoder, path: str | None = None) -> None:
+        self.contents, self.encoder, self.path = contents, encoder, path
+        # Whatever reads the index does so within this, in case its file is overwritten meanwhile.
+        self.unchanged = contents.unchanged
+        self._small = cache(contents.checked)  # the small arrays are checked whole, at first use
+        self._large = self._checked_by_block()
+        self._tokens, self._marks = self._large["token.word_ids"], self._large["token.punctuation"]
+
+    def __repr__(self) -> str:
+        return f"<ntsg.Index: {self.sizes.sum():,} tokens in {len(self.sizes):,} documents>"
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Write one file. Whoever gets that file gets the corpus's text and all of its fields.
+
+        Args:
+            path: Where to write.
+            force: Replace a file there even if it is not an index.
+
+        Example:
+            >>> ntsg.index(model, "corpus.txt").save("corpus.index")
+        """
+        with self.unchanged():
+            arrays = {name: self.contents.checked(name) for name in self.contents.arrays}
+            sums = [block_checksums(arrays[name]) for name in CHECKED_BY_BLOCK]
+        arrays["block.checksums"] = np.concatenate(sums)
+        stored.write(path, INDEX, self.contents.description, arrays, self.unchanged, force)
+
+    # Documents
+
+    @property
+    def corpus_name(self) -> str:
+        """The name of the folder that origins count from."""
+        return self.contents.description["corpus_name"]
+
+    @property
+    def sizes(self) -> Offsets:
+        """How many tokens each document has."""
+        return self._small("document.token_counts")
+
+    @property
+    def starts(self) -> Offsets:
+        """The position of each document's first token, and then the number of tokens."""
+        return self._small("document.token_offsets")
+
+    @property
+    def is_blank(self) -> Mask:
+        """Blank documents are kept so that `tag` lines up with its input. Nothing counts them."""
+        return self._small("document.kinds") & Kind.BLANK.value > 0
+
+    @property
+    def record_ids(self) -> Offsets:
+        """The number of each document's record. The lines of a plain file share one."""
+        return self._small("document.record_ids")
+
+    def records(self, numbers: Offsets | None = None) -> Iterator[Document]:
+        """These records, or all of them, each as a document with only its file and its fields."""
+        starts = self._small("record.offsets")
+        numbers = np.arange(len(starts) - 1) if numbers is None else numbers
+        for block in blocks(len(numbers), _PLACES_AT_ONCE):
+            begins, ends = starts[numbers[block]], starts[numbers[block] + 1]
+            data = self._large["record.json"].within(begins, ends).data
+            for begin, end in zip(begins.tolist(), ends.tolist(), strict=True):
+                yield decode_record(data[begin:end])
+
+    def documents_at(self, places: Offsets) -> Offsets:
+        return self.starts.searchsorted(positions_of(places), "right") - 1
+
+    def tokens_at(self, positions: Offsets) -> tuple[Ids, Marks]:
+        """The ids and the punctuation of the tokens at these positions."""
+        return self._tokens.take(positions), self._marks.take(positions)
+
+    # Finding uses
 
     @cached_property
-    def spread(self) -> Offsets:
-        """For each word, the documents that have it."""
-        spread, starts = np.zeros(len(self.encoder.vocabulary) + 1, np.int64), self.corpus.starts
-        for first, last in self.blocks():
-            documents = np.arange(last - first).repeat(np.diff(starts[first : last + 1]))
-            pairs = documents << 32 | self.corpus.tokens[starts[first] : starts[last]] + 1
-            pairs.sort()
-            np.add.at(spread, pairs[run_starts(pairs)].astype(np.int32), 1)  # the low half
-        return spread[1:]
+    def counts(self) -> Offsets:
+        """How often the corpus has each word, within phrases too."""
+        whole_tokens, members = self._small("word.counts"), self._members
+        counts = whole_tokens.copy()
+        np.add.at(counts, members.ids, whole_tokens[members.phrases])
+        return counts
 
-    def places(self, at: Offsets) -> Targets:
-        return Targets.in_corpus(self.corpus, at)
+    def places_of(self, word: int) -> Offsets:
+        """Every use of a word or phrase of the vocabulary, within longer phrases too."""
+        members = self._members
+        rows = members.rows_of(word)
+        phrases = members.phrases[rows]
+        tokens = zip([word, *phrases], [0, *(rows - members.starts[phrases] + 1)], strict=True)
+        found = [self._positions(token) << MEMBER_BITS | number for token, number in tokens]
+        return np.sort(np.concatenate(found), kind="stable") if len(rows) else found[0]
 
-    def occurrences(self, word: int) -> Offsets:
-        tokens = self.corpus.tokens
-        blocks = range(0, len(tokens) + 1, BLOCK)
-        return np.concatenate(
-            [at + np.flatnonzero(tokens[at : at + BLOCK] == word) for at in blocks]
+    def places_of_unknown(self, form: str) -> Offsets:
+        """Every use of a word that the vocabulary lacks. This reads each unknown token's text."""
+        tokenizer, positions = self.encoder.tokenizer, self._positions(-1)
+        is_use = np.zeros(len(positions), bool)
+        for block in blocks(len(positions), _PLACES_AT_ONCE):
+            at = positions[block]
+            written = self.text.stretches(self.text.token_starts(at), self.text.token_ends(at))
+            forms = tokenizer.normalize([token.replace("\n", "\r") for token in written])
+            is_use[block] = [form in pair for pair in zip(written, forms, strict=True)]
+        return positions[is_use] << MEMBER_BITS
+
+    def places_of_sequence(self, words: Sequence[int]) -> tuple[Offsets, Offsets]:
+        """The places of the first and the last word, wherever these single words stand in a row
+        with only spaces or hyphens between them."""
+        firsts = lasts = self.places_of(words[0])
+        for word in words[1:]:
+            if not len(candidates := self.places_of(word)):
+                return firsts[:0], lasts[:0]
+            following = candidates.take(candidates.searchsorted(lasts, "right"), mode="clip")
+            is_near = np.isin(positions_of(following) - positions_of(lasts), (0, 1))
+            firsts, lasts, following = firsts[is_near], lasts[is_near], following[is_near]
+            goes_on = self._are_adjacent(lasts, following)
+            firsts, lasts = firsts[goes_on], following[goes_on]
+        return firsts, lasts
+
+    def shuffled(self, places: Offsets, seed: int = 0) -> Offsets:
+        """A random order of these uses. It is the same whichever index of a corpus found them."""
+        return np.random.default_rng(seed).permutation(len(places))
+
+    def sample(
+        self, places: Offsets, count: int, seed: int = 0, without_copies: bool = False
+    ) -> Offsets:
+        """A simple random sample of at most `count` of these uses, as rising numbers into `places`.
+
+        A larger sample with the same seed contains the smaller one. With `without_copies`, uses
+        that have the same words around them count once.
+        """
+        order = self.shuffled(places, seed)
+        if not without_copies:
+            return np.sort(order[:count])
+        distinct: dict[bytes, int] = {}
+        for block in blocks(len(order), max(count, 1024)):
+            targets = self.targets(places[order[block]], SHOWN_WORDS)
+            wordings = targets.around(targets.ids, np.arange(-SHOWN_WORDS, SHOWN_WORDS + 1), -2)
+            for wording, use in zip(wordings, order[block].tolist(), strict=True):
+                distinct.setdefault(wording.tobytes(), use)
+            if len(distinct) >= count:
+                break
+        return np.sort(np.array(list(distinct.values())[:count], np.int64))
+
+    # Reading uses
+
+    def tokens_holding(self, places: Offsets) -> Ids:
+        """The id of each use's whole token, which for a use within a phrase is the phrase's."""
+        return self._tokens.take(positions_of(places))
+
+    def targets(self, places: Offsets, reach: int) -> Targets:
+        """The uses among their tokens, of which `reach` on each side may be read.
+
+        A phrase that holds the use itself is written out as its words, with spaces between them.
+        """
+        at = positions_of(places)
+        tokens, marks = (a.within(at - reach, at + reach + 1) for a in (self._tokens, self._marks))
+        whole = Targets.in_texts(tokens, marks, self.starts, at)
+        return self._written_out(whole, places, reach) if are_in_phrases(places).any() else whole
+
+    @cached_property
+    def text(self) -> StoredText:
+        return StoredText(
+            self._large["text.utf8"],
+            self._small("text.page_bytes"),
+            self._large["span.page_offsets"],
+            self._small("span.page_firsts"),
         )
 
-    def documents_at(self, at: Offsets) -> Offsets:
-        return np.searchsorted(self.corpus.starts, at, "right") - 1
+    def excerpts(
+        self, places: Offsets, words: int | None = SHOWN_WORDS, lasts: Offsets | None = None
+    ) -> list[Excerpt]:
+        """Each use with so many `words` on each side, or with its whole document if that is None.
 
-    def blocks(self) -> list[tuple[int, int]]:
-        """Ranges of documents, each worth a task."""
-        return list(pairwise(group_bounds(self.corpus.starts, BLOCK)))
-
-    def excerpt(self, at: int) -> Excerpt:
-        piece, tokens = int(np.searchsorted(self.piece_starts, at, "right")) - 1, self.corpus.tokens
-        # Only this process can reach the nameless file, so pickle is safe.
-        text = pickle.loads(self.pickled[slice(*self.pickle_starts[piece : piece + 2])].data)
-        earlier = np.count_nonzero(tokens[self.piece_starts[piece] : at] == tokens[at])
-        return excerpts_in(self.encoder, [text], np.array([tokens[at]]))[earlier]
-
-
-class _Batch(NamedTuple):
-    pieces: list[tuple[Piece, str]]
-    sizes: Offsets
-    kept: np.ndarray
-    ids: Ids
-    marks: Marks
-    pickles: list[bytes]
-    cased: Offsets  # cells of `capitals`
-
-
-def read_archive(
-    documents: Iterable[Labelled],
-    encoder: Encoder,
-    threads: int | None,
-    only: Ids | None = None,
-    advance: Callable[[int], object] = lambda tokens: None,
-) -> Archive:
-    """With `only`, a text that has none of those words is counted and not kept."""
-    words, numbers = len(encoder.vocabulary), dict[str, int]()
-    capitals = np.zeros(2 * words, np.int64)
-    pieces = ((piece, label) for document, label in documents for piece in pieces_of(document))
-    encode = partial(_encoded, encoder, only)
-    with ExitStack() as stack:
-        types = np.int32, np.uint8, np.uint8, np.int64
-        tokens, marks, pickled, rows = (stack.enter_context(ScratchFile(t)) for t in types)
-        for batch in in_batches(encode, pieces, lambda item: len(item[0].text), threads, MAX_TEXTS):
-            groups = [numbers.setdefault(label, len(numbers)) for _, label in batch.pieces]
-            begins = [piece.own.start == 0 for piece, _ in batch.pieces]
-            lengths = batch.sizes, batch.sizes * batch.kept, list(map(len, batch.pickles))
-            rows.append(np.column_stack([*lengths, groups, begins]).ravel())
-            tokens.append(batch.ids)
-            marks.append(batch.marks)
-            pickled.append(np.frombuffer(b"".join(batch.pickles), np.uint8))
-            np.add.at(capitals, batch.cased, 1)
-            advance(int(batch.sizes.sum()))
-        sizes, kept, pickle_sizes, piece_groups, is_first = rows.mapped().reshape(-1, 5).T
-        firsts, piece_starts = np.append(np.flatnonzero(is_first), len(sizes)), offsets_of(kept)
-        corpus = Corpus(
-            encoder.vocabulary,
-            encoder.tokenizer,
-            tokens.mapped(),
-            marks.mapped(),
-            piece_starts[firsts],
+        `lasts` has the place of each use's last word, if the uses are sequences of words.
+        """
+        documents, text = self.documents_at(places), self.text
+        starts, ends = self._spans(places)
+        ends = ends if lasts is None else self._spans(lasts)[1]
+        bounds = self._small("document.character_offsets")
+        document_begins, document_ends = bounds[documents], bounds[documents + 1]
+        begins, stops = document_begins.copy(), document_ends.copy()
+        if words is not None:
+            first = positions_of(places) - words
+            last = positions_of(places if lasts is None else lasts) + words
+            is_cut = first > self.starts[documents]
+            begins[is_cut] = text.token_starts(first[is_cut])
+            is_cut = last < self.starts[documents + 1] - 1
+            stops[is_cut] = text.token_ends(last[is_cut])
+            room = words * MAX_CHARACTERS_PER_WORD
+            begins, stops = np.maximum(begins, starts - room), np.minimum(stops, ends + room)
+        rows = zip(
+            [stretch.replace(TOKEN_END, " ") for stretch in text.stretches(begins, stops)],
+            (starts - begins).tolist(),
+            (ends - begins).tolist(),
+            self._origins(documents, starts),
+            documents.tolist(),
+            (begins > document_begins).tolist(),
+            (stops < document_ends).tolist(),
+            strict=True,
         )
-        return Archive(
-            encoder,
-            corpus,
-            np.diff(offsets_of(sizes)[firsts]),
-            piece_groups[firsts[:-1]].astype(np.int32),
-            list(numbers),
-            capitals.reshape(2, words),
-            piece_starts,
-            pickled.mapped(),
-            offsets_of(pickle_sizes),
-        )
+        return [
+            Excerpt(shown[:start].lstrip(), shown[start:end], shown[end:].rstrip(), *rest)
+            for shown, start, end, *rest in rows
+        ]
 
+    def _checked_by_block(self) -> dict[str, CheckedArray]:
+        arrays = {name: self.contents.arrays[name].reshape(-1) for name in CHECKED_BY_BLOCK}
+        if self.contents.arrays["word.positions"].shape[1] == 2:
+            arrays["word.positions"] = arrays["word.positions"].view(np.int64)
+        ranges = pairwise(offsets_of([block_count(array) for array in arrays.values()]))
+        sums = self._small("block.checksums") if self.path else None
+        return {
+            name: CheckedArray(array, None if sums is None else sums[a:b], self.path or "", name)
+            for (name, array), (a, b) in zip(arrays.items(), ranges, strict=True)
+        }
 
-def _encoded(encoder: Encoder, only: Ids | None, labelled: list[tuple[Piece, str]]) -> _Batch:
-    pieces, words = [piece for piece, _ in labelled], len(encoder.vocabulary)
-    (ids, marks, starts), spans = encoder.locate([piece.text for piece in pieces])
-    owners, begins = np.arange(len(pieces)).repeat(np.diff(starts)), spans[:, 0]
-    bounds = np.array([(piece.own.start, piece.own.stop) for piece in pieces]).T
-    is_own = (bounds[0].take(owners) <= begins) & (begins < bounds[1].take(owners))
-    sizes, kept = np.bincount(owners[is_own], minlength=len(pieces)), np.ones(len(pieces), bool)
-    cased = starts[:0]
-    if only is not None:
-        kept = np.bincount(owners[is_own & np.isin(ids, only)], minlength=len(pieces)) > 0
-    else:
-        within = np.flatnonzero(
-            is_own & (ids >= 0) & (marks & 15 == Mark.NONE.value) & (begins > 0)
-        )
-        cased = ids[within] + words * _are_capitals(pieces, owners[within], begins[within])
-    is_own &= kept[owners]
-    pickles = [
-        pickle.dumps(piece) if wanted else b"" for piece, wanted in zip(pieces, kept, strict=True)
-    ]
-    return _Batch(labelled, sizes, kept, ids[is_own], marks[is_own], pickles, cased)
+    def _positions(self, token: int) -> Offsets:
+        begin, end = self._small("word.offsets")[token + 1 : token + 3].tolist()
+        return self._large["word.positions"].between(begin, end).astype(np.int64)
 
+    @cached_property
+    def _members(self) -> PhraseMembers:
+        return PhraseMembers.of(self.encoder.vocabulary)
 
-def _are_capitals(pieces: Sequence[Piece], owners: Offsets, begins: Offsets) -> np.ndarray:
-    def initials(text: Iterable[str]) -> Iterator[str]:
-        return iter([text]) if isinstance(text, str) else (token[:1] or " " for token in text)
+    def _member_rows(self, places: Offsets) -> tuple[Offsets, Offsets]:
+        """Which of the uses are within phrases, and their rows in the table of members."""
+        within = np.flatnonzero(are_in_phrases(places))
+        phrases = self._tokens.take(positions_of(places[within]))
+        return within, self._members.starts[phrases] + _member_numbers(places[within]) - 1
 
-    text = "".join(chain.from_iterable(initials(piece.text) for piece in pieces))
-    characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<U1")
-    return np.strings.isupper(
-        characters[offsets_of([len(p.text) for p in pieces])[owners] + begins]
-    )
+    def _neighbors_in_phrase(self, places: Offsets) -> tuple[Offsets, Offsets]:
+        """How many words of its own token stand before each use, and how many after it."""
+        members, (within, rows) = self._members, self._member_rows(places)
+        before, after = np.zeros((2, len(places)), np.int64)
+        before[within] = members.firsts[rows]
+        phrase_lengths = (members.phrase_words[rows] >= 0).sum(axis=1)
+        after[within] = phrase_lengths - members.firsts[rows] - members.lengths[rows]
+        return before, after
+
+    def _are_adjacent(self, lefts: Offsets, rights: Offsets) -> Mask:
+        left_before, left_after = self._neighbors_in_phrase(lefts)
+        right_before, _ = self._neighbors_in_phrase(rights)
+        steps = positions_of(rights) - positions_of(lefts)
+        in_one_token = (steps == 0) & (right_before == left_before + 1)
+        in_two_tokens = (steps == 1) & (left_after == 0) & (right_before == 0)
+        in_two_tokens &= self.documents_at(lefts) == self.documents_at(rights)
+        between = self._marks.take(positions_of(lefts)) >> 4
+        return in_one_token | in_two_tokens & np.isin(between, (Mark.NONE, Mark.DASH))
+
+    def _written_out(self, whole: Targets, places: Offsets, reach: int) -> Targets:
+        """A copy of the tokens around each use, in which the use is a token of its own."""
+        before, after = self._neighbors_in_phrase(places)
+        offsets = np.arange(-reach, reach + 1)
+        in_token = offsets.clip(-before[:, None], after[:, None])
+        positions = whole.at[:, None] + offsets - in_token
+        ids, marks = (array.take(positions, mode="clip") for array in (whole.ids, whole.marks))
+
+        # Punctuation before the phrase stays with its first word, and that after it with its last.
+        marks[(-before[:, None] < offsets) & (offsets <= after[:, None])] &= 0xF0
+        marks[(-before[:, None] <= offsets) & (offsets < after[:, None])] &= 0x0F
+        members, (within, rows) = self._members, self._member_rows(places)
+        uses, columns = np.nonzero(in_token[within] == offsets)
+        steps, own_rows = offsets[columns], rows[uses]
+        numbers = members.firsts[own_rows] + steps + (steps > 0) * (members.lengths[own_rows] - 1)
+        ids[within[uses], columns] = members.phrase_words[own_rows, numbers]
+        ids[within, reach] = members.ids[rows]
+
+        centres = np.arange(len(places)) * len(offsets) + reach
+        begins = centres - np.minimum(whole.at - whole.begin + before, reach)
+        ends = centres + np.minimum(whole.end - whole.at + after, reach + 1)
+        return Targets(ids[:, reach].copy(), ids.ravel(), marks.ravel(), centres, begins, ends)
+
+    def _spans(self, places: Offsets) -> tuple[Offsets, Offsets]:
+        """Where each use starts and ends in the text."""
+        at, members = positions_of(places), self._members
+        starts, ends = self.text.token_starts(at), self.text.token_ends(at)
+
+        @cache
+        def span_in_phrase(phrase: str, row: int) -> tuple[int, int]:
+            spans = self.encoder.tokenizer.spans(phrase.replace("_", " ").replace(TOKEN_END, " "))
+            if len(spans) != np.count_nonzero(members.phrase_words[row] >= 0):
+                return 0, len(phrase)  # its words cannot be told apart, so all of it is marked
+            first = members.firsts[row]
+            return spans[first][1], spans[first + members.lengths[row] - 1][2]
+
+        within, rows = self._member_rows(places)
+        if len(within):
+            phrases = self.text.stretches(starts[within], ends[within])
+            spans = np.array(list(map(span_in_phrase, phrases, rows.tolist())))
+            starts[within], ends[within] = starts[within] + spans.T
+        return starts, ends
+
+    def _origins(self, documents: Offsets, offsets: Offsets) -> list[str]:
+        """The file and line of each of these offsets in the text."""
+        numbers, own = np.unique(self.record_ids[documents], return_inverse=True)
+        files = [record.file for record in self.records(numbers)]
+        line_feeds = self._small("text.line_feeds")  # only those that are also a file's
+        begins = self._small("document.character_offsets")[documents]
+        lines = self._small("document.lines")[documents]
+        lines += line_feeds.searchsorted(offsets) - line_feeds.searchsorted(begins)
+        return [
+            f"{files[record]}:{line}" if line else files[record]
+            for record, line in zip(own.tolist(), lines.tolist(), strict=True)
+        ]

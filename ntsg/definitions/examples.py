@@ -9,6 +9,7 @@ import numpy as np
 
 from ntsg.arrays import unit
 from ntsg.backends import Backend
+from ntsg.definitions.constants import MAX_SUFFIX_LENGTH, MIN_FORM_COSINE
 from ntsg.definitions.prototypes import Evidence
 from ntsg.errors import InputError
 from ntsg.parts import Parts
@@ -21,9 +22,7 @@ from ntsg.text import Span, Text
 Example = Text | tuple[Text, Span] | Sense | int
 Definitions = Mapping[str, Mapping[str, Iterable[Example]]]
 
-MAX_SENSES, LONGEST_NAME = 100, 100
-LONGEST_ENDING = 3  # characters that a form may add to its word, as in "cranes" and "banking"
-RELATED = 0.3  # the least cosine of such a form, which tells it from "cargo" beside "car"
+MAX_SENSES, MAX_NAME_LENGTH = 100, 100
 
 
 class DefinitionError(InputError):
@@ -63,7 +62,7 @@ def read_definition(parts: Parts, backend: Backend, word: str, senses: Any) -> G
     _check_names(word, list(senses))
 
     evidence: list[Evidence] = []
-    keepers: dict[bytes, str] = {}  # of each prototype that has been kept whole
+    owners: dict[bytes, str] = {}  # the sense that has kept each whole prototype
     found = parts.inventory.entry(id_, found=True)
     for name, items in senses.items():
         is_one = (
@@ -76,10 +75,10 @@ def read_definition(parts: Parts, backend: Backend, word: str, senses: Any) -> G
             try:
                 if isinstance(item, Sense | Integral):
                     kept.append(_kept(item, id_, parts.inventory))
-                    _claim(kept[-1], name, keepers)
+                    _claim(kept[-1], name, owners)
                 else:
                     examples.append(_context(lookup, backend, word, item))
-            except ValueError as error:
+            except InputError as error:
                 raise DefinitionError(str(error), word, name, place) from None
         contexts = np.array(examples, np.float32).reshape(-1, parts.space.size)
         evidence.append(Evidence(contexts, Entry.concatenate(kept)))
@@ -92,10 +91,11 @@ def read_definition(parts: Parts, backend: Backend, word: str, senses: Any) -> G
 def _check_names(word: str, names: list[Any]) -> None:
     seen: dict[str, str] = {}
     for name in names:
-        is_text = isinstance(name, str) and name.isprintable() and len(name) <= LONGEST_NAME
+        is_text = isinstance(name, str) and name.isprintable() and len(name) <= MAX_NAME_LENGTH
         if not is_text or not re.match(r"[^\W\d_]", name) or name == UNMATCHED_NAME:
             cause = (
-                f"a name is one line of up to {LONGEST_NAME} characters that begins with a letter"
+                f"a name is one line of up to {MAX_NAME_LENGTH} characters "
+                "that begins with a letter"
             )
             raise DefinitionError(f"{cause}, and is not {UNMATCHED_NAME!r}", word, name)
         if seen.setdefault(key_of(name), name) != name:
@@ -123,16 +123,19 @@ def _kept(sense: Any, word: int, inventory: Inventory) -> Entry:
     return kept
 
 
-def _claim(kept: Entry, name: str, keepers: dict[bytes, str]) -> None:
-    """Refuse what another sense has. A prototype that examples have shared out is nobody's."""
+def _claim(kept: Entry, name: str, owners: dict[bytes, str]) -> None:
+    """Record that a sense keeps these prototypes, and refuse any that another has kept.
+
+    A prototype that an earlier definition divided among several senses may be kept by each.
+    """
     whole = kept.prototypes.codes[kept.priors == kept.prototypes.shares]
     for row in map(bytes, whole):
-        if row in keepers:
+        if row in owners:
             raise InputError(
-                f"that sense is kept already, by {keepers[row]!r}; "
+                f"that sense is kept already, by {owners[row]!r}; "
                 "to split it, give each part examples instead"
             )
-    keepers |= dict.fromkeys(map(bytes, whole), name)
+    owners |= dict.fromkeys(map(bytes, whole), name)
 
 
 def _has_span(item: Any) -> bool:
@@ -153,12 +156,14 @@ def _context(lookup: Lookup, backend: Backend, word: str, example: Any) -> np.nd
 
 
 def _span_of_form(lookup: Lookup, word: str, text: Text) -> Span | None:
-    """Where the word stands with an ending, if the text lacks the word itself."""
+    """Where an inflected form of the word stands, if the text lacks the word itself."""
     form, spans = lookup.form(word) or word, lookup.parts.tokenizer.spans(text)
     forms = [span for span in spans if span[0].startswith(form)]
     shortest = min(forms, key=lambda span: len(span[0]), default=None)
-    if not shortest or len(spans) == 1 or not 0 < len(shortest[0]) - len(form) <= LONGEST_ENDING:
+    if not shortest or len(spans) == 1 or not 0 < len(shortest[0]) - len(form) <= MAX_SUFFIX_LENGTH:
         return None
     ids = [lookup.find(form), lookup.find(shortest[0])]
-    is_related = ids[1] < 0 or np.dot(*unit(lookup.parts.words.rows(np.array(ids)))) > RELATED
+    is_related = (
+        ids[1] < 0 or np.dot(*unit(lookup.parts.words.rows(np.array(ids)))) > MIN_FORM_COSINE
+    )
     return shortest[1:] if is_related else None

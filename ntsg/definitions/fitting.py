@@ -1,34 +1,63 @@
 """Defining words' senses, and fitting them to the words' uses in a corpus."""
 
-import heapq
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from zlib import crc32
+from dataclasses import dataclass
 
 import numpy as np
 
-from ntsg.arrays import Floats
+from ntsg.arrays import Floats, Offsets
 from ntsg.backends import Backend
-from ntsg.corpus.excerpts import Excerpt, find_excerpts
+from ntsg.corpus import Encoder
+from ntsg.corpus.index import Index
+from ntsg.corpus.indexing import CorpusOrIndex, build_index, index_of
+from ntsg.definitions.constants import MAX_FITTED_USES, MIN_SHARE, SHARE_EM_ROUNDS
 from ntsg.definitions.examples import DefinitionError, Definitions, Given, read_definition
-from ntsg.definitions.prototypes import LEAST_SHARE, clusters_of, define
+from ntsg.definitions.prototypes import clusters_of, define
 from ntsg.errors import InputError
 from ntsg.parts import Parts
-from ntsg.queries.lookup import Lookup
 from ntsg.senses.inventory import UNMATCHED, Entry, Inventory
+from ntsg.settings import Reading
 from ntsg.sources import Document
-
-MAX_USES = 4000  # of a word in a corpus, which give its shares to within 1.6 points
-ROUNDS = 6  # of EM for the shares
 
 
 @dataclass(frozen=True)
 class DefinedWord:
     given: Given
-    basis: Entry
+    clusters: Entry  # those that its examples were smoothed toward
     entry: Entry
-    excerpts: list[Excerpt]  # a sample of its uses in the corpus
+    index: Index | None  # of the corpus, if there was one
+    places: Offsets  # a random sample of its uses there, in which copies count once
     contexts: Floats  # theirs
+
+
+def defined_inventory(
+    parts: Parts,
+    backend: Backend,
+    definitions: Definitions,
+    corpus: CorpusOrIndex | None,
+    reading: Reading,
+    threads: int | None,
+) -> Inventory:
+    """`parts.inventory` with these definitions. Sense numbers refer to its granularity."""
+    defined = fit_definitions(parts, backend, definitions, corpus, reading, threads)
+    return with_defined(parts.inventory, defined)
+
+
+def fit_definitions(
+    parts: Parts,
+    backend: Backend,
+    definitions: Definitions,
+    corpus: CorpusOrIndex | None,
+    reading: Reading,
+    threads: int | None,
+) -> list[DefinedWord]:
+    given = _read_definitions(parts, backend, definitions)
+    if corpus is None:
+        return [_fitted(parts, backend, word, None) for word in given]
+    encoder = Encoder(parts.tokenizer, parts.vocabulary)
+    index = index_of(corpus, encoder, reading, threads, only=[word.id for word in given])
+    with index.unchanged():
+        return [_fitted(parts, backend, word, index) for word in given]
 
 
 def define_words(
@@ -38,38 +67,12 @@ def define_words(
     documents: Iterable[Document] | None,
     threads: int | None,
 ) -> list[DefinedWord]:
-    if not isinstance(definitions, Mapping):
-        raise InputError('senses must be a dict such as {"crane": {"bird": ["Cranes wade"]}}')
-    given: dict[str, Given] = {}
-    for word, senses in definitions.items():
-        definition = read_definition(parts, backend, word, senses)
-        if (
-            given.setdefault(form := parts.vocabulary.words[definition.id], definition)
-            is not definition
-        ):
-            raise DefinitionError(f"it is {form!r} again; put all its senses in one place", word)
-
-    lookup, defined = Lookup(parts), []
-    excerpts = find_excerpts(documents or (), list(given), lookup.encoder, threads)
-    for (word, definition), sample in zip(
-        given.items(), _samples(excerpts, len(given)), strict=True
-    ):
-        if documents is not None and not sample:
-            raise DefinitionError("the corpus never has it; define it apart, with no corpus", word)
-        contexts = np.empty((0, parts.space.size), np.float32)
-        if sample:
-            texts, spans = [e.context for e in sample], [e.span for e in sample]
-            contexts = parts.space.encode(
-                backend, lookup.places([word] * len(sample), texts, spans)
-            )
-        found = parts.inventory.entry(definition.id, found=True)
-        basis = Entry.concatenate([found, Entry.of(clusters_of(definition.id, contexts, backend))])
-        entry = define(definition.evidence, definition.unclaimed, basis)
-        if sample:
-            entry = _with_shares(entry, contexts, parts.inventory, backend)
-        entry.prototypes.words[:] = definition.id
-        defined.append(DefinedWord(definition, basis, entry, sample, contexts))
-    return defined
+    """`fit_definitions`, for documents that are already being read."""
+    given, index = _read_definitions(parts, backend, definitions), None
+    if documents is not None:
+        encoder = Encoder(parts.tokenizer, parts.vocabulary)
+        index = build_index(documents, encoder, threads, only=[word.id for word in given])
+    return [_fitted(parts, backend, word, index) for word in given]
 
 
 def with_defined(inventory: Inventory, defined: Iterable[DefinedWord]) -> Inventory:
@@ -82,37 +85,54 @@ def probabilities(entry: Entry, contexts: Floats, like: Inventory, backend: Back
     return alone.posteriors(backend, np.zeros(len(contexts), np.int32), contexts).senses
 
 
-def _with_shares(entry: Entry, contexts: Floats, like: Inventory, backend: Backend) -> Entry:
-    """The senses weighed by how often these uses have them."""
-    fits = entry.senses != UNMATCHED
-    senses = entry.senses[fits]
+def _read_definitions(parts: Parts, backend: Backend, definitions: Definitions) -> list[Given]:
+    if not isinstance(definitions, Mapping):
+        raise InputError('senses must be a dict such as {"crane": {"bird": ["Cranes wade"]}}')
+    given: dict[int, Given] = {}
+    for word, senses in definitions.items():
+        definition = read_definition(parts, backend, word, senses)
+        if definition.id in given:
+            form = parts.vocabulary.words[definition.id]
+            raise DefinitionError(f"it is {form!r} again; put all its senses in one place", word)
+        given[definition.id] = definition
+    return list(given.values())
 
-    def scaled(values: Floats, totals: np.ndarray) -> Floats:
+
+def _fitted(parts: Parts, backend: Backend, given: Given, index: Index | None) -> DefinedWord:
+    places, contexts = np.empty(0, np.int64), np.empty((0, parts.space.size), np.float32)
+    if index is not None:
+        if not len(places := index.places_of(given.id)):
+            word = parts.vocabulary.words[given.id]
+            raise DefinitionError("the corpus never has it; define it apart, with no corpus", word)
+        places = places[index.sample(places, MAX_FITTED_USES, without_copies=True)]
+        targets = index.targets(places, parts.space.constants.bag_reach)
+        contexts = parts.space.encode(backend, targets)
+    found = parts.inventory.entry(given.id, found=True)
+    clusters = Entry.concatenate([found, Entry.of(clusters_of(given.id, contexts, backend))])
+    entry = define(given.evidence, given.unclaimed, clusters)
+    if len(contexts):
+        entry = _with_corpus_shares(entry, contexts, parts.inventory, backend)
+    entry.prototypes.words[:] = given.id
+    return DefinedWord(given, clusters, entry, index, places, contexts)
+
+
+def _with_corpus_shares(entry: Entry, contexts: Floats, like: Inventory, backend: Backend) -> Entry:
+    """The entry with its senses' priors fitted to these uses by EM, and their shares counted."""
+    has_sense = entry.senses != UNMATCHED
+    senses = entry.senses[has_sense]
+
+    def with_totals(values: Floats, totals: np.ndarray) -> Floats:
+        """The prototypes' values, scaled so that each sense's add up to its total."""
         values = values.copy()
-        values[fits] *= (totals / np.bincount(senses, values[fits]))[senses]
+        values[has_sense] *= (totals / np.bincount(senses, values[has_sense]))[senses]
         return values
 
-    mass = entry.priors[fits].sum()
-    for _ in range(ROUNDS):
+    total_prior = entry.priors[has_sense].sum()
+    for _ in range(SHARE_EM_ROUNDS):
         expected = probabilities(entry, contexts, like, backend)[:, :-1].sum(axis=0) + 1
-        entry = entry._replace(priors=scaled(entry.priors, mass * expected / expected.sum()))
+        priors = with_totals(entry.priors, total_prior * expected / expected.sum())
+        entry = entry._replace(priors=priors)
     likeliest = probabilities(entry, contexts, like, backend).argmax(axis=1)
     counts = np.bincount(likeliest, minlength=senses.max() + 2)[:-1]
-    shares = scaled(entry.prototypes.shares, np.maximum(counts / len(contexts), LEAST_SHARE))
-    return entry._replace(prototypes=replace(entry.prototypes, shares=shares))
-
-
-def _samples(excerpts: Iterable[Excerpt], words: int) -> list[list[Excerpt]]:
-    """Each word's uses whose wording hashes lowest: a fair sample, in which copies count once."""
-    samples: list[dict[int, Excerpt]] = [{} for _ in range(words)]
-
-    def lowest(sample: dict[int, Excerpt]) -> dict[int, Excerpt]:
-        return {key: sample[key] for key in heapq.nsmallest(MAX_USES, sample)}
-
-    for excerpt in excerpts:
-        sample = samples[excerpt.word]
-        key = crc32(excerpt.text(*excerpt.shown).encode(errors="replace"))
-        sample[key] = excerpt
-        if len(sample) == 2 * MAX_USES:
-            samples[excerpt.word] = lowest(sample)
-    return [list(lowest(sample).values()) for sample in samples]
+    shares = np.maximum(counts / len(contexts), MIN_SHARE)
+    return entry.with_shares(with_totals(entry.prototypes.shares, shares))

@@ -100,7 +100,7 @@ class Chart(NamedTuple):
 def word_chart(
     word: str, senses: Sequence[Sense], groups: Sequence[Group], first: Sequence[Panel] = ()
 ) -> Chart:
-    """Its rate, and the shares of those senses that vary most."""
+    """Its rate, and the estimated shares of those senses that vary most."""
     rates = [Estimate(group.rate, *group.rate_interval) for group in groups]
     panels = [*first, Panel("uses in a million words", rates, QUIET)]
     sizes = [group.occurrences for group in groups]
@@ -111,7 +111,11 @@ def word_chart(
             title = f"{senses[place].title}: {', '.join(senses[place].neighbors[:3])}"
             estimates = [group.estimates[place] if group.occurrences else None for group in groups]
             panels.append(Panel(title, estimates, color(place), is_share=True, limits=(0, 1)))
-    return Chart.of(word, [group.label for group in groups], sizes, panels)
+    remarks = ["estimated shares"] * any(panel.is_share for panel in panels)
+    if in_phrases := sum(group.in_phrases for group in groups):
+        remarks.append(f"{in_phrases:,} of its {sum(sizes):,} uses are within phrases")
+    title = f"{word} ({'; '.join(remarks)})" if remarks else word
+    return Chart.of(title, [group.label for group in groups], sizes, panels)
 
 
 def _bands(axes: Axes, times: np.ndarray, values: np.ndarray, panel: Panel) -> None:

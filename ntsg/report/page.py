@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from ntsg.analysis.groups import By, keys_of
+from ntsg.corpus.index import Index
+from ntsg.corpus.indexing import CorpusOrIndex
 from ntsg.errors import InputError
 from ntsg.io.replacement import PathLike
 from ntsg.model import Model
@@ -14,7 +16,6 @@ from ntsg.report.passages import WordSurvey, survey
 from ntsg.report.tables import survey_tables
 from ntsg.settings import DEFAULT_READING, Reading
 from ntsg.sources import list_files
-from ntsg.sources.paths import Source
 
 _MAP_WORDS = 15  # for each sense
 
@@ -24,7 +25,7 @@ def report(
     words: Iterable[str],
     output: PathLike,
     *,
-    corpus: Source | None = None,
+    corpus: CorpusOrIndex | None = None,
     reading: Reading = DEFAULT_READING,
     by: By = None,
     passages: int = 3,
@@ -35,14 +36,15 @@ def report(
 ) -> list[WordSurvey]:
     """Write a page with the words' senses, neighbours and maps, and return what it shows.
 
-    A `corpus` adds counts and passages, as in `survey`. `csv` is a folder for the same tables,
+    A `corpus` adds counts, collocates and passages, as in `survey`. `csv` is a folder for the same tables,
     and `charts` one for the charts. Files that are not an earlier report's are replaced only with
     `force`.
     """
     if keys_of(by) and corpus is None:
         raise InputError("by= (--by) groups the documents of a corpus; give corpus= (--corpus)")
     source = [] if corpus is None else corpus
-    outputs = Outputs(output, csv, charts, chart_format, force, list_files(source, reading))
+    inputs = [] if isinstance(source, Index) else list_files(source, reading)
+    outputs = Outputs(output, csv, charts, chart_format, force, inputs)
     outputs.check(survey_tables([]))
     surveys = survey(model, words, source, reading=reading, by=by, passages=passages)
     surveys = list({found.word: found for found in surveys}.values())

@@ -1,10 +1,10 @@
 """What the pictures, the page and the tables share: colours, and how text and shares are shown."""
 
-import re
 from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
+from ntsg.analysis.tables import legible as legible
 from ntsg.sources.records import is_missing
 
 # Each is dark enough to be read as text on white, and to carry white text.
@@ -23,17 +23,9 @@ PALETTE = (
 
 INK, QUIET, RULE = "#1c2128", "#5d6672", "#d8dde3"
 
-# Controls, overrides of the writing direction, and halves of surrogate pairs.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
 
 def color(number: int) -> str:
     return PALETTE[number % len(PALETTE)]
-
-
-def legible(text: str) -> str:
-    """One line, with a mark for each character that would act instead of showing."""
-    return _UNPRINTABLE.sub(lambda found: " " if found[0].isspace() else "\ufffd", text)
 
 
 def shortened(text: str, most: int) -> str:

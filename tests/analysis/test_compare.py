@@ -14,12 +14,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import ntsg
-from ntsg.analysis import ranking
 from ntsg.analysis.contrast import Table, contrast
 from ntsg.analysis.groups import covering
 from ntsg.analysis.shares import adjusted
 from ntsg.backends import get_backend
 from ntsg.cli.app import run
+from ntsg.corpus.indexing import PIECE_LENGTH
 from ntsg.io.marks import marked_kind
 from ntsg.report.changes import TABLES, report_changes
 from ntsg.report.passages import survey
@@ -137,8 +137,8 @@ def test_a_long_document_counts_once(model):
     books = {
         name: [" ".join(r["text"] for r in RECORDS) + "." * n for n in range(5)] for name in "ab"
     }
-    archive = compare(model, books, words=["bank"])._archive
-    assert len(archive.piece_starts) > 20 and archive.spread.max() == 10
+    selection = compare(model, books, words=["bank"])._selection
+    assert len(books["a"][0]) > PIECE_LENGTH and selection.document_frequencies.max() == 10
 
 
 @given(*[st.decimals(-20, 20, places=2).map(lambda number: f"{number.normalize():f}")] * 3)
@@ -163,7 +163,7 @@ def test_threads_change_nothing(model, by_year):
 def test_chance_scores_nothing_even_if_documents_repeat_themselves(
     model, monkeypatch, chances, ordered
 ):
-    monkeypatch.setattr(ranking, "PLACES_PER_PASS", 20_000)
+    monkeypatch.setattr("ntsg.analysis.selection._TOKENS_AT_ONCE", 20_000)
     labels = np.random.default_rng(0).choice(len(chances), len(RECORDS), p=chances)
     records = [
         {"text": f"{r['text']} " * 3, "group": int(g)} for r, g in zip(RECORDS, labels, strict=True)

@@ -1,0 +1,180 @@
+"""Choosing an index's documents by their fields, and putting them in groups."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ntsg.analysis.groups import By, Condition, Grouping, group_order, keys_of, split_by
+from ntsg.arrays import Ids, Mask, Offsets, group_bounds, offsets_of, ragged_places, run_starts
+from ntsg.backends.runs import Mark
+from ntsg.corpus.index import Index
+from ntsg.lazy import cached_property
+from ntsg.sources import Document
+
+_TOKENS_AT_ONCE = 1 << 19
+# For each index and each grouping, the labels of the records that have been read so far.
+_known_labels: WeakKeyDictionary[Index, dict[tuple, np.ndarray]] = WeakKeyDictionary()
+
+
+def group_documents(index: Index, by: By, documents: Offsets) -> tuple[Ids, list[str]]:
+    """Each of these documents' group, and the groups' labels in their natural order."""
+    if not (keys := tuple(keys_of(by))):
+        return np.zeros(len(documents), np.int32), [""] * bool(len(documents))
+    grouping, known = Grouping(keys, index.corpus_name), _known_labels.setdefault(index, {})
+    if keys not in known:
+        _check_keys(index, keys)
+        known[keys] = np.full(index.record_ids.max(initial=-1) + 1, None)
+    records, own_record = np.unique(index.record_ids[documents], return_inverse=True)
+    unread = records[~known[keys][records].astype(bool)]
+    known[keys][unread] = [grouping.label(record) for record in index.records(unread)]
+    record_labels = known[keys][records].tolist()
+    labels = sorted(dict.fromkeys(record_labels), key=group_order)
+    numbers = {label: number for number, label in enumerate(labels)}
+    return np.array([numbers[label] for label in record_labels], np.int32)[own_record], labels
+
+
+def _check_keys(index: Index, keys: Iterable[str]) -> None:
+    """Raise if a key gives no document of the whole index a group."""
+    for key in keys:
+        grouping = Grouping(key, index.corpus_name)
+        for record in grouping.checked(index.records()):
+            if not group_order(grouping.label(record))[0]:
+                break
+
+
+def satisfying(index: Index, where: Mapping[str, Any] | None, documents: Offsets) -> Mask:
+    """Whether each of these documents has the values that `where` asks for."""
+    condition = Condition({} if where is None else where, index.corpus_name)
+    groups, _ = group_documents(index, list(where or ()), documents)
+    # Documents with the same labels have the same verdict, so one of them stands for all.
+    _, firsts = np.unique(groups, return_index=True)
+    records = index.records(index.record_ids[documents[firsts]])
+    return np.array([condition.holds(record) for record in records], bool)[groups]
+
+
+def named_fields(record: Document, keys: Iterable[str]) -> dict[str, Any]:
+    """Those of a record's fields that keys such as "date:year" name. The rest may be private."""
+    names = (split_by(key)[0] for key in keys)
+    return {name: record.fields[name] for name in names if name in record.fields}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some of an index's documents, each in a group. Here they are numbered among themselves."""
+
+    index: Index
+    documents: Offsets  # their numbers in the index, rising
+    groups: Ids  # each one's place in `labels`
+    labels: list[str]
+    keys: list[str]  # the fields that the user has named, which alone may be shown
+
+    @classmethod
+    def of(cls, index: Index, by: By = None) -> "Selection":
+        """All the documents that are not blank."""
+        documents = np.flatnonzero(~index.is_blank)
+        return cls(index, documents, *group_documents(index, by, documents), keys_of(by))
+
+    def where(self, where: Mapping[str, Any] | None) -> "Selection":
+        """Only the documents with these values. A group that is left empty keeps its label."""
+        kept = satisfying(self.index, where, self.documents)
+        keys = [*self.keys, *(where or ())]
+        return replace(self, documents=self.documents[kept], groups=self.groups[kept], keys=keys)
+
+    def regrouped(self, new_label: Callable[[str], str | None]) -> "Selection":
+        """With each group under its new label, or left out if that is None. Groups may merge."""
+        renamed = {old: new_label(old) for old, size in self.group_sizes.items() if size}
+        labels = list(dict.fromkeys(label for label in renamed.values() if label is not None))
+        return self._with_labels(labels, map(renamed.get, self.labels))
+
+    def sorted_as(self, labels: list[str]) -> "Selection":
+        """With the same labels in this order."""
+        return self._with_labels(labels, self.labels)
+
+    @property
+    def group_sizes(self) -> Counter[str]:
+        """How many documents have each label."""
+        sizes = np.bincount(self.groups, minlength=len(self.labels))
+        return Counter(dict(zip(self.labels, sizes.tolist(), strict=True)))
+
+    @cached_property
+    def sizes(self) -> Offsets:
+        """How many tokens each document has."""
+        return self.index.sizes[self.documents]
+
+    def documents_at(self, places: Offsets) -> Offsets:
+        """The document of each use, or -1 if it is not among these."""
+        return self._numbers[self.index.documents_at(places)]
+
+    def places_of(self, word: int) -> Offsets:
+        """Every use of a word in these documents, within phrases too."""
+        return self.among(self.index.places_of(word))
+
+    def among(self, places: Offsets) -> Offsets:
+        return places[self.documents_at(places) >= 0]
+
+    def fields_of(self, document: int) -> dict[str, Any]:
+        (record,) = self.index.records(self.index.record_ids[self.documents[[document]]])
+        return named_fields(record, self.keys)
+
+    def uses_by_word(self, words: Ids) -> Iterator[tuple[Ids, Offsets, Offsets]]:
+        """The words, places and documents of these words' uses, a few whole words at a time."""
+        bounds = group_bounds(offsets_of(self.index.counts[words]), _TOKENS_AT_ONCE)
+        for first, last in pairwise(bounds):
+            found = [self.index.places_of(word) for word in words[first:last].tolist()]
+            places = np.concatenate(found)
+            ids, documents = (
+                words[first:last].repeat(list(map(len, found))),
+                self.documents_at(places),
+            )
+            kept = documents >= 0
+            yield ids[kept], places[kept], documents[kept]
+
+    def blocks(self) -> list[slice]:
+        """Ranges of documents, each worth a task."""
+        return [slice(*b) for b in pairwise(group_bounds(offsets_of(self.sizes), _TOKENS_AT_ONCE))]
+
+    def positions_in(self, documents: np.ndarray | slice) -> Offsets:
+        """The positions of all these documents' tokens."""
+        owners, steps = ragged_places(self.sizes[documents])
+        return self.index.starts[self.documents[documents]][owners] + steps
+
+    @cached_property
+    def document_frequencies(self) -> Offsets:
+        """For each word, how many of the documents have it."""
+        frequencies = np.zeros(len(self.index.counts), np.int64)
+        present = np.flatnonzero(self.index.counts).astype(np.int32)
+        for words, _, documents in self.uses_by_word(present):
+            np.add.at(frequencies, words[run_starts(words, documents)], 1)
+        return frequencies
+
+    def capital_counts(self) -> Offsets:
+        """(2, words): each word's uses within a sentence without a capital, and with one."""
+        index, words = self.index, len(self.index.counts)
+        counts = np.zeros(2 * words, np.int64)
+        for block in self.blocks():
+            positions = self.positions_in(block)
+            ids, marks = index.tokens_at(positions)
+            is_within = (ids >= 0) & (marks & 15 == Mark.NONE.value)
+            is_within[offsets_of(self.sizes[block])[:-1][self.sizes[block] > 0]] = False
+            initials = index.text.initials(positions[is_within])
+            counts += np.bincount(
+                ids[is_within] + words * np.strings.isupper(initials), None, 2 * words
+            )
+        return counts.reshape(2, words)
+
+    @cached_property
+    def _numbers(self) -> Offsets:
+        numbers = np.full(len(self.index.sizes), -1)
+        numbers[self.documents] = np.arange(len(self.documents))
+        return numbers
+
+    def _with_labels(self, labels: list[str], of_groups: Iterable[str | None]) -> "Selection":
+        numbers: dict[str | None, int] = {label: number for number, label in enumerate(labels)}
+        groups = np.array([numbers.get(label, -1) for label in of_groups], np.int32)[self.groups]
+        kept = groups >= 0
+        return replace(self, documents=self.documents[kept], groups=groups[kept], labels=labels)

@@ -1,0 +1,122 @@
+"""The format of an index file, and the reader that gives its documents back.
+
+An index holds a corpus twice: as the text with its fields, and as a model's token ids. This module
+needs only the first. corpus/indexing.py makes the arrays, and corpus/index.py searches them.
+"""
+
+import json
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from ntsg.arrays import blocks
+from ntsg.io import stored
+from ntsg.io.container import interpreting
+from ntsg.io.replacement import PathLike
+from ntsg.io.schema import Array, Schema, check_shapes
+from ntsg.sources.records import NO_FIELDS, Document, Fields, is_missing
+
+# Stands after each token of a document that was given as a list. `str.split` takes it for a space.
+TOKEN_END = "\x1f"
+_DOCUMENTS_AT_ONCE = 1 << 12
+
+INDEX = Schema(
+    "index",
+    1,
+    (
+        # The documents' texts, end to end. A page is 256 characters of them.
+        Array("text.utf8", "u1", "bytes", "utf8"),
+        Array("text.page_bytes", "i8", "page_bounds", "page_bytes"),
+        Array("text.line_feeds", "i8", "line_feeds", "line_feeds"),
+        # Each token's start and end in the text, as Elias and Fano store a rising sequence: the
+        # offset within its page, and for each page the number of starts and ends before it.
+        Array("span.page_offsets", "u1", "span_ends", "span_offsets"),
+        Array("span.page_firsts", "i8", "span_pages", "span_firsts"),
+        Array("token.word_ids", "i4", "tokens", "tokens"),
+        Array("token.punctuation", "u1", "tokens", "marks"),
+        # The tokens' positions, sorted by word, with the unknown words first. A position is one
+        # 32-bit number, or the two halves of a 64-bit one in a corpus that needs them.
+        Array("word.positions", "i4", "tokens position_width", "positions"),
+        Array("word.offsets", "i8", "word_bounds", "word_starts"),
+        Array("word.counts", "i8", "words", "token_counts"),
+        Array("document.token_offsets", "i8", "document_bounds", "token_starts"),
+        Array("document.character_offsets", "i8", "document_bounds", "character_starts"),
+        Array("document.byte_offsets", "i8", "document_bounds", "byte_starts"),
+        Array("document.token_counts", "i8", "documents", "sizes"),
+        Array("document.lines", "i8", "documents", "lines"),
+        Array("document.kinds", "u1", "documents", "kinds"),
+        Array("document.record_ids", "i8", "documents", "record_ids"),
+        # A record is the JSON of a file's name and some fields. Consecutive documents can share it.
+        Array("record.json", "u1", "record_bytes", "record_json"),
+        Array("record.offsets", "i8", "record_bounds", "record_starts"),
+        # A CRC-32 for each block of the large arrays, so that a query checks only what it reads.
+        Array("block.checksums", "i4", "blocks", "block_checksums"),
+    ),
+)
+
+
+class Kind(IntEnum):
+    """The bits of "document.kinds"."""
+
+    SPANS_LINES = 1
+    TOKEN_LIST = 2
+    BLANK = 4
+
+
+def open_index_file(path: PathLike) -> stored.Stored:
+    contents = stored.read(path, INDEX)
+    with contents.unchanged(), interpreting(path):
+        check_shapes(INDEX, contents.arrays, {})
+    return contents
+
+
+def read_index_documents(path: PathLike) -> Iterator[Document]:
+    """The documents that an index file was made from, blank ones too."""
+    return stored_documents(open_index_file(path))
+
+
+def stored_documents(contents: stored.Stored) -> Iterator[Document]:
+    with contents.unchanged():
+        utf8, records = contents.checked("text.utf8").data, contents.checked("record.json").data
+        record_starts = contents.checked("record.offsets")
+        byte_starts, *columns = (
+            contents.checked(f"document.{name}")
+            for name in ("byte_offsets", "lines", "kinds", "record_ids")
+        )
+    for block in blocks(len(byte_starts) - 1, _DOCUMENTS_AT_ONCE):
+        ranges = pairwise(byte_starts[block.start : block.stop + 1].tolist())
+        rows = zip(ranges, *(column[block].tolist() for column in columns), strict=True)
+        latest_record = -1
+        for (begin, end), line, kind, record in rows:
+            with contents.unchanged():
+                text = str(utf8[begin:end], "utf-8", "surrogatepass")
+                if record != latest_record:
+                    source = decode_record(records[slice(*record_starts[record : record + 2])])
+                    latest_record = record
+            given = text.split(TOKEN_END)[:-1] if kind & Kind.TOKEN_LIST else text
+            yield Document(given, source.fields, source.file, line, bool(kind & Kind.SPANS_LINES))
+
+
+def encode_record(document: Document) -> bytes:
+    """A document's file and fields. A value that JSON lacks, such as a date, is kept as text."""
+    fields = {str(name): value for name, value in document.fields.items()}
+    return _to_json([document.file, None if document.fields is NO_FIELDS else fields]).encode()
+
+
+def decode_record(record: bytes | memoryview) -> Document:
+    """A document that has only its file and its fields."""
+    file, fields = json.loads(str(record, "ascii"))
+    return Document("", NO_FIELDS if fields is None else Fields(fields), file, 0)
+
+
+def _as_plain_value(value: Any) -> Any:
+    if is_missing(value):
+        return None
+    is_numeric = isinstance(value, np.ndarray | np.number | np.bool_)
+    return value.tolist() if is_numeric else str(value)
+
+
+_to_json = json.JSONEncoder(default=_as_plain_value, skipkeys=True, separators=(",", ":")).encode
