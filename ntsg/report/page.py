@@ -36,9 +36,9 @@ def report(
 ) -> list[WordSurvey]:
     """Write a page with the words' senses, neighbours and maps, and return what it shows.
 
-    A `corpus` adds counts, collocates and passages, as in `survey`. `csv` is a folder for the same tables,
-    and `charts` one for the charts. Files that are not an earlier report's are replaced only with
-    `force`.
+    A `corpus` or an index adds counts, collocates and passages, as in `survey`. `csv` is a folder
+    for the same tables, and `charts` one for the charts. Files that do not carry the mark of an
+    earlier report are replaced only with `force`.
     """
     if keys_of(by) and corpus is None:
         raise InputError("by= (--by) groups the documents of a corpus; give corpus= (--corpus)")

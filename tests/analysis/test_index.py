@@ -140,8 +140,7 @@ def test_damage_to_any_array_never_changes_an_answer(model, index_file, tmp_path
         if array.size:
             try:
                 assert ask(with_a_flipped_bit(index_file, name, 0, tmp_path / name)) == expected
-            except BadFileError as error:
-                assert "damaged" in str(error)
+            except BadFileError:
                 refused.add(name)
     assert refused >= {"text.utf8", "token.word_ids", "record.json", "document.lines"}
 

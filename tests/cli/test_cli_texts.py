@@ -94,6 +94,7 @@ def test_a_folders_reader_passes_over_our_own_outputs(cli, model_file):
     assert cli("report", model_file, "the", "-o", "r.html").status == 0
     for _ in range(2):
         assert cli("train", ".", "-o", "m", "--model", "skipgram", "--epochs", 1).status == 0
-    assert cli("tag", model_file, ".") == (0, expected, "")
+    status, out, err = cli("tag", model_file, ".")
+    assert (status, out) == (0, expected) and "passed over 2 files" in err
     assert cli("tag", model_file, *Path().iterdir()).out == expected
     assert "m is an ntsg model" in cli("tag", model_file, "m").refusal
