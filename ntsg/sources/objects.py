@@ -40,7 +40,7 @@ def given_documents(given: Iterable[object], text_field: str | None) -> Iterator
         else:
             text = _as_text(item, f"document {number:,}")
         # This is `Document(...)` without its constructor in Python, which is slower.
-        yield tuple.__new__(Document, (text, fields, "<documents>", number, False))
+        yield tuple.__new__(Document, (text, fields, "<documents>", number, False, None))
 
 
 def is_frame(value: object) -> bool:

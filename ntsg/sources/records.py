@@ -1,6 +1,6 @@
 """A record: a text and other fields, which are found by name."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -54,6 +54,7 @@ class Document(NamedTuple):
     file: str  # relative to the corpus
     line: int  # on which it begins, or its number among the file's records; 0 if it has neither
     spans_lines: bool = False  # whether its line feeds are those of the file
+    lemmas: Sequence[str] | None = None  # one for each token, if the file is annotated with them
 
     @property
     def origin(self) -> str:
