@@ -58,17 +58,21 @@ def review(
     *,
     reading: Reading = DEFAULT_READING,
     passages: int = 5,
+    shown: int = 3,
 ) -> tuple[Model, list[WordReview]]:
-    """`model.with_senses(senses, corpus)`, and a review of each word, in one pass."""
+    """`model.with_senses(senses, corpus)`, and a review of each word, in one pass.
+
+    A word gets `passages` doubtful uses, and a sense `shown` clearest uses and as many random ones.
+    """
     with model.parts.unchanged():
         words = fit_definitions(model.parts, model.backend, senses, corpus, reading, model.threads)
         parts = replace(model.parts, inventory=with_defined(model.parts.inventory, words))
         defined = Model(parts, model.threads, model.backend.name)
         with words[0].index.unchanged() if words and words[0].index else nullcontext():
-            return defined, [_review(defined, word, passages) for word in words]
+            return defined, [_review(defined, word, passages, shown) for word in words]
 
 
-def _review(model: Model, word: DefinedWord, passages: int) -> WordReview:
+def _review(model: Model, word: DefinedWord, passages: int, shown: int) -> WordReview:
     spelling, accuracy = model.parts.vocabulary.words[word.given.id], _accuracy(model, word)
     if word.index is None:
         return WordReview(spelling, accuracy, [], [], {})
@@ -82,8 +86,8 @@ def _review(model: Model, word: DefinedWord, passages: int) -> WordReview:
     by_sense = {
         name: SenseUses(
             int(np.count_nonzero(uses.senses == sense)),
-            uses.clearest_passages(sense, passages),
-            uses.random_passages(sense, passages),
+            uses.clearest_passages(sense, shown),
+            uses.random_passages(sense, shown),
         )
         for sense, name in enumerate([*word.given.names, UNMATCHED_NAME])
     }

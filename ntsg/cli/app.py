@@ -26,6 +26,7 @@ from ntsg.cli import (
     similar,
     texts,
     training,
+    uses,
 )
 from ntsg.cli.output import note
 from ntsg.errors import NtsgError
@@ -37,8 +38,14 @@ UsageError: Any = typer.BadParameter.__base__
 COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train": (demo.demo, training.train, training.lda),
     "Look at a model": (describing.info, describing.topics, pictures.plot, pictures.report),
-    "Ask about words": (senses.senses, defining.define, similar.similar, similar.similarity),
-    "Apply to texts": (comparing.compare, texts.tag, texts.embed),
+    "Ask about words": (
+        senses.senses,
+        uses.concordance,
+        defining.define,
+        similar.similar,
+        similar.similarity,
+    ),
+    "Apply to texts": (uses.index, comparing.compare, texts.tag, texts.embed),
     "Score and export": (evaluating.eval, describing.perplexity, exporting.export),
 }
 

@@ -10,6 +10,7 @@ from ntsg.analysis.accounts import Account
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note, print_json, print_line, print_table
+from ntsg.cli.uses import Where, conditions_of
 from ntsg.errors import InputError
 from ntsg.report.style import cited, percent, rate_range, rounded, share_range
 from ntsg.senses.inventory import UNMATCHED_NAME
@@ -22,10 +23,6 @@ Between = Annotated[
 Groups = Annotated[
     list[str] | None,
     Option("--group", metavar="NAME", help="The same for more: repeat it, in order."),
-]
-Where = Annotated[
-    list[str] | None,
-    Option(metavar="FIELD=VALUE", help="Keep only such documents. Repeat it for more of either."),
 ]
 Ordered = Annotated[
     bool | None, Option(help="Whether the groups are a line of time. Default: if they are dates.")
@@ -76,7 +73,7 @@ def compare(
         raise InputError(f"the model {model.settings.model!r} has no topics; leave --topics out")
     choice: dict[str, Any] = {
         "between": between or group or None,
-        "where": _conditions(where or []),
+        "where": conditions_of(where or []),
     }
     found = ntsg.compare(
         model, corpus, by, word or None, **choice, ordered=ordered, fdr=fdr, reading=reading
@@ -100,16 +97,6 @@ def compare(
     )
     for account in accounts:
         _print_account(account)
-
-
-def _conditions(given: list[str]) -> dict[str, list[str]] | None:
-    conditions: dict[str, list[str]] = {}
-    for condition in given:
-        field, sign, value = condition.partition("=")
-        if not sign:
-            raise InputError(f"--where takes FIELD=VALUE, as in country=FIN, not {condition!r}")
-        conditions.setdefault(field, []).append(value)
-    return conditions or None
 
 
 def _plain(value: Any) -> Any:

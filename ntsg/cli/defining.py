@@ -34,6 +34,7 @@ def define(
     senses: SensesFile = None,
     corpus: options.CorpusOption = None,
     granularity: Granularity = None,
+    passages: options.Passages = 3,
     force: options.Force = False,
     **flags: Any,
 ) -> None:
@@ -42,7 +43,7 @@ def define(
     With a corpus, each sense grows from its examples and gets its share there.
     """
     from ntsg.analysis.review import review
-    from ntsg.cli.drafts import Draft
+    from ntsg.definitions.drafts import Draft
 
     if senses is None and (granularity is None or corpus):
         raise InputError("give a file of senses, from `ntsg senses --draft`; or only --granularity")
@@ -57,9 +58,11 @@ def define(
     if senses:
         draft = Draft(senses)
         model = model.with_senses(granularity=draft.granularity)
-        definitions = draft.definitions(model)
-        with draft.blamed():
-            model, reviews = review(model, definitions, corpus or None, reading=reading)
+        definitions = draft.definitions(model.parts)
+        with draft.naming_lines():
+            model, reviews = review(
+                model, definitions, corpus or None, reading=reading, shown=passages
+            )
     model = model.with_senses(granularity=granularity)
     model.save(output, force=force)
     for number, found in enumerate(reviews):
@@ -70,7 +73,7 @@ def define(
 
 
 def _print_review(found: "WordReview", senses: list[ntsg.Sense], has_corpus: bool) -> None:
-    from ntsg.cli.drafts import as_example
+    from ntsg.report.drafts import as_example
 
     tested = {name: f"{right} of {count}" for name, (right, count) in found.accuracy.items()}
     rows = [
@@ -85,6 +88,13 @@ def _print_review(found: "WordReview", senses: list[ntsg.Sense], has_corpus: boo
     print_line(found.word)
     share = "share" if has_corpus else "likely share"
     print_table(("sense", share, "examples right", "neighbours"), rows, "<>><")
+    for name, uses in found.uses.items():
+        if uses.occurrences:
+            print_line()
+            print_line(f"{name}: {uses.occurrences:,} uses")
+        for kind, passages in [("clearest", uses.clearest), ("random", uses.random)]:
+            for passage in passages:
+                print_line(f"  {kind:8}  {as_example(passage)}")
     if found.doubtful:
         print_line()
         print_line("The most doubtful uses. Paste each under its sense's examples:")

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 import ntsg
+from ntsg.analysis.passages import Passage
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note, print_json, print_line, print_table
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
-from ntsg.report.style import percent, rate_range, rounded, share_range
+from ntsg.report.style import collocate_list, percent, rate_range, rounded, share_range
 from ntsg.senses.inventory import UNMATCHED_NAME
 from ntsg.sources import list_files
 
@@ -42,7 +43,7 @@ def senses(
     json: options.Json = False,
     **flags: Any,
 ) -> None:
-    """List each word's senses and, given a corpus, their clearest passages and shares by group."""
+    """List each word's senses and, given a corpus, their collocates, uses and shares by group."""
     if by and not corpus:
         raise InputError("--by groups the records of a corpus; add --corpus")
     reading = given_reading(flags)
@@ -76,7 +77,7 @@ def senses(
 
 
 def _write_draft(model: ntsg.Model, surveys: "list[WordSurvey]", path: Path) -> None:
-    from ntsg.cli.drafts import draft_of
+    from ntsg.report.drafts import draft_of
 
     with replacing(path) as partial:
         text = draft_of(model, list({found.word: found for found in surveys}.values()))
@@ -94,40 +95,52 @@ def print_senses(word: str, count: int, inventory: list[ntsg.Sense]) -> None:
 def _print_passages(surveyed: "WordSurvey") -> None:
     if not (total := surveyed.occurrences):
         return print_line(f"{surveyed.word} does not occur in the corpus")
-    listed = [(use.sense.title, use.occurrences, use.passages) for use in surveyed.senses]
-    if surveyed.unmatched:
-        listed.append((UNMATCHED_NAME, surveyed.unmatched, surveyed.unmatched_passages))
     whole = surveyed.whole
     rate = f"{rounded(whole.rate)} a million ({rate_range(whole.rate_interval)})"
-    print_line(f"{total:,} uses in {whole.words:,} words: {rate}")
-    for (title, count, passages), bounds in zip(listed, whole.share_intervals, strict=False):
+    in_phrases = f"; {whole.in_phrases:,} of them are within phrases" * bool(whole.in_phrases)
+    print_line(f"{total:,} uses in {whole.words:,} words: {rate}{in_phrases}")
+    for found, interval in zip(surveyed.senses, whole.share_intervals, strict=False):
         print_line()
-        share = f"{percent(count / total)}; {share_range(bounds)}"
-        print_line(f"{title}: {count:,} of {total:,} in the corpus ({share})")
-        for passage in passages:
-            print_line(f"  {passage.before}[{passage.word}]{passage.after}  ({passage.origin})")
+        share = f"estimated share {percent(found.share)} ({share_range(interval)})"
+        print_line(
+            f"{found.sense.title}: {found.occurrences:,} of {total:,} in the corpus; {share}"
+        )
+        for side, collocates in found.collocates._asdict().items():
+            if collocates:
+                print_line(f"  collocates to the {side}: {collocate_list(collocates)}")
+        _print_uses(found.passages, found.random_passages)
+    if surveyed.unmatched:
+        print_line()
+        share = f"{percent(whole.unmatched_share)} ({share_range(whole.share_intervals[-1])})"
+        print_line(f"{UNMATCHED_NAME}: {surveyed.unmatched:,} of {total:,} in the corpus; {share}")
+        _print_uses(surveyed.unmatched_passages, surveyed.unmatched_random_passages)
+
+
+def _print_uses(clearest: list[Passage], random: list[Passage]) -> None:
+    for kind, passages in [("clearest", clearest), ("random", random)]:
+        for before, word, after, origin, _ in passages:
+            print_line(f"  {kind:8}  {before}[{word}]{after}  ({origin})")
 
 
 def _print_groups(surveyed: "WordSurvey", by: str) -> None:
     if not surveyed.groups:
         return
-    header = [
-        by,
-        "count",
-        "words",
-        "a million",
-        *(use.sense.title for use in surveyed.senses),
-        UNMATCHED_NAME,
-    ]
-    rows = [
-        [
-            *(group.label, f"{group.occurrences:,}", f"{group.words:,}"),
-            f"{rounded(group.rate)} ({rate_range(group.rate_interval)})",
-            *(f"{percent(share[0])} ({share_range(share[1:])})" for share in group.estimates),
+    has_phrases = bool(surveyed.whole.in_phrases)
+    header = [by, "count", *["in phrases"] * has_phrases, "words", "a million"]
+    header += [*(found.sense.title for found in surveyed.senses), UNMATCHED_NAME]
+    rows = []
+    for group in surveyed.groups:
+        counts = [group.occurrences, *[group.in_phrases] * has_phrases, group.words]
+        rate = f"{rounded(group.rate)} ({rate_range(group.rate_interval)})"
+        senses = [
+            f"{count:,}; {percent(share)} ({share_range((low, high))})"
+            for count, (share, low, high) in zip(
+                [*group.counts, group.unmatched], group.estimates, strict=True
+            )
         ]
-        for group in surveyed.groups
-    ]
+        rows.append([group.label, *(f"{count:,}" for count in counts), rate, *senses])
     print_line()
+    print_line("Each sense has its count, and then its estimated share with a 95% interval.")
     print_table(header, rows, "<".ljust(len(header), ">"))
 
 
@@ -138,9 +151,13 @@ def _record(word: str, inventory: list[ntsg.Sense], surveyed: "WordSurvey | None
     for sense, use in zip(listed, surveyed.senses, strict=True):
         sense["occurrences"] = use.occurrences
         sense["passages"] = [passage._asdict() for passage in use.passages]
-    groups = [
-        group._asdict() | {"shares": group.shares, "rate": group.rate} for group in surveyed.groups
-    ]
+        sense["random_passages"] = [passage._asdict() for passage in use.random_passages]
+        sense["estimated_share"] = use.share
+        sense["collocates"] = {
+            side: [collocate._asdict() for collocate in collocates]
+            for side, collocates in use.collocates._asdict().items()
+        }
+    groups = [group._asdict() | {"rate": group.rate} for group in surveyed.groups]
     return {
         "word": word,
         "senses": listed,
@@ -149,4 +166,5 @@ def _record(word: str, inventory: list[ntsg.Sense], surveyed: "WordSurvey | None
         "groups": groups,
         "unmatched": surveyed.unmatched,
         "unmatched_passages": [passage._asdict() for passage in surveyed.unmatched_passages],
+        "unmatched_random_passages": [p._asdict() for p in surveyed.unmatched_random_passages],
     }

@@ -9,6 +9,7 @@ from typing import cast
 
 import numpy as np
 
+from ntsg.analysis.selection import named_fields
 from ntsg.arrays import Offsets, offsets_of
 from ntsg.backends.objects import spliced, stretches
 from ntsg.cli.output import printable
@@ -16,34 +17,39 @@ from ntsg.definitions.examples import key_of
 from ntsg.model import Model
 from ntsg.queries.tokens import Labels, label_texts
 from ntsg.sources import Document
-from ntsg.sources.records import NO_FIELDS
 from ntsg.text import Text
 
 Ending = Callable[[int | None, int | str | None, str | None], str]  # of a topic, a sense and a name
+_OWN_KEYS = ("origin", "tokens")
 _VISIBLE_ASCII = bytes(range(ord("!"), ord("~") + 1))
 
 
 def tagged_lines(model: Model, documents: list[Document]) -> str:
     found, texts = _labelled(model, documents)
-    endings, cells = _endings(model, found, _slashed, unknown="-")
+    endings, label_ids = _endings(model, found, _slashed, unknown="-")
     counts = np.diff(found.starts)
     if all(isinstance(text, str) for text in texts):
         text, spans = _end_to_end(cast(list[str], texts))
         lines = _lines(
-            text, found.spans + spans[:, :1].repeat(counts, axis=0), endings, cells, found.starts
+            text,
+            found.spans + spans[:, :1].repeat(counts, axis=0),
+            endings,
+            label_ids,
+            found.starts,
         )
     else:
-        lines = _lines(*_end_to_end(found.forms(texts)), endings, cells, found.starts)
+        lines = _lines(*_end_to_end(found.forms(texts)), endings, label_ids, found.starts)
     for place, (line, count) in enumerate(zip(lines, counts.tolist(), strict=True)):
         if not _is_plain(line, count):  # seldom, but for phrases
             own = slice(*found.starts[place : place + 2])
             forms = stretches([texts[place]], np.array([0, count]), found.spans[own])
-            pairs = zip(forms, cells[own].tolist(), strict=True)
-            lines[place] = "".join([_as_one_field(form) + endings[cell] for form, cell in pairs])
+            pairs = zip(forms, label_ids[own].tolist(), strict=True)
+            lines[place] = "".join([_as_one_field(form) + endings[label] for form, label in pairs])
     return "".join([f"{line[:-1]}\n" for line in lines])
 
 
 def _is_plain(line: str, spaces: int) -> bool:
+    """Whether no token of a line holds a space, or a character that a terminal would obey."""
     # Deleting bytes is several times as fast as asking each character.
     rest = line.encode(errors="surrogatepass").translate(None, _VISIBLE_ASCII)
     return rest.count(b" ") == spaces and rest.decode(errors="surrogatepass").isprintable()
@@ -53,7 +59,8 @@ def _as_one_field(form: str) -> str:
     return printable(re.sub(r"\s+", "_", form)) if " " in form or not form.isprintable() else form
 
 
-def json_lines(model: Model, documents: list[Document]) -> str:
+def json_lines(model: Model, shown: list[str], documents: list[Document]) -> str:
+    """An object for each text, with its origin, the fields that are `shown`, and its tokens."""
     found, texts = _labelled(model, documents)
     quoted = map(json.encoder.encode_basestring_ascii, found.forms(texts))
     beginnings = [
@@ -62,12 +69,13 @@ def json_lines(model: Model, documents: list[Document]) -> str:
     ]
     joined = _lines(*_end_to_end(beginnings), *_endings(model, found, _keyed), found.starts)
     lines = []
-    for line, document in zip(joined, documents, strict=True):
-        line = f"[{line[:-2]}]"
-        if document.fields is not NO_FIELDS:
-            others = {name: value for name, value in document.fields.items() if name != "tokens"}
-            line = f"{json.dumps(others | {'tokens': 0}, default=str)[:-2]}{line}}}"
-        lines.append(f"{line}\n")
+    for tokens, document in zip(joined, documents, strict=True):
+        fields = {
+            f"field {name}" if name in _OWN_KEYS else name: value
+            for name, value in named_fields(document, shown).items()
+        }
+        opening = json.dumps({"origin": document.origin} | fields, default=str).removesuffix("}")
+        lines.append(f'{opening}, "tokens": [{tokens.removesuffix(", ")}]}}\n')
     return "".join(lines)
 
 
@@ -92,22 +100,22 @@ def _labelled(model: Model, documents: list[Document]) -> tuple[Labels, list[Tex
 def _endings(
     model: Model, found: Labels, ending: Ending, unknown: str | None = None
 ) -> tuple[list[str], Offsets]:
-    """What may follow a token's text, spelt once for each pair of labels, and which does."""
+    """The distinct labels that follow the tokens, as text, and each token's place among them."""
     topics, senses = (found.labels + 1).T
     width = int(senses.max(initial=0)) + 1
-    cells = np.where(found.ids < 0, 0, 1 + topics * width + senses)
-    is_used = np.bincount(cells, minlength=1) > 0
+    label_ids = np.where(found.ids < 0, 0, 1 + topics * width + senses)
+    is_used = np.bincount(label_ids, minlength=1) > 0
     is_used[0] = True
     endings = [ending(None, unknown, None)]
-    for cell in np.flatnonzero(is_used[1:]).tolist():
-        topic, sense = (label - 1 if label else None for label in divmod(cell, width))
+    for label_id in np.flatnonzero(is_used[1:]).tolist():
+        topic, sense = (label - 1 if label else None for label in divmod(label_id, width))
         endings.append(ending(topic, sense, None))
-    cells = (is_used.cumsum() - 1).take(cells)
+    label_ids = (is_used.cumsum() - 1).take(label_ids)
     for place, name in found.names(model.parts):
         topic, sense = found.labels[place].tolist()
-        cells[place] = len(endings)
+        label_ids[place] = len(endings)
         endings.append(ending(None if topic < 0 else topic, sense, name))
-    return endings, cells
+    return endings, label_ids
 
 
 def _end_to_end(parts: list[str]) -> tuple[str, Offsets]:
@@ -117,11 +125,11 @@ def _end_to_end(parts: list[str]) -> tuple[str, Offsets]:
 
 
 def _lines(
-    text: str, spans: Offsets, endings: list[str], cells: Offsets, starts: Offsets
+    text: str, spans: Offsets, endings: list[str], label_ids: Offsets, starts: Offsets
 ) -> list[str]:
     """For each range of `starts`, its tokens' stretches of the text, each with its ending."""
     tail, places = _end_to_end(endings)
-    pairs = np.hstack([spans, (places + len(text)).take(cells, axis=0)])
+    pairs = np.hstack([spans, (places + len(text)).take(label_ids, axis=0)])
     whole = spliced(text + tail, pairs.reshape(-1, 2))
     bounds = offsets_of(pairs[:, 1] - pairs[:, 0] + pairs[:, 3] - pairs[:, 2])[starts]
     return [whole[begin:end] for begin, end in pairwise(bounds.tolist())]

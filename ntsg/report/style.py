@@ -1,9 +1,10 @@
 """What the pictures, the page and the tables share: colours, and how text and shares are shown."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
+from ntsg.analysis.collocates import Collocate
 from ntsg.analysis.tables import legible as legible
 from ntsg.sources.records import is_missing
 
@@ -49,7 +50,11 @@ def rate_range(bounds: tuple[float, float]) -> str:
     return "–".join(map(rounded, bounds))
 
 
+def collocate_list(collocates: Iterable[Collocate]) -> str:
+    return ", ".join(f"{collocate.phrase} ({collocate.count:,})" for collocate in collocates)
+
+
 def cited(fields: Mapping[str, Any]) -> str:
-    """The first of a document's fields, each cut short: a record may hold anything."""
+    """The first few of these fields, each cut short, since a record may hold anything."""
     known = ((name, value) for name, value in fields.items() if not is_missing(value))
     return ", ".join(f"{name}: {shortened(str(value), 60)}" for name, value in islice(known, 6))

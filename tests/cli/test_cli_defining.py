@@ -33,7 +33,7 @@ def test_an_edited_draft_reaches_tags_and_can_be_drafted_again(cli, model_file, 
         b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()
     )  # as Notepad may save it
     status, out, _ = cli("define", model_file, draft, "--corpus", corpus_file, "-o", "new")
-    assert status == 0 and "3 of 3" in out and "[[bank]]" in out
+    assert status == 0 and "6 of 6" in out and "clearest  " in out and "random    " in out
     Path("texts.txt").write_text(f"{MUSIC}\n{RIVER.replace('river', 'sport')} xyzzy")
     assert cli("senses", "new", "bank", "--draft", "again.toml").status == 0
     assert cli("define", "new", "again.toml", "-o", "newer").status == 0
@@ -62,6 +62,7 @@ def test_granularity_alone_needs_no_file(cli, model_file):
         ('[bank.a]\nfrom = [0]\n\n[bank.b]\nexample = ["x"]', 5, "use from, examples, cues"),
         ("[bank.a]\nfrom = [0]\n[bank.b]\n\nfrom = [5]", 5, "the last is 1"),
         ('[bank.a]\nexamples = [\n"river1 bank",\n"xyzzy bank"]', 4, "longer example"),
+        ('[bank.a]\nfrom = [0]\nexamples = [\n"in [[river1]] the [[bank]]"]', 4, "twice"),
         ("[bank.a]\nfrom = [0.5]", 2, "numbers"),
         ("[bank.a]\nfrom = [0]\n[bank.b]\n", 3, "an example"),
         ("\n[bannk.a]\nfrom = [0]", 2, "did you mean 'bank'"),

@@ -17,7 +17,8 @@ def lines(cli, texts):
 def test_tag_keeps_a_line_for_each_text(cli, model, model_file, lines):
     tagged = cli("tag", model_file, "in.txt", "--json").out.splitlines()
     assert list(map(json.loads, tagged)) == [
-        [token._asdict() for token in tokens] for tokens in model.tag_batch(lines)
+        {"origin": f"in.txt:{line}", "tokens": [token._asdict() for token in tokens]}
+        for line, tokens in enumerate(model.tag_batch(lines), 1)
     ]
     rows, bank = cli("tag", model_file, "in.txt").rows, model.tag(lines[1])[0]
     assert len(rows) == len(lines)
@@ -82,9 +83,10 @@ def test_a_skipped_file_is_named(cli, model_file):
     assert len(outcome.rows) == 1 and "b.png" in outcome.err
 
 
-def test_json_keeps_a_records_fields(cli, model_file):
-    Path("in.jsonl").write_text('{"id": 7, "text": "bank"}')
-    tagged = cli("tag", model_file, "in.jsonl", "--json").json
+def test_json_has_the_fields_that_are_named(cli, model_file):
+    Path("in.jsonl").write_text('{"id": 7, "email": "a@b.org", "origin": "x", "text": "bank"}')
+    tagged = cli("tag", model_file, "in.jsonl", "--json", "--show", "id", "--show", "origin").json
+    assert list(tagged) == ["origin", "id", "field origin", "tokens"]
     assert tagged["id"] == 7 and tagged["tokens"][0]["text"] == "bank"
 
 

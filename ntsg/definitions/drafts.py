@@ -1,81 +1,28 @@
-"""The TOML file in which a user edits senses: written from a model, and read as definitions."""
+"""Reading a draft: the TOML file in which a user edits senses. report/drafts.py writes it."""
 
 import re
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
-import ntsg
-from ntsg.analysis.passages import Passage
-from ntsg.cli.output import printable
 from ntsg.definitions.examples import Cues, DefinitionError, Example
 from ntsg.errors import InputError, UnknownWordError
 from ntsg.io.container import crc32
-from ntsg.io.marks import DRAFT_HEADING
-from ntsg.report.passages import WordSurvey
-from ntsg.report.style import percent
+from ntsg.parts import Parts
+from ntsg.queries.lookup import Lookup
+from ntsg.queries.senses import Sense
 from ntsg.senses.prototypes import GRANULARITIES
 
 KEYS = ("from", "examples", "cues")
-HELP = """
-# Edit it, then: ntsg define MODEL THIS-FILE --corpus CORPUS -o NEW
-#
-# Each [word.name] is a sense. Words that are not here keep theirs.
-#   rename   change the name after the dot; put it in "quotes" if it has spaces
-#   merge    keep one table, and list all the senses in it: from = [0, 2]
-#   drop     delete the table, and its uses become "none of these"
-#   add      write a table with examples = ["..."], or cues = ["a", "few", "words"]
-#   split    write a table for each part, with examples and no `from`
-# In an example, [[brackets]] mark the word. Remove the # from a passage to use it as one.
-"""
 _MARKED = re.compile(r"\[\[(.+?)\]\]")
 _LINE = re.compile(r"at line (\d+)")
 
 
-def draft_of(model: ntsg.Model, surveys: Sequence[WordSurvey]) -> str:
-    lines = [
-        DRAFT_HEADING + HELP,
-        "# The numbers in `from` are those of this model, cut this way.",
-        f'_model = "{fingerprint(model)}"',
-        f'_granularity = "{model.granularity}"',
-    ]
-    for survey in surveys:
-        taken: set[str] = set()
-        for sense, _, share, passages, *_ in survey.senses:
-            name = sense.name or _new_name(sense, taken)
-            taken.add(name)
-            here = f", {percent(share)} in the corpus" if survey.occurrences else ""
-            lines += [
-                f"\n[{tomlkit.key([survey.word, name]).as_string()}]",
-                _comment(
-                    f"{percent(sense.share)} in the model{here}: {', '.join(sense.neighbors)}"
-                ),
-                f"from = [{_quoted(sense.name) if sense.name else sense.id}]"
-                if sense.examined
-                else "# The word was not examined for senses, so this one needs examples or cues.",
-                "examples = [",
-                *(f"  {_comment(as_example(passage))}" for passage in passages),
-                "]",
-            ]
-        if survey.unmatched_passages:
-            lines.append(f"\n# None of these: {percent(survey.unmatched / survey.occurrences)}")
-            lines += [_comment(as_example(passage)) for passage in survey.unmatched_passages]
-    return "\n".join(lines) + "\n"
-
-
-def as_example(passage: Passage) -> str:
-    """A line for a list of examples, with the passage's origin as its comment."""
-    before, after = (re.sub(r"\[\[|\]\]|…", "", side) for side in (passage.before, passage.after))
-    return f"{_quoted(f'{before}[[{passage.word}]]{after}'.strip())},  # {passage.origin}"
-
-
-def fingerprint(model: ntsg.Model) -> str:
-    """Of the found senses, which definitions and cuts leave as they are."""
-    inventory = model.parts.inventory
+def fingerprint(parts: Parts) -> str:
+    """A checksum of the found senses, which definitions and granularities leave as they are."""
+    inventory = parts.inventory
     return f"{crc32(inventory.prototypes.shares[: inventory.starts[-1]]):08x}"
 
 
@@ -104,31 +51,30 @@ class Draft:
                 f"{path}:{line}: _granularity must be one of {', '.join(GRANULARITIES)}"
             )
 
-    def definitions(self, model: ntsg.Model) -> dict[str, dict[str, list[Example]]]:
+    def definitions(self, parts: Parts) -> dict[str, dict[str, list[Example]]]:
         definitions: dict[str, dict[str, list[Example]]] = {}
         for word, senses in self.tables.items():
-            with self.blamed():
+            with self.naming_lines():
                 try:
-                    model.count(word)
+                    Lookup(parts).ids([word])
                 except UnknownWordError as error:
                     raise DefinitionError(str(error).partition("' ")[2], word) from None
                 if not isinstance(senses, dict) or not all(
                     isinstance(s, dict) for s in senses.values()
                 ):
                     raise DefinitionError(f"each sense needs a heading such as [{word}.name]", word)
-                definitions[word] = {n: self._items(model, word, n, t) for n, t in senses.items()}
+                definitions[word] = {n: self._items(parts, word, n, t) for n, t in senses.items()}
         return definitions
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def naming_lines(self) -> Iterator[None]:
+        """Put the file and the line in front of any mistake in a definition."""
         try:
             yield
         except DefinitionError as error:
             raise InputError(f"{self.path}:{self._line_of(error)}: {error}") from None
 
-    def _items(
-        self, model: ntsg.Model, word: str, name: str, table: dict[str, Any]
-    ) -> list[Example]:
+    def _items(self, parts: Parts, word: str, name: str, table: dict[str, Any]) -> list[Example]:
         for key, value in table.items():
             if key not in KEYS:
                 cure = (
@@ -136,25 +82,27 @@ class Draft:
                     if isinstance(value, dict)
                     else f"use {', '.join(KEYS)}"
                 )
-                raise _KeyError(f"unknown key {key!r}; {cure}", word, name, key)
+                raise _BadKeyError(f"unknown key {key!r}; {cure}", word, name, key)
             kinds = (int, str) if key == "from" else (str,)
             if not all(type(item) in kinds for item in _listed(value)):
                 wanted = "senses' numbers" if key == "from" else "texts in quotes"
-                raise _KeyError(f"{key} must be a list of {wanted}", word, name, key)
+                raise _BadKeyError(f"{key} must be a list of {wanted}", word, name, key)
         kept, examples, cues = (_listed(table.get(key, [])) for key in KEYS)
-        if kept and self.model not in (None, fingerprint(model)):
+        if kept and self.model not in (None, fingerprint(parts)):
             cause = "`from` names the senses of another model; draft again from this one"
-            raise _KeyError(cause, word, name, "from")
-        by_name = [
-            ntsg.Sense(0, 0, [], [], item) if isinstance(item, str) else item for item in kept
-        ]
+            raise _BadKeyError(cause, word, name, "from")
+        for place, example in enumerate(examples, len(kept)):
+            if len(_MARKED.findall(example)) > 1:
+                cause = "the example has [[brackets]] twice; keep only those around the word"
+                raise DefinitionError(cause, word, name, place)
+        by_name = [Sense(0, 0, [], [], item) if isinstance(item, str) else item for item in kept]
         # Cues stand around the word in no order, so they are a text that lacks it.
-        around = " ".join(cue for cue in cues if model.tokenizer.words(cue) != [word.lower()])
-        return [*by_name, *map(_unmarked, examples), *[Cues(around)] * bool(cues)]
+        around = " ".join(cue for cue in cues if parts.tokenizer.words(cue) != [word.lower()])
+        return [*by_name, *map(_with_span, examples), *[Cues(around)] * bool(cues)]
 
     def _line_of(self, error: DefinitionError) -> int:
         """The line of the faulty item or key if it can be told, or else of the table's heading."""
-        start = next((i for i, line in enumerate(self.lines) if _heads(line, error)), 0)
+        start = next((i for i, line in enumerate(self.lines) if _is_heading_of(line, error)), 0)
         key, text = getattr(error, "key", None), None
         if error.item is not None:
             table = self.tables[error.word][error.name]
@@ -170,38 +118,26 @@ class Draft:
         return start + 1
 
 
-class _KeyError(DefinitionError):
+class _BadKeyError(DefinitionError):
     def __init__(self, cause: str, word: str, name: str, key: str) -> None:
         super().__init__(cause, word, name)
         self.key = key
 
 
-def _heads(line: str, error: DefinitionError) -> bool:
+def _is_heading_of(line: str, error: DefinitionError) -> bool:
     with suppress(tomllib.TOMLDecodeError, KeyError, TypeError):
         senses = tomllib.loads(line)[error.word]
         return error.name is None or error.name in senses
     return False
 
 
-def _unmarked(example: str) -> Example:
+def _with_span(example: str) -> Example:
+    """The example without its [[brackets]], and the span of the word that they marked."""
     if not (found := _MARKED.search(example)):
         return example
-    text = example[: found.start()] + found[1] + _MARKED.sub(r"\1", example[found.end() :])
+    text = example[: found.start()] + found[1] + example[found.end() :]
     return text, (found.start(), found.start() + len(found[1]))
-
-
-def _new_name(sense: ntsg.Sense, taken: set[str]) -> str:
-    words = (word for word in sense.neighbors if word.isalpha() and word not in taken)
-    return next(words, f"sense_{sense.id}")
 
 
 def _listed(value: Any) -> list:
     return value if isinstance(value, list) else [value]
-
-
-def _quoted(text: str) -> str:
-    return tomlkit.string(printable(text)).as_string()
-
-
-def _comment(text: str) -> str:
-    return f"# {printable(text)}"

@@ -1,0 +1,149 @@
+"""`ntsg index` and `ntsg concordance`."""
+
+import json
+import sys
+from itertools import chain
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import ntsg
+from ntsg.analysis.passages import on_one_line
+from ntsg.cli import options
+from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.output import note, printable
+from ntsg.corpus.excerpts import SHOWN_WORDS
+from ntsg.errors import InputError
+from ntsg.io.outputs import check_output
+from ntsg.sources import list_files
+
+Show = Annotated[
+    list[str] | None,
+    Option(metavar="FIELD", help="Also show this field of each document; repeat it for more."),
+]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="FIELD=VALUE", help="Keep only such documents. Repeat it for more of either."),
+]
+_MEASURED_ROWS = 1000  # whose cells set the columns' widths, so that the rest can stream
+
+
+@with_reading
+def index(
+    path: options.ModelPath,
+    corpus: options.CorpusPaths,
+    output: options.Output,
+    force: options.Force = False,
+    threads: options.Threads = None,
+    **flags: Any,
+) -> None:
+    """Write one file that stands for a corpus in every query. It holds all the text and fields."""
+    reading = given_reading(flags)
+    check_output(output, "index", force, _inputs(path, corpus, flags))
+    made = ntsg.index(ntsg.load(path, threads=threads), corpus, reading=reading, progress=True)
+    made.save(output, force=force)
+    note(f"wrote {output}, which holds the corpus's text and all of its fields")
+
+
+@with_reading
+def concordance(
+    path: options.ModelPath,
+    word: Annotated[str, Argument(metavar="WORD", help="A word, or several in quotes.")],
+    corpus: options.CorpusOption = None,
+    sense: Annotated[
+        str | None, Option(metavar="S", help="Keep one sense: its number, its name, or none.")
+    ] = None,
+    where: Where = None,
+    sample: Annotated[int | None, Option(min=0, help="Draw this many uses at random.")] = None,
+    seed: Annotated[int, Option(min=0, help="The seed of that sample.")] = 0,
+    sort: Annotated[
+        str | None, Option(metavar="left|right|FIELD", help="Sort by a context or a field.")
+    ] = None,
+    show: Show = None,
+    context: Annotated[int, Option(min=0, help="Words on each side.")] = SHOWN_WORDS,
+    width: Annotated[int, Option(min=1, help="Columns on each side, in a terminal's table.")] = 45,
+    csv: Annotated[Path | None, Option(metavar="FILE", help="Write the uses as CSV.")] = None,
+    json: options.Json = False,
+    force: options.Force = False,
+    threads: options.Threads = None,
+    **flags: Any,
+) -> None:
+    """List every use of a word or phrase, aligned on it, with its sense and its origin."""
+    if not corpus:
+        raise InputError("a model holds no text; give a corpus or its index with --corpus")
+    reading, conditions = given_reading(flags), conditions_of(where or [])
+    if csv:
+        check_output(csv, "table", force, _inputs(path, corpus, flags))
+    model = ntsg.load(path, threads=threads)
+    chosen = ntsg.concordance(
+        model, corpus, word, sense, conditions, fields=show, context=context, reading=reading
+    )
+    uses = chosen if sample is None else chosen.sample(sample, seed)
+    uses = uses if sort is None else uses.sorted(sort)
+    if csv:
+        uses.to_csv(csv, force=force)
+    if json:
+        _print_json(uses)
+    elif not csv:
+        _print_aligned(uses, width)
+    summary = f"{len(chosen):,} use{'s' * (len(chosen) != 1)}"
+    summary += f", {chosen.in_phrases:,} of them within phrases" * bool(chosen.in_phrases)
+    summary += f"; this is a random sample of {len(uses):,}" * (len(uses) < len(chosen))
+    note(summary + f"; wrote {csv}" * bool(csv))
+
+
+def conditions_of(given: list[str]) -> dict[str, list[str]] | None:
+    """The `where` that some --where flags stand for."""
+    conditions: dict[str, list[str]] = {}
+    for condition in given:
+        field, sign, value = condition.partition("=")
+        if not sign:
+            raise InputError(f"--where takes FIELD=VALUE, as in country=FIN, not {condition!r}")
+        conditions.setdefault(field, []).append(value)
+    return conditions or None
+
+
+def _inputs(model: Path, corpus: list[Path], flags: dict[str, Any]) -> list[Path]:
+    reading = given_reading(flags)
+    return [model, *list_files(corpus, reading), *filter(None, [flags.get("metadata")])]
+
+
+def _print_json(uses: ntsg.Concordance) -> None:
+    """One list, written a use at a time."""
+    sys.stdout.write("[")
+    for number, use in enumerate(uses):
+        record = use._asdict() | {"name": use.name, "phrase": use.phrase}
+        sys.stdout.write(",\n" * bool(number) + json.dumps(record))
+    sys.stdout.write("]\n")
+
+
+def _print_aligned(uses: ntsg.Concordance, width: int) -> None:
+    def cells_of(row: Any) -> list[str]:
+        before, word, after, sense, probability, origin, _, *fields = row
+        left = _fitted(printable(on_one_line(before))[::-1], width)[::-1]
+        right = printable(on_one_line(f"[{word}]{after}"))
+        shown = "" if probability is None else f"{probability:.2f}"
+        text = left + _fitted(right, width + len(uses.word) + 2)
+        return [text, *map(printable, [sense, shown, origin, *fields])]
+
+    def print_cells(text: str, *cells: str) -> None:
+        print("  ".join([text, *map(str.ljust, cells, widths)]).rstrip())
+
+    if not len(uses):
+        return
+    header = [" " * (2 * width + len(uses.word) + 2), "sense", "prob.", "origin"]
+    header += map(printable, uses.keys)
+    first = [header, *map(cells_of, uses[:_MEASURED_ROWS].rows())]
+    widths = [max(map(len, column)) for column in zip(*first, strict=True)][1:]
+    for cells in chain(first, map(cells_of, uses[_MEASURED_ROWS:].rows())):
+        print_cells(*cells)
+
+
+def _fitted(text: str, width: int) -> str:
+    """The text, cut or padded at its end to fill so many of a terminal's columns."""
+    if text.isascii():
+        return text[:width].ljust(width)
+    from rich.cells import set_cell_size
+
+    return set_cell_size(text, width)
