@@ -159,7 +159,7 @@ class _Piece(NamedTuple):
 def _pieces(documents: Iterable[Document]) -> Iterator[_Piece]:
     latest: tuple[Any, Any] = None, None
     for document in documents:
-        text, fields, file, line, spans_lines = document
+        text, fields, file, line, spans_lines, *_ = document
         record = None if fields is latest[0] and file == latest[1] else encode_record(document)
         latest, is_string = (fields, file), isinstance(text, str)
         kind = Kind.SPANS_LINES * spans_lines + Kind.TOKEN_LIST * (not is_string)
