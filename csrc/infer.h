@@ -8,8 +8,10 @@ INLINE float *topic_row(const ntsg_infer_call *call, int32_t word) {
     return call->word_given_topic.data + (int64_t)word * call->mixtures.columns;
 }
 
-/* mixture[t] becomes alpha + the tokens expected in t, normalised. */
-static void em_step(const ntsg_infer_call *call, float *const *rows, int count, float *mixture) {
+/* mixture[t] becomes alpha + the tokens expected in t, normalised. It is faster when it is not
+ * inlined into the loop over the documents. */
+static NOINLINE void em_step(const ntsg_infer_call *call, float *const *rows, int count,
+                             float *mixture) {
     int stride = (int)call->mixtures.columns;
     float expected[NTSG_MAX_TOPICS];
     memset(expected, 0, stride * sizeof(float));
