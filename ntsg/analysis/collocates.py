@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.analysis.constants import COLLOCATE_WINDOW, LISTED_COLLOCATES, MIN_COLLOCATE_DOCUMENTS
+from ntsg.analysis import constants
+from ntsg.analysis.constants import COLLOCATE_WINDOW, LISTED_COLLOCATES
 from ntsg.arrays import Ids, Offsets, blocks
 from ntsg.backends.runs import Mark
 from ntsg.corpus.index import Index
@@ -17,7 +18,7 @@ class Collocate(NamedTuple):
     word: str
     count: int  # type: ignore[assignment]  # of the uses that have it on this side
     log_dice: float  # at most 14; one less means that the two words meet half as often
-    phrase: str  # the commonest run of words between the two, as in "bridge the gap"
+    phrase: str  # as most of those uses have it, "bridge the gap", or else "bridge … gap"
 
 
 class Collocates(NamedTuple):
@@ -48,12 +49,15 @@ def _windows(index: Index, places: Offsets, direction: int) -> Ids:
     """The words on one side of each use, going outward, and -1 beyond the end of its sentence."""
     targets = index.targets(places, COLLOCATE_WINDOW)
     offsets = direction * np.arange(1, COLLOCATE_WINDOW + 1)
-    marks = targets.around(targets.marks, offsets, 0)
-    toward_use = marks & 15 if direction > 0 else marks >> 4
-    away_from_use = targets.around(targets.marks, offsets - direction, 0)
-    away_from_use = away_from_use >> 4 if direction > 0 else away_from_use & 15
-    ends = (toward_use == Mark.SENTENCE_END.value) | (away_from_use == Mark.SENTENCE_END.value)
-    return np.where(ends.cumsum(axis=1) > 0, -1, targets.around(targets.ids, offsets, -1))
+    ids = targets.around(targets.ids, offsets, -1)
+    # A gap can hold several signs, and each of the two tokens beside it knows only its nearest.
+    earlier, later = (
+        np.minimum(offsets, offsets - direction),
+        np.maximum(offsets, offsets - direction),
+    )
+    is_end = targets.around(targets.marks, earlier, 0) >> 4 == Mark.SENTENCE_END.value
+    is_end |= targets.around(targets.marks, later, 0) & 15 == Mark.SENTENCE_END.value
+    return np.where(is_end.cumsum(axis=1) > 0, -1, ids)
 
 
 def _best(
@@ -70,18 +74,23 @@ def _best(
     scores = 14 + np.log2(2 * counts / (len(windows) + index.counts[words]))
 
     # A corpus that is one long document, such as a book, has collocates too.
-    min_documents = min(MIN_COLLOCATE_DOCUMENTS, int(np.count_nonzero(index.sizes)))
+    min_documents = min(constants.MIN_COLLOCATE_DOCUMENTS, int(np.count_nonzero(index.sizes)))
     best: list[Collocate] = []
-    for rank in np.lexsort((words, -scores)).tolist():
+    frequent = np.flatnonzero(counts >= constants.MIN_COLLOCATE_COUNT)
+    for rank in frequent[np.argsort(-scores[frequent], kind="stable")].tolist():
         if len(best) == topn:
             break
-        own = slice(firsts[rank], firsts[rank] + counts[rank])
-        if counts[rank] < MIN_COLLOCATE_DOCUMENTS or spellings[words[rank]] == headword:
-            continue
-        if len(np.unique(documents[uses[own]])) >= min_documents:
-            pairs = zip(windows[uses[own]].tolist(), columns[own].tolist(), strict=True)
-            ((run, _),) = Counter(tuple(row[: column + 1]) for row, column in pairs).most_common(1)
-            phrase = [headword, *(spellings[word] if word >= 0 else "…" for word in run)]
-            figures = int(counts[rank]), float(scores[rank])
-            best.append(Collocate(spellings[words[rank]], *figures, " ".join(phrase[::direction])))
+        own, word = slice(firsts[rank], firsts[rank] + counts[rank]), spellings[words[rank]]
+        if word != headword and len(np.unique(documents[uses[own]])) >= min_documents:
+            between = _usual_words_between(windows[uses[own]], columns[own])
+            shown = ["…"] if between is None else [spellings[each] for each in between]
+            phrase = " ".join([headword, *shown, word][::direction])
+            best.append(Collocate(word, int(counts[rank]), float(scores[rank]), phrase))
     return best
+
+
+def _usual_words_between(windows: Ids, columns: Offsets) -> tuple[int, ...] | None:
+    """The known words that stand before these columns in most of the windows, if any do."""
+    pairs = zip(windows.tolist(), columns.tolist(), strict=True)
+    ((words, count),) = Counter(tuple(row[:column]) for row, column in pairs).most_common(1)
+    return words if 2 * count > len(windows) and -1 not in words else None

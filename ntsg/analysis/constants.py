@@ -21,6 +21,7 @@ MAX_BIGRAM_OVERLAP = 0.3  # a passage that shares more with one already chosen i
 
 # Collocates
 COLLOCATE_WINDOW = 3  # words on each side, enough for "bridge the gap"
+MIN_COLLOCATE_COUNT = 3  # with two, the small senses of three Wikipedia words listed accidents
 MIN_COLLOCATE_DOCUMENTS = 2  # so that one text's habit is not taken for the language's
 LISTED_COLLOCATES = 6  # on each side
 

@@ -328,25 +328,24 @@ class _Writer:
 
 def _positions_by_word(tokens: Ids, word_starts: Offsets, threads: int) -> Ids:
     """A counting sort on disk: each block is sorted, and dealt out to its words' ranges."""
+    from scipy.sparse import csr_array
+
     width = 1 if len(tokens) <= MAX_NARROW_TOKENS else 2
     positions = scratch_array(len(tokens), np.int32 if width == 1 else np.int64)
-    first_keys = np.arange(-1, len(word_starts) - 1) << 32
+    steps = np.arange(min(len(tokens), _SORTED_AT_ONCE) + 1, dtype=np.int32)
 
-    def sort(block: slice) -> tuple[Offsets, Offsets]:
-        keys = tokens[block].astype(np.int64)
-        keys <<= 32
-        keys |= np.arange(len(keys))
-        keys.sort()
-        bounds = keys.searchsorted(first_keys)
-        keys &= 0xFFFFFFFF
-        keys += block.start
-        return keys, bounds
+    def sort(block: slice) -> tuple[np.ndarray, Ids]:
+        # Transposing the one-hot matrix of the tokens is a counting sort, which NumPy lacks.
+        size = block.stop - block.start
+        entries = np.ones(size, bool), tokens[block] + 1, steps[: size + 1]
+        by_word = csr_array(entries, shape=(size, len(word_starts) - 1)).tocsc()
+        return by_word.indices + positions.dtype.type(block.start), by_word.indptr
 
     next_free = word_starts[:-1].copy()
     for found, bounds in ordered_map(sort, blocks(len(tokens), _SORTED_AT_ONCE), threads):
         counts = np.diff(bounds)
         slots = (next_free - bounds[:-1]).repeat(counts)
-        slots += np.arange(len(found))
+        slots += steps[: len(found)]
         positions[slots] = found
         next_free += counts
     return positions.view(np.int32).reshape(-1, width)

@@ -161,11 +161,11 @@ def test_a_csv_file_holds_no_formula_and_replaces_nothing(model, tmp_path):
 
 
 def test_collocates_have_their_log_dice_and_stop_at_a_sentences_end(model):
-    texts = ["river1 bank the money1"] * 3 + ["music1. Bank. Sport1"] * 2 + ["money1 the"] * 9
+    texts = ["river1 bank the money1"] * 3 + ["music1. Bank. Sport1"] * 3 + ["money1 the"] * 9
     left, right = ntsg.concordance(model, [*texts, "river2 bank " * 3], "bank").collocates()
-    assert left == [("river1", 3, pytest.approx(14 + math.log2(6 / (8 + 3))), "river1 bank")]
+    assert left == [("river1", 3, pytest.approx(14 + math.log2(6 / (9 + 3))), "river1 bank")]
     assert {(c.phrase, c.count) for c in right} == {("bank the", 3), ("bank the money1", 3)}
-    assert np.allclose([c.log_dice for c in right], 14 + math.log2(6 / (8 + 12)))
+    assert np.allclose([c.log_dice for c in right], 14 + math.log2(6 / (9 + 12)))
 
 
 @pytest.mark.parametrize(
