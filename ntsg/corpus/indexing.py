@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from ntsg.corpus.index import Index, vocabulary_fingerprint
 from ntsg.corpus.members import PhraseMembers
 from ntsg.corpus.scratch import ScratchFile, scratch_array
 from ntsg.errors import InputError
-from ntsg.io.container import interpreting, kind_of
+from ntsg.io.container import interpreting
 from ntsg.io.stored import Stored
 from ntsg.runtime.batches import batched
 from ntsg.runtime.threads import available_cores, ordered_map
@@ -26,7 +25,10 @@ from ntsg.sources.index_file import (
     INDEX,
     TOKEN_END,
     Kind,
+    check_reading,
+    describe_reading,
     encode_record,
+    is_index_file,
     open_index_file,
     stored_documents,
 )
@@ -39,8 +41,8 @@ Advance = Callable[[int], object]  # hears of each further number of tokens that
 PIECE_LENGTH = 1 << 18  # characters, or tokens of a list; a longer document is read in pieces
 MAX_NARROW_TOKENS = 1 << 31  # positions below this fit in 32 bits
 _OVERLAP = 2048  # that neighbouring pieces share, so that the word rule sees across each cut
-# Each batch looks up its distinct words anew, so these are larger than a query's batches.
-_BATCH_SCALE, _MAX_PIECES = 8, 1 << 14
+# Each batch looks up its distinct words anew, so it has several times the text of a query's.
+_BATCH_SCALE, _MAX_PIECES = 4, 1 << 13
 _MAX_THREADS = 8  # one thread reads and writes for them all, so more would only hold more batches
 _SORTED_AT_ONCE = 1 << 20  # tokens
 
@@ -76,11 +78,11 @@ def documents_of(
 
 
 def _existing_index(corpus: CorpusOrIndex, encoder: Encoder, reading: Reading) -> Index | None:
-    only = corpus[0] if isinstance(corpus, list | tuple) and len(corpus) == 1 else None
-    path = only if isinstance(only, os.PathLike) else corpus
+    alone = corpus[0] if isinstance(corpus, list | tuple) and len(corpus) == 1 else None
+    path = alone if isinstance(alone, os.PathLike) else corpus
     if isinstance(corpus, Index):
         index = corpus
-    elif isinstance(path, str | os.PathLike) and kind_of(path) == INDEX.kind:
+    elif isinstance(path, str | os.PathLike) and is_index_file(path):
         contents = open_index_file(path)
         with contents.unchanged(), interpreting(path):
             index = Index(contents, encoder, os.fspath(path))
@@ -92,22 +94,8 @@ def _existing_index(corpus: CorpusOrIndex, encoder: Encoder, reading: Reading) -
             f"{name} was made for a model with another vocabulary or word rule; "
             "make an index for this model with `ntsg index`"
         )
-    for setting, value in _described(reading).items():
-        if description["reading"].get(setting) != value:
-            raise InputError(
-                f"{name} was not made with this {setting}= (--{setting.replace('_', '-')}); "
-                "leave that out, or give it to `ntsg index` and make the index again"
-            )
+    check_reading(index.contents, name, reading)
     return index
-
-
-def _described(reading: Reading) -> dict[str, str]:
-    """The choices that are not the defaults. A table's folder is not for an index to tell."""
-    return {
-        name: Path(value).name if name == "metadata" else str(value)
-        for name, value in vars(reading).items()
-        if value != getattr(DEFAULT_READING, name)
-    }
 
 
 def build_index(
@@ -132,7 +120,7 @@ def build_index(
     description = {
         "vocabulary": vocabulary_fingerprint(encoder),
         "corpus_name": name,
-        "reading": _described(reading),
+        "reading": describe_reading(reading),
     }
     return Index(Stored(INDEX, description, arrays, arrays.__getitem__), encoder)
 

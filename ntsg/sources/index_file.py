@@ -8,15 +8,18 @@ import json
 from collections.abc import Iterator
 from enum import IntEnum
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ntsg.arrays import blocks
+from ntsg.errors import InputError
 from ntsg.io import stored
-from ntsg.io.container import interpreting
+from ntsg.io.container import interpreting, kind_of
 from ntsg.io.replacement import PathLike
 from ntsg.io.schema import Array, Schema, check_shapes
+from ntsg.settings import DEFAULT_READING, Reading
 from ntsg.sources.records import NO_FIELDS, Document, Fields, is_missing
 
 # Stands after each token of a document that was given as a list. `str.split` takes it for a space.
@@ -66,6 +69,10 @@ class Kind(IntEnum):
     BLANK = 4
 
 
+def is_index_file(path: PathLike) -> bool:
+    return kind_of(path) == INDEX.kind
+
+
 def open_index_file(path: PathLike) -> stored.Stored:
     contents = stored.read(path, INDEX)
     with contents.unchanged(), interpreting(path):
@@ -73,9 +80,30 @@ def open_index_file(path: PathLike) -> stored.Stored:
     return contents
 
 
-def read_index_documents(path: PathLike) -> Iterator[Document]:
+def read_index_documents(path: PathLike, reading: Reading = DEFAULT_READING) -> Iterator[Document]:
     """The documents that an index file was made from, blank ones too."""
-    return stored_documents(open_index_file(path))
+    contents = open_index_file(path)
+    check_reading(contents, str(path), reading)
+    return stored_documents(contents)
+
+
+def describe_reading(reading: Reading) -> dict[str, str]:
+    """The choices that are not the defaults. The folder of a table of metadata is left out."""
+    return {
+        name: Path(value).name if name == "metadata" else str(value)
+        for name, value in vars(reading).items()
+        if value != getattr(DEFAULT_READING, name)
+    }
+
+
+def check_reading(contents: stored.Stored, name: str, reading: Reading) -> None:
+    """Refuse a choice of how to read files that came too late to have any effect."""
+    for setting, value in describe_reading(reading).items():
+        if contents.description["reading"].get(setting) != value:
+            raise InputError(
+                f"{name} was not made with this {setting}= (--{setting.replace('_', '-')}); "
+                "leave that out, or give it to `ntsg index` and make the index again"
+            )
 
 
 def stored_documents(contents: stored.Stored) -> Iterator[Document]:
