@@ -28,14 +28,14 @@ from ntsg.io import stored
 from ntsg.io.replacement import PathLike
 from ntsg.lazy import cached_property
 from ntsg.sources import Document
-from ntsg.sources.index_file import INDEX, TOKEN_END, Kind, decode_record
+from ntsg.sources.index_file import BLANK, INDEX, TOKEN_END, decode_records
 
 MEMBER_BITS = 6  # a phrase of eight words has at most 35 members
 CHECKED_BY_BLOCK = (
     *("text.utf8", "span.page_offsets", "token.word_ids", "token.punctuation"),
     *("word.positions", "record.json"),
 )
-_PLACES_AT_ONCE = 1 << 14
+_PLACES_AT_ONCE, _RECORDS_AT_ONCE = 1 << 14, 1 << 8
 
 
 def positions_of(places: Offsets) -> Offsets:
@@ -115,7 +115,7 @@ class Index:
     @property
     def is_blank(self) -> Mask:
         """Blank documents are kept so that `tag` lines up with its input. Nothing counts them."""
-        return self._small("document.kinds") & Kind.BLANK.value > 0
+        return self._small("document.kinds") & BLANK > 0
 
     @property
     def record_ids(self) -> Offsets:
@@ -126,11 +126,11 @@ class Index:
         """These records, or all of them, each as a document with only its file and its fields."""
         starts = self._small("record.offsets")
         numbers = np.arange(len(starts) - 1) if numbers is None else numbers
-        for block in blocks(len(numbers), _PLACES_AT_ONCE):
+        for block in blocks(len(numbers), _RECORDS_AT_ONCE):
             begins, ends = starts[numbers[block]], starts[numbers[block] + 1]
             data = self._large["record.json"].within(begins, ends).data
-            for begin, end in zip(begins.tolist(), ends.tolist(), strict=True):
-                yield decode_record(data[begin:end])
+            ranges = zip(begins.tolist(), ends.tolist(), strict=True)
+            yield from decode_records([data[begin:end] for begin, end in ranges])
 
     def documents_at(self, places: Offsets) -> Offsets:
         return self.starts.searchsorted(positions_of(places), "right") - 1

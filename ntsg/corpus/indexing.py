@@ -23,12 +23,13 @@ from ntsg.settings import DEFAULT_READING, Reading
 from ntsg.sources import Document, read_documents
 from ntsg.sources.index_file import (
     INDEX,
+    SPANS_LINES,
     TOKEN_END,
-    Kind,
     check_reading,
     describe_reading,
     encode_record,
     is_index_file,
+    kind_of_document,
     open_index_file,
     stored_documents,
 )
@@ -147,11 +148,9 @@ class _Piece(NamedTuple):
 def _pieces(documents: Iterable[Document]) -> Iterator[_Piece]:
     latest: tuple[Any, Any] = None, None
     for document in documents:
-        text, fields, file, line, spans_lines, *_ = document
+        text, fields, file, line = document[:4]
         record = None if fields is latest[0] and file == latest[1] else encode_record(document)
-        latest, is_string = (fields, file), isinstance(text, str)
-        kind = Kind.SPANS_LINES * spans_lines + Kind.TOKEN_LIST * (not is_string)
-        kind += Kind.BLANK * (not text or (isinstance(text, str) and text.isspace()))
+        latest, kind = (fields, file), kind_of_document(document)
         if len(text) <= PIECE_LENGTH:
             yield _Piece(text, None, line, kind, record)
             continue
@@ -183,7 +182,8 @@ def _encode(encoder: Encoder, is_sought: np.ndarray | None, pieces: list[_Piece]
     (ids, marks, starts), spans = encoder.locate([piece.text for piece in pieces])
     sizes, is_own = np.diff(starts), np.ones(len(ids), bool)
     texts, leads = [], np.zeros(len(pieces), np.int64)
-    for number, (text, own, *_) in enumerate(pieces):
+    for number, piece in enumerate(pieces):
+        text, own = piece.text, piece.own
         if own is None and isinstance(text, str):
             texts.append(text)
             continue
@@ -219,7 +219,7 @@ def _encode(encoder: Encoder, is_sought: np.ndarray | None, pieces: list[_Piece]
     continuing = np.flatnonzero(utf8.view(np.int8) < -0x40)  # the bytes 10xxxxxx
     line_feeds = np.flatnonzero(utf8 == ord("\n"))
     line_feeds -= continuing.searchsorted(line_feeds)
-    spans_lines = np.array([piece.kind for piece in pieces]) & Kind.SPANS_LINES.value > 0
+    spans_lines = np.array([piece.kind for piece in pieces]) & SPANS_LINES > 0
     line_feeds = line_feeds[spans_lines[text_starts.searchsorted(line_feeds, "right") - 1]]
     continuations = continuing - np.arange(len(continuing))
     stored = ids, marks, spans, utf8, lengths, continuations, line_feeds

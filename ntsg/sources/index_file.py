@@ -5,8 +5,7 @@ needs only the first. corpus/indexing.py makes the arrays, and corpus/index.py s
 """
 
 import json
-from collections.abc import Iterator
-from enum import IntEnum
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -61,12 +60,7 @@ INDEX = Schema(
 )
 
 
-class Kind(IntEnum):
-    """The bits of "document.kinds"."""
-
-    SPANS_LINES = 1
-    TOKEN_LIST = 2
-    BLANK = 4
+SPANS_LINES, TOKEN_LIST, BLANK = 1, 2, 4  # the bits of "document.kinds"
 
 
 def is_index_file(path: PathLike) -> bool:
@@ -122,10 +116,19 @@ def stored_documents(contents: stored.Stored) -> Iterator[Document]:
             with contents.unchanged():
                 text = str(utf8[begin:end], "utf-8", "surrogatepass")
                 if record != latest_record:
-                    source = decode_record(records[slice(*record_starts[record : record + 2])])
+                    (source,) = decode_records(
+                        [records[slice(*record_starts[record : record + 2])]]
+                    )
                     latest_record = record
-            given = text.split(TOKEN_END)[:-1] if kind & Kind.TOKEN_LIST else text
-            yield Document(given, source.fields, source.file, line, bool(kind & Kind.SPANS_LINES))
+            given = text.split(TOKEN_END)[:-1] if kind & TOKEN_LIST else text
+            yield Document(given, source.fields, source.file, line, bool(kind & SPANS_LINES))
+
+
+def kind_of_document(document: Document) -> int:
+    text = document.text
+    is_list = not isinstance(text, str)
+    is_blank = not text or (isinstance(text, str) and text.isspace())
+    return SPANS_LINES * document.spans_lines | TOKEN_LIST * is_list | BLANK * is_blank
 
 
 def encode_record(document: Document) -> bytes:
@@ -134,10 +137,12 @@ def encode_record(document: Document) -> bytes:
     return _to_json([document.file, None if document.fields is NO_FIELDS else fields]).encode()
 
 
-def decode_record(record: bytes | memoryview) -> Document:
-    """A document that has only its file and its fields."""
-    file, fields = json.loads(str(record, "ascii"))
-    return Document("", NO_FIELDS if fields is None else Fields(fields), file, 0)
+def decode_records(records: Iterable[bytes | memoryview]) -> list[Document]:
+    """Documents that have only their files and their fields."""
+    return [
+        Document("", NO_FIELDS if fields is None else Fields(fields), file, 0)
+        for file, fields in json.loads(b"[%b]" % b",".join(records))
+    ]
 
 
 def _as_plain_value(value: Any) -> Any:
