@@ -39,8 +39,7 @@ static void assign(const void *arguments, void *scratch) {
                 label[0] = best[0];
                 label[is_pair] = best[1];
             }
-            int64_t cell = word * count + *label;
-            if (call->halves.data) cell = 2 * cell + (call->halves.data[use] != 0);
+            const int64_t cell = word * count + *label;
             float *sum = call->sums.data + cell * size;
             for (int d = 0; d < size; d += WIDTH)
                 store(sum + d, add(load(sum + d), load(context + d)));

@@ -156,14 +156,15 @@ typedef struct {
     ntsg_int8s codes;
     ntsg_floats scales, lengths, shares;
     ntsg_int8s senses;
-    ntsg_floats priors, residual_weights;
-    float logit_scale, strictness, unmatched_prior;
+    ntsg_floats priors, residual_weights, capital_shares;
+    float logit_scale, strictness, unmatched_prior, case_error_rate;
 } ntsg_sense_tables;
 
 typedef struct {
     ntsg_sense_tables tables;
     ntsg_int32s words;
     ntsg_floats contexts;
+    ntsg_int8s cases;
     int32_t sharpened;
     ntsg_floats prototype_probabilities, sense_probabilities;
 } ntsg_posteriors_call;
@@ -179,7 +180,6 @@ typedef struct {
     ntsg_floats contexts;
     ntsg_int64s counts;
     ntsg_floats centres, biases;
-    ntsg_int8s halves;
     ntsg_int32s labels;
     ntsg_floats sums, sizes;
 } ntsg_assign_call;

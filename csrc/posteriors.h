@@ -31,15 +31,18 @@ INLINE void prefetch_prototypes(const ntsg_posteriors_call *call, int64_t target
     prefetch(tables->lengths.data + rows.first);
     prefetch(tables->priors.data + rows.first);
     prefetch(tables->senses.data + rows.first);
+    prefetch(tables->capital_shares.data + rows.first);
 }
 
 /* Writes the prototypes' odds, and returns their sum plus the odds of "none of these". */
 INLINE float find_odds(const ntsg_sense_tables *tables, row_range rows, const float *context,
-                       float *odds) {
+                       int letter_case, float *odds) {
     const int size = (int)tables->codes.columns;
     const float squared_length = dot(context, context, size);
     const float evidence = squared_length * squared_length;
-    float total = tables->unmatched_prior * evidence;
+    /* Pr(case | prototype) is 0.5 + case_slope * (its share of capitals - 0.5). */
+    const float case_slope = (float)letter_case * (1 - 2 * tables->case_error_rate);
+    float total = 0, total_prior = 0, case_probability = 0;
     /* `odds` first holds the dot products with the prototypes' bytes. */
     scan_range(tables->codes.data + rows.first * size, rows.count, size, context, odds, 0);
     for (int64_t done = 0; done < rows.count; done += WIDTH) {
@@ -51,11 +54,18 @@ INLINE float find_odds(const ntsg_sense_tables *tables, row_range rows, const fl
         }
         store(likelihoods, exponential(clamp(load(logits), MAX_LOGIT), 7));
         for (int i = 0; i < count; i++) {
-            block[i] = tables->priors.data[row + i] * likelihoods[i];
+            const float prior = tables->priors.data[row + i];
+            const float share = tables->capital_shares.data[row + i];
+            const float prior_with_case = prior * (0.5f + case_slope * (share - 0.5f));
+            block[i] = prior_with_case * likelihoods[i];
             total += block[i];
+            total_prior += prior;
+            case_probability += prior_with_case;
         }
     }
-    return total;
+    /* A use that fits no sense is taken to have capitals as often as the word as a whole. */
+    case_probability = total_prior > 0 ? case_probability / total_prior : 0.5f;
+    return total + tables->unmatched_prior * evidence * case_probability;
 }
 
 static void posteriors(const void *arguments, void *scratch) {
@@ -74,7 +84,8 @@ static void posteriors(const void *arguments, void *scratch) {
             continue;
         }
         const float *context = call->contexts.data + target * call->contexts.columns;
-        const float normalizer = 1 / find_odds(tables, rows, context, of_prototype);
+        const int letter_case = call->cases.data ? call->cases.data[target] : 0;
+        const float normalizer = 1 / find_odds(tables, rows, context, letter_case, of_prototype);
         float unmatched = 1;
         for (int64_t i = 0; i < rows.count; i++) {
             /* A prototype that has no sense gets zero, which is added to sense 0 to save a branch.

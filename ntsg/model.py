@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 
 from ntsg.arrays import Floats, Ids, Offsets, unit
 from ntsg.backends import Backend, get_backend
+from ntsg.corpus.indexing import CorpusOrIndex
 from ntsg.corpus.targets import Targets
 from ntsg.definitions.examples import Definitions
-from ntsg.definitions.fitting import define_words, with_defined
+from ntsg.definitions.fitting import defined_inventory
 from ntsg.errors import InputError, needing_extra
 from ntsg.io.replacement import PathLike
 from ntsg.io.schema import MODEL
@@ -431,7 +432,7 @@ class Model:
     def with_senses(
         self,
         senses: Definitions | None = None,
-        corpus: Source | None = None,
+        corpus: CorpusOrIndex | None = None,
         *,
         granularity: str | None = None,
         reading: Reading = DEFAULT_READING,
@@ -455,12 +456,12 @@ class Model:
         if corpus is not None and not senses:
             raise InputError("a corpus serves the senses that you define; give some")
         inventory = self.parts.inventory
-        recut = inventory if granularity is None else inventory.cut(granularity)
         if senses is not None:
-            documents = None if corpus is None else read_documents(corpus, reading)
-            defined = define_words(self.parts, self.backend, senses, documents, self.threads)
-            recut = with_defined(recut, defined)
-        return Model(replace(self.parts, inventory=recut), self.threads, self._backend_name)
+            given = senses, corpus, reading
+            inventory = defined_inventory(self.parts, self.backend, *given, self.threads)
+        if granularity is not None:
+            inventory = inventory.cut(granularity)
+        return Model(replace(self.parts, inventory=inventory), self.threads, self._backend_name)
 
     # Texts
 

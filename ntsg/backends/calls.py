@@ -106,6 +106,7 @@ class PosteriorsCall(NamedTuple):
     tables: SenseTables
     words: Ids  # (targets,)
     contexts: Floats  # (targets, size)
+    cases: Codes  # (targets,): 1 for a capital, -1 for lower case, 0 if unknown; optional
     sharpened: bool
     prototype_probabilities: Written[Floats]  # (targets, max prototypes), given as zeros
     sense_probabilities: Written[Floats]  # (targets, max senses + 1), given as zeros
@@ -127,10 +128,9 @@ class AssignCall(NamedTuple):
     counts: Offsets  # (words,): how many uses each word has
     centres: Floats  # (words, clusters, size)
     biases: Floats  # (words, clusters)
-    halves: Codes  # (words, max uses): which half of the sample a use is in; optional
     labels: Written[Ids]  # (words, max uses)
-    sums: Written[Floats]  # (words, clusters * halves, size), given as zeros
-    sizes: Written[Floats]  # (words, clusters * halves), given as zeros
+    sums: Written[Floats]  # (words, clusters, size), given as zeros
+    sizes: Written[Floats]  # (words, clusters), given as zeros
 
 
 class FieldKind(IntEnum):

@@ -243,13 +243,11 @@ class Backend:
         centres: Floats,
         biases: Floats,
         labels: Ids,
-        halves: Codes = NO_CODES,
     ) -> tuple[Floats, Floats]:
         """One step of k-means for each of several words, on its first `counts` contexts.
 
         A context whose label is negative is given the centre with the greatest dot product plus
-        bias. Returns the sum and the number of the contexts that have each label. With `halves`,
-        each half of the sample is summed apart, under 2 * label + half.
+        bias. Returns the sum and the number of the contexts that have each label.
         """
         check_array("contexts", contexts, np.float32, None, None, None)
         words, uses, size = contexts.shape
@@ -261,12 +259,9 @@ class Backend:
         check_range("counts", counts, 0, uses)
         check_array("labels", labels, np.int32, words, uses, written=True)
         check_range("labels", labels, -1, clusters - 1)
-        check_array("halves", halves, np.int8, *(labels.shape if halves.size else (0, 0)))
-        sizes = np.zeros((words, clusters * (2 if halves.size else 1)), np.float32)
+        sizes = np.zeros((words, clusters), np.float32)
         sums = aligned_zeros(*sizes.shape, size)
-        self.run_unchecked(
-            calls.AssignCall(contexts, counts, centres, biases, halves, labels, sums, sizes)
-        )
+        self.run_unchecked(calls.AssignCall(contexts, counts, centres, biases, labels, sums, sizes))
         return sums, sizes
 
 
@@ -282,6 +277,7 @@ class SenseKernels:
             tables.shares,
             tables.priors,
             tables.residual_weights,
+            tables.capital_shares,
         )
         check_bytes("prototypes", tables.codes, *columns)
         check_array("senses", tables.senses, np.int8, rows)
@@ -291,17 +287,20 @@ class SenseKernels:
         self._size = tables.codes.shape[1]
 
     def posteriors(
-        self, words: Ids, contexts: Floats, rows: int, senses: int, sharpened: bool
+        self, words: Ids, contexts: Floats, cases: Codes, rows: int, senses: int, sharpened: bool
     ) -> Posteriors:
         """See `Inventory.posteriors`. The result has room for `rows` prototypes and for `senses`
         senses of each word."""
         check_array("words", words, np.int32, len(contexts))
         check_array("contexts", contexts, np.float32, len(words), self._size)
+        check_array("cases", cases, np.int8, len(words) if len(cases) else 0)
         require(senses > 0, "every word needs room for a sense")
         of_prototypes = np.zeros((len(words), rows), np.float32)
         of_senses = np.zeros((len(words), senses + 1), np.float32)
         self._run_unchecked(
-            calls.PosteriorsCall(self._tables, words, contexts, sharpened, of_prototypes, of_senses)
+            calls.PosteriorsCall(
+                self._tables, words, contexts, cases, sharpened, of_prototypes, of_senses
+            )
         )
         return Posteriors(of_prototypes, of_senses)
 

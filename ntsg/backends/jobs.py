@@ -131,9 +131,11 @@ class SenseTables(NamedTuple):
     senses: Codes
     priors: Floats
     residual_weights: Floats
+    capital_shares: Floats
     logit_scale: float
     strictness: float
     unmatched_prior: float
+    case_error_rate: float
 
 
 class Posteriors(NamedTuple):

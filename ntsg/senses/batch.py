@@ -1,10 +1,9 @@
 """From the contexts of a batch of words to their prototypes and trees.
 
-The documents have been split into two random halves, which guards against senses that are accidents
-of a few documents. For each word:
+For each word:
 
-1. K-means cuts its uses into small clusters. A cluster that does not occur in several documents of
-   each half is dissolved into the others.
+1. K-means cuts its uses into small clusters. A cluster that occurs in only a few documents may be
+   an accident of those, and is dissolved into the others.
 2. Average linkage joins the clusters into a tree.
 3. Clusters that are nearly the same are merged. What remains are the prototypes.
 4. The tree is cut into senses, once for each granularity.
@@ -14,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Ids, Mask, Offsets, Tags, offsets_of, quantized, unit
+from ntsg.arrays import Floats, Ids, Mask, Offsets, Tags, offsets_of, quantized, unit
 from ntsg.context.constants import BAG_DIM
 from ntsg.senses import constants, trees
 from ntsg.senses.clustering import Clusters, Sample, cluster_count
@@ -29,7 +28,6 @@ class WordBatch(NamedTuple):
     non_duplicate_share: Floats  # (words,)
     sample: Sample  # the contexts
     documents: Offsets  # (words, uses)
-    halves: Codes  # (words, uses): 0 or 1, by the document
     weights: Floats  # (words, uses): how many uses each stands for
     tags: Tags  # (words, uses): the topics, where `topic_count` is the background topic
     topic_count: int
@@ -39,15 +37,11 @@ def find_prototypes(batch: WordBatch) -> Prototypes:
     sample, word_count = batch.sample, len(batch.words)
     clusters = int(cluster_count(sample.counts.min()))
 
-    # 1. The clusters, with a sum and a size for each half: (words, clusters, 2, ...).
-    labels, half_sums, half_sizes = _recurring_clusters(batch, clusters)
-    half_sums = half_sums.reshape(word_count, clusters, 2, -1)
-    half_sizes = half_sizes.reshape(word_count, clusters, 2)
-    sums, sizes = half_sums.sum(axis=2), half_sizes.sum(axis=2)
+    # 1. The clusters: (words, clusters, ...).
+    labels, sums, sizes = _recurring_clusters(batch, clusters)
 
     # 2. The trees: (words, clusters).
-    half_means = (half_sums / np.maximum(half_sizes, 1)[..., None]).astype(np.float32)
-    parents, joined_at = trees.join(_similarity(np.moveaxis(half_means, 2, 0), sample), sizes > 0)
+    parents, joined_at = trees.join(_similarity(sums, sample), sizes > 0)
 
     # 3. Each close branch is merged into its first cluster, which is kept.
     starts = clusters * np.arange(word_count + 1)
@@ -88,27 +82,30 @@ def find_prototypes(batch: WordBatch) -> Prototypes:
 def _recurring_clusters(batch: WordBatch, clusters: int) -> Clusters:
     centres = batch.sample.centres(clusters)
     labels = batch.sample.assign(centres).labels
-    return batch.sample.reassign(centres, labels, _recurs(batch, labels, clusters), batch.halves)
+    return batch.sample.reassign(centres, labels, _recurs(batch, labels, clusters))
 
 
 def _recurs(batch: WordBatch, labels: Ids, clusters: int) -> Mask:
-    """(words, clusters): whether a cluster has uses from enough documents in each half."""
-    cells = 2 * clusters  # one for each half of each cluster
-    keys = batch.documents * cells + 2 * labels + batch.halves
-    keys = np.sort(np.where(batch.sample.is_use, keys, -1), axis=1)
-    is_new_document = np.diff(keys, axis=1, prepend=-1) > 0
-    word_and_cell = (keys % cells + cells * np.arange(len(keys))[:, None])[is_new_document]
-    documents = np.bincount(word_and_cell, minlength=len(keys) * cells).reshape(-1, clusters, 2)
-    return documents.min(axis=2) >= constants.MIN_DOCUMENTS
+    """(words, clusters): whether a cluster has uses from enough documents."""
+    pairs = np.where(batch.sample.is_use, batch.documents * clusters + labels, -1)
+    pairs.sort(axis=1)
+    is_new_pair = np.diff(pairs, axis=1, prepend=-1) > 0
+    word_and_cluster = (pairs % clusters + clusters * np.arange(len(pairs))[:, None])[is_new_pair]
+    documents = np.bincount(word_and_cluster, minlength=len(pairs) * clusters)
+    return documents.reshape(-1, clusters) >= constants.MIN_DOCUMENTS
 
 
-def _similarity(half_means: Floats, sample: Sample) -> Floats:
-    """The cosines between clusters, with the two corrections that constants.py explains."""
-    topical = trees.recurring_similarity(half_means[..., :BAG_DIM])
-    overall = trees.recurring_similarity(half_means)
-    similarity = np.minimum(overall, topical + constants.MAX_SYNTACTIC_BONUS)
+def _similarity(sums: Floats, sample: Sample) -> Floats:
+    """(words, clusters, clusters): the cosines between the clusters' mean contexts.
+
+    The word's own mean is not subtracted. That way a distinct meaning stands apart however rare it
+    is, while the clusters of a word with one meaning are all similar. A function word's cosines are
+    moved toward one, as constants.py explains.
+    """
+    directions = unit(sums)
     bag_length = np.linalg.norm(sample.mean[..., :BAG_DIM], axis=-1, keepdims=True)
-    return 1 - (1 - similarity) * np.minimum(bag_length / constants.SPECIFIC_BAG_LENGTH, 1)
+    specificity = np.minimum(bag_length / constants.FUNCTION_WORD_BAG_LENGTH, 1)
+    return 1 - (1 - directions @ directions.mT) * specificity
 
 
 def _topic_counts(batch: WordBatch, labels: Ids, clusters: int) -> Floats:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Ids, Mask, Offsets, aligned_empty, unit
+from ntsg.arrays import Floats, Ids, Mask, Offsets, aligned_empty, unit
 from ntsg.backends import Backend
 from ntsg.senses.constants import CANDIDATES_PER_CLUSTER, MAX_CLUSTERS, USES_PER_CLUSTER
 
@@ -58,17 +58,16 @@ class Sample:
         found = self.backend.assign(self.contexts, self.counts, *self._scorers(centres), labels)
         return Clusters(labels, *found)
 
-    def reassign(self, centres: Floats, labels: Ids, is_kept: Mask, halves: Codes) -> Clusters:
+    def reassign(self, centres: Floats, labels: Ids, is_kept: Mask) -> Clusters:
         """Move the uses of the clusters that are not kept to the nearest one that is.
 
-        If a word keeps no cluster, all its uses go to its first. `halves` puts each use in half 0
-        or 1. The sums and sizes are for each half of each cluster, at `2 * cluster + half`.
+        If a word keeps no cluster, all its uses go to its first.
         """
         stays = np.take_along_axis(is_kept, labels, axis=1) | ~self.is_use
         labels = np.where(stays, labels, UNASSIGNED)
         directions, biases = self._scorers(centres)
         biases[~is_kept] = -np.inf
-        found = self.backend.assign(self.contexts, self.counts, directions, biases, labels, halves)
+        found = self.backend.assign(self.contexts, self.counts, directions, biases, labels)
         return Clusters(labels, *found)
 
     def bincount(self, labels: np.ndarray, count: int, weights: Floats) -> Floats:

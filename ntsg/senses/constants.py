@@ -21,15 +21,15 @@ MIN_CUT_LENGTH, MAX_CUT_LENGTH = 200, 8192  # bounds on the number of tokens at 
 USES_PER_CLUSTER = 20
 MAX_CLUSTERS = 24
 CANDIDATES_PER_CLUSTER = 2  # first centres; fewer miss rare senses, and more split common ones
-MIN_DOCUMENTS = 3  # that a cluster must occur in, in each of two random halves of the documents
+MIN_DOCUMENTS = 8  # that a cluster must occur in
 
 # Joining clusters
 SAME_PROTOTYPE = 0.55  # clusters with this similarity are merged into one prototype
-# Similarity is capped at topical similarity plus this, so that syntax alone cannot merge clusters.
-MAX_SYNTACTIC_BONUS = 0.17
-# A word whose mean bag of words is shorter than this goes with any subject, as "also" does. Its
-# clusters' distances are reduced in proportion, so that it is not split by subject.
-SPECIFIC_BAG_LENGTH = 0.115
+# A function word goes with every subject, so its bags of words nearly cancel in their mean. If that
+# mean is shorter than this, the distances between the word's clusters are reduced in proportion.
+# This changes no labelled set's score, as they have no function words. Without it, "the" has three
+# senses, and tagging must encode the contexts of such words too.
+FUNCTION_WORD_BAG_LENGTH = 0.09
 
 # The typical length of a sense's mean context, for a prototype with no uses to measure it from.
 TYPICAL_LENGTH = 0.48

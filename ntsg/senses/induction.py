@@ -32,8 +32,6 @@ def find_senses(
     corpus: Corpus, space: ContextSpace, runtime: Runtime, topics: TokenTopics | None = None
 ) -> Inventory:
     checkpoints, ranks, documents = runtime.checkpoints, runtime.ranks, document_starts(corpus)
-    document_count = max(ranks.gather(len(documents))) * ranks.size  # as exchange.py numbers them
-    half_of_document = runtime.random("halves").integers(2, size=document_count, dtype=np.int8)
 
     def read_own(positions: Offsets) -> tuple[Floats, Tags]:
         contexts = space.encode(runtime.backend, Targets.in_corpus(corpus, positions))
@@ -50,7 +48,6 @@ def find_senses(
             non_duplicate_share=uses.non_duplicate_share[words],
             sample=Sample(contexts.reshape(*rows.shape, -1), counts[words], runtime.backend),
             documents=uses.documents[rows],
-            halves=half_of_document[uses.documents[rows]],
             weights=uses.weights[rows],
             tags=tags.reshape(rows.shape),
             topic_count=topics.topic_count if topics else 0,

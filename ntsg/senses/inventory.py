@@ -20,6 +20,7 @@ from ntsg.settings import Constants
 
 UNMATCHED = -1  # in place of a sense's number, for a use that fits no sense
 UNMATCHED_NAME = "none of these"
+NO_CASES = np.empty(0, np.int8)
 
 
 class Entry(NamedTuple):
@@ -183,7 +184,9 @@ class Inventory:
         With `sharpened`, the prototypes' probabilities are as if each sense's had been cubed.
         """
         max_rows, max_senses = np.maximum.reduce(self._sizes.take(words, 1), 1, initial=1).tolist()
-        return self._kernels(backend).posteriors(words, contexts, max_rows, max_senses, sharpened)
+        return self._kernels(backend).posteriors(
+            words, contexts, NO_CASES, max_rows, max_senses, sharpened
+        )
 
     def likeliest(self, backend: Backend, words: Ids, contexts: Floats) -> Offsets:
         """Each word's likeliest sense in its context, or UNMATCHED."""
@@ -232,9 +235,11 @@ class Inventory:
             self.senses,
             self.priors,
             self.residual_weights,
+            np.full_like(self.priors, 0.5),
             constants.logit_scale,
             constants.strictness,
             constants.unmatched_prior,
+            0.1,
         )
         return cache(lambda backend: SenseKernels(backend, tables))
 

@@ -12,22 +12,6 @@ from ntsg.arrays import Floats, Mask, Offsets, ragged_places
 NEVER = -2.0  # the similarity of a leaf that has no parent, which is below any cosine
 
 
-def recurring_similarity(halves: Floats) -> Floats:
-    """(words, clusters, clusters): the cosines between the clusters' mean contexts.
-
-    `halves` is (2, words, clusters, context size), the means in each half of the documents. The
-    greater of the two halves' cosines counts, so two clusters stay apart only if both halves agree.
-
-    The word's own mean is not subtracted. That way a distinct meaning stands apart however rare it
-    is, while the clusters of a word with one meaning are all similar.
-    """
-    # Noise lengthens a mean, but on average adds nothing to its dot product with the other half's.
-    # So that product estimates the true squared length. The bound guards against a tiny estimate.
-    noisy_squares = np.vecdot(halves, halves).mean(axis=0)
-    lengths = np.sqrt(np.maximum(np.vecdot(*halves), noisy_squares / 4) + 1e-12)
-    return (halves @ halves.mT).max(axis=0) / (lengths[:, :, None] * lengths[:, None])
-
-
 def join(similarity: Floats, exists: Mask) -> tuple[Offsets, Floats]:
     """Average linkage for a batch of words: each leaf's parent, and the similarity of their join.
 

@@ -38,7 +38,7 @@ class Constants:
 
     # Senses. Tuned on the homonyms and SemCor.
     # At each granularity, branches of a word's tree that are at least this similar are one sense.
-    coarse: float = 0.18
+    coarse: float = 0.16
     normal: float = 0.29
     fine: float = 0.4
     # The next three are the terms of the formula in `Inventory.posteriors`.

@@ -103,17 +103,17 @@ def test_encode_refuses_a_place_outside_the_text(backend, wrong):
 def sense_tables(random, rows=60):
     codes = random.integers(-127, 128, (rows, 16), np.int8)
     scales = 1 / np.linalg.norm(codes.astype(np.float32), axis=1)
-    lengths, shares, priors, residual_weights = random.random((4, rows), np.float32)
+    lengths, shares, priors, residual_weights, capital_shares = random.random((5, rows), np.float32)
     ranges = np.vstack(
         [[0, 0], [0, rows], [5, 6], np.sort(random.integers(rows + 1, size=(80, 2)))]
     )
     found = np.vstack([ranges[:40], ranges[40:][::-1]])  # the others have been defined
     senses = random.integers(-1, 4, rows, np.int8)
-    columns = codes, scales, lengths, shares, senses, priors, residual_weights
+    columns = codes, scales, lengths, shares, senses, priors, residual_weights, capital_shares
     words = np.r_[: len(ranges), -1, len(ranges)].astype(np.int32)
     contexts = unit(random.standard_normal((len(words), 16), np.float32))
     contexts *= random.choice(np.array([0, 0.5, 1, 1], np.float32), (len(words), 1))
-    return SenseTables(ranges, found, *columns, 15.0, 0.8, 0.12), words, contexts
+    return SenseTables(ranges, found, *columns, 15.0, 0.8, 0.12, 0.1), words, contexts
 
 
 def rows_of(ranges, word):
@@ -121,14 +121,21 @@ def rows_of(ranges, word):
 
 
 @pytest.mark.parametrize("sharpened", [False, True])
-def test_weigh(backend, sharpened):
+@pytest.mark.parametrize("cased", [False, True])
+def test_posteriors(backend, sharpened, cased):
     t, words, contexts = sense_tables(np.random.default_rng(0))
-    found = SenseKernels(backend, t).posteriors(words, contexts, 60, 4, sharpened)
+    cases = (np.arange(len(words), dtype=np.int8) % 3 - 1) * np.int8(cased)
+    given = cases if cased else cases[:0]
+    found = SenseKernels(backend, t).posteriors(words, contexts, given, 60, 4, sharpened)
     assert {0, 1, 4} < set(found.senses.argmax(axis=1))
-    for word, context, weights, probabilities in zip(words, contexts, *found, strict=True):
+    for word, context, case, weights, probabilities in zip(
+        words, contexts, cases, *found, strict=True
+    ):
         rows, evidence = rows_of(t.ranges, word), (context @ context) ** 2
         logits = t.codes[rows] @ context * t.scales[rows] - 0.8 * t.lengths[rows] * evidence
-        odds = t.priors[rows] * np.exp(15 * logits)
+        capital = 0.1 + 0.8 * t.capital_shares[rows]
+        priors = t.priors[rows] * {1: capital, -1: 1 - capital, 0: 1}[case]
+        odds = priors * t.priors[rows].sum() / priors.sum().clip(1e-9) * np.exp(15 * logits)
         expected = odds / (odds.sum() + 0.12 * evidence) * (t.senses[rows] >= 0)
         totals = np.bincount(t.senses[rows].clip(min=0), expected, 4) if len(rows) else np.eye(4)[0]
         totals = np.append(totals, 1 - totals.sum())
@@ -138,9 +145,11 @@ def test_weigh(backend, sharpened):
         assert_allclose(weights, np.pad(expected, (0, 60 - len(rows))), rtol=1e-2, atol=1e-6)
 
 
-def test_weigh_keeps_within_the_room_that_it_is_given(backend):
+def test_posteriors_keep_within_the_room_that_it_is_given(backend):
     tables, words, contexts = sense_tables(np.random.default_rng(0))
-    weights, probabilities = SenseKernels(backend, tables).posteriors(words, contexts, 3, 2, True)
+    weights, probabilities = SenseKernels(backend, tables).posteriors(
+        words, contexts, np.empty(0, np.int8), 3, 2, True
+    )
     assert weights.shape == (len(words), 3)
     assert_allclose(probabilities.sum(axis=1), 1, atol=1e-5)
 
@@ -178,20 +187,18 @@ def test_a_range_beyond_the_prototypes_is_refused(backend, bounds):
 
 
 @pytest.mark.parametrize("clusters", [1, 5, 6, 13])
-@pytest.mark.parametrize("halved", [False, True])
-def test_assign(backend, clusters, halved):
+def test_assign(backend, clusters):
     random, counts = np.random.default_rng(clusters), np.array([21, 0, 8])
     contexts, centres = (random.standard_normal((3, n, 32), np.float32) for n in (21, clusters))
     biases = random.standard_normal((3, clusters), np.float32)
     given = np.where(random.random((3, 21)) < 0.3, np.int32(clusters - 1), np.int32(-1))
-    halves, labels = random.integers(2, size=(3, 21), dtype=np.int8), given.copy()
-    sums, sizes = backend.assign(contexts, counts, centres, biases, labels, *[halves] * halved)
+    labels = given.copy()
+    sums, sizes = backend.assign(contexts, counts, centres, biases, labels)
 
     is_use = np.arange(21) < counts[:, None]
     best = (contexts @ centres.mT + biases[:, None]).argmax(axis=2)
     assert_array_equal(labels, np.where(is_use & (given < 0), best, given))
-    cells = 2 * labels + halves if halved else labels
-    members = (cells[:, None] == np.arange(sizes.shape[1])[:, None]) & is_use[:, None]
+    members = (labels[:, None] == np.arange(sizes.shape[1])[:, None]) & is_use[:, None]
     assert_array_equal(sizes, members.sum(axis=2))
     assert_allclose(sums, members @ contexts, atol=1e-5)
     with pytest.raises(ValueError, match="labels out of range"):

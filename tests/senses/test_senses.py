@@ -59,12 +59,6 @@ def test_trees_are_scipys_average_linkage(seed, leaves, similarity):
         assert (np.diff(np.bincount(ours, weights)) <= 0).all()
 
 
-def test_a_split_that_only_one_half_shows_does_not_count():
-    a, b = np.eye(16, dtype=np.float32)[:2]
-    assert trees.recurring_similarity(np.array([[[a, b]], [[a, b]]]))[0, 0, 1] == 0
-    assert trees.recurring_similarity(np.array([[[a, b]], [[a, a]]]))[0, 0, 1] >= 1
-
-
 @pytest.mark.parametrize(
     ("text", "expected"),
     [

@@ -10,7 +10,7 @@ from ntsg.backends.numba_kernels.rows import dot
 @kernel
 def assign(call: AssignCall) -> None:
     contexts, centres, biases = call.contexts, call.centres, call.biases
-    halves, labels, sums, sizes = call.halves, call.labels, call.sums, call.sizes
+    labels, sums, sizes = call.labels, call.sums, call.sizes
     for word, count in enumerate(call.counts):
         for use in range(count):
             context = contexts[word, use]
@@ -21,8 +21,6 @@ def assign(call: AssignCall) -> None:
                     if score > best_score:
                         labels[word, use], best_score = cluster, score
             cell = labels[word, use]
-            if len(halves):
-                cell = 2 * cell + (halves[word, use] != 0)
             total = sums[word, cell]
             for d in range(len(total)):
                 total[d] += context[d]

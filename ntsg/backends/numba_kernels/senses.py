@@ -21,11 +21,19 @@ def posteriors(call: PosteriorsCall) -> None:
             continue
         evidence = dot(context, context) ** 2
         senses = tables.senses[first : first + len(of_prototype)]
+        case = call.cases[target] if len(call.cases) else 0
+        case_slope = case * (1 - 2 * tables.case_error_rate)
+        total_prior = case_probability = 0.0
         for i, row in enumerate(range(first, first + len(of_prototype))):
+            prior = tables.priors[row] * (0.5 + case_slope * (tables.capital_shares[row] - 0.5))
+            total_prior += tables.priors[row]
+            case_probability += prior
             expected = tables.strictness * tables.lengths[row] * evidence
             score = dot(tables.codes[row], context) * tables.scales[row]
-            of_prototype[i] = tables.priors[row] * np.exp(tables.logit_scale * (score - expected))
-        total_odds = of_prototype.sum() + tables.unmatched_prior * evidence
+            of_prototype[i] = prior * np.exp(tables.logit_scale * (score - expected))
+        # A use that fits no sense is taken to have capitals as often as the word as a whole.
+        case_probability = case_probability / total_prior if total_prior > 0 else 0.5
+        total_odds = of_prototype.sum() + tables.unmatched_prior * evidence * case_probability
         for i, sense in enumerate(senses):
             # A prototype that has no sense leaves its probability to "none of these".
             of_prototype[i] *= (0 <= sense < none) / total_odds
