@@ -67,9 +67,11 @@ INLINE void list_bag(const ntsg_encode_call *call, int64_t target, row_list *lis
 }
 
 /* The two tokens on one side of a target, each a mark, NTSG_MARKS plus a word, or -1. A word's byte
- * has the mark before it in its low four bits, and the mark after it in its high four. */
+ * has the mark before it in its low four bits, and the mark after it in its high four. The codes
+ * from 12 up are marks before a capital, which a context ignores: see ntsg/backends/runs.py. */
 INLINE void find_side(const ntsg_encode_call *call, int64_t target, const int step,
                       int32_t *slots) {
+    static const uint8_t PUNCTUATION[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 0, 2, 1, 0};
     int64_t position = call->positions.data[target];
     const int64_t begin = call->begins.data[target], end = call->ends.data[target];
     const int32_t *ids = call->ids.data;
@@ -80,7 +82,7 @@ INLINE void find_side(const ntsg_encode_call *call, int64_t target, const int st
         int has_outer = has_inner && begin <= outer && outer < end;
         words[k] = has_outer && ids[outer] >= 0 ? NTSG_MARKS + ids[outer] : -1;
         int has_mark = has_inner && call->tables.punctuation;
-        marks[k] = has_mark ? (call->marks.data[inner] >> (step > 0 ? 4 : 0)) & 15 : 0;
+        marks[k] = has_mark ? PUNCTUATION[(call->marks.data[inner] >> (step > 0 ? 4 : 0)) & 15] : 0;
     }
     /* Punctuation takes a slot, and pushes the word behind it into the next. */
     slots[0] = marks[0] ? marks[0] : words[0];

@@ -223,7 +223,7 @@ int interner_order(const Interner *table, const int64_t *ids, size_t count, int6
 /* ---- Finding pieces: stretches of letters and digits, and single emoji ---- */
 
 typedef struct {
-    const uint8_t *text; /* followed by HEAD_BYTES zeros, so that no read needs a bounds check */
+    uint8_t *text; /* followed by HEAD_BYTES zeros, so that no read needs a bounds check */
     const uint8_t *original; /* with its capitals */
     size_t size;
     const uint8_t *kinds, *marks; /* by code point */
@@ -390,6 +390,7 @@ typedef struct {
     size_t count;
     uint8_t *marks; /* of the same runs */
     size_t at;      /* where the last piece ended */
+    size_t cased_until; /* where the last run with an apostrophe ended */
     bool can_grow;  /* whether that piece is the letters or digits that end the last run */
     bool awaits_mark;    /* whether the last run is on this line and has no mark after it yet */
     uint8_t latest_mark; /* the last mark since that run, on this line */
@@ -406,6 +407,16 @@ static inline void note_mark(Joiner *joiner, uint8_t mark) {
     joiner->latest_mark = mark;
 }
 
+/* A run with an apostrophe within it keeps its capitals, which tell D'Arcy from d'accord. This is
+ * called as the last run grows to `end`. */
+static void restore_capitals(Joiner *joiner, const Text *text, uint8_t joining_kind, size_t end) {
+    size_t from = joiner->edges[2 * joiner->count - 2];
+    if (joiner->cased_until > from) from = joiner->cased_until;
+    else if (joining_kind != APOSTROPHE) return;
+    memcpy(text->text + from, text->original + from, end - from);
+    joiner->cased_until = end;
+}
+
 /* Read the gap before the piece from `begin` to `end`. Returns whether the piece begins a new run.
  * If not, it has been joined to the last run, or is a possessive s. */
 static bool cross_gap(Joiner *joiner, const Text *text, size_t begin, size_t end) {
@@ -416,6 +427,7 @@ static bool cross_gap(Joiner *joiner, const Text *text, size_t begin, size_t end
         size_t *last = &joiner->edges[2 * joiner->count - 1];
         Character first = character_at(text, at);
         if (!possessive && joins(text, first, at, begin)) {
+            restore_capitals(joiner, text, first.kind, end);
             *last = end;
             return false;
         }
@@ -508,6 +520,20 @@ static bool intern_runs(Interner *table, const uint8_t *text, const size_t *edge
     return true;
 }
 
+/* Which runs have a capital cannot be predicted, so this has no branch on it. */
+static void note_capitals(const Text *text, const size_t *edges, size_t count, uint8_t *marks) {
+    static const uint8_t INCREASE[16] = {
+        [NO_MARK] = CAPITAL_AFTER_NO_MARK - NO_MARK,
+        [COMMA] = CAPITAL_AFTER_COMMA - COMMA,
+        [SENTENCE_END] = CAPITAL_AFTER_SENTENCE_END - SENTENCE_END,
+    };
+    const Text own = *text; /* or the compiler would read it again after each write to `marks` */
+    for (size_t i = 0; i < count; i++) {
+        uint8_t kind = character_at(&own, edges[2 * i]).kind;
+        marks[i] += INCREASE[marks[i] & 15] & -((kind == CAPITAL) | (kind == CAPITAL_S));
+    }
+}
+
 /* Follows the scanner, to say which line a run is on and at which character. */
 typedef struct {
     const uint8_t *text;
@@ -564,6 +590,7 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
             free(copy);
             return -1;
         }
+        note_capitals(&text, edges, count, joiner.marks);
         for (size_t i = 0; i < count; i++, total++) {
             end_lines_before(&cursor, edges[2 * i], total);
             if (!runs.spans) continue;
@@ -577,6 +604,25 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
     end_lines_before(&cursor, size, total);
     free(copy);
     return (int64_t)total;
+}
+
+/* ---- Reading the capitals back from the marks ---- */
+
+int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end, int64_t reach) {
+    static const int8_t CASE_WITHIN_SENTENCE[16] = {
+        [NO_MARK] = -1, [COMMA] = -1, [CAPITAL_AFTER_NO_MARK] = 1, [CAPITAL_AFTER_COMMA] = 1};
+    if (at <= begin || at >= end) return 0;
+    const int own = CASE_WITHIN_SENTENCE[marks[at] & 15], first = marks[begin] & 15;
+    int balance = -own, lower = 0, capitals = first >= CAPITAL_AFTER_NO_MARK;
+    if (at - reach <= begin && CASE_WITHIN_SENTENCE[first] < 0) balance--, lower++;
+    const int64_t stop = end - at > reach ? at + reach + 1 : end;
+    for (int64_t i = at - begin > reach ? at - reach : begin + 1; i < stop; i++) {
+        int before = marks[i] & 15;
+        balance += CASE_WITHIN_SENTENCE[before];
+        lower += CASE_WITHIN_SENTENCE[before] < 0;
+        capitals += before >= CAPITAL_AFTER_NO_MARK;
+    }
+    return (int8_t)(((own > 0) & (lower > 0) & (balance <= 0)) - ((own < 0) & (capitals > 0)));
 }
 
 /* ---- Checking text as it is read ---- */

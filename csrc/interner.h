@@ -22,7 +22,10 @@ enum {
     APOSTROPHE = '\'', PERIOD = '.', MID_LETTER = ':', MID_NUMBER = ',', CONNECTOR = '=',
     DOUBLE_QUOTE = '"', PLUS = '+', SHARP = '#', HYPHEN = '-', LINE_BREAK = '/', BLANK = ' ',
 };
-enum { POSSESSIVE = 10 }; /* the one mark that is not a single character */
+/* Of the marks, which are classes of punctuation, those that this code names. */
+enum { NO_MARK = 0, SENTENCE_END = 1, COMMA = 2, POSSESSIVE = 10 };
+/* For a run that begins with a capital, these take the place of the mark before it. */
+enum { CAPITAL_AFTER_NO_MARK = 12, CAPITAL_AFTER_COMMA = 13, CAPITAL_AFTER_SENTENCE_END = 14 };
 
 /* Half a cache line, and all that a look-up touches unless the key is longer than its head. */
 typedef struct {
@@ -68,9 +71,13 @@ int interner_order(const Interner *table, const int64_t *ids, size_t count, int6
 
 /* Counts the runs of a UTF-8 text and returns how many there were. Malformed bytes are safe.
  * classes: (2, CODE_POINTS) each character's kind, then its mark. `lowercase` applies to A-Z only,
- * and spares I and SS, whose lower case depends on the language. */
+ * and spares I and SS, whose lower case depends on the language, and runs with an apostrophe. */
 int64_t interner_split(Interner *table, const uint8_t *text, size_t size, const uint8_t *classes,
                        bool lowercase, Runs runs);
+
+/* What the case of the token at `at` shows, judged by the marks of its text, from `begin` to `end`,
+ * within `reach` tokens. `plain_find_cases` in ntsg/backends/interner.py gives the rule. */
+int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end, int64_t reach);
 
 size_t count_line_feeds(const uint8_t *text, size_t size);
 

@@ -3,6 +3,7 @@ from ntsg.backends import interner
 # The extension has the stand-ins' interface exactly.
 Interner = interner.DictInterner
 count_lines = interner.plain_count_lines
+find_cases = interner.plain_find_cases
 gather = interner.plain_gather
 valid_size = interner.plain_valid_size
 without_unknown = interner.plain_without_unknown

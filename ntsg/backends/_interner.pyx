@@ -3,13 +3,14 @@
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.string cimport memset
 
 import numpy as np
 
 cdef object empty = np.empty
 cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64), UINT8 = np.dtype(np.uint8)
+cdef object INT8 = np.dtype(np.int8)
 cdef object NO_SPANS = empty((0, 2), INT64)
 
 
@@ -42,6 +43,7 @@ cdef extern from "interner.h" nogil:
         Table *table, const uint8_t *text, size_t size, const uint8_t *classes, bint lowercase,
         Runs runs,
     )
+    int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end, int64_t reach)
     size_t count_line_feeds(const uint8_t *text, size_t size)
     size_t valid_utf8(const uint8_t *text, size_t size)
     bint interner_holds(const Table *table, size_t id, const uint8_t *wanted)
@@ -91,6 +93,26 @@ def gather(const int32_t[::1] labels not None, const int32_t[::1] ids not None):
             if <size_t>place >= <size_t>size:
                 raise IndexError(f"no label has the id {ids[i]}")
             out[i] = labels[place]
+    return found
+
+
+def find_cases(
+    const uint8_t[::1] marks not None,
+    const int64_t[:] at not None,
+    const int64_t[:] begins not None,
+    const int64_t[:] ends not None,
+    int reach,
+):
+    if not at.shape[0] == begins.shape[0] == ends.shape[0] or reach < 0:
+        raise ValueError("each position needs its text's bounds, and the reach cannot be negative")
+    found = empty(at.shape[0], INT8)
+    cdef int8_t *out = <int8_t *>data_of(found)
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(at.shape[0]):
+            if begins[i] < 0 or ends[i] > marks.shape[0]:
+                raise IndexError(f"a text from {begins[i]} to {ends[i]} lies outside the marks")
+            out[i] = find_case(&marks[0], at[i], begins[i], ends[i], reach)
     return found
 
 

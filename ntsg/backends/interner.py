@@ -6,9 +6,18 @@ from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ntsg.arrays import Ids, Marks, Offsets
-from ntsg.backends.runs import CODE_POINTS, find_marks, find_runs
+from ntsg.backends.runs import (
+    CASE_WITHIN_SENTENCE,
+    CODE_POINTS,
+    Capital,
+    Kind,
+    Mark,
+    find_marks,
+    find_runs,
+)
 
 BEYOND_ASCII = bytes(range(0x80, 0x100))
 
@@ -31,20 +40,24 @@ class DictInterner:
 
         Returns their ids, their marks, the number of runs before each line and, with `locate`,
         their spans in characters from the start of the line. `lowercase` applies to A-Z only, and
-        spares I and SS, whose lower case depends on the language.
+        spares I and SS, whose lower case depends on the language, and runs with an apostrophe.
         """
         string = text.decode("utf-8", "surrogatepass")
         points = np.frombuffer(string.encode("utf-32-le", "surrogatepass"), "<u4")
         kinds, punctuation = np.frombuffer(classes, np.uint8).reshape(2, CODE_POINTS)[:, points]
         line_feeds = np.flatnonzero(points == ord("\n"))
         spans, possessives = find_runs(kinds.tobytes())
-        marks = find_marks(punctuation, spans, possessives, line_feeds)
+        marks = find_marks(kinds, punctuation, spans, possessives, line_feeds)
 
+        lowered = string
         if lowercase:
             parts = re.split(b"(I|SS+)", text)
             parts[::2] = map(bytes.lower, parts[::2])
-            string = b"".join(parts).decode("utf-8", "surrogatepass")
-        ids = self.add([string[begin:end] for begin, end in zip(*spans.T.tolist(), strict=True)])
+            lowered = b"".join(parts).decode("utf-8", "surrogatepass")
+        apostrophes = np.flatnonzero(kinds == ord(Kind.APOSTROPHE))
+        keeps_case = np.diff(apostrophes.searchsorted(spans)).ravel().tolist()
+        runs = zip(*spans.T.tolist(), keeps_case, strict=True)
+        ids = self.add([(string if keeps else lowered)[begin:end] for begin, end, keeps in runs])
         starts = np.append(0, np.searchsorted(spans[:, 0], line_feeds))
         if not locate:
             return ids, marks, starts, spans[:0]
@@ -125,9 +138,32 @@ def plain_without_unknown(ids: Ids, marks: Marks, ends: Offsets) -> tuple[Ids, M
     return ids[kept], marks[kept], ends - np.searchsorted(np.flatnonzero(~kept), ends)
 
 
+def plain_find_cases(
+    marks: Marks, at: Offsets, begins: Offsets, ends: Offsets, reach: int
+) -> NDArray[np.int8]:
+    """What the case of each token at `at` shows, judged by the others within `reach` in its text.
+
+    It is 0 unless the token lies within a sentence. A capital there gives 1, provided that some of
+    the others are in lower case, and no fewer than have a capital within a sentence. Lower case
+    gives -1, provided that one of the others, or the text's first token, has a capital.
+    """
+    found = np.zeros(len(at), np.int8)
+    within = np.flatnonzero((begins < at) & (at < ends))
+    at, begins, ends = at[within], begins[within, None], ends[within, None]
+    near = at[:, None] + np.r_[-reach:0, 1 : reach + 1]
+    codes = marks.take(near, mode="clip") & 15
+    codes[(near < begins) | (near >= ends)] = Mark.OTHER
+    cases, own = CASE_WITHIN_SENTENCE[codes], CASE_WITHIN_SENTENCE[marks[at] & 15]
+    lower, upper = (cases < 0).sum(axis=1), ((cases > 0) & (near > begins)).sum(axis=1)
+    uses_capitals = (np.c_[codes, marks[begins] & 15] >= Capital.AFTER_NO_MARK).any(axis=1)
+    found[within] = own * np.where(own > 0, (lower > 0) & (upper <= lower), uses_capitals)
+    return found
+
+
 try:
     from ntsg.backends._interner import Interner as Interner
     from ntsg.backends._interner import count_lines as count_lines
+    from ntsg.backends._interner import find_cases as find_cases
     from ntsg.backends._interner import gather as gather
     from ntsg.backends._interner import valid_size as valid_size
     from ntsg.backends._interner import without_unknown as without_unknown
@@ -135,3 +171,4 @@ except ImportError:
     Interner = DictInterner  # type: ignore[misc]
     count_lines, valid_size = plain_count_lines, plain_valid_size
     gather, without_unknown = plain_gather, plain_without_unknown
+    find_cases = plain_find_cases

@@ -43,7 +43,7 @@ class Kind(StrEnum):
 
 class Mark(IntEnum):
     """A class of punctuation. A token's `marks & 15` is the nearest before it, since the previous
-    word, and `marks >> 4` the nearest after it."""
+    word, unless it is a `Capital`, and `marks >> 4` is the nearest after it."""
 
     NONE = 0
     SENTENCE_END = 1
@@ -57,6 +57,31 @@ class Mark(IntEnum):
     SIGN = 9  # currency, percent or maths
     POSSESSIVE = 10
     OTHER = 11
+
+
+class Capital(IntEnum):
+    """For a token that begins with a capital, one of these takes the place of the `Mark` before it.
+
+    There are only four spare codes, so a capital after any other mark goes unrecorded.
+    """
+
+    AFTER_NO_MARK = 12
+    AFTER_COMMA = 13
+    AFTER_SENTENCE_END = 14
+    # In text that is already tokenized, punctuation is a token or a part of one, and is no mark.
+    AFTER_PUNCTUATION_TOKEN = 15
+
+
+# Three tables by the code before a token: the `Mark` that it stands for, the code that the token
+# gets if it has a capital, and its case (1, or -1 for lower) if a sentence goes on there.
+PUNCTUATION = np.array([*Mark, Mark.NONE, Mark.COMMA, Mark.SENTENCE_END, Mark.NONE], np.uint8)
+WITH_CAPITAL = np.arange(16, dtype=np.uint8)
+WITH_CAPITAL[Mark.NONE] = Capital.AFTER_NO_MARK
+WITH_CAPITAL[Mark.COMMA] = Capital.AFTER_COMMA
+WITH_CAPITAL[Mark.SENTENCE_END] = Capital.AFTER_SENTENCE_END
+CASE_WITHIN_SENTENCE = np.zeros(16, np.int8)
+CASE_WITHIN_SENTENCE[[Mark.NONE, Mark.COMMA]] = -1
+CASE_WITHIN_SENTENCE[[Capital.AFTER_NO_MARK, Capital.AFTER_COMMA]] = 1
 
 
 # These patterns match a string of the characters' `Kind`s, and not the text itself. They follow
@@ -97,7 +122,7 @@ def find_runs(kinds: bytes) -> tuple[Offsets, Offsets]:
 
 
 def find_marks(
-    punctuation: Marks, spans: Offsets, possessives: Offsets, line_feeds: Offsets
+    kinds: Marks, punctuation: Marks, spans: Offsets, possessives: Offsets, line_feeds: Offsets
 ) -> Marks:
     """The punctuation before and after each run, as `Mark` describes. It stops at a line feed."""
     classes = np.append(punctuation, np.uint8(Mark.NONE))  # serves both ends of the text
@@ -110,4 +135,5 @@ def find_marks(
     # A mark counts only if no other run lies between it and this one.
     low = classes[before] * (before >= np.append(0, ends[:-1]))
     high = classes[after] * (after < np.append(begins[1:], len(punctuation)))
-    return low | high << 4
+    has_capital = np.isin(kinds[begins], [ord(Kind.CAPITAL), ord(Kind.CAPITAL_S)])
+    return np.where(has_capital, WITH_CAPITAL[low], low) | high << 4

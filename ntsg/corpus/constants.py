@@ -1,4 +1,4 @@
-"""The numbers that decide which phrases and which stop words are found in a corpus.
+"""The numbers that decide which phrases, stop words and capitals are found in a corpus.
 
 There is no record that any of them was tuned on an evaluation set.
 """
@@ -37,3 +37,6 @@ STOP_WORD_SHARES = (0.0005, 0.003)
 # tells little. A stop word then also needs the following share of the tokens.
 UNIFORM_CORPUS_QUANTILE = 0.1
 MIN_STOP_WORD_SHARE_IF_UNIFORM = 0.002
+
+# A word's capital is judged by the case of this many words on each side: about a headline's length.
+CASE_REACH = 8

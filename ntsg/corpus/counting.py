@@ -15,6 +15,7 @@ from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.errors import InputError
 from ntsg.text import refusals
 from ntsg.text.hyphenation import HyphenatedRuns
+from ntsg.text.punctuation import marks_of_tokens
 from ntsg.text.spellings import count_words, has_ambiguous_capitals, merge_capitals, merge_variants
 from ntsg.text.tokenizer import BYTES_TO_NORMALIZE, Tokenizer
 
@@ -136,7 +137,7 @@ class WordCounter:
             ) from None
         shared_ids, _ = self._merge(table, self.listed_tokens)
         ends = offsets_of([len(tokens) for tokens in documents])[1:]
-        return gather(-1 - shared_ids, ids), np.zeros(len(ids), np.uint8), ends
+        return gather(-1 - shared_ids, ids), marks_of_tokens(table, ids), ends
 
     def _merge(self, table: Interner, shared: Interner) -> tuple[Ids, Mask]:
         """Add a block's table to a shared one. Returns its keys' ids there, and which are new."""

@@ -11,6 +11,7 @@ from ntsg.backends.interner import Interner
 from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.text.hyphenation import HyphenatedRuns, insert_second_words
+from ntsg.text.punctuation import marks_of_tokens
 from ntsg.text.tokenizer import Text, Tokenizer, as_line
 
 
@@ -58,10 +59,13 @@ class Encoder:
         return Encoded(np.concatenate(ids), np.concatenate(marks), starts), np.concatenate(spans)
 
     def _encode_token_lists(self, documents: list[Any], locate: bool) -> tuple[Encoded, Offsets]:
-        ids = np.array(self.vocabulary.ids(chain.from_iterable(documents)), np.int32)
+        tokens = Interner()
+        keys = tokens.add(list(chain.from_iterable(documents)))
+        ids, _ = tokens.look_up(self.vocabulary.table, b"")
         starts = offsets_of([len(tokens) for tokens in documents])
         places = ragged_places(np.diff(starts))[1] if locate else starts[:0]
-        return Encoded(ids, np.zeros(len(ids), np.uint8), starts), places[:, None] + (0, 1)
+        encoded = Encoded(ids.take(keys), marks_of_tokens(tokens, keys), starts)
+        return encoded, places[:, None] + (0, 1)
 
     def _encode_strings(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
         tokenizer, runs = self.tokenizer, Interner()

@@ -3,9 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ntsg.arrays import Ids, Marks, Offsets
+from ntsg.backends.interner import find_cases
 from ntsg.backends.jobs import MAX_SEGMENT
+from ntsg.corpus.constants import CASE_REACH
 from ntsg.corpus.store import Corpus
 
 
@@ -38,6 +41,16 @@ class Targets(NamedTuple):
         at = self.at[:, None] + offsets
         inside = (self.begin[:, None] <= at) & (at < self.end[:, None]) & (self.at[:, None] >= 0)
         return np.where(inside, values.take(at, mode="clip"), outside)
+
+    def cases(self) -> NDArray[np.int8]:
+        """What each target's first letter says about whether it is a name.
+
+        1 is a capital that its position does not explain, and -1 is lower case in such a position,
+        in a text that has capitals elsewhere. 0 says nothing: the target begins its text or
+        follows any punctuation but a comma, or the words around it are all in lower case, or
+        mostly have capitals, as in a headline.
+        """
+        return find_cases(self.marks, self.at, self.begin, self.end, CASE_REACH)
 
     def windows(self, reach: int) -> list[tuple[int, int]]:
         """The range of `ids` within `reach` words of each target.

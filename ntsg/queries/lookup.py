@@ -195,12 +195,14 @@ class Lookup:
 
     def _around_placeholder(self, text: Text, start: int, end: int) -> list[Text]:
         """The text before and after a span. Each gets a dummy word at the cut, on which the encoder
-        records the punctuation there."""
+        records the punctuation there, and whether the span began with a capital."""
+        dummy = "Q" if start < end and text[start][:1].isupper() else "0"
         if not isinstance(text, str):
-            return [[*text[:start], "0"], ["0", *text[end:]]]
+            return [[*text[:start], dummy], ["0", *text[end:]]]
         if text.endswith(("'s", "’s"), start, end) and self.parts.tokenizer.segments:
             end -= 2
-        return [f"{text[:start]} 0", f"0 {text[end:]}"]
+        # Unlike a space, a vertical tab keeps the dummy from ending a word hyphenated before it.
+        return [f"{text[:start]}\v{dummy}", f"0 {text[end:]}"]
 
     def _first_span(self, word: str, text: Text) -> Span | None:
         form, spans = self.form(word), self.parts.tokenizer.spans(text)

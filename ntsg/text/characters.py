@@ -104,6 +104,7 @@ def white_space_table() -> bytes:
     table = np.zeros((2, CODE_POINTS), np.uint8)
     table[_KIND_ROW] = ord(Kind.LETTER)
     candidates = _as_string(np.arange(_LAST_WHITE_SPACE + 1, dtype="<u4"))
+    table[_KIND_ROW, list(map(ord, filter(str.isupper, candidates)))] = ord(Kind.CAPITAL)
     table[_KIND_ROW, [ord(space) for space in re.findall(r"\s", candidates)]] = 0
     return table.tobytes()
 

@@ -14,7 +14,7 @@ import numpy as np
 from ntsg.arrays import Ids, Marks, Mask, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.backends.runs import Mark
-from ntsg.text.punctuation import mark_after, mark_before, pack_marks
+from ntsg.text.punctuation import code_before, mark_after, pack_marks
 
 # The first half, a hyphen, one or more line breaks with any blanks around them, the second half.
 _HALVES = r"([^\r]+)[-\u2010][ \t\f]*\r[ \t\f\r]*+([^\r]+)"
@@ -76,5 +76,5 @@ def insert_second_words(
     new_ids = np.insert(ids, compounds + 1, second_words[compounds])
     new_marks = np.insert(marks, compounds + 1, pack_marks(hyphen, mark_after(outer_marks)))
     first_words = compounds + np.arange(len(compounds))  # each has moved by the insertions before
-    new_marks[first_words] = pack_marks(mark_before(outer_marks), hyphen)
+    new_marks[first_words] = pack_marks(code_before(outer_marks), hyphen)
     return new_ids, new_marks, bounds + np.searchsorted(compounds, bounds)

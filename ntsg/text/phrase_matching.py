@@ -6,7 +6,7 @@ import numpy as np
 
 from ntsg.arrays import Ids, Marks, Mask, Offsets, ragged_places
 from ntsg.text.constants import OVERLAP_ROUNDS
-from ntsg.text.punctuation import adjoins_next, mark_after, mark_before, pack_marks
+from ntsg.text.punctuation import adjoins_next, code_before, mark_after, pack_marks
 
 
 class PhraseMatches(NamedTuple):
@@ -20,8 +20,8 @@ class PhraseMatches(NamedTuple):
         """The same tokens, marks and documents' starts, with each phrase as a single token."""
         ids, marks = ids.copy(), marks.copy()
         ids[self.firsts] = self.ids
-        # A phrase has the punctuation from before its first word and from after its last.
-        before, after = mark_before(marks[self.firsts]), mark_after(marks[self._lasts()])
+        # A phrase has its first word's capital and punctuation before, and its last word's after.
+        before, after = code_before(marks[self.firsts]), mark_after(marks[self._lasts()])
         marks[self.firsts] = pack_marks(before, after)
         removed = self._later_tokens()
         starts = starts - np.searchsorted(removed, starts)

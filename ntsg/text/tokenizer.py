@@ -16,6 +16,7 @@ from ntsg.errors import InputError
 from ntsg.text import characters
 from ntsg.text.constants import MAX_GAP_CHARACTERS
 from ntsg.text.normalization import fold_compatibility, fold_typography, normalize_runs
+from ntsg.text.punctuation import explain_capitals
 from ntsg.text.stray_markup import without_markup
 
 # The word rules, by the number that a model stores. A model keeps the rule that it was trained
@@ -72,7 +73,11 @@ class Tokenizer:
         with `locate`, each token's span in characters from the start of its line.
         """
         lines = self._without_markup(lines)
-        return table.split(lines, self.classes(lines.isascii()), self.lowers_ascii, locate)
+        classes = self.classes(lines.isascii())
+        ids, marks, starts, spans = table.split(lines, classes, self.lowers_ascii, locate)
+        if self.tokenized and marks.any():
+            explain_capitals(table, ids, marks)
+        return ids, marks, starts, spans
 
     def normalize(self, runs: list[str]) -> list[str]:
         """The word that each run stands for."""

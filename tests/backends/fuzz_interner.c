@@ -59,6 +59,8 @@ static void check_split(const uint8_t *text, size_t size, bool ascii) {
     assert(count >= 0);
     if (ascii) check_ascii(&table, text, size, runs, (size_t)count);
 
+    for (int64_t at = -1; at < count; at++) assert(abs(find_case(runs.marks, at, 0, count, 8)) < 2);
+
     interner_find_all(&merged, &table, runs.ids);
     assert(!table.length || runs.ids[0] == -1);
     assert(interner_merge(&merged, &table, runs.ids) == 0 && merged.length == table.length);

@@ -103,3 +103,15 @@ def test_arguments_are_checked():
             interner.gather(np.zeros(2, np.int32), np.array([wrong], np.int32))
     with pytest.raises(TypeError):
         Interner().add([b"bytes"])
+
+
+@needs_c
+@seeded
+@given(st.lists(st.sampled_from([0, 0, 1, 2, 6, 12, 12, 0x1D, 14, 15])), st.data())
+def test_c_finds_cases_as_the_stand_in_does(marks, data):
+    begin, end = sorted(data.draw(st.integers(0, len(marks))) for _ in range(2))
+    at = np.array([-1, *range(begin, end)])
+    bounds = np.full(len(at), begin), np.full(len(at), end)
+    arguments = np.array(marks, np.uint8), at, *bounds, data.draw(st.integers(0, 8))
+    found = interner.find_cases(*arguments)
+    assert found.tolist() == interner.plain_find_cases(*arguments).tolist()

@@ -40,7 +40,7 @@ def test_a_mark_has_one_class_with_or_without_spaces(mark, signs):
 
 def test_the_nearest_mark_counts_and_only_within_a_text():
     assert marks_of('("a"), b.', "c") == [Mark.QUOTE * 17, Mark.COMMA | Mark.SENTENCE_END << 4, 0]
-    assert marks_of("don't 3.14 C++") == [0, 0, 0]
+    assert marks_of("don't 3.14 c++") == [0, 0, 0]
 
 
 def test_a_possessive_is_a_mark():

@@ -7,6 +7,7 @@ from ntsg.backends.calls import EncodeCall
 from ntsg.backends.jobs import MARKS, MAX_SEGMENT, SLOTS
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.rows import ONE, dot
+from ntsg.backends.runs import PUNCTUATION
 
 
 @kernel
@@ -32,7 +33,7 @@ def encode(call: EncodeCall) -> None:
         for side in range(2 if position >= 0 else 0):
             slot, step, i = side, 2 * side - 1, position
             while slot < SLOTS and begin <= i < end:
-                mark = (marks[i] >> (4 * side)) & 15 if tables.punctuation else 0
+                mark = PUNCTUATION[(marks[i] >> (4 * side)) & 15] if tables.punctuation else 0
                 if mark:
                     slots[slot] = mark
                     slot += 2
