@@ -11,7 +11,7 @@ from ntsg.backends.interner import Interner
 from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.text.hyphenation import HyphenatedRuns, insert_second_words
-from ntsg.text.punctuation import marks_of_tokens
+from ntsg.text.punctuation import marks_of_tokens, without_capitals
 from ntsg.text.tokenizer import Text, Tokenizer, as_line
 
 
@@ -36,9 +36,14 @@ class Encoder:
         """The same, with no phrase joined."""
         return self._encode(texts, locate=False)[0]
 
-    def locate(self, texts: Sequence[Text]) -> tuple[Encoded, Offsets]:
-        """`encode`, and each token's start and end within its text: (tokens, 2)."""
+    def locate(self, texts: Sequence[Text], capitals: bool = False) -> tuple[Encoded, Offsets]:
+        """`encode`, and each token's start and end within its text: (tokens, 2).
+
+        The marks hold punctuation alone, unless `capitals` is set, as `Targets.cases` needs.
+        """
         encoded, spans = self._encode(texts, locate=True)
+        if not capitals:
+            encoded = Encoded(encoded.ids, without_capitals(encoded.marks), encoded.starts)
         if not (matcher := self.vocabulary.matcher):
             return encoded, spans
         matches = matcher.find(*encoded)

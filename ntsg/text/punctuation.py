@@ -34,6 +34,10 @@ def pack_marks(before: Marks | int, after: Marks | int) -> Marks:
     return np.asarray(before | after << 4, np.uint8)
 
 
+def without_capitals(marks: Marks) -> Marks:
+    return mark_before(marks) | marks & np.uint8(0xF0)
+
+
 def marks_of_tokens(table: Interner, ids: Ids) -> Marks:
     """The marks of the items of token lists, which record only capitals. `ids` are in `table`."""
     suspects = table.holding(string.ascii_uppercase.encode() + BEYOND_ASCII)
