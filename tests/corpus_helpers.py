@@ -15,13 +15,23 @@ seeded = settings(
     suppress_health_check=list(HealthCheck),
 )
 tokenizers = st.just(Tokenizer()) | st.builds(
-    Tokenizer, lowercase=st.booleans(), tokenized=st.booleans(), version=st.integers(1, 2)
+    Tokenizer, lowercase=st.booleans(), tokenized=st.booleans(), version=st.integers(1, 3)
 )
 
 _AWKWARD = (
     "aAiIJΣς1 \n\r\t-'’=½²ﬁŀİ😀𝐀क\u093f\u0301\u0307\u030c\u0338\u00ad\u200b\u200d\ufeff\xa0\x1c"
 )
-_JOINING = [*"aAsS1.,'’·_+#-\r \"(א😀🇩\u200d\xad\u0301", "'s", "++", "-\r", "-\n", "SS"]
+_JOINING = [
+    *"aAsS1.,'’·_+#-\r \"(א😀🇩\u200d\xad\u0301",
+    "'s",
+    "D'",
+    "¬\r",
+    "\u202f",
+    "++",
+    "-\r",
+    "-\n",
+    "SS",
+]
 texts = st.text(st.sampled_from(_AWKWARD) | st.characters(codec="utf-8"), max_size=60) | st.lists(
     st.sampled_from(_JOINING), min_size=10, max_size=60
 ).map("".join)

@@ -9,7 +9,13 @@ import numpy as np
 from ntsg.arrays import Ids, Mask, Offsets, offsets_of
 from ntsg.backends.interner import Interner, gather
 from ntsg.corpus.blocks import TextBlock
-from ntsg.corpus.matching import match_compounds, match_runs, spelt_as_known, tokens_within
+from ntsg.corpus.matching import (
+    match_compounds,
+    match_runs,
+    normalized_unless_known,
+    spelt_as_known,
+    tokens_within,
+)
 from ntsg.corpus.store import TokenBlock
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.errors import InputError
@@ -69,15 +75,20 @@ class WordCounter:
 
     def finish(self, known: Vocabulary | None = None) -> CountedWords:
         """Settle which word each run stands for. Words that are `known` keep their spelling."""
-        self._check_segmented()
+        refusals.check_segmented(self._runs, self._tokenizer)
         hyphenated = HyphenatedRuns.among(self._runs)
         run_counts = self._runs.counts()
         counts = np.concatenate([run_counts, self.listed_tokens.counts()[::-1]])
         # Most runs are their own words, so the other words are added to the same table.
         words = self._runs
         word_of_run = self._words_of_runs(words, run_counts)
-        word_of = np.concatenate([word_of_run, words.merge(self.listed_tokens)[::-1]])
-        if known and self._tokenizer.segments:
+        word_of_token = words.merge(self.listed_tokens)
+        word_of = np.concatenate([word_of_run, word_of_token[::-1]])
+        if known and self._tokenizer.follows_word_boundaries:
+            # The text's words are normalised already, and doing it again would cut up "d'arcy".
+            word_of[len(word_of_run) :] = words.add(
+                normalized_unless_known(words.keys(word_of_token[::-1]), self._tokenizer, known)
+            )
             used, places = np.unique(word_of, return_inverse=True)
             word_of = words.add(spelt_as_known(words.keys(used), self._tokenizer, known))[places]
 
@@ -98,11 +109,13 @@ class WordCounter:
 
     def match(self, vocabulary: Vocabulary) -> tuple[Ids, Ids | None]:
         """In place of `finish`: each provisional id's word and second word in a vocabulary."""
-        self._check_segmented()
+        refusals.check_segmented(self._runs, self._tokenizer)
         word_of_run, _ = match_runs(self._runs, self._tokenizer, vocabulary)
         if self._tokenizer.searches_within_tokens:
             unknown = np.flatnonzero(word_of_run < 0)
-            found = (tokens_within(run, vocabulary) for run in self._runs.keys(unknown))
+            found = (
+                tokens_within(run, self._tokenizer, vocabulary) for run in self._runs.keys(unknown)
+            )
             # Of several tokens within a run, take the rarest, which has the highest id.
             word_of_run[unknown] = [max(id_ for id_, _, _ in tokens) for tokens in found]
         listed = vocabulary.ids(self.listed_tokens.keys(np.arange(len(self.listed_tokens))))
@@ -147,7 +160,7 @@ class WordCounter:
             ids = shared.merge(table)
             refusals.check_distinct_words(len(shared))
             if runs_before < _EARLY_CHECK_RUNS <= len(self._runs):
-                self._check_segmented()
+                refusals.check_segmented(self._runs, self._tokenizer)
         return ids, ids >= size_before
 
     def _words_of_runs(self, words: Interner, run_counts: Offsets) -> Ids:
@@ -157,14 +170,10 @@ class WordCounter:
         for batch in self._normalized:
             word_of_run[batch.runs] = words.merge(batch.words)[batch.word_of_run]
             ambiguous.append(batch.runs[batch.is_ambiguous])
-        if not self._tokenizer.segments:
+        if not self._tokenizer.follows_word_boundaries:
             return word_of_run
         if self._tokenizer.lowercase:
             merge_capitals(
                 words, run_counts, word_of_run, np.concatenate(ambiguous, dtype=np.int64)
             )
         return merge_variants(words, run_counts, word_of_run)
-
-    def _check_segmented(self) -> None:
-        if not self._tokenizer.tokenized:
-            refusals.check_segmented(self._runs)

@@ -12,6 +12,7 @@ from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.text.hyphenation import HyphenatedRuns, insert_second_words
 from ntsg.text.punctuation import marks_of_tokens, without_capitals
+from ntsg.text.refusals import check_query_is_segmented
 from ntsg.text.tokenizer import Text, Tokenizer, as_line
 
 
@@ -73,11 +74,13 @@ class Encoder:
         return encoded, places[:, None] + (0, 1)
 
     def _encode_strings(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
-        tokenizer, runs = self.tokenizer, Interner()
-        ids, marks, starts, spans = tokenizer.split(runs, b"".join(map(as_line, texts)), locate)
+        tokenizer, runs, lines = self.tokenizer, Interner(), b"".join(map(as_line, texts))
+        ids, marks, starts, spans = tokenizer.split(runs, lines, locate)
         word_of_run, all_are_known = match_runs(runs, tokenizer, self.vocabulary)
         if all_are_known:
             return Encoded(word_of_run.take(ids), marks, starts), spans
+        if not (tokenizer.uses_icu or lines.isascii()) and self.vocabulary.has_unspaced_script:
+            check_query_is_segmented(lines, runs, np.flatnonzero(word_of_run < 0))
         hyphenated = HyphenatedRuns.among(runs)
         second_words = match_compounds(hyphenated, word_of_run, tokenizer, self.vocabulary)
         encoded = Encoded(word_of_run.take(ids), marks, starts)
@@ -99,7 +102,9 @@ class Encoder:
         unknown_runs: Offsets,
     ) -> tuple[Encoded, Offsets]:
         """Replace each unknown run by the tokens within it, of which there may be several."""
-        within = [tokens_within(run, self.vocabulary) for run in runs.keys(unknown_runs)]
+        within = [
+            tokens_within(run, self.tokenizer, self.vocabulary) for run in runs.keys(unknown_runs)
+        ]
         found = np.array([*chain.from_iterable(within)])  # rows of id, start and end
         tokens_in_run = np.ones(len(runs), int)
         tokens_in_run[unknown_runs] = list(map(len, within))

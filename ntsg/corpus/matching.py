@@ -4,14 +4,11 @@ from ntsg.arrays import Ids
 from ntsg.backends.interner import Interner
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.text.hyphenation import HyphenatedRuns
+from ntsg.text.punctuation import CLOSERS, OPENERS
 from ntsg.text.spellings import after_capitals, has_ambiguous_capitals, plain_spelling
 from ntsg.text.tokenizer import BYTES_TO_NORMALIZE, Tokenizer
 
 TokenInRun = tuple[int, int, int]  # a word's id or -1, and its start and end within a run
-
-# The punctuation of a sentence, as opposed to that of a name such as .NET, #1 or $AAPL.
-OPENERS, CLOSERS = "([{\"'`“‘„‚«‹¿¡", ")]}\"'”’“‘»›.,:;!?…。、，।"
-_RAW_TEXT = Tokenizer(lowercase=False)
 
 
 def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> tuple[Ids, bool]:
@@ -22,7 +19,7 @@ def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> 
     written = runs.keys(unsettled)
     forms = tokenizer.normalize(written)
     found = list(map(vocabulary.table.find, forms))
-    if tokenizer.segments and -1 in found:
+    if tokenizer.follows_word_boundaries and -1 in found:
         found = [
             id_ if id_ >= 0 else other_spelling(run, form, tokenizer, vocabulary)
             for id_, run, form in zip(found, written, forms, strict=True)
@@ -59,19 +56,24 @@ def other_spelling(run: str, form: str, tokenizer: Tokenizer, vocabulary: Vocabu
     return found
 
 
+def normalized_unless_known(
+    tokens: list[str], tokenizer: Tokenizer, known: Vocabulary
+) -> list[str]:
+    forms = tokenizer.normalize([" ".join(token.split()) for token in tokens])
+    return [t if t in known.index else form for t, form in zip(tokens, forms, strict=True)]
+
+
 def spelt_as_known(words: list[str], tokenizer: Tokenizer, known: Vocabulary) -> list[str]:
     """The words of a new corpus, each spelt as the `known` word that a query would take it for."""
     spelt = list(words)
-    new = [place for place, id_ in enumerate(known.ids(words)) if id_ < 0]
-    forms = tokenizer.normalize([" ".join(words[place].split()) for place in new])
-    for place, form, id_ in zip(new, forms, known.ids(forms), strict=True):
-        if id_ < 0 and "_" not in form:  # phrases are joined later
-            id_ = other_spelling(words[place], form, tokenizer, known)
-        spelt[place] = form if id_ < 0 else known.words[id_]
+    for place, (word, id_) in enumerate(zip(words, known.ids(words), strict=True)):
+        is_new = id_ < 0 and "_" not in word  # phrases are joined later
+        if is_new and (id_ := other_spelling(word, word, tokenizer, known)) >= 0:
+            spelt[place] = known.words[id_]
     return spelt
 
 
-def tokens_within(run: str, vocabulary: Vocabulary) -> list[TokenInRun]:
+def tokens_within(run: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> list[TokenInRun]:
     """The vocabulary's tokens within a run such as "Apple," which is no token as it stands."""
     start = len(run) - len(run.lstrip(OPENERS))
     bare = run[start:].rstrip(CLOSERS)
@@ -81,7 +83,7 @@ def tokens_within(run: str, vocabulary: Vocabulary) -> list[TokenInRun]:
         if (id_ := in_any_case(run[begin:end], vocabulary)) >= 0:
             return [(id_, begin, min(end, len(run)))]
     if not bare.isalnum():
-        spans = _RAW_TEXT.spans(run)
+        spans = Tokenizer(lowercase=False, version=tokenizer.version, segmented=False).spans(run)
         found = [(in_any_case(word, vocabulary), begin, end) for word, begin, end in spans]
         # A number alone does not count, or an unknown SKU-10 would be taken for 10.
         if any(id_ >= 0 and not run[begin].isdigit() for id_, begin, _ in found):

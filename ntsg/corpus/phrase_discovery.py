@@ -1,6 +1,6 @@
 """Discovering which two or three words belong together, in any language and with no list."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from math import ceil
 from typing import NamedTuple, Self
@@ -20,7 +20,7 @@ from ntsg.corpus.constants import (
 from ntsg.corpus.stopwords import find_stopwords
 from ntsg.corpus.store import Corpus, TokenBlock
 from ntsg.runtime.threads import ordered_map
-from ntsg.text.punctuation import adjoins_next
+from ntsg.text.punctuation import PLAIN_GAP, gap_codes, punctuated_ends
 
 # An n-gram's key is one 64-bit number, with 16 bits for each word and the last word lowest. So only
 # the commonest words take part, and a phrase has three at most, to leave room for a word beside it.
@@ -38,8 +38,8 @@ class NgramCounts(NamedTuple):
     counts: np.ndarray
 
     @classmethod
-    def of(cls, blocks: Sequence[TokenBlock], length: int, min_count: int, threads: int) -> Self:
-        keys = np.concatenate(list(ordered_map(partial(_keys, length=length), blocks, threads)))
+    def of(cls, key_blocks: Iterable[NgramKeys], min_count: int) -> Self:
+        keys = np.concatenate(list(key_blocks))
         keys.sort()
         # A sorted key is frequent if it is still the same `min_count - 1` places further on.
         is_first = keys[min_count - 1 :] == keys[: max(len(keys) - min_count + 1, 0)]
@@ -116,16 +116,20 @@ def _count_ngrams(
     counts = corpus.vocabulary.counts
     word_counts = counts[:_COMMON_WORDS] * (tokens / counts.sum())
     by_length = {1: NgramCounts(np.arange(len(word_counts), dtype=np.uint64), word_counts)}
+    # A rarer word takes the last entry, and so is barred as punctuation is.
+    ends = punctuated_ends(corpus.vocabulary.words[:_COMMON_WORDS])
+    may_follow, may_precede = (np.append(~punctuated, False) for punctuated in ends)
     for length in range(2, _MAX_LENGTH + 2):
-        by_length[length] = NgramCounts.of(sample, length, min_count, threads)
+        keys_of = partial(_keys, length=length, may_follow=may_follow, may_precede=may_precede)
+        by_length[length] = NgramCounts.of(ordered_map(keys_of, sample, threads), min_count)
     return _NgramStatistics(by_length, tokens)
 
 
-def _keys(block: TokenBlock, length: int) -> NgramKeys:
+def _keys(block: TokenBlock, length: int, may_follow: Mask, may_precede: Mask) -> NgramKeys:
     """The key of every n-gram in a block that has only common words and crosses no punctuation."""
     ids, marks, starts = block
-    is_common = ids < _COMMON_WORDS
-    links = adjoins_next(marks, starts)[:-1] & is_common[:-1] & is_common[1:]
+    links = gap_codes(marks, starts)[:-1] == PLAIN_GAP
+    links &= may_precede.take(ids[:-1], mode="clip") & may_follow.take(ids[1:], mode="clip")
     count = max(len(ids) - length + 1, 0)
     keys, is_unbroken = np.zeros((count, 4), "<u2"), np.ones(count, bool)
     for place in range(length):

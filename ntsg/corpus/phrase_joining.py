@@ -20,9 +20,11 @@ from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.runtime.threads import ordered_map
 from ntsg.text.constants import MAX_PHRASE_WORDS
 from ntsg.text.phrase_matching import PhraseMatcher
-from ntsg.text.punctuation import adjoins_next
+from ntsg.text.phrase_spelling import gaps_in, spelt_with_punctuation
 
 BLOCK_TOKENS = 1 << 18
+
+Phrases = dict[str, tuple[int, ...]]  # from each one's spelling to its words' ids
 
 
 def with_phrases(
@@ -39,27 +41,31 @@ def with_phrases(
     """
     listed = () if isinstance(phrases, bool) else phrases
     old, blocks = corpus.vocabulary, _blocks(corpus)
-    listed_words = {phrase: _words_of(phrase, corpus) for phrase in listed}
+    entries = {phrase: _as_listed(phrase, corpus) for phrase in listed}
 
     def find(sample: Corpus) -> list[tuple[int, ...]]:
         return discover_phrases(sample, _blocks(sample), min_count, threads)
 
     # The candidates' order is their priority where two overlap.
-    inherited = _inherited_phrases(known, old) if known else []
-    added = dict.fromkeys(words for words in listed_words.values() if len(words) > 1)
-    for words in inherited:
-        added.pop(words, None)
-    candidates = [
-        *sorted(added, key=len, reverse=True),
-        *inherited,
-        *(from_sample(corpus, PHRASE_SAMPLE_TOKENS, ranks, find) if phrases is not False else ()),
+    inherited = _inherited_phrases(known, old) if known else {}
+    added = [
+        (name, words)
+        for name, words in entries.values()
+        if len(words) > 1 and name not in inherited
     ]
-    by_spelling = {" ".join(old.words[word] for word in words): words for words in candidates}
+    found = from_sample(corpus, PHRASE_SAMPLE_TOKENS, ranks, find) if phrases is not False else []
+    by_spelling = dict(sorted(added, key=lambda entry: -len(entry[1]))) | inherited
+    by_spelling |= {" ".join(old.words[word] for word in words): words for words in found}
     by_spelling = {name: words for name, words in by_spelling.items() if old.table.find(name) < 0}
     table = np.full((len(by_spelling), 1 + MAX_PHRASE_WORDS), -1, np.int32)
-    for id_, (row, words) in enumerate(zip(table, by_spelling.values(), strict=True), len(old)):
+    gaps = {}
+    for id_, (row, (name, words)) in enumerate(
+        zip(table, by_spelling.items(), strict=True), len(old)
+    ):
         row[: 1 + len(words)] = id_, *words
-    matcher = PhraseMatcher(table, len(old))
+        if name != " ".join(spelt := [old.words[word] for word in words]):
+            gaps[id_] = gaps_in(name, spelt)
+    matcher = PhraseMatcher(table, len(old), gaps)
 
     # Count the candidates, and number the words and the frequent phrases anew.
     counts = np.pad(old.counts, (0, len(table)))
@@ -75,10 +81,13 @@ def with_phrases(
     new, new_ids[kept] = Vocabulary.by_frequency([spellings[word] for word in kept], counts[kept])
     table = new_ids[table]
     new = replace(new, phrases=table[table[:, 0] >= 0])
-    unknown = {
-        name: words for name, words in listed_words.items() if not known or name not in known.index
-    }
-    _report_rare(unknown, old, new, min_count)
+    if rare := [
+        phrase
+        for phrase, (name, _) in entries.items()
+        if new.table.find(name) < 0 and not (known and phrase in known.index)
+    ]:
+        message = "%d of the listed phrases, such as %.60r, occur fewer than %d times"
+        logging.getLogger("ntsg").warning(message, len(rare), rare[0], min_count)
 
     def join(block: TokenBlock) -> TokenBlock:
         matches = matcher.find(*block)
@@ -95,35 +104,27 @@ def with_known_phrases(corpus: Corpus, threads: int) -> Corpus:
     return _rewritten(corpus, _blocks(corpus), lambda block: matcher.join(*block), threads)
 
 
-def _inherited_phrases(known: Vocabulary, vocabulary: Vocabulary) -> list[tuple[int, ...]]:
+def _inherited_phrases(known: Vocabulary, vocabulary: Vocabulary) -> Phrases:
     """Those known phrases whose words the vocabulary has, by its ids."""
-    rows = (
-        [known.words[word] for word in row if word >= 0] for row in known.phrases[:, 1:].tolist()
-    )
-    return [ids for ids in map(tuple, map(vocabulary.ids, rows)) if -1 not in ids]
-
-
-def _words_of(phrase: str, corpus: Corpus) -> tuple[int, ...]:
-    """A listed phrase's word ids, or none if the corpus lacks one of them."""
-    text = corpus.tokenizer.spaced(phrase)
-    ids, marks, starts = Encoder(corpus.tokenizer, corpus.vocabulary).encode([text])
-    if len(ids) > MAX_PHRASE_WORDS or not adjoins_next(marks, starts)[:-1].all():
-        raise InputError(
-            f"a phrase is up to {MAX_PHRASE_WORDS} words with only spaces or hyphens between them, "
-            f"unlike {phrase!r:.80}"
-        )
-    return () if -1 in ids else tuple(ids.tolist())
-
-
-def _report_rare(
-    listed_words: dict[str, tuple[int, ...]], old: Vocabulary, new: Vocabulary, min_count: int
-) -> None:
-    spellings = {
-        phrase: " ".join(old.words[word] for word in ids) for phrase, ids in listed_words.items()
+    phrases = {
+        known.words[id_]: tuple(vocabulary.ids(known.words[word] for word in row if word >= 0))
+        for id_, *row in known.phrases.tolist()
     }
-    if rare := [phrase for phrase, name in spellings.items() if new.table.find(name) < 0]:
-        message = "%d of the listed phrases, such as %.60r, occur fewer than %d times"
-        logging.getLogger("ntsg").warning(message, len(rare), rare[0], min_count)
+    return {name: ids for name, ids in phrases.items() if -1 not in ids}
+
+
+def _as_listed(phrase: str, corpus: Corpus) -> tuple[str, tuple[int, ...]]:
+    """A listed phrase's spelling and its words' ids, which are empty if the corpus lacks a word."""
+    text = corpus.tokenizer.spaced(phrase)
+    (ids, _, _), spans = Encoder(corpus.tokenizer, corpus.vocabulary).locate([text])
+    if len(ids) > MAX_PHRASE_WORDS:
+        raise InputError(f"a phrase has at most {MAX_PHRASE_WORDS} words, unlike {phrase!r:.80}")
+    if not len(ids) or -1 in ids:
+        return "", ()
+    words = [corpus.vocabulary.words[id_] for id_ in ids]
+    if not corpus.tokenizer.follows_word_boundaries:  # the other rules record no punctuation
+        return " ".join(words), tuple(ids.tolist())
+    return spelt_with_punctuation(text, words, spans.tolist()), tuple(ids.tolist())
 
 
 def _blocks(corpus: Corpus) -> list[TokenBlock]:

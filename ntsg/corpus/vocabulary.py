@@ -1,5 +1,6 @@
 """The words of a corpus and their counts."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, field
 from itertools import filterfalse, repeat
@@ -12,8 +13,10 @@ from ntsg.arrays import Ids, Mask, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.errors import InputError
 from ntsg.lazy import cached_property
-from ntsg.text.constants import MAX_PHRASE_WORDS
+from ntsg.text.constants import MAX_PHRASE_WORDS, WORDS_THAT_SHOW_THE_SCRIPT
 from ntsg.text.phrase_matching import PhraseMatcher
+from ntsg.text.phrase_spelling import gaps_in
+from ntsg.text.segmentation import UNSPACED_LETTERS
 
 Distinct = TypeVar("Distinct", bound=Sized)
 
@@ -27,7 +30,8 @@ class Vocabulary:
 
     spellings: NDArray[np.uint8]  # UTF-8, with `_END` after each word
     counts: Offsets  # a word's count includes its uses within phrases
-    # A row for each phrase: its id, then its words', then -1. It is spelt with spaces.
+    # A row for each phrase: its id, then its words', then -1. It is spelt with spaces,
+    # and with any punctuation that the user listed it with.
     phrases: Ids = field(default_factory=lambda: np.empty((0, 1 + MAX_PHRASE_WORDS), np.int32))
     # The part of each count that is a guess, for vectors that came without counts; or nothing.
     assumed: Offsets = field(default_factory=lambda: np.empty(0, np.int64))
@@ -110,8 +114,27 @@ class Vocabulary:
         return (ord("0") <= initials) & (initials <= ord("9"))
 
     @cached_property
+    def has_unspaced_script(self) -> bool:
+        """Whether Chinese, Thai or their like is a language of the corpus, and not just quoted."""
+        commonest = "".join(self.words[:WORDS_THAT_SHOW_THE_SCRIPT])
+        return not commonest.isascii() and bool(re.search(f"[{UNSPACED_LETTERS}]", commonest))
+
+    @cached_property
     def matcher(self) -> PhraseMatcher | None:
-        return PhraseMatcher(self.phrases, len(self)) if len(self.phrases) else None
+        if not len(self.phrases):
+            return None
+        gaps = {id_: gaps_in(self.words[id_], words) for words, id_ in self._punctuated.items()}
+        return PhraseMatcher(self.phrases, len(self), gaps)
+
+    @cached_property
+    def _punctuated(self) -> dict[tuple[str, ...], int]:
+        """The ids of the phrases that have punctuation within them, by their words."""
+        found = {}
+        for id_, *row in self.phrases.tolist():
+            words = tuple([self.words[word] for word in row if word >= 0])
+            if " ".join(words) != self.words[id_]:
+                found[words] = id_
+        return found
 
     @cached_property
     def memberships(self) -> tuple[Ids, Ids]:
@@ -131,10 +154,12 @@ class Vocabulary:
         """How often each word has in fact been read."""
         return self.counts - self.assumed if len(self.assumed) else self.counts
 
-    def find_phrase(self, words: Iterable[str]) -> int:
+    def find_phrase(self, words: Sequence[str]) -> int:
         """The id of the phrase with these words, or -1."""
         spelling = " ".join(words)
-        return self.table.find(spelling) if " " in spelling and len(self.phrases) else -1
+        if " " not in spelling or not len(self.phrases):
+            return -1
+        return self._punctuated.get(tuple(words), self.table.find(spelling))
 
     def ids(self, words: Iterable[str]) -> list[int]:
         """The id of each word, or -1 for an unknown one."""

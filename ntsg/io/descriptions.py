@@ -45,7 +45,7 @@ def check_description(
     settings, tokenizer = description["settings"], description["tokenizer"]
     if not all(_are_strings(value) for value in settings.values() if isinstance(value, list)):
         raise InputError("a list in its settings is malformed")
-    if unknown := tokenizer.keys() - {"lowercase", "tokenized", "version"}:
+    if unknown := tokenizer.keys() - {"lowercase", "tokenized", "version", "segmented"}:
         raise InputError(f"its word rule has an unknown field {min(unknown)!r}")
     if kind == "model":
         for numbers in (description["constants"], description["timings"]):

@@ -11,7 +11,7 @@ from ntsg.arrays import Floats, Ids, offsets_of
 from ntsg.backends import Backend
 from ntsg.corpus import Encoder
 from ntsg.corpus.encoder import Encoded
-from ntsg.corpus.matching import CLOSERS, OPENERS, other_spelling
+from ntsg.corpus.matching import other_spelling
 from ntsg.corpus.targets import Targets
 from ntsg.embedding.subwords import compose
 from ntsg.errors import InputError, UnknownWordError
@@ -19,6 +19,7 @@ from ntsg.parts import Parts
 from ntsg.sources.objects import checked_text
 from ntsg.sources.records import is_missing
 from ntsg.text import Span, Text
+from ntsg.text.punctuation import CLOSERS, OPENERS
 
 Term = str | np.ndarray  # a word or a vector
 
@@ -50,7 +51,7 @@ class Lookup:
         if len(spans := tokenizer.spans(word)) != 1:
             return None
         ((form, start, end),) = spans
-        if not tokenizer.segments:
+        if not tokenizer.follows_word_boundaries:
             return form
         if word[:start].strip(OPENERS + _INVISIBLE) or not re.fullmatch(_AFTER_WORD, word[end:]):
             return None  # .NET is not "net", nor 5% "5"
@@ -199,7 +200,7 @@ class Lookup:
         dummy = "Q" if start < end and text[start][:1].isupper() else "0"
         if not isinstance(text, str):
             return [[*text[:start], dummy], ["0", *text[end:]]]
-        if text.endswith(("'s", "’s"), start, end) and self.parts.tokenizer.segments:
+        if text.endswith(("'s", "’s"), start, end) and self.parts.tokenizer.follows_word_boundaries:
             end -= 2
         # Unlike a space, a vertical tab keeps the dummy from ending a word hyphenated before it.
         return [f"{text[:start]}\v{dummy}", f"0 {text[end:]}"]

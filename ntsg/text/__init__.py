@@ -1,4 +1,4 @@
-"""From text to words: the word rule, spellings and phrases.
+"""From text to words: the word rule, segmentation, spellings, lemmas and phrases.
 
 Three terms recur in this package.
 

@@ -24,6 +24,10 @@ INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\u0640--\u200b]"
 LETTER = rf"[[\p{{L}}\p{{Nd}}\p{{Nl}}]--[\u02bc{INVISIBLE}]]"
 WITHIN_WORD = rf"[{LETTER}\p{{M}}{INVISIBLE}]"
 APOSTROPHES = "‘’\u02bc＇"
+# What marks a word that is broken at a line's end: hyphens, the double hyphens of Fraktur, the
+# Armenian hyphen, and the signs ¬ and =, which OCR and transcribers write for them.
+LINE_END_HYPHENS = "-\u2010\u2011\u2e17\u2e40\u058a¬="
+NARROW_SPACE = "\u202f"  # it groups a number's digits, as in French
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 # For each value in a row of a table: its ASCII characters, and a set of its other characters.
@@ -61,6 +65,10 @@ _WORD_BOUNDARY_KINDS: CharacterClasses = _ALPHANUMERIC_KINDS | {
         Kind.BLANK: (" \t\f", ""),
     }.items()
 }
+_SEGMENTING_KINDS: CharacterClasses = _WORD_BOUNDARY_KINDS | {
+    ord(Kind.MID_NUMBER): (",", f"\u066b\u066c{NARROW_SPACE}"),
+    ord(Kind.HYPHEN): ("-=", LINE_END_HYPHENS.strip("-=")),
+}
 _PUNCTUATION: CharacterClasses = {
     Mark.OTHER: (string.punctuation, r"[\p{P}\p{S}]--\p{Emoji_Presentation}"),
     Mark.SIGN: ("$%+<=>", r"\p{Sc}\p{Sm}‰‱％﹪٪"),
@@ -86,6 +94,11 @@ def unicode_pattern(source: str) -> Any:
     import regex
 
     return regex.compile(source, regex.VERSION1)
+
+
+@cache
+def segmenting_table(only_ascii: bool) -> bytes:
+    return _table(_SEGMENTING_KINDS, _PUNCTUATION, only_ascii)
 
 
 @cache

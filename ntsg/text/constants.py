@@ -11,6 +11,8 @@ SPELLING_COUNT_RATIO = 20
 # When a long text is cut into blocks, punctuation further than this many characters from a word is
 # no longer kept in the word's block.
 MAX_GAP_CHARACTERS = 200
+# In scripts without spaces, a block ends between two clauses, unless one is longer than this.
+MAX_CLAUSE_CHARACTERS = 10_000
 
 # The most words in a phrase. Saved models have a table of this width.
 MAX_PHRASE_WORDS = 8
@@ -27,6 +29,10 @@ MIN_CJK_CLAUSE_CHARACTERS = 5
 MIN_SOUTHEAST_ASIAN_CLAUSE_CHARACTERS = 20
 # A corpus needs segmenting if such clauses hold more than this share of its words' bytes.
 MAX_CLAUSE_SHARE = 1 / 3
+# Where ICU is missing, a run warns if they hold more than this share, as mere quotations seldom do.
+MAX_QUOTED_CLAUSE_SHARE = 0.01
+# A model is in those scripts if any of this many of its commonest words is.
+WORDS_THAT_SHOW_THE_SCRIPT = 1000
 
 # Token lists are refused if more than this share of their tokens are whole sentences.
 MAX_SENTENCE_SHARE = 0.3

@@ -14,10 +14,11 @@ import numpy as np
 from ntsg.arrays import Ids, Marks, Mask, Offsets
 from ntsg.backends.interner import Interner
 from ntsg.backends.runs import Mark
+from ntsg.text.characters import LINE_END_HYPHENS
 from ntsg.text.punctuation import code_before, mark_after, pack_marks
 
 # The first half, a hyphen, one or more line breaks with any blanks around them, the second half.
-_HALVES = r"([^\r]+)[-\u2010][ \t\f]*\r[ \t\f\r]*+([^\r]+)"
+_HALVES = rf"([^\r]+)[{LINE_END_HYPHENS}][ \t\f]*\r[ \t\f\r]*+([^\r]+)"
 
 
 class HyphenatedRuns(NamedTuple):

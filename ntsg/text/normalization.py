@@ -9,14 +9,18 @@ from collections.abc import Callable
 from itertools import compress
 from typing import Literal
 
-from ntsg.text.characters import APOSTROPHES, INVISIBLE, SUPERSCRIPTS, WITHIN_WORD, unicode_pattern
+from ntsg.text.characters import (
+    APOSTROPHES,
+    INVISIBLE,
+    LINE_END_HYPHENS,
+    NARROW_SPACE,
+    SUPERSCRIPTS,
+    WITHIN_WORD,
+    unicode_pattern,
+)
 
 # A line break within a run, with the hyphen before it, as in "govern-" and "ment".
-_LINE_END = r"[-\u2010]?[ \t\f]*\r[ \t\f\r]*"
-# The articles and pronouns that French, Italian and Catalan write onto the next word: "l'eau".
-_ELIDED_PREFIX = re.compile(
-    r"(?i)\A(?:[cdjlmnst]|un|(?:jus|lors|puis)?qu|(?:a|da|de|ne|su)ll)'(?=[aeiouyhà-æè-öœ])"
-)
+_LINE_END = rf"[{LINE_END_HYPHENS}]?[ \t\f]*\r[ \t\f\r]*"
 # The usual letters of Latin and Cyrillic have one spelling each, and need only their case changed.
 _UNUSUAL_CHARACTER = re.compile("[^\0-\x7fÀ-ÖØ-öø-ÿЀ-џ]")
 
@@ -54,7 +58,7 @@ def normalize_runs(
         respelt = respell("\n".join([runs[place] for place in unusual]), lowercase)
         for place, word in zip(unusual, respelt.split("\n"), strict=True):
             words[place] = word
-    return [_ELIDED_PREFIX.sub("", word) if "'" in word else word for word in words]
+    return words
 
 
 def fold_typography(runs: str, lowercase: bool) -> str:
@@ -65,6 +69,7 @@ def fold_typography(runs: str, lowercase: bool) -> str:
     for apostrophe in APOSTROPHES:
         runs = runs.replace(apostrophe, "'")
     runs = runs.replace("♯", "#")
+    runs = runs.replace(NARROW_SPACE, "")
     runs = runs.replace(" ", "")  # an Arabic ligature may have expanded to several words
     return _in_form("NFC", _lowered(runs) if lowercase else runs)
 

@@ -1,12 +1,20 @@
 """Finding known phrases among tokens and joining each into one, in training and queries alike."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Mask, Offsets, ragged_places
 from ntsg.text.constants import OVERLAP_ROUNDS
-from ntsg.text.punctuation import adjoins_next, code_before, mark_after, pack_marks
+from ntsg.text.punctuation import (
+    END_OF_DOCUMENT,
+    PLAIN_GAP,
+    code_before,
+    gap_codes,
+    mark_after,
+    pack_marks,
+)
 
 
 class PhraseMatches(NamedTuple):
@@ -59,13 +67,22 @@ class PhraseMatcher:
     candidates down by a word. At the top level, a node's number is the id of the first word.
     """
 
-    def __init__(self, phrases: Ids, vocabulary_size: int) -> None:
+    def __init__(
+        self, phrases: Ids, vocabulary_size: int, gaps: Mapping[int, list[int]] | None = None
+    ) -> None:
         """Each row is a phrase's id and then its words' ids, padded with -1.
 
-        Where two phrases overlap in a text, the one in the earlier row is joined.
+        Where two phrases overlap in a text, the one in the earlier row is joined. `gaps` has the
+        codes of the gaps within each phrase that has punctuation, by the phrase's id.
         """
         self._ids, words = phrases[:, 0], phrases[:, 1:]
         self._lengths = (words >= 0).sum(axis=1)
+        gaps = gaps or {}
+        self._gaps = np.full(words.shape, PLAIN_GAP, np.uint8)
+        for row, id_ in enumerate(self._ids.tolist() if gaps else ()):
+            own_gaps = gaps.get(id_, [])
+            self._gaps[row, : len(own_gaps)] = own_gaps
+        self._has_punctuation = bool(gaps)
         self._base = vocabulary_size + 1  # the extra value stands for an unknown word, -1
         self._is_first_word = np.zeros(self._base, bool)
         self._is_first_word[words[:, 0]] = True
@@ -80,15 +97,25 @@ class PhraseMatcher:
             edges, nodes = np.unique(self._edge(nodes, words[rows, depth]), return_inverse=True)
             ends_here = self._lengths[rows] == depth + 1
             phrase_rows = np.full(len(edges), -1)
-            phrase_rows[nodes[ends_here]] = rows[ends_here]
+            last_nodes, earliest = np.unique(nodes[ends_here], return_index=True)
+            phrase_rows[last_nodes] = rows[ends_here][earliest]
             self._levels.append(_TrieLevel(edges, phrase_rows))
 
     def join(self, ids: Ids, marks: Marks, starts: Offsets) -> tuple[Ids, Marks, Offsets]:
         return self.find(ids, marks, starts).joined(ids, marks, starts)
 
     def find(self, ids: Ids, marks: Marks, starts: Offsets) -> PhraseMatches:
-        """The phrases to join. None crosses punctuation or documents, or has an unknown word."""
-        firsts, rows = self._all_matches(ids, adjoins_next(marks, starts))
+        """The phrases to join. None has an unknown word, or crosses documents or any punctuation
+        but its own, which a text may also leave out."""
+        gaps = gap_codes(marks, starts)
+        if self._has_punctuation:
+            firsts, rows = self._all_matches(ids, gaps != END_OF_DOCUMENT)
+            match, offset = ragged_places(self._lengths[rows] - 1)
+            found = gaps[firsts[match] + offset]
+            unfit = match[(found != PLAIN_GAP) & (found != self._gaps[rows[match], offset])]
+            firsts, rows = np.delete(firsts, unfit), np.delete(rows, unfit)
+        else:
+            firsts, rows = self._all_matches(ids, gaps == PLAIN_GAP)
         ranks = rows * len(ids) + firsts  # by row, and then from the left
         chosen = _without_overlaps(firsts, self._lengths[rows], ranks, len(ids))
         chosen = chosen[np.argsort(firsts[chosen])]

@@ -5,12 +5,22 @@ The low half also says whether the token began with a capital: see `Capital` in 
 
 import re
 import string
+from collections.abc import Sequence
 
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Mask, Offsets
 from ntsg.backends.interner import BEYOND_ASCII, Interner
 from ntsg.backends.runs import PUNCTUATION, Capital, Mark
+from ntsg.text.characters import unicode_pattern
+
+PLAIN_GAP = 0  # only space or a hyphen lies between two tokens
+END_OF_DOCUMENT = 0xFF
+_HYPHEN_GAP = Mark.DASH | Mark.DASH << 4
+
+# The punctuation of a sentence, as opposed to that of a name such as .NET, #1 or $AAPL.
+OPENERS, CLOSERS = "([{\"'`“‘„‚«‹¿¡", ")]}\"'”’“‘»›.,:;!?…。、，।"
+_ONLY_PUNCTUATION = r"[\p{P}\p{Sc}\p{Sk}\p{Sm}]+|-[LR][CRS]B-"  # the latter are Penn's brackets
 
 # The end of a token after which a capital is to be expected, such as "." or "said:".
 _BEFORE_CAPITAL = re.compile(r"""(?:[.!?:;(\[{"'`…“”‘’„«»‹›¿¡—]|-LRB-)\Z""")
@@ -59,16 +69,24 @@ def explain_capitals(table: Interner, ids: Ids, marks: Marks) -> None:
     marks[1 + previous[explains[ids[previous]]]] = Capital.AFTER_PUNCTUATION_TOKEN
 
 
-def adjoins_next(marks: Marks, starts: Offsets) -> Mask:
-    """Whether only space or a hyphen lies between each token and the next one of its document.
+def gap_codes(marks: Marks, starts: Offsets) -> Marks:
+    """What lies between each token and the next: `PLAIN_GAP`, `END_OF_DOCUMENT`, or else the first
+    and the last mark there, packed. `starts` has the place of each document's first token."""
+    codes = np.full(len(marks), END_OF_DOCUMENT, np.uint8)
+    codes[:-1] = pack_marks(mark_after(marks[:-1]), mark_before(marks[1:]))
+    codes[codes == _HYPHEN_GAP] = PLAIN_GAP
+    codes[starts[starts > 0] - 1] = END_OF_DOCUMENT
+    return codes
 
-    `starts` has the place of each document's first token.
+
+def punctuated_ends(tokens: Sequence[str]) -> tuple[Mask, Mask]:
+    """Whether each token begins with punctuation, and whether it ends with it.
+
+    In text that is already tokenized, a token may be punctuation, or have it attached: "yes,".
     """
-    # The gap between two tokens is seen from both sides, since it may hold several marks.
-    first_in_gap, last_in_gap = mark_after(marks[:-1]), mark_before(marks[1:])
-    is_space_or_hyphen = (first_in_gap == Mark.NONE.value) | (first_in_gap == Mark.DASH.value)
-    adjoins = np.zeros(len(marks), bool)
-    adjoins[:-1] = is_space_or_hyphen & (first_in_gap == last_in_gap)
-    last_of_documents = starts[starts > 0] - 1
-    adjoins[last_of_documents] = False
-    return adjoins
+    is_punctuation = unicode_pattern(_ONLY_PUNCTUATION).fullmatch
+    alone = np.array([not t.isalnum() and is_punctuation(t) is not None for t in tokens], bool)
+    openers, closers = tuple(OPENERS), tuple(CLOSERS)
+    begins = np.array([token.startswith(openers) for token in tokens], bool)
+    ends = np.array([token.endswith(closers) for token in tokens], bool)
+    return alone | begins, alone | ends

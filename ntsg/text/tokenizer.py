@@ -7,14 +7,14 @@ lower case, so most runs are words already. Only the distinct runs that hold one
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import BEYOND_ASCII, Interner
 from ntsg.errors import InputError
-from ntsg.text import characters
-from ntsg.text.constants import MAX_GAP_CHARACTERS
+from ntsg.text import characters, elision, segmentation
+from ntsg.text.constants import MAX_CLAUSE_CHARACTERS, MAX_GAP_CHARACTERS
 from ntsg.text.normalization import fold_compatibility, fold_typography, normalize_runs
 from ntsg.text.punctuation import explain_capitals
 from ntsg.text.stray_markup import without_markup
@@ -23,6 +23,7 @@ from ntsg.text.stray_markup import without_markup
 # with, so any change to the words that are found must be a new rule with a new number.
 ALPHANUMERIC_RULE = 1
 WORD_BOUNDARY_RULE = 2
+SEGMENTING_RULE = 3
 
 # The interner leaves I and SS in capitals, because their lower case depends on the language. An
 # apostrophe may follow an elided article, and a carriage return is a line break within a word.
@@ -39,16 +40,19 @@ class Tokenizer:
     `version` is the rule's number. Under `WORD_BOUNDARY_RULE`, words follow Unicode's word
     boundaries, so "don't" and "3.14" are one word each. Under `ALPHANUMERIC_RULE`, a word is any
     stretch of letters, accents and digits, so each of those is two, and punctuation is ignored.
+    `SEGMENTING_RULE` refines the boundaries, and has ICU find the words in scripts without spaces.
+    `segmented` turns that off, for a model that was trained where ICU is not installed.
 
     With `tokenized`, text is split at white space only, and tokens stay exactly as they are.
     """
 
     lowercase: bool = True
     tokenized: bool = False
-    version: int = WORD_BOUNDARY_RULE
+    version: int = SEGMENTING_RULE
+    segmented: bool = True
 
     def __post_init__(self) -> None:
-        if self.version not in (ALPHANUMERIC_RULE, WORD_BOUNDARY_RULE):
+        if self.version not in (ALPHANUMERIC_RULE, WORD_BOUNDARY_RULE, SEGMENTING_RULE):
             raise InputError(f"this ntsg has no word rule {self.version!r}; upgrade ntsg")
 
     def words(self, text: Text) -> list[str]:
@@ -73,8 +77,13 @@ class Tokenizer:
         with `locate`, each token's span in characters from the start of its line.
         """
         lines = self._without_markup(lines)
-        classes = self.classes(lines.isascii())
-        ids, marks, starts, spans = table.split(lines, classes, self.lowers_ascii, locate)
+        is_ascii = lines.isascii()
+        separated = None if is_ascii or not self.uses_icu else segmentation.with_separators(lines)
+        ids, marks, starts, spans = table.split(
+            separated or lines, self.classes(is_ascii), self.lowers_ascii, locate
+        )
+        if separated and locate:
+            spans = segmentation.spans_without_separators(separated, starts, spans)
         if self.tokenized and marks.any():
             explain_capitals(table, ids, marks)
         return ids, marks, starts, spans
@@ -84,7 +93,10 @@ class Tokenizer:
         if self.tokenized or not runs:
             return runs
         respell = fold_compatibility if self.version == ALPHANUMERIC_RULE else fold_typography
-        return normalize_runs(runs, self.lowercase, respell)
+        words = normalize_runs(runs, self.lowercase, respell)
+        is_latest = self.version == SEGMENTING_RULE
+        elide = elision.without_elision if is_latest else elision.without_elision_in_earlier_rules
+        return [elide(run, w) if "'" in w else w for run, w in zip(runs, words, strict=True)]
 
     def spaced(self, phrase: str) -> str:
         """A phrase with spaces in place of any hyphens or underscores between its words."""
@@ -94,9 +106,12 @@ class Tokenizer:
         """A place to cut an unfinished text, such that what follows cannot change a word before it.
 
         That is before the last run, which may yet continue, and before the punctuation that leads
-        up to it.
+        up to it. ICU's words depend on the rest of their clause, so a clause counts as one run
+        here, unless it is too long to wait for.
         """
-        spans = self._run_spans(as_line(text))
+        spans = replace(self, segmented=False)._run_spans(as_line(text))
+        if spans and spans[-1][1] - spans[-1][0] > MAX_CLAUSE_CHARACTERS:
+            spans = self._run_spans(as_line(text))
         last_start, last_end = spans[-1] if spans else (0, 0)
         previous_end = spans[-2][1] if len(spans) > 1 else 0
         if len(text) - last_end > MAX_GAP_CHARACTERS:
@@ -114,22 +129,28 @@ class Tokenizer:
         return self.lowercase and not self.tokenized
 
     @property
-    def segments(self) -> bool:
-        """Whether text is segmented at word boundaries.
+    def follows_word_boundaries(self) -> bool:
+        """Whether text is split at Unicode's word boundaries.
 
         Only then is punctuation recorded, stray markup removed, and a word's spellings merged.
         """
-        return self.version == WORD_BOUNDARY_RULE and not self.tokenized
+        return self.version >= WORD_BOUNDARY_RULE and not self.tokenized
+
+    @property
+    def uses_icu(self) -> bool:
+        return self.version >= SEGMENTING_RULE and self.segmented and not self.tokenized
 
     @property
     def searches_within_tokens(self) -> bool:
         """Whether an unknown token is searched for known ones, as "Apple," is for "apple"."""
-        return self.version == WORD_BOUNDARY_RULE and self.tokenized
+        return self.version >= WORD_BOUNDARY_RULE and self.tokenized
 
     def classes(self, only_ascii: bool = False) -> bytes:
         """The table of the characters' classes, by which the interner finds this rule's runs."""
         if self.tokenized:
             return characters.white_space_table()
+        if self.version == SEGMENTING_RULE:
+            return characters.segmenting_table(only_ascii)
         if self.version == ALPHANUMERIC_RULE:
             return characters.alphanumeric_table(only_ascii)
         return characters.word_boundary_table(only_ascii)
@@ -139,7 +160,7 @@ class Tokenizer:
         return spans.tolist()
 
     def _without_markup(self, lines: bytes) -> bytes:
-        return without_markup(lines) if self.segments else lines
+        return without_markup(lines) if self.follows_word_boundaries else lines
 
 
 DEFAULT_TOKENIZER = Tokenizer()

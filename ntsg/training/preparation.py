@@ -17,6 +17,7 @@ from ntsg.runtime.ranks import Ranks
 from ntsg.settings import Reading, Resolved, Settings, Trait
 from ntsg.sources import list_files
 from ntsg.text import Tokenizer
+from ntsg.text.segmentation import has_icu
 from ntsg.topics import Tagging
 from ntsg.training.further.base import Base, read_base
 from ntsg.training.memory import estimate
@@ -49,8 +50,7 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
     elif base:
         corpus, topic_corpus, base = _read_with_base(base, source, asked, runtime)
     else:
-        tokenizer = Tokenizer(asked.lowercase, asked.tokenized)
-        corpus, topic_corpus = _read(source, tokenizer, None, asked, runtime)
+        corpus, topic_corpus = _read(source, _new_rule(asked, runtime), None, asked, runtime)
     tokens = sum(runtime.ranks.gather(len(corpus.tokens)))
     earlier_tokens = int(base.vocabulary.counts.sum()) if base else 0
     vocabularies = [corpus.vocabulary, *([base.vocabulary] if base else [])]
@@ -88,6 +88,12 @@ def _check_memory_and_disk(prepared: Prepared, runtime: Runtime) -> None:
     check_budget(need, max(len(corpus.vocabulary), earlier), runtime)
 
 
+def _new_rule(settings: Settings, runtime: Runtime) -> Tokenizer:
+    """Without ICU, a corpus that only quotes some Chinese can still be read."""
+    segmented = all(runtime.ranks.gather(has_icu()))
+    return Tokenizer(settings.lowercase, settings.tokenized, segmented=segmented)
+
+
 def _read_with_base(
     base: Base, source: Any, settings: Settings, runtime: Runtime
 ) -> tuple[Corpus, Corpus | None, Base]:
@@ -96,7 +102,7 @@ def _read_with_base(
         tokenizer = base.parts.tokenizer
         corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
         return replace(corpus, tokenizer=tokenizer), topic_corpus, base
-    tokenizer = Tokenizer(settings.lowercase, settings.tokenized)
+    tokenizer = _new_rule(settings, runtime)
     base = base.respelled(tokenizer)
     corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
     return corpus, topic_corpus, base.with_counts(corpus)

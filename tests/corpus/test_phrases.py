@@ -1,3 +1,4 @@
+import re
 from itertools import pairwise
 
 import numpy as np
@@ -86,7 +87,7 @@ def test_listed_phrases_are_added_and_win(texts, caplog):
     assert "'never seen'" in caplog.text
 
 
-@pytest.mark.parametrize("phrases", ["rio grande", [("rio", "grande")], ["blue, note"]])
+@pytest.mark.parametrize("phrases", ["rio grande", [("rio", "grande")], ["river1 " * 9]])
 def test_what_is_no_list_of_phrases_is_refused(texts, phrases):
     with pytest.raises(ValueError, match="phrase"):
         ntsg.train(texts, phrases=phrases, **QUICK)
@@ -135,3 +136,40 @@ def test_joining_loses_no_word_and_crosses_no_text(phrases, texts):
         assert [w for t in tokens for w in (phrases[t - 3] if t > 2 else [t])] == text
         if phrases and any(tuple(text[i:])[: len(phrases[0])] == phrases[0] for i in range(12)):
             assert 3 in tokens
+
+
+def with_fillers(*expressions):
+    """Each expression 30 times, between words that vary."""
+    return [f"a{n} b{n % 7} {text} c{n % 5} d{n}" for n in range(30) for text in expressions]
+
+
+@pytest.mark.parametrize("as_lists", [False, True])
+def test_no_phrase_crosses_a_token_of_punctuation(as_lists):
+    texts = with_fillers("yes , sir", "well, madam", "oh (dear", "p -LRB- q", "rio grande")
+    texts += [" ".join(f"w{n * k % 400}" for k in range(40)) for n in range(400)]
+    source = [text.split() for text in texts] if as_lists else texts
+    corpus = read_corpus(source, ntsg.text.Tokenizer(tokenized=True), min_count=1)
+    found = phrases_of(with_phrases(corpus, True, 5, 1).vocabulary)
+    assert any("rio grande" in phrase for phrase in found)
+    assert not [phrase for phrase in found if re.search(r", | \(|-LRB-", phrase)]
+
+
+@pytest.mark.parametrize(
+    ("listed", "spelling", "also", "other"),
+    [
+        ("People’s Republic", "people's republic", "PEOPLE'S REPUBLIC", "people, republic"),
+        ("St. Louis", "st. louis", "St Louis", "st (Louis"),
+        ("AT&T", "at&t", "at & t", "at. T"),
+        ("Rock 'n' Roll", "rock 'n' roll", "rock-n-roll", "rock 'n, roll"),
+    ],
+)
+def test_a_listed_phrase_may_have_punctuation(tmp_path, listed, spelling, also, other):
+    texts = with_fillers(listed, also, other)
+    ntsg.train(texts, model="skipgram", phrases=[listed], **QUICK).save(tmp_path / "model")
+    model = ntsg.load(tmp_path / "model")
+    assert model.settings.phrases == (listed,)
+    assert model.count(spelling) == model.count(listed) == model.count(also) == 60
+    assert spelling in model.words
+    assert [token.text for token in model.tag(f"b1 {listed} c1")] == ["b1", listed, "c1"]
+    assert len(model.tag(other)) > 1
+    assert ntsg.train(texts, init=model, **QUICK).count(listed) == 120

@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 from collections import Counter
@@ -42,7 +41,7 @@ def test_any_split_into_blocks_and_threads_follows_the_rule(
         patch.setattr(blocks, "BLOCK_BYTES", sizes[1])
         patch.setattr(building, "RELABELLED_AT_ONCE", sizes[2])
         patch.setattr(counting, "Interner", interner)
-        patch.setattr(refusals, "check_segmented", lambda runs: None)
+        patch.setattr(refusals, "check_segmented", lambda runs, tokenizer: None)
         corpus = read_corpus(source, tokenizer, min_count=min_count, threads=threads)
         vocabulary = read_corpus(documents, tokenizer, min_count=1).vocabulary
 
@@ -120,8 +119,6 @@ def test_other_text_against_a_given_vocabulary():
         ({"text": ["a"]}, "cannot be a dict"),
         (None, "cannot be a NoneType"),
         ([Path(__file__), 7], "only Paths"),
-        ([CHINESE] * 9, "needs segmenting.*token lists"),
-        (["ภาษาไทยเขียนโดยไม่เว้นวรรคระหว่างคำ"] * 9, "needs segmenting"),
         (["a " + "x" * 100_001], "100,000 bytes"),
         ([["x" * 100_001]], "100,000 bytes"),
     ],
@@ -145,12 +142,7 @@ def test_endless_streams_of_new_words_are_refused(monkeypatch):
     with pytest.raises(ValueError, match="distinct words"):
         read_corpus(f"id{n}" for n in range(10**12))
     with pytest.raises(ValueError, match="needs segmenting"):
-        read_corpus(f"{n}{CHINESE}" for n in range(10**12))
-
-
-def test_segmented_chinese_and_a_few_quoted_phrases_are_fine():
-    assert read_back(["河岸 边 有 很多 人 在 钓鱼"])[0][:2] == ["河岸", "边"]
-    assert len(read_back(["an English sentence about a river bank"] * 20 + [CHINESE])) == 21
+        read_corpus((f"{n}{CHINESE}" for n in range(10**12)), Tokenizer(version=2))
 
 
 def test_an_interruption_leaves_no_files(tmp_path, monkeypatch):
@@ -166,9 +158,3 @@ def test_an_interruption_leaves_no_files(tmp_path, monkeypatch):
 def test_importing_is_cheap():
     code = "import sys, ntsg.corpus; sys.exit(bool({'regex', 'xopen'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-@pytest.mark.skipif("NTSG_DATA" not in os.environ, reason="NTSG_DATA is not set")
-def test_chinese_wikipedia_gets_the_message():
-    with pytest.raises(ValueError, match="needs segmenting"):
-        read_corpus(Path(os.environ["NTSG_DATA"], "wikipedia/chinese.txt.xz"))

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
-from corpus_helpers import seeded, texts, tokenizers
+from corpus_helpers import decoded, seeded, texts, tokenizers
 from hypothesis import given
 
 from ntsg.backends.runs import CODE_POINTS
+from ntsg.corpus import Encoder, read_corpus
 from ntsg.text import Tokenizer
 
 
@@ -57,8 +58,33 @@ def test_the_first_rule(text, words):
         ("Москва, Straße ΟΔΟΣ İzmir", "москва straße οδος izmir"),
     ],
 )
-def test_the_rule(text, words):
-    assert Tokenizer().words(text) == words.split()
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_rule(text, words, version):
+    assert Tokenizer(version=version).words(text) == words.split()
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "in_rule_2"),
+    [
+        ("D'Arcy D’Annunzio's T'ang", "d'arcy d'annunzio t'ang", "arcy annunzio ang"),
+        ("M'Intosh D&#39;Angelo Ch'ing", "m'intosh d'angelo ch'ing", "intosh angelo ch'ing"),
+        ("D'abord D'ABORD d'Italie L'Europe t'aime", "abord abord italie europe aime", None),
+        ("quest'anno Quell’anno dell'anno", "anno anno anno", "quest'anno quell'anno anno"),
+        ("vent'anni dov'è quoiqu'il", "anni è il", "vent'anni dov'è quoiqu'il"),
+        ("govern¬\nment Regie⸗\nrung", "government regierung", "govern ment regie rung"),
+        ("Regie=\r\nrung a¬b x =\ny", "regierung a b x y", "regie rung a b x y"),
+        ("10\u202f000 M.\u202fDupont 5\u202fkm", "10000 m dupont 5 km", "10 000 m dupont 5 km"),
+    ],
+)
+def test_what_the_third_rule_refines(text, words, in_rule_2):
+    for version, expected in ((3, words), (2, in_rule_2 or words)):
+        tokenizer = Tokenizer(version=version)
+        assert tokenizer.words(text) == expected.split()
+        corpus = read_corpus([text], tokenizer, min_count=1)
+        assert decoded(corpus) == [expected.split()]
+        assert np.array_equal(
+            Encoder(tokenizer, corpus.vocabulary).encode([text]).ids, corpus.tokens
+        )
 
 
 def test_a_long_run_of_marks_is_put_in_order_a_stretch_at_a_time():
