@@ -13,7 +13,7 @@ from ntsg.errors import InputError
 from ntsg.io import stored
 from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike
-from ntsg.io.schema import MODEL, check_shapes
+from ntsg.io.schema import LEMMAS, MODEL, check_shapes
 from ntsg.parts import Parts
 from ntsg.senses.inventory import Inventory
 from ntsg.senses.prototypes import Prototypes
@@ -39,7 +39,7 @@ def packed(parts: Parts) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     description = {
         "settings": parts.settings.stored(),
         "constants": asdict(parts.constants),
-        "tokenizer": asdict(parts.tokenizer),
+        "tokenizer": parts.tokenizer.description,
         "granularity": parts.inventory.granularity,
         "has_trees": parts.inventory.has_trees,
         "sense_names": {str(word): names for word, names in parts.inventory.names.items()},
@@ -65,10 +65,11 @@ def _assembled(contents: stored.Stored) -> Parts:
     kept = sorted(len(contents.arrays[f"word.{name}"]) for name in ("low_bytes", "unrounded"))
     if kept != [0, len(contents.arrays["word.steps"])]:
         raise InputError("its vectors are incomplete")
+    lemmas = contents.checked(LEMMAS) if LEMMAS in contents.arrays else None
     return Parts(
         settings,
         constants,
-        Tokenizer(**description["tokenizer"]),
+        Tokenizer.from_stored(description["tokenizer"], lemmas),
         contents.part(Vocabulary, "vocabulary"),
         contents.checked("word.is_content"),
         contents.part(TopicModel, "topics", constants=constants) if topics else None,

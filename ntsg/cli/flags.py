@@ -24,6 +24,7 @@ _METAVARS = {int: "N", float: "X", str: "NAME", os.PathLike: "FOLDER"}
 _SPELT_OTHERWISE: dict[str, tuple[Any, str | None]] = {
     "init": (Path, "MODEL|VECTORS"),
     "phrases": (bool, None),
+    "lemmas": (str, "LANGUAGE_OR_TABLE"),
     "topic_corpus": (list[Path], "PATH"),
     "stopwords": (str, "auto|none|FILE"),
     "include": (list[str], "PATTERN"),

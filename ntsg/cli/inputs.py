@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ntsg.cli.flags import given_reading
-from ntsg.settings import FILE_SETTINGS
+from ntsg.settings import FILE_SETTINGS, Settings
 from ntsg.sources import list_files
 
 _FLAGS_THAT_NAME_A_FILE = ("init", "stopwords", "metadata")
@@ -18,6 +18,8 @@ def input_files(
     named = {name: flags.get(name) for name in _FLAGS_THAT_NAME_A_FILE}
     if named["stopwords"] in ("auto", "none"):
         del named["stopwords"]
+    if isinstance(lemmas := Settings(lemmas=flags.get("lemmas")).lemmas, Path):
+        named["lemmas"] = lemmas
     files = [Path(path) for path in (*named.values(), *others) if path]
 
     reading = given_reading({name: flags.get(name) for name in FILE_SETTINGS})

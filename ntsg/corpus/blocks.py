@@ -17,6 +17,7 @@ from ntsg.sources.documents import read_contents
 from ntsg.sources.limits import check_word_size
 from ntsg.sources.paths import Source
 from ntsg.sources.records import Document
+from ntsg.text.lemmatizers import Lemmatizer
 from ntsg.text.tokenizer import Tokenizer, as_line
 
 if TYPE_CHECKING:
@@ -32,10 +33,14 @@ _UP_TO_LAST_GAP = re.compile(rb"(?s).*(?:\n|[0-9A-Za-z\x80-\xff]{2} (?=[0-9A-Za-
 
 
 def read_blocks(
-    source: Source, tokenizer: Tokenizer, reading: Reading, ranks: Ranks = ALONE
+    source: Source,
+    tokenizer: Tokenizer,
+    reading: Reading,
+    ranks: Ranks = ALONE,
+    lemmatizer: Lemmatizer | None = None,
 ) -> Iterator[TextBlock]:
     parts = (
-        _document_parts(content, tokenizer)
+        _document_parts(content, tokenizer, lemmatizer)
         if isinstance(content, Iterator)
         else _plain_parts(content, tokenizer)
         for content in read_contents(source, reading, ranks)
@@ -50,11 +55,15 @@ def _plain_parts(content: "PlainText", tokenizer: Tokenizer) -> Iterator[Part]:
     return _cut_between_words(parts, tokenizer, file.label)
 
 
-def _document_parts(documents: Iterable[Document], tokenizer: Tokenizer) -> Iterator[Part]:
+def _document_parts(
+    documents: Iterable[Document], tokenizer: Tokenizer, lemmatizer: Lemmatizer | None
+) -> Iterator[Part]:
     size = streams.READ_BYTES
     for document in documents:
         text = document.text
         if not isinstance(text, str):
+            if lemmatizer:
+                lemmatizer.note(document)
             yield text
         elif len(text) <= size:
             yield as_line(text)

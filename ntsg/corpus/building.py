@@ -16,6 +16,7 @@ from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import Interner, gather, without_unknown
 from ntsg.corpus.blocks import read_blocks
 from ntsg.corpus.counting import WordCounter
+from ntsg.corpus.lemmatizing import LemmaChoice, capital_balances
 from ntsg.corpus.scratch import ScratchFile
 from ntsg.corpus.store import Corpus, TokenBlock
 from ntsg.corpus.vocabulary import Vocabulary
@@ -25,6 +26,7 @@ from ntsg.runtime.threads import piped_map
 from ntsg.settings import DEFAULT_READING, Reading
 from ntsg.sources.paths import Source
 from ntsg.text.hyphenation import insert_second_words
+from ntsg.text.lemmatizers import Lemmatizer
 from ntsg.text.refusals import check_token_lists
 from ntsg.text.spellings import count_words
 from ntsg.text.tokenizer import DEFAULT_TOKENIZER, Tokenizer
@@ -43,6 +45,8 @@ def read_corpus(
     threads: int = 1,
     vocabulary: Vocabulary | None = None,
     known: Vocabulary | None = None,
+    keeps_rule: bool = False,
+    lemmatizer: Lemmatizer | None = None,
     ranks: Ranks = ALONE,
     advance: Callable[[int], object] = lambda tokens: None,
 ) -> Corpus:
@@ -50,9 +54,12 @@ def read_corpus(
 
     Words rarer than `min_count` are dropped, unless they are `known`. Given a `vocabulary`, those
     that it lacks are. Each of the `ranks` gets its share, and the whole vocabulary.
+
+    `keeps_rule` says that `tokenizer` and `known` are a model's, whose words keep their meaning.
+    With a `lemmatizer`, forms count under their lemmas, and the corpus's tokenizer has the table.
     """
     threads = min(threads, _USEFUL_THREADS)
-    counter = WordCounter(tokenizer)
+    counter = WordCounter(replace(tokenizer, lemmas="") if lemmatizer else tokenizer)
     with (
         ScratchFile(np.int32) as tokens,
         ScratchFile(np.uint8) as marks,
@@ -66,9 +73,8 @@ def read_corpus(
             marks.append(block_marks)
             return len(ids)
 
-        for size in piped_map(
-            counter.count, store, read_blocks(source, tokenizer, reading, ranks), threads
-        ):
+        blocks = read_blocks(source, tokenizer, reading, ranks, lemmatizer)
+        for size in piped_map(counter.count, store, blocks, threads):
             advance(size)
         _check_every_rank_has_text(tokens.length, ranks)
         if tokens.length == 0:
@@ -77,14 +83,22 @@ def read_corpus(
                 "check that it is text, and that an iterator was not already used up"
             )
         check_token_lists(counter.listed_tokens, ends.length)
-        if all(ranks.gather(counter.has_only_token_lists)):
+        if not keeps_rule and all(ranks.gather(counter.has_only_token_lists)):
             tokenizer = replace(tokenizer, lowercase=False, tokenized=True)
 
         if vocabulary is None:
-            words, counts, word_of, second_words = counter.finish(known)
+            counted = counter.finish(known)
+            if lemmatizer:
+                settled = known.index if known and keeps_rule else ()
+                lemmas = LemmaChoice(lemmatizer, tokenizer, settled, ranks)
+                balances = capital_balances(counted, tokens.mapped(), marks.mapped(), ends.mapped())
+                counted = lemmas.merge_forms(counted, balances)
+            words, counts, word_of, second_words = counted
             vocabulary, id_of_word = _vocabulary_of_all_ranks(
                 words, counts, min_count, known, ranks
             )
+            if lemmatizer:
+                tokenizer = lemmas.tokenizer_for(vocabulary)
             labels = id_of_word[word_of]
             if second_words is not None:
                 second_words = np.where(second_words < 0, second_words, id_of_word[second_words])

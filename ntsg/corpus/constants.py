@@ -1,4 +1,4 @@
-"""The numbers that decide which phrases, stop words and capitals are found in a corpus.
+"""The numbers that decide which phrases, stop words, capitals and lemmas a corpus has.
 
 There is no record that any of them was tuned on an evaluation set.
 """
@@ -40,3 +40,7 @@ MIN_STOP_WORD_SHARE_IF_UNIFORM = 0.002
 
 # A word's capital is judged by the case of this many words on each side: about a headline's length.
 CASE_REACH = 8
+
+# A word that is both a form and a lemma stays a lemma if its own forms have at least this share of
+# its count.
+MIN_SHARE_OF_OWN_FORMS = 0.05

@@ -118,8 +118,8 @@ class WordCounter:
             )
             # Of several tokens within a run, take the rarest, which has the highest id.
             word_of_run[unknown] = [max(id_ for id_, _, _ in tokens) for tokens in found]
-        listed = vocabulary.ids(self.listed_tokens.keys(np.arange(len(self.listed_tokens))))
-        word_of = np.concatenate([word_of_run, np.array(listed[::-1], np.int32)])
+        listed = self._tokenizer.words(self.listed_tokens.keys(np.arange(len(self.listed_tokens))))
+        word_of = np.concatenate([word_of_run, np.array(vocabulary.ids(listed[::-1]), np.int32)])
         hyphenated = HyphenatedRuns.among(self._runs)
         return word_of, match_compounds(hyphenated, word_of, self._tokenizer, vocabulary)
 

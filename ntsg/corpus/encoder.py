@@ -8,7 +8,7 @@ import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_places
 from ntsg.backends.interner import Interner
-from ntsg.corpus.matching import match_compounds, match_runs, tokens_within
+from ntsg.corpus.matching import match_compounds, match_runs, match_tokens, tokens_within
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.text.hyphenation import HyphenatedRuns, insert_second_words
 from ntsg.text.punctuation import marks_of_tokens, without_capitals
@@ -67,7 +67,7 @@ class Encoder:
     def _encode_token_lists(self, documents: list[Any], locate: bool) -> tuple[Encoded, Offsets]:
         tokens = Interner()
         keys = tokens.add(list(chain.from_iterable(documents)))
-        ids, _ = tokens.look_up(self.vocabulary.table, b"")
+        ids = match_tokens(tokens, self.tokenizer, self.vocabulary)
         starts = offsets_of([len(tokens) for tokens in documents])
         places = ragged_places(np.diff(starts))[1] if locate else starts[:0]
         encoded = Encoded(ids.take(keys), marks_of_tokens(tokens, keys), starts)

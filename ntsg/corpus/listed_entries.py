@@ -22,7 +22,7 @@ def without_unused_entries(
 
     def used_part(entry: str) -> list[str]:
         """A stop list's entry applies to each of its words, so some may be used and some not."""
-        words = [] if tokenizer.tokenized else tokenizer.words(entry)
+        words = tokenizer.words([entry] if tokenizer.tokenized else entry)
         is_used_whole = is_word(entry) or (words and all(map(is_word, words)))
         return [entry] if is_used_whole else list(filter(is_word, words))
 

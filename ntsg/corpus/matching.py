@@ -28,6 +28,14 @@ def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> 
     return ids, -1 not in found
 
 
+def match_tokens(tokens: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> Ids:
+    """The id or -1 of each item of token lists, which is taken exactly, or else as a form."""
+    ids, unknown = tokens.look_up(vocabulary.table, b"")
+    if unknown and tokenizer.lemmas:
+        ids[unknown] = list(map(vocabulary.table.find, tokenizer.words(tokens.keys(unknown))))
+    return ids
+
+
 def match_compounds(
     hyphenated: HyphenatedRuns, ids: Ids, tokenizer: Tokenizer, vocabulary: Vocabulary
 ) -> Ids | None:
@@ -46,13 +54,16 @@ def other_spelling(run: str, form: str, tokenizer: Tokenizer, vocabulary: Vocabu
 
     It may be a phrase with underscores, or a spelling that training merged into another.
     """
-    if "_" in form and (found := vocabulary.find_phrase(form.split("_"))) >= 0:
+    if "_" in form and (found := vocabulary.find_phrase(tokenizer.words(form.split("_")))) >= 0:
         return found
     plain = form if form.isascii() else plain_spelling(form)
     if plain == form or (found := vocabulary.table.find(plain)) < 0:
         found = vocabulary.index_by(plain_spelling).get(plain, -1)
     if found < 0 and tokenizer.lowercase and has_ambiguous_capitals(run):
-        return vocabulary.index_by(after_capitals).get(after_capitals(form), -1)
+        form = after_capitals(form)
+        if lemma := tokenizer.lemma_by_capitals.get(form):
+            return vocabulary.table.find(lemma)
+        return vocabulary.index_by(after_capitals).get(form, -1)
     return found
 
 
@@ -80,20 +91,22 @@ def tokens_within(run: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> lis
     stop = start + len(bare)
     # Try the whole run, then the bare word with one closing mark, for "U.S.,", and then without.
     for begin, end in dict.fromkeys([(0, len(run)), (start, stop + 1), (start, stop)]):
-        if (id_ := in_any_case(run[begin:end], vocabulary)) >= 0:
+        if (id_ := in_any_case(run[begin:end], tokenizer, vocabulary)) >= 0:
             return [(id_, begin, min(end, len(run)))]
     if not bare.isalnum():
         spans = Tokenizer(lowercase=False, version=tokenizer.version, segmented=False).spans(run)
-        found = [(in_any_case(word, vocabulary), begin, end) for word, begin, end in spans]
+        found = [
+            (in_any_case(word, tokenizer, vocabulary), begin, end) for word, begin, end in spans
+        ]
         # A number alone does not count, or an unknown SKU-10 would be taken for 10.
         if any(id_ >= 0 and not run[begin].isdigit() for id_, begin, _ in found):
             return found
     return [(-1, 0, len(run))]
 
 
-def in_any_case(word: str, vocabulary: Vocabulary) -> int:
+def in_any_case(word: str, tokenizer: Tokenizer, vocabulary: Vocabulary) -> int:
     """The word's own id, or else that of the commonest that differs only in case, or -1."""
     for spelling in (word, word.lower()):
-        if (id_ := vocabulary.table.find(spelling)) >= 0:
+        if (id_ := vocabulary.table.find(tokenizer.lemma(spelling))) >= 0:
             return id_
     return vocabulary.index_by(str.lower, only_beyond_ascii=False).get(word.lower(), -1)

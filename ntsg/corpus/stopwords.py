@@ -38,7 +38,7 @@ def find_stopwords(corpus: Corpus, stopwords: str | Iterable[str] | None) -> NDA
 
 def _forms(text: str, corpus: Corpus) -> list[str]:
     """What a listed word became in the corpus: "Self-made" is "self" and "made"."""
-    return [] if corpus.tokenizer.tokenized else corpus.tokenizer.words(text)
+    return corpus.tokenizer.words([text] if corpus.tokenizer.tokenized else text)
 
 
 def _function_words(corpus: Corpus) -> NDArray[np.intp]:

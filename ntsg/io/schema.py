@@ -97,8 +97,12 @@ TEXT = (
     Array("text.topic_ids", "u2", "tokens", "tags"),
 )
 
-MODEL = Schema("model", 3, (*VOCABULARY, *LDA, *EMBEDDING, *CONTEXT, *SENSES))
-TAGGING = Schema("tagging", 2, (*VOCABULARY, *LDA, *TEXT))
+LEMMAS = "lemma.table"  # absent from a file without lemmas
+MODEL_LEMMAS = Array(LEMMAS, "u1", "lemma_bytes", "tokenizer.lemma_bytes")
+TAGGING_LEMMAS = MODEL_LEMMAS._replace(field="corpus.tokenizer.lemma_bytes")
+
+MODEL = Schema("model", 3, (*VOCABULARY, MODEL_LEMMAS, *LDA, *EMBEDDING, *CONTEXT, *SENSES))
+TAGGING = Schema("tagging", 3, (*VOCABULARY, TAGGING_LEMMAS, *LDA, *TEXT))
 CHECKPOINT = Schema("checkpoint", 3, ())  # each stage names the arrays of its own state
 
 
@@ -108,7 +112,9 @@ def check_shapes(
     """Raise ValueError unless the arrays are as declared, with the given `sizes`."""
     sizes = {"one": 1, "granularities": 3, **sizes}
     for name, dtype, shape, _ in schema.arrays:
-        if name.startswith("lda.") and not sizes["topics"]:
+        if (name.startswith("lda.") and not sizes["topics"]) or (
+            name == LEMMAS and name not in arrays
+        ):
             continue
         array, axes = arrays[name], shape.split()
         expected = [sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False)]

@@ -46,6 +46,8 @@ class Lookup:
         is_plain = tokenizer.lowers_ascii and word.isascii() and word.isalpha()
         if is_plain and find(form := word.lower()) >= 0:  # only for speed
             return form
+        if tokenizer.lemmas and find(lemma := tokenizer.lemma(word)) >= 0:
+            return lemma
         if vocabulary.matcher and (id_ := self._phrase(word)) >= 0:
             return vocabulary.words[id_]
         if len(spans := tokenizer.spans(word)) != 1:

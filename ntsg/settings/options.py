@@ -2,8 +2,10 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import Field, dataclass, fields
+from pathlib import Path
 from typing import Any
 
 from ntsg.backends import jobs
@@ -15,6 +17,8 @@ from ntsg.settings.reading import Reading
 
 MAX_DIM = 4096
 LOSSES = ("logistic", "margin", "hierarchical")
+# What `lemmas` is for an annotated corpus, and what a model records in place of a user's table.
+CORPUS_LEMMAS, TABLE_OF_LEMMAS = "corpus", "table"
 GENSIM_NAMES = {
     "vector_size": "dim",
     "workers": "threads",
@@ -55,6 +59,22 @@ def _phrases(name: str, value: Any) -> bool | tuple[str, ...]:
     if (phrases := _strings(value)) is None:
         raise InputError(f"phrases must be True, False or a list of strings, not {value!r:.80}")
     return phrases or True
+
+
+def _lemmas(name: str, value: Any) -> str | Path | dict[str, str]:
+    """A string is a path, unless it is a language's code or one of the two names."""
+    if isinstance(value, str) and re.fullmatch(
+        f"[a-z]{{2,3}}|{CORPUS_LEMMAS}|{TABLE_OF_LEMMAS}", value
+    ):
+        return value
+    if isinstance(value, str | os.PathLike):
+        return Path(value)
+    if not isinstance(value, Mapping) or _strings([*value, *value.values()]) is None:
+        raise InputError(
+            "lemmas must be a language's code such as 'en', 'corpus', the path of a table, or a "
+            f"mapping from forms to lemmas, not {value!r:.80}"
+        )
+    return dict(value)
 
 
 def _function(name: str, value: Any) -> Callable:
@@ -125,6 +145,10 @@ class Settings(Reading):
     phrases: bool | Iterable[str] = setting(
         False, object, "Find phrases, and make each a word. A list adds your own.", _VOCABULARY,
         convert=_phrases)
+    lemmas: str | os.PathLike | Mapping[str, str] | None = setting(
+        None, object, "Count each form under its lemma: a language's code such as de, a table from "
+        "form to lemma, or `corpus` for the lemmas of an annotated corpus.",
+        _TOKEN_RULE | Trait.FIXED_BY_TAGGING, convert=_lemmas)
     lowercase: bool = setting(True, bool, "Fold case.", _TOKEN_RULE)
     tokenized: bool = setting(
         False, bool, "Split at white space only, and keep tokens as is.", _TOKEN_RULE)

@@ -6,17 +6,21 @@ lower case, so most runs are words already. Only the distinct runs that hold one
 """
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import BEYOND_ASCII, Interner
 from ntsg.errors import InputError
+from ntsg.lazy import cached_property
 from ntsg.text import characters, elision, segmentation
 from ntsg.text.constants import MAX_CLAUSE_CHARACTERS, MAX_GAP_CHARACTERS
 from ntsg.text.normalization import fold_compatibility, fold_typography, normalize_runs
 from ntsg.text.punctuation import explain_capitals
+from ntsg.text.spellings import after_capitals
 from ntsg.text.stray_markup import without_markup
 
 # The word rules, by the number that a model stores. A model keeps the rule that it was trained
@@ -44,25 +48,42 @@ class Tokenizer:
     `segmented` turns that off, for a model that was trained where ICU is not installed.
 
     With `tokenized`, text is split at white space only, and tokens stay exactly as they are.
+
+    `lemmas` has a line for each form that counts under another word: the form, a tab and its lemma.
     """
 
     lowercase: bool = True
     tokenized: bool = False
     version: int = SEGMENTING_RULE
     segmented: bool = True
+    lemmas: str = field(default="", repr=False)
 
     def __post_init__(self) -> None:
         if self.version not in (ALPHANUMERIC_RULE, WORD_BOUNDARY_RULE, SEGMENTING_RULE):
             raise InputError(f"this ntsg has no word rule {self.version!r}; upgrade ntsg")
 
+    @classmethod
+    def from_stored(cls, description: Mapping[str, Any], lemma_bytes: np.ndarray | None) -> Self:
+        try:
+            lemmas = "" if lemma_bytes is None else str(lemma_bytes.data, "utf-8", "surrogatepass")
+        except UnicodeDecodeError:
+            raise InputError("its lemmas are not UTF-8") from None
+        return cls(**description, lemmas=lemmas)
+
+    @staticmethod
+    def table_as_text(lemma_by_form: Mapping[str, str]) -> str:
+        """A value for `lemmas`. It is sorted, so that it tells nothing of the corpus's order."""
+        pairs = sorted(lemma_by_form.items())
+        return "".join([f"{form}\t{lemma}\n" for form, lemma in pairs])
+
     def words(self, text: Text) -> list[str]:
-        """The words of a text. A list of tokens is taken as it is."""
+        """The words of a text. A list of tokens is taken as it is, but for lemmas."""
         return [word for word, _, _ in self.spans(text)]
 
     def spans(self, text: Text) -> list[tuple[str, int, int]]:
         """Each word with its start and end in `text`, which count tokens in a list of them."""
         if not isinstance(text, str):
-            return [(token, place, place + 1) for place, token in enumerate(text)]
+            return [(self.lemma(token), place, place + 1) for place, token in enumerate(text)]
         line = self._without_markup(as_line(text))
         spans, cleaned = self._run_spans(line), line.decode(errors="surrogatepass")
         words = self.normalize([cleaned[start:end] for start, end in spans])
@@ -90,13 +111,22 @@ class Tokenizer:
 
     def normalize(self, runs: list[str]) -> list[str]:
         """The word that each run stands for."""
-        if self.tokenized or not runs:
-            return runs
-        respell = fold_compatibility if self.version == ALPHANUMERIC_RULE else fold_typography
-        words = normalize_runs(runs, self.lowercase, respell)
-        is_latest = self.version == SEGMENTING_RULE
-        elide = elision.without_elision if is_latest else elision.without_elision_in_earlier_rules
-        return [elide(run, w) if "'" in w else w for run, w in zip(runs, words, strict=True)]
+        forms = self._forms(runs)
+        return list(map(self.lemma_by_form.get, forms, forms)) if self.lemmas else forms
+
+    def lemma(self, form: str) -> str:
+        return self.lemma_by_form.get(form, form)
+
+    @cached_property
+    def lemma_by_form(self) -> dict[str, str]:
+        cells = self.lemmas.replace("\t", "\n").split("\n")
+        return dict(zip(cells[::2], cells[1::2], strict=False))  # the last cell is empty
+
+    @cached_property
+    def lemma_by_capitals(self) -> dict[str, str]:
+        """The same for the forms that capitals change: "strassen" gives "straße"."""
+        pairs = self.lemma_by_form.items()
+        return {after_capitals(form): lemma for form, lemma in pairs if not form.isascii()}
 
     def spaced(self, phrase: str) -> str:
         """A phrase with spaces in place of any hyphens or underscores between its words."""
@@ -122,6 +152,16 @@ class Tokenizer:
     @property
     def settings(self) -> dict[str, Any]:
         return {"lowercase": self.lowercase, "tokenized": self.tokenized}
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """What a file's header holds. The lemmas are an array of the file, `lemma_bytes`."""
+        return self.settings | {"version": self.version, "segmented": self.segmented}
+
+    @property
+    def lemma_bytes(self) -> np.ndarray | None:
+        encoded = self.lemmas.encode("utf-8", "surrogatepass")
+        return np.frombuffer(encoded, np.uint8) if encoded else None
 
     @property
     def lowers_ascii(self) -> bool:
@@ -154,6 +194,15 @@ class Tokenizer:
         if self.version == ALPHANUMERIC_RULE:
             return characters.alphanumeric_table(only_ascii)
         return characters.word_boundary_table(only_ascii)
+
+    def _forms(self, runs: list[str]) -> list[str]:
+        if self.tokenized or not runs:
+            return runs
+        respell = fold_compatibility if self.version == ALPHANUMERIC_RULE else fold_typography
+        words = normalize_runs(runs, self.lowercase, respell)
+        is_latest = self.version == SEGMENTING_RULE
+        elide = elision.without_elision if is_latest else elision.without_elision_in_earlier_rules
+        return [elide(run, w) if "'" in w else w for run, w in zip(runs, words, strict=True)]
 
     def _run_spans(self, line: bytes) -> list[list[int]]:
         _, _, _, spans = self.split(Interner(), line, locate=True)

@@ -46,8 +46,8 @@ def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Any) -> Tagg
         >>> ntsg.read_gibbslda("wordmap.txt", "model-final.tassign", alpha=0.5)  # doctest: +SKIP
     """
     given = Settings.from_keywords({"stopwords": None, **settings})
-    if given.phrases or given.init is not None or given.mpi:
-        raise InputError("an imported tagging is whole; leave phrases, init and mpi out")
+    if given.phrases or given.lemmas is not None or given.init is not None or given.mpi:
+        raise InputError("an imported tagging is whole; leave phrases, lemmas, init and mpi out")
     runtime = Runtime.of(given)
     words = _read_wordmap(Path(wordmap), given.encoding)
     counts, topics = np.zeros(len(words), np.int64), given.topics or 1

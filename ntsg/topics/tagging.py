@@ -1,6 +1,6 @@
 """A corpus with a topic on each token. Several models can be trained from one."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -14,7 +14,7 @@ from ntsg.errors import InputError
 from ntsg.io import stored
 from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike
-from ntsg.io.schema import TAGGING, check_shapes
+from ntsg.io.schema import LEMMAS, TAGGING, check_shapes
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved, Settings, Trait
 from ntsg.settings.constants import CURRENT
@@ -67,7 +67,7 @@ class Tagging:
 
         A file that is not a tagging is replaced only with `force`.
         """
-        description = {"settings": self.settings, "tokenizer": asdict(self.corpus.tokenizer)}
+        description = {"settings": self.settings, "tokenizer": self.corpus.tokenizer.description}
         stored.write(path, TAGGING, description, stored.arrays_of(self, TAGGING), force=force)
 
     @classmethod
@@ -85,7 +85,9 @@ class Tagging:
                 Corpus,
                 "corpus",
                 vocabulary=contents.part(Vocabulary, "vocabulary"),
-                tokenizer=Tokenizer(**contents.description["tokenizer"]),
+                tokenizer=Tokenizer.from_stored(
+                    contents.description["tokenizer"], arrays.get(LEMMAS)
+                ),
             )
             tags = arrays["text.topic_ids"]
             _check_ranges(corpus, tags, topics)

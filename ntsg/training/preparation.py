@@ -1,13 +1,14 @@
 """The first stage: read what the user gave, and settle all that depends on it."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ntsg.corpus import Corpus, Vocabulary, read_corpus, with_known_phrases, with_phrases
+from ntsg.corpus import Corpus, read_corpus, with_known_phrases, with_phrases
 from ntsg.corpus.listed_entries import without_unused_entries
 from ntsg.errors import InputError
 from ntsg.io.container import crc32, kind_of
@@ -15,8 +16,17 @@ from ntsg.runtime import Runtime
 from ntsg.runtime.budget import check_budget
 from ntsg.runtime.ranks import Ranks
 from ntsg.settings import Reading, Resolved, Settings, Trait
+from ntsg.settings.options import CORPUS_LEMMAS, TABLE_OF_LEMMAS
 from ntsg.sources import list_files
 from ntsg.text import Tokenizer
+from ntsg.text.lemma_files import read_lemma_file
+from ntsg.text.lemmatizers import (
+    AnnotationLemmatizer,
+    DictionaryLemmatizer,
+    Lemmatizer,
+    Pairs,
+    TableLemmatizer,
+)
 from ntsg.text.segmentation import has_icu
 from ntsg.topics import Tagging
 from ntsg.training.further.base import Base, read_base
@@ -38,6 +48,10 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
     tagging, base = _as_tagging(source), None
     if asked.mpi and (tagging or asked.topic_corpus is not None):
         raise InputError("mpi works on the text alone, with no tagging or topic_corpus")
+    table = None
+    if not (tagging or asked.lemmas is None or isinstance(asked.lemmas, str)):
+        # The settings are stored, so they must hold neither the table nor its path.
+        table, asked = _lemma_table(asked), replace(asked, lemmas=TABLE_OF_LEMMAS)
     if asked.init is not None:
         if tagging:
             raise InputError("a tagging has its own words and topics; with init, give the text")
@@ -48,9 +62,9 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
         corpus, topic_corpus = tagging.corpus, None
         asked = _inherited(tagging, asked, given)
     elif base:
-        corpus, topic_corpus, base = _read_with_base(base, source, asked, runtime)
+        corpus, topic_corpus, base = _read_with_base(base, source, table, asked, runtime)
     else:
-        corpus, topic_corpus = _read(source, _new_rule(asked, runtime), None, asked, runtime)
+        corpus, topic_corpus = _read(source, _new_rule(asked, runtime), None, table, asked, runtime)
     tokens = sum(runtime.ranks.gather(len(corpus.tokens)))
     earlier_tokens = int(base.vocabulary.counts.sum()) if base else 0
     vocabularies = [corpus.vocabulary, *([base.vocabulary] if base else [])]
@@ -94,27 +108,49 @@ def _new_rule(settings: Settings, runtime: Runtime) -> Tokenizer:
     return Tokenizer(settings.lowercase, settings.tokenized, segmented=segmented)
 
 
+def _lemma_table(settings: Settings) -> Pairs:
+    if isinstance(settings.lemmas, Mapping):
+        return settings.lemmas.items()
+    return read_lemma_file(cast(Path, settings.lemmas), settings.encoding)
+
+
+def _lemmatizer(settings: Settings, table: Pairs | None, keeps_rule: bool) -> Lemmatizer | None:
+    if settings.lemmas is None:
+        return None
+    if settings.lemmas == CORPUS_LEMMAS:
+        return AnnotationLemmatizer()
+    if settings.lemmas != TABLE_OF_LEMMAS:
+        return DictionaryLemmatizer(str(settings.lemmas))
+    if table is None and not keeps_rule:
+        raise InputError(
+            f"a model records lemmas={TABLE_OF_LEMMAS!r} in place of your table; "
+            f"give the table itself, or for a file of that name, ./{TABLE_OF_LEMMAS}"
+        )
+    return TableLemmatizer(table or ())
+
+
 def _read_with_base(
-    base: Base, source: Any, settings: Settings, runtime: Runtime
+    base: Base, source: Any, table: Pairs | None, settings: Settings, runtime: Runtime
 ) -> tuple[Corpus, Corpus | None, Base]:
     """Read so that the text and the base spell their words alike. A model brings its own rule."""
     if base.parts:
-        tokenizer = base.parts.tokenizer
-        corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
-        return replace(corpus, tokenizer=tokenizer), topic_corpus, base
+        return *_read(source, base.parts.tokenizer, base, table, settings, runtime), base
     tokenizer = _new_rule(settings, runtime)
     base = base.respelled(tokenizer)
-    corpus, topic_corpus = _read(source, tokenizer, base.vocabulary, settings, runtime)
+    corpus, topic_corpus = _read(source, tokenizer, base, table, settings, runtime)
     return corpus, topic_corpus, base.with_counts(corpus)
 
 
 def _read(
     source: Any,
     tokenizer: Tokenizer,
-    known: Vocabulary | None,
+    base: Base | None,
+    table: Pairs | None,
     settings: Settings,
     runtime: Runtime,
 ) -> tuple[Corpus, Corpus | None]:
+    known, keeps_rule = base.vocabulary if base else None, bool(base and base.parts)
+    lemmatizer = _lemmatizer(settings, table, keeps_rule)
     reading = Reading.of(settings)
     other = replace(reading, metadata=None, fields=None)
     if settings.topic_corpus is not None:
@@ -127,6 +163,8 @@ def _read(
             reading,
             min_count=settings.min_count,
             known=known,
+            keeps_rule=keeps_rule,
+            lemmatizer=lemmatizer,
             ranks=runtime.ranks,
             **common,
         )

@@ -27,7 +27,9 @@ def read_earlier(file: MappedFile) -> Contents:
     else:
         file.check_header()
         contents = Contents(dict(file.entry["description"]), file.unchecked, file.checked)
-    return upgraded_model(contents, version) if kind == "model" else contents
+    if kind == "tagging":
+        return version_2.upgraded_tagging(contents)
+    return upgraded_model(contents, version)
 
 
 def upgraded_model(contents: Contents, version: int) -> Contents:

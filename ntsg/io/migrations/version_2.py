@@ -27,6 +27,12 @@ class Contents(NamedTuple):
     checked: Callable[[str], np.ndarray]
 
 
+def upgraded_tagging(old: Contents) -> Contents:
+    """Its marks are valid as they are, and only record no capitals."""
+    old.description["settings"]["lemmas"] = None  # in place, so a missing key is still reported
+    return old
+
+
 def upgraded_model(old: Contents) -> Contents:
     constants, settings = old.description["constants"], old.description["settings"]
     description = old.description | {
