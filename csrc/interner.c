@@ -527,10 +527,11 @@ static void note_capitals(const Text *text, const size_t *edges, size_t count, u
         [COMMA] = CAPITAL_AFTER_COMMA - COMMA,
         [SENTENCE_END] = CAPITAL_AFTER_SENTENCE_END - SENTENCE_END,
     };
-    const Text own = *text; /* or the compiler would read it again after each write to `marks` */
+    const uint8_t *original = text->original, *kinds = text->kinds;
     for (size_t i = 0; i < count; i++) {
-        uint8_t kind = character_at(&own, edges[2 * i]).kind;
-        marks[i] += INCREASE[marks[i] & 15] & -((kind == CAPITAL) | (kind == CAPITAL_S));
+        uint8_t first = original[edges[2 * i]], mark = marks[i];
+        uint8_t kind = first < 0x80 ? kinds[first] : character_at(text, edges[2 * i]).kind;
+        marks[i] = (uint8_t)(mark + INCREASE[mark & 15] * ((kind == CAPITAL) | (kind == CAPITAL_S)));
     }
 }
 
@@ -606,7 +607,44 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
     return (int64_t)total;
 }
 
-/* ---- Reading the capitals back from the marks ---- */
+/* ---- Capitals ---- */
+
+/* The character that begins at `at` in a key, which unlike a text has no padding after it. */
+static uint32_t code_point_in_key(const uint8_t *key, size_t size, size_t at) {
+    if (key[at] < 0x80) return key[at];
+    uint8_t padded[4] = {0};
+    uint32_t code_point;
+    memcpy(padded, key + at, size - at < sizeof padded ? size - at : sizeof padded);
+    decode(padded, &code_point);
+    return code_point;
+}
+
+int interner_token_marks(const Interner *table, const uint8_t *classes, const int32_t *ids,
+                         size_t count, uint8_t *marks) {
+    enum { HAS_CAPITAL = 1, ENDS_IN_MARK = 2 };
+    static const uint8_t MARK_BY_FLAGS[4] = {
+        [HAS_CAPITAL] = CAPITAL_AFTER_NO_MARK,
+        [HAS_CAPITAL | ENDS_IN_MARK] = CAPITAL_AFTER_PUNCTUATION_TOKEN,
+    };
+    uint8_t *flags = calloc(table->length + 1, 1), previous = 0;
+    if (!flags) return -1;
+    for (size_t id = 0; id < table->length; id++) {
+        const uint8_t *key = bytes_of(table, id);
+        size_t size = table->keys[id].size, last = size - 1;
+        if (!size) continue;
+        while (last && is_continuation(key[last])) last--;
+        bool has_capital = classes[code_point_in_key(key, size, 0)] == CAPITAL;
+        bool ends_in_mark = classes[CODE_POINTS + code_point_in_key(key, size, last)];
+        flags[id] = (uint8_t)(has_capital * HAS_CAPITAL | ends_in_mark * ENDS_IN_MARK);
+    }
+    for (size_t i = 0; i < count; i++) {
+        uint8_t own = flags[ids[i]];
+        marks[i] = MARK_BY_FLAGS[(own & HAS_CAPITAL) | (previous & ENDS_IN_MARK)];
+        previous = own;
+    }
+    free(flags);
+    return 0;
+}
 
 int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end, int64_t reach) {
     static const int8_t CASE_WITHIN_SENTENCE[16] = {
@@ -649,6 +687,19 @@ static inline size_t valid_width(const uint8_t *bytes, size_t available) {
 static inline bool are_all_ascii(const uint8_t *bytes) {
     uint64_t any = load(bytes) | load(bytes + 8) | load(bytes + 16) | load(bytes + 24);
     return !(any & 0x8080808080808080u);
+}
+
+size_t find_byte_pairs(const uint8_t *text, size_t size, const uint8_t *wanted, int64_t *positions) {
+    enum { STRIDE = 32 };
+    size_t count = 0;
+    for (size_t begin = 0; begin < size; begin += STRIDE) {
+        if (size - begin >= STRIDE && are_all_ascii(text + begin)) continue;
+        for (size_t at = begin; at < begin + STRIDE && at + 1 < size; at++) {
+            positions[count] = (int64_t)at;
+            count += (text[at] >= 0xE0) & (wanted[text[at] << 8 | text[at + 1]] != 0);
+        }
+    }
+    return count;
 }
 
 size_t valid_utf8(const uint8_t *text, size_t size) {

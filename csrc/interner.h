@@ -25,7 +25,10 @@ enum {
 /* Of the marks, which are classes of punctuation, those that this code names. */
 enum { NO_MARK = 0, SENTENCE_END = 1, COMMA = 2, POSSESSIVE = 10 };
 /* For a run that begins with a capital, these take the place of the mark before it. */
-enum { CAPITAL_AFTER_NO_MARK = 12, CAPITAL_AFTER_COMMA = 13, CAPITAL_AFTER_SENTENCE_END = 14 };
+enum {
+    CAPITAL_AFTER_NO_MARK = 12, CAPITAL_AFTER_COMMA = 13, CAPITAL_AFTER_SENTENCE_END = 14,
+    CAPITAL_AFTER_PUNCTUATION_TOKEN = 15,
+};
 
 /* Half a cache line, and all that a look-up touches unless the key is longer than its head. */
 typedef struct {
@@ -75,9 +78,18 @@ int interner_order(const Interner *table, const int64_t *ids, size_t count, int6
 int64_t interner_split(Interner *table, const uint8_t *text, size_t size, const uint8_t *classes,
                        bool lowercase, Runs runs);
 
+/* The marks of tokens that came ready made, as `DictInterner.token_marks` describes them. The ids
+ * must be the table's. */
+int interner_token_marks(const Interner *table, const uint8_t *classes, const int32_t *ids,
+                         size_t count, uint8_t *marks);
+
 /* What the case of the token at `at` shows, judged by the marks of its text, from `begin` to `end`,
  * within `reach` tokens. `plain_find_cases` in ntsg/backends/interner.py gives the rule. */
 int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end, int64_t reach);
+
+/* Writes each position of a byte from 0xE0 up that `wanted`, (256, 256), marks together with the
+ * byte after it, and returns their number, which is less than `size`. */
+size_t find_byte_pairs(const uint8_t *text, size_t size, const uint8_t *wanted, int64_t *positions);
 
 size_t count_line_feeds(const uint8_t *text, size_t size);
 

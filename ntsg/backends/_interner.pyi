@@ -4,6 +4,7 @@ from ntsg.backends import interner
 Interner = interner.DictInterner
 count_lines = interner.plain_count_lines
 find_cases = interner.plain_find_cases
+find_leads = interner.plain_find_leads
 gather = interner.plain_gather
 valid_size = interner.plain_valid_size
 without_unknown = interner.plain_without_unknown

@@ -43,6 +43,12 @@ cdef extern from "interner.h" nogil:
         Table *table, const uint8_t *text, size_t size, const uint8_t *classes, bint lowercase,
         Runs runs,
     )
+    int interner_token_marks(
+        const Table *table, const uint8_t *classes, const int32_t *ids, size_t count, uint8_t *marks
+    )
+    size_t find_byte_pairs(
+        const uint8_t *text, size_t size, const uint8_t *wanted, int64_t *positions
+    )
     int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end, int64_t reach)
     size_t count_line_feeds(const uint8_t *text, size_t size)
     size_t valid_utf8(const uint8_t *text, size_t size)
@@ -52,6 +58,12 @@ cdef extern from "interner.h" nogil:
 cdef int check(int64_t result) except -1:
     if result < 0:
         raise MemoryError("the corpus has more distinct words than fit in memory")
+    return 0
+
+
+cdef int check_classes(bytes classes) except -1:
+    if len(classes) != 2 * CODE_POINTS:
+        raise ValueError(f"classes must have {2 * CODE_POINTS} entries, not {len(classes)}")
     return 0
 
 
@@ -81,6 +93,19 @@ def count_lines(const uint8_t[::1] text not None):
 
 def valid_size(bytes text not None):
     return valid_utf8(text, len(text))
+
+
+def find_leads(bytes text not None, bytes wanted not None):
+    if len(wanted) != 256 * 256:
+        raise ValueError(f"wanted must have an entry for each pair of bytes, not {len(wanted)}")
+    cdef const uint8_t *text_bytes = text
+    cdef const uint8_t *wanted_bytes = wanted
+    cdef size_t size = len(text), count
+    positions = empty(size, INT64)
+    cdef int64_t *out = <int64_t *>data_of(positions)
+    with nogil:
+        count = find_byte_pairs(text_bytes, size, wanted_bytes, out)
+    return positions[:count]
 
 
 def gather(const int32_t[::1] labels not None, const int32_t[::1] ids not None):
@@ -150,8 +175,7 @@ cdef class Interner:
     def split(
         self, bytes text not None, bytes classes not None, bint lowercase, bint locate=False
     ):
-        if len(classes) != 2 * CODE_POINTS:
-            raise ValueError(f"classes must have {2 * CODE_POINTS} entries, not {len(classes)}")
+        check_classes(classes)
         cdef const uint8_t *text_bytes = text
         cdef const uint8_t *class_bytes = classes
         cdef size_t size = len(text), most = (size + 1) // 2, lines
@@ -172,6 +196,21 @@ cdef class Interner:
         check(count)
         used = slice(count)
         return ids[used], marks[used], starts, spans[used] if locate else spans
+
+    def token_marks(self, const int32_t[::1] ids not None, bytes classes not None):
+        check_classes(classes)
+        marks = empty(ids.shape[0], UINT8)
+        cdef uint8_t *out = <uint8_t *>data_of(marks)
+        cdef const uint8_t *class_bytes = classes
+        cdef Py_ssize_t i
+        cdef int result
+        with nogil:
+            for i in range(ids.shape[0]):
+                if <size_t>ids[i] >= self.table.length:
+                    raise IndexError(f"no key has the id {ids[i]}")
+            result = interner_token_marks(&self.table, class_bytes, &ids[0], ids.shape[0], out)
+        check(result)
+        return marks
 
     def add(self, list keys not None):
         ids = np.empty(len(keys), np.int32)

@@ -64,6 +64,18 @@ class DictInterner:
         line_starts = np.append(0, line_feeds + 1)[np.searchsorted(line_feeds, spans[:, :1])]
         return ids, marks, starts, spans - line_starts
 
+    def token_marks(self, ids: Ids, classes: bytes) -> Marks:
+        """The marks of tokens that came ready made, which record only their capitals.
+
+        A capital is told apart if the token before it ends in a character that has a mark.
+        """
+        keys = [key or " " for key in self._keys]
+        has_capital = np.array([classes[ord(key[0])] == ord(Kind.CAPITAL) for key in keys], bool)
+        ends_in_mark = np.array([classes[CODE_POINTS + ord(key[-1])] for key in keys], bool)
+        codes = np.full(len(ids), Capital.AFTER_NO_MARK, np.uint8)
+        codes[1:][ends_in_mark[ids[:-1]]] = Capital.AFTER_PUNCTUATION_TOKEN
+        return codes * has_capital[ids]
+
     def add(self, keys: list[str]) -> Ids:
         """Count each key, and return their ids."""
         for key, count in Counter(keys).items():
@@ -128,6 +140,13 @@ def plain_valid_size(text: bytes) -> int:
     return len(text)
 
 
+def plain_find_leads(text: bytes, wanted: bytes) -> Offsets:
+    """The places of the bytes from 0xE0 up that are `wanted`, (256, 256), with the next byte."""
+    data = np.frombuffer(text, np.uint8)
+    leads = np.flatnonzero(data[:-1] >= 0xE0)
+    return leads[np.frombuffer(wanted, bool).reshape(256, 256)[data[leads], data[leads + 1]]]
+
+
 def plain_gather(labels: Ids, ids: Ids) -> Ids:
     return labels.take(ids)
 
@@ -164,6 +183,7 @@ try:
     from ntsg.backends._interner import Interner as Interner
     from ntsg.backends._interner import count_lines as count_lines
     from ntsg.backends._interner import find_cases as find_cases
+    from ntsg.backends._interner import find_leads as find_leads
     from ntsg.backends._interner import gather as gather
     from ntsg.backends._interner import valid_size as valid_size
     from ntsg.backends._interner import without_unknown as without_unknown
@@ -171,4 +191,4 @@ except ImportError:
     Interner = DictInterner  # type: ignore[misc]
     count_lines, valid_size = plain_count_lines, plain_valid_size
     gather, without_unknown = plain_gather, plain_without_unknown
-    find_cases = plain_find_cases
+    find_cases, find_leads = plain_find_cases, plain_find_leads

@@ -84,6 +84,7 @@ _PUNCTUATION: CharacterClasses = {
 # The ranges beyond ASCII that hold characters. The rest is empty, private or surrogates, and would
 # take most of the time to classify.
 _ALLOCATED_RANGES = [(0x80, 0xD800), (0xF900, 0x40000), (0xE0000, 0xE1000)]
+_BEFORE_CAPITAL = ".!?:;([{\"'`…“”‘’„«»‹›¿¡—"
 _LAST_WHITE_SPACE = 0x3000  # the ideographic space
 _KIND_ROW, _MARK_ROW = 0, 1
 
@@ -113,12 +114,16 @@ def alphanumeric_table(only_ascii: bool) -> bytes:
 
 @cache
 def white_space_table() -> bytes:
-    """The table for text that is split at white space only: everything else is a letter."""
+    """The table for text that is split at white space only: everything else is a letter.
+
+    Its marks are the characters that, at the end of a token, explain a capital in the next.
+    """
     table = np.zeros((2, CODE_POINTS), np.uint8)
     table[_KIND_ROW] = ord(Kind.LETTER)
     candidates = _as_string(np.arange(_LAST_WHITE_SPACE + 1, dtype="<u4"))
     table[_KIND_ROW, list(map(ord, filter(str.isupper, candidates)))] = ord(Kind.CAPITAL)
     table[_KIND_ROW, [ord(space) for space in re.findall(r"\s", candidates)]] = 0
+    table[_MARK_ROW, list(map(ord, _BEFORE_CAPITAL))] = Mark.OTHER
     return table.tobytes()
 
 

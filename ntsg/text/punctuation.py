@@ -3,16 +3,14 @@
 The low half also says whether the token began with a capital: see `Capital` in backends/runs.py.
 """
 
-import re
-import string
 from collections.abc import Sequence
 
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Mask, Offsets
-from ntsg.backends.interner import BEYOND_ASCII, Interner
-from ntsg.backends.runs import PUNCTUATION, Capital, Mark
-from ntsg.text.characters import unicode_pattern
+from ntsg.backends.interner import Interner
+from ntsg.backends.runs import PUNCTUATION, Mark
+from ntsg.text.characters import unicode_pattern, white_space_table
 
 PLAIN_GAP = 0  # only space or a hyphen lies between two tokens
 END_OF_DOCUMENT = 0xFF
@@ -21,10 +19,6 @@ _HYPHEN_GAP = Mark.DASH | Mark.DASH << 4
 # The punctuation of a sentence, as opposed to that of a name such as .NET, #1 or $AAPL.
 OPENERS, CLOSERS = "([{\"'`“‘„‚«‹¿¡", ")]}\"'”’“‘»›.,:;!?…。、，।"
 _ONLY_PUNCTUATION = r"[\p{P}\p{Sc}\p{Sk}\p{Sm}]+|-[LR][CRS]B-"  # the latter are Penn's brackets
-
-# The end of a token after which a capital is to be expected, such as "." or "said:".
-_BEFORE_CAPITAL = re.compile(r"""(?:[.!?:;(\[{"'`…“”‘’„«»‹›¿¡—]|-LRB-)\Z""")
-_LAST_BYTES_BEFORE_CAPITAL = b""".!?:;([{"'`-""" + "…“”‘’„«»‹›¿¡—".encode()
 
 
 def mark_before(marks: Marks) -> Marks:
@@ -49,24 +43,8 @@ def without_capitals(marks: Marks) -> Marks:
 
 
 def marks_of_tokens(table: Interner, ids: Ids) -> Marks:
-    """The marks of the items of token lists, which record only capitals. `ids` are in `table`."""
-    suspects = table.holding(string.ascii_uppercase.encode() + BEYOND_ASCII)
-    if not len(suspects):
-        return np.zeros(len(ids), np.uint8)
-    codes = np.zeros(len(table), np.uint8)
-    codes[suspects[[token[0].isupper() for token in table.keys(suspects)]]] = Capital.AFTER_NO_MARK
-    marks = codes.take(ids)
-    explain_capitals(table, ids, marks)
-    return marks
-
-
-def explain_capitals(table: Interner, ids: Ids, marks: Marks) -> None:
-    """In text that is already tokenized, change the marks of capitals that follow punctuation."""
-    suspects = table.holding(_LAST_BYTES_BEFORE_CAPITAL)
-    explains = np.zeros(len(table), bool)
-    explains[suspects] = list(map(bool, map(_BEFORE_CAPITAL.search, table.keys(suspects))))
-    previous = np.flatnonzero(marks[1:] != 0)
-    marks[1 + previous[explains[ids[previous]]]] = Capital.AFTER_PUNCTUATION_TOKEN
+    """The marks of tokens that came ready made, which record only capitals."""
+    return table.token_marks(ids, white_space_table())
 
 
 def gap_codes(marks: Marks, starts: Offsets) -> Marks:

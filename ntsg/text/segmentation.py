@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from ntsg.arrays import Mask, Offsets
+from ntsg.arrays import Offsets
+from ntsg.backends.interner import find_leads
 from ntsg.errors import needing_extra
 
 # The letters of those scripts, without their digits and punctuation, as ranges of code points.
@@ -55,7 +56,8 @@ def word_breaker() -> Any:
 
 def with_separators(lines: bytes) -> bytes | None:
     """The UTF-8 with a separator around each word in those scripts, or None if it has none."""
-    regions = list(_regions(lines))
+    if not (regions := list(_regions(lines))):
+        return None
     # In each of these lists, the items at odd places are the stretches.
     pieces = [re.split(_STRETCH, lines[a:b].decode(errors="surrogatepass")) for a, b in regions]
     stretches = [stretch for region in pieces for stretch in region[1::2]]
@@ -92,9 +94,7 @@ def spans_without_separators(separated: bytes, starts: Offsets, spans: Offsets) 
 def _regions(lines: bytes) -> Iterator[tuple[int, int]]:
     """Ranges of bytes outside which there is no stretch. A regular expression over the whole of an
     English text would take longer than all the rest of reading it."""
-    data = np.frombuffer(lines, np.uint8)
-    leads = np.flatnonzero(data[:-1] >= 0xE0)  # of the characters with three or four bytes
-    found = leads[_first_two_bytes()[data[leads], data[leads + 1]]]
+    found = find_leads(lines, _first_two_bytes())
     if not len(found):
         return
     breaks = np.flatnonzero(np.diff(found) > _MAX_GAP_WITHIN_REGION)
@@ -107,10 +107,10 @@ def _regions(lines: bytes) -> Iterator[tuple[int, int]]:
 
 
 @cache
-def _first_two_bytes() -> Mask:
+def _first_two_bytes() -> bytes:
     """Whether a character that begins with these two bytes may be one of the letters."""
     table = np.zeros((256, 256), bool)
     for first, last in _CJK_RANGES + _SOUTHEAST_ASIAN_RANGES:
         for point in (*range(first, last, 64), last):
             table[tuple(chr(point).encode()[:2])] = True
-    return table
+    return table.tobytes()

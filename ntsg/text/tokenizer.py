@@ -19,7 +19,7 @@ from ntsg.lazy import cached_property
 from ntsg.text import characters, elision, segmentation
 from ntsg.text.constants import MAX_CLAUSE_CHARACTERS, MAX_GAP_CHARACTERS
 from ntsg.text.normalization import fold_compatibility, fold_typography, normalize_runs
-from ntsg.text.punctuation import explain_capitals
+from ntsg.text.punctuation import marks_of_tokens
 from ntsg.text.spellings import after_capitals
 from ntsg.text.stray_markup import without_markup
 
@@ -105,8 +105,8 @@ class Tokenizer:
         )
         if separated and locate:
             spans = segmentation.spans_without_separators(separated, starts, spans)
-        if self.tokenized and marks.any():
-            explain_capitals(table, ids, marks)
+        if self.tokenized:
+            marks = marks_of_tokens(table, ids)
         return ids, marks, starts, spans
 
     def normalize(self, runs: list[str]) -> list[str]:

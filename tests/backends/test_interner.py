@@ -115,3 +115,15 @@ def test_c_finds_cases_as_the_stand_in_does(marks, data):
     arguments = np.array(marks, np.uint8), at, *bounds, data.draw(st.integers(0, 8))
     found = interner.find_cases(*arguments)
     assert found.tolist() == interner.plain_find_cases(*arguments).tolist()
+
+
+@needs_c
+@seeded
+@given(st.lists(st.text("aAÉ.“𝐀花\ud800", max_size=3), max_size=30))
+def test_c_marks_tokens_and_finds_leads_as_the_stand_ins_do(tokens):
+    classes = Tokenizer(tokenized=True).classes()
+    ours, theirs = (t.token_marks(t.add(tokens), classes) for t in (Interner(), DictInterner()))
+    assert ours.tolist() == theirs.tolist()
+    text, wanted = (" " * 20).join(tokens).encode(errors="surrogatepass"), b"\1\1\0\1" * 2**14
+    found = interner.find_leads(text, wanted)
+    assert found.tolist() == interner.plain_find_leads(text, wanted).tolist()
