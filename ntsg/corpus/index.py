@@ -318,19 +318,22 @@ class Index:
         """A copy of the tokens around each use, in which the use is a token of its own."""
         before, after = self._neighbors_in_phrase(places)
         offsets = np.arange(-reach, reach + 1)
-        in_token = offsets.clip(-before[:, None], after[:, None])
-        positions = whole.at[:, None] + offsets - in_token
-        ids, marks = (array.take(positions, mode="clip") for array in (whole.ids, whole.marks))
-
-        # Punctuation before the phrase stays with its first word, and that after it with its last.
-        marks[(-before[:, None] < offsets) & (offsets <= after[:, None])] &= 0xF0
-        marks[(-before[:, None] <= offsets) & (offsets < after[:, None])] &= 0x0F
         members, (within, rows) = self._members, self._member_rows(places)
-        uses, columns = np.nonzero(in_token[within] == offsets)
-        steps, own_rows = offsets[columns], rows[uses]
+        first, last = -before[within, None], after[within, None]  # the phrase's own offsets
+        positions = whole.at[:, None] + offsets
+        positions[within] -= offsets.clip(first, last)
+        ids = whole.ids.take(positions, mode="clip")
+        marks = whole.marks.take(positions, mode="clip")
+
+        # Each word of a phrase now has a copy of the phrase's token, and must get its own id.
+        uses, columns = np.nonzero((first <= offsets) & (offsets <= last))
+        cells, steps, own_rows = (within[uses], columns), offsets[columns], rows[uses]
         numbers = members.firsts[own_rows] + steps + (steps > 0) * (members.lengths[own_rows] - 1)
-        ids[within[uses], columns] = members.phrase_words[own_rows, numbers]
+        ids[cells] = members.phrase_words[own_rows, numbers]
         ids[within, reach] = members.ids[rows]
+        # Punctuation before the phrase stays with its first word, and that after it with its last.
+        kept_marks = 0x0F * (steps == first[uses, 0]) | 0xF0 * (steps == last[uses, 0])
+        marks[cells] &= kept_marks.astype(np.uint8)
 
         centres = np.arange(len(places)) * len(offsets) + reach
         begins = centres - np.minimum(whole.at - whole.begin + before, reach)
