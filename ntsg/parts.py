@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Flags, Floats, Ids, Mask
+from ntsg.arrays import Flags, Floats, Mask
 from ntsg.backends import Backend
 from ntsg.backends.jobs import Posteriors
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Vocabulary
+from ntsg.corpus.targets import Targets
 from ntsg.embedding import WordVectors
 from ntsg.io.stored import Guard
 from ntsg.lazy import cached_property
@@ -38,11 +39,13 @@ class Parts:
     unchanged: Guard = nullcontext
 
     def posteriors(
-        self, backend: Backend, words: Ids, contexts: Floats, sharpened: bool = False
+        self, backend: Backend, targets: Targets, contexts: Floats, sharpened: bool = False
     ) -> Posteriors:
         """`Inventory.posteriors`, with an empty context for each word that needs none."""
-        evidence = contexts * self.needs_context.take(words)[:, None]
-        return self.inventory.posteriors(backend, words, evidence, sharpened)
+        evidence = contexts * self.needs_context.take(targets.words)[:, None]
+        return self.inventory.posteriors(
+            backend, targets.words, evidence, targets.cases(), sharpened
+        )
 
     @cached_property
     def needs_context(self) -> Mask:

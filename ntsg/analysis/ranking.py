@@ -80,7 +80,7 @@ def usage_scaling(parts: Parts, means: Floats) -> Floats:
 def read_uses(parts: Parts, backend: Backend, places: Targets) -> tuple[Floats, Floats]:
     """Each place's context, and its senses' probabilities followed by that of none."""
     contexts = parts.space.encode(backend, places)
-    return contexts, parts.posteriors(backend, places.words, contexts).senses
+    return contexts, parts.posteriors(backend, places, contexts).senses
 
 
 def _samples(selection: Selection, words: Ids, runtime: Runtime) -> Iterator[Offsets]:

@@ -147,6 +147,5 @@ def _missing_senses(model: Model, word: DefinedWord, found: Floats) -> list[Cand
 def _joined_into_senses(directions: np.ndarray, similarity: float) -> np.ndarray:
     """The sum of each set of directions that training would join into one sense."""
     exists = np.ones((1, len(directions)), bool)
-    (parents,), (cosines,) = trees.join((directions @ directions.T)[None], exists)
-    first = trees.branches(parents, cosines, np.array([0, len(parents)]), similarity)
+    (first,) = trees.branches(*trees.join((directions @ directions.T)[None], exists), similarity)
     return (first == np.unique(first)[:, None]).astype(np.float32) @ directions

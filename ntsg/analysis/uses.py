@@ -36,7 +36,7 @@ def sense_probabilities(model: Model, index: Index, word: int, places: Offsets) 
     for block in blocks(len(places), _PLACES_AT_ONCE):
         targets = targets_at(model, index, places[block])
         contexts = parts.space.encode(backend, targets)
-        found[block] = parts.posteriors(backend, targets.words, contexts).senses
+        found[block] = parts.posteriors(backend, targets, contexts).senses
     return found
 
 

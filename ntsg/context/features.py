@@ -41,8 +41,8 @@ def semantic_features(
 ) -> Floats:
     """The principal components of the mean direction of each word's input and output vectors.
 
-    `total_weights` are the words' counts times their weights in a bag. The features are centred on
-    the mean under those, so that a typical bag of words adds up to zero.
+    `outputs` have been centred already. `total_weights` are the words' counts times their weights
+    in a bag. The features are centred on the mean under those, so that a typical bag sums to zero.
     """
 
     def directions(words: slice) -> Floats:
@@ -83,8 +83,7 @@ def syntactic_features(
         by_word = consecutive_bags(starts - starts[0])
         for slot, offset in enumerate((-2, -1, 1, 2)):
             neighbours = corpus.tokens.take(positions + offset, mode="clip")
-            total = runtime.backend.pool(codes, neighbours, by_word, scales=scales)
-            np.divide(total, abs(offset) ** 0.5, out=sums[words, slot])  # the nearer count more
+            sums[words, slot] = runtime.backend.pool(codes, neighbours, by_word, scales=scales)
         return sums[words].sum(axis=0).ravel()
 
     overall_mean = sum(runtime.map(sum_neighbours, word_blocks)) / max(uses.sum(), 1)
@@ -94,10 +93,8 @@ def syntactic_features(
         centred = sums[words].reshape(len(uses[words]), -1) - uses[words] * overall_mean
         return np.divide(centred, uses[words] + 1)
 
-    # A word with more uses has a more exact mean, and so gets somewhat more say in the axes.
-    common = slice(SYNTACTIC_AXES_WORDS)
-    weighted = centred_means(common) * uses[common] ** 0.25
-    _, axes = principal_axes(weighted.T @ weighted, constants.SYNTACTIC_DIM)
+    common = centred_means(slice(SYNTACTIC_AXES_WORDS))
+    _, axes = principal_axes(common.T @ common, constants.SYNTACTIC_DIM)
 
     features = np.zeros((MARKS + word_count, MARKS + axes.shape[1]), np.float32)
     features[:MARKS, :MARKS] = np.eye(MARKS)

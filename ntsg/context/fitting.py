@@ -15,7 +15,15 @@ import numpy as np
 
 from ntsg.arrays import Codes, Floats, Offsets, aligned_zeros, blocks, quantized, unit
 from ntsg.backends.jobs import SLOTS
-from ntsg.context import constants as tuning
+from ntsg.context.constants import (
+    EXAMPLE_STEP,
+    MIN_EXAMPLES,
+    READOUT_USES,
+    READOUT_WORDS,
+    RIDGE,
+    SAMPLES_PER_SQRT_TOKENS,
+    SUBSAMPLING,
+)
 from ntsg.context.features import (
     BLOCK,
     bag_weights,
@@ -35,36 +43,37 @@ from ntsg.embedding.vectors import centre
 from ntsg.runtime import Runtime
 from ntsg.settings import Constants
 
-POOLED_TOKENS = 1 << 25  # under MPI, the first rank fits the space to so many from all the ranks
+POOLED_TOKENS = 1 << 25  # under MPI, the ranks send this many to the first, which fits the space
 
 
 def fit_space(
-    corpus: Corpus, words: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
+    corpus: Corpus, inputs: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
 ) -> ContextSpace:
-    """`words` and `outputs` are the embedding's input and output vectors."""
-    fit = partial(_fit, words=words, outputs=outputs, constants=constants, runtime=runtime)
+    """The space of this corpus's contexts, given the embedding's input and output vectors."""
+    fit = partial(_fit, inputs=inputs, outputs=outputs, constants=constants, runtime=runtime)
     return from_sample(corpus, POOLED_TOKENS, runtime.ranks, fit)
 
 
 def _fit(
-    corpus: Corpus, words: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
+    corpus: Corpus, inputs: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
 ) -> ContextSpace:
     counts = corpus.vocabulary.free_counts
-    weights, sample = bag_weights(counts), _sample_positions(corpus, runtime)
-    table_of = partial(_quantized_table, count=len(counts), runtime=runtime)
+    weights = bag_weights(counts)
+    sample = _sample_positions(corpus, runtime)
+    quantize = partial(_quantized_table, count=len(counts), runtime=runtime)
 
     output_mean = centre(outputs, counts)
-    output_codes, output_scales = table_of(lambda rows: unit(outputs[rows] - output_mean))
-    semantic = semantic_features(words, output_codes, counts * weights, runtime)
-    codes, scales = table_of(lambda rows: semantic[rows])
-    syntactic = syntactic_features(corpus, sample, (codes, scales), runtime)
+    output_codes, output_scales = quantize(lambda rows: unit(outputs[rows] - output_mean))
+    semantic = semantic_features(inputs, output_codes, counts * weights, runtime)
+    semantic_codes, semantic_scales = quantize(lambda rows: semantic[rows])
+    syntactic = syntactic_features(corpus, sample, (semantic_codes, semantic_scales), runtime)
 
-    encode_bags = bag_encoder(runtime.backend, codes, scales * weights, constants)
-    examples = _example_positions(sample, len(corpus.tokens))
+    encode_bags = bag_encoder(runtime.backend, semantic_codes, semantic_scales * weights, constants)
+    examples = _example_positions(sample)
     moments = measure_moments(corpus, examples, encode_bags, semantic, syntactic, runtime)
     maps = fit_maps(moments, semantic.shape[1], syntactic.shape[1])
 
-    bag_codes, bag_scales = table_of(lambda rows: semantic[rows] @ maps.from_bag)
+    bag_codes, bag_scales = quantize(lambda rows: semantic[rows] @ maps.from_bag)
     slot_codes, slot_scales = _slot_table(syntactic, maps, runtime)
     not_yet_fitted = np.empty((maps.from_bag.shape[1], 0), np.float32)
     space = ContextSpace(
@@ -78,29 +87,31 @@ def _fit(
         output_scales=output_scales * weights,
         constants=constants,
     )
-    return _with_readout(space, corpus, sample, words, runtime)
+    return _with_readout(space, corpus, sample, inputs, runtime)
 
 
 def _sample_positions(corpus: Corpus, runtime: Runtime) -> PositionSample:
     """Positions of the words that get syntactic features, with the frequent ones subsampled."""
-    counts, tokens = corpus.vocabulary.free_counts, len(corpus.tokens)
+    counts, token_count = corpus.vocabulary.free_counts, len(corpus.tokens)
     is_slot_word = np.arange(len(counts)) < slot_word_count(counts)
-    kept = keep_probabilities(counts, tuning.SUBSAMPLING) * is_slot_word
-    kept_tokens = counts @ kept * tokens / counts.sum()
-    rates = kept * tuning.SAMPLES_PER_SQRT_TOKENS * tokens**0.5 / kept_tokens
+    keep_rates = keep_probabilities(counts, SUBSAMPLING) * is_slot_word
+    # Under MPI the counts are those of the whole corpus, of which this is only a sample.
+    expected = counts @ keep_rates * token_count / counts.sum()
+    rates = keep_rates * SAMPLES_PER_SQRT_TOKENS * token_count**0.5 / expected  # over 1 takes all
     return PositionSample.sample(corpus.tokens, rates.astype(np.float32), "contexts", runtime)
 
 
-def _example_positions(sample: PositionSample, tokens: int) -> Offsets:
-    """An even part of the sample, for the regression. Reading it in order is quicker."""
-    wanted = np.clip(tokens // tuning.TOKENS_PER_EXAMPLE, tuning.MIN_EXAMPLES, tuning.MAX_EXAMPLES)
-    return np.sort(sample.positions[:: max(len(sample.positions) // wanted, 1)])
+def _example_positions(sample: PositionSample) -> Offsets:
+    """Every few of the sampled positions, sorted so that the corpus is read in order."""
+    step = np.clip(len(sample.positions) // MIN_EXAMPLES, 1, EXAMPLE_STEP)
+    return np.sort(sample.positions[::step])
 
 
 def _slot_table(syntactic: Floats, maps: ContextMaps, runtime: Runtime) -> tuple[Codes, Floats]:
     """What each token adds to a context from each slot, in the row `token * SLOTS + slot`."""
 
     def rows_of(rows: slice) -> Floats:
+        # A block has whole tokens, since BLOCK is a multiple of SLOTS.
         centred = syntactic[rows.start // SLOTS : rows.stop // SLOTS] - maps.slot_means
         by_slot = centred @ maps.from_slots  # (SLOTS, tokens, prediction size)
         return by_slot.transpose(1, 0, 2).reshape(-1, by_slot.shape[2])
@@ -112,23 +123,25 @@ def _with_readout(
     space: ContextSpace,
     corpus: Corpus,
     sample: PositionSample,
-    words: WordVectors,
+    inputs: WordVectors,
     runtime: Runtime,
 ) -> ContextSpace:
-    """With its readout and its whitening, both fitted to contexts of the commonest words."""
-    common, uses = np.flatnonzero(sample.counts)[: tuning.READOUT_WORDS], tuning.READOUT_USES
+    """A copy of the space with a readout and a whitening, fitted to common words' contexts."""
+    common, uses = np.flatnonzero(sample.counts)[:READOUT_WORDS], READOUT_USES
 
     def contexts_of(block: slice) -> tuple[Floats, Floats]:
-        """Each word's mean context, and four of its single contexts."""
+        """Each word's mean context, and a few of its single contexts."""
         positions = sample.evenly(common[block], uses)
         contexts = space.encode(runtime.backend, Targets.in_corpus(corpus, positions.ravel()))
-        return contexts.reshape(*positions.shape, -1).mean(axis=1), contexts[:: uses // 4].copy()
+        singles = contexts[:: uses // 4].copy()  # a view would keep all the contexts in memory
+        return contexts.reshape(*positions.shape, -1).mean(axis=1), singles
 
     parts = runtime.map(contexts_of, blocks(len(common), BLOCK // uses))
     means, singles = map(np.concatenate, zip(*parts, strict=True))
-    readout = ridge(means.T @ means, means.T @ unit(words.rows(common)), tuning.READOUT_RIDGE)
-    whitened = whitening(singles.T @ singles / len(singles), 1)
-    return replace(space, readout=readout.astype(np.float32), whitening=whitened.astype(np.float32))
+    readout = ridge(means.T @ means, means.T @ unit(inputs.rows(common)), RIDGE)
+    # Contexts have a mean near zero by construction, so this is their covariance.
+    whitener = whitening(singles.T @ singles / len(singles))
+    return replace(space, readout=readout.astype(np.float32), whitening=whitener.astype(np.float32))
 
 
 def _quantized_table(

@@ -27,12 +27,14 @@ def principal_axes(scatter: np.ndarray, count: int) -> tuple[np.ndarray, np.ndar
     return np.pad(variances, padding), np.pad(axes, ((0, 0), padding))
 
 
-def whitening(covariance: np.ndarray, power: float, count: int | None = None) -> np.ndarray:
-    """A matrix that projects onto the first `count` principal axes, or onto all, and rescales them.
+def principal_components(covariance: np.ndarray, count: int) -> np.ndarray:
+    """The projection onto the first `count` principal axes, scaled to a total variance of one."""
+    variances, axes = principal_axes(covariance, count)
+    return axes / np.sqrt(variances.sum() + 1e-12)
 
-    A `power` of 0 keeps the ratios of their variances, and 1 nearly equalizes them. Either way, the
-    variances then add up to one.
-    """
+
+def whitening(covariance: np.ndarray, count: int | None = None) -> np.ndarray:
+    """The same, onto all axes by default, but with each rescaled to nearly the same variance."""
     variances, axes = principal_axes(covariance, count or len(covariance))
-    scales = (variances + WHITENING_FLOOR * variances.mean() + 1e-12) ** (-power / 2)
+    scales = (variances + WHITENING_FLOOR * variances.mean() + 1e-12) ** -0.5
     return axes * scales / np.sqrt(variances @ scales**2 + 1e-12)

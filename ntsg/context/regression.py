@@ -1,7 +1,7 @@
 """The ridge regression that predicts a hidden word's features from its context.
 
 The inputs are the bag of the semantic features of the nearby words, and the syntactic features of
-the token in each of the four slots. The targets are the hidden word's own features of both kinds.
+the token in each of the four slots. The responses are the hidden word's features of both kinds.
 """
 
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from ntsg.arrays import Floats, Offsets, blocks
 from ntsg.backends.jobs import MARKS, SLOTS
 from ntsg.context import constants
 from ntsg.context.features import BLOCK
-from ntsg.context.linear import ridge, whitening
+from ntsg.context.linear import principal_components, ridge, whitening
 from ntsg.context.space import Encode
 from ntsg.corpus import Corpus
 from ntsg.corpus.targets import Targets
@@ -28,7 +28,7 @@ class ContextMaps(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """Of the inputs followed by the targets."""
+    """The mean and covariance of the examples' rows: the bag, the slots and the responses."""
 
     mean: np.ndarray
     covariance: np.ndarray
@@ -42,7 +42,7 @@ def measure_moments(
     syntactic: Floats,
     runtime: Runtime,
 ) -> Moments:
-    """Over the examples that hide the words at these positions."""
+    """Each position gives one example, in which the word there is hidden."""
 
     def products(block: slice) -> Floats:
         hidden = Targets.in_corpus(corpus, positions[block])
@@ -50,9 +50,10 @@ def measure_moments(
         slots = syntactic.take(slot_tokens, axis=0, mode="clip")
         slots[(slot_tokens < 0) | (slot_tokens >= len(syntactic))] = 0  # empty, or a rare word
         inputs = [bags, slots.reshape(len(bags), -1)]
-        targets = [semantic[hidden.words], syntactic[MARKS + hidden.words, MARKS:]]
+        # The syntactic table has the marks first, in both its rows and its columns.
+        responses = [semantic[hidden.words], syntactic[MARKS + hidden.words, MARKS:]]
         # A last column of ones makes the last row of the products the sum of each column.
-        rows = np.hstack([*inputs, *targets, np.ones((len(bags), 1), np.float32)])
+        rows = np.hstack([*inputs, *responses, np.ones((len(bags), 1), np.float32)])
         return rows.T @ rows
 
     parts = runtime.map(products, blocks(len(positions), BLOCK))
@@ -65,30 +66,25 @@ def fit_maps(moments: Moments, semantic_size: int, syntactic_size: int) -> Conte
     """A context's vector is the bag's principal components, followed by the prediction's."""
     input_size = semantic_size + SLOTS * syntactic_size
     bag, slots = slice(semantic_size), slice(semantic_size, input_size)
-    inputs, targets = slice(input_size), slice(input_size, None)
-    covariance = moments.covariance
-    xx, xy, yy = (
-        covariance[inputs, inputs],
-        covariance[inputs, targets],
-        covariance[targets, targets],
-    )
+    inputs, responses = slice(input_size), slice(input_size, None)
+    xx, xy = moments.covariance[inputs, inputs], moments.covariance[inputs, responses]
+    yy = moments.covariance[responses, responses]
 
-    # The targets are whitened first. The prediction's principal components are then the directions
-    # that a context predicts best, and not merely those in which words vary most.
-    weights = ridge(xx, xy @ whitening(yy, 1), constants.RIDGE)
+    # The responses are whitened first. The prediction's principal components are then the
+    # directions that a context predicts best, and not merely those in which words vary most.
+    weights = ridge(xx, xy @ whitening(yy), constants.RIDGE)
     predicted = weights.T @ xx @ weights  # the covariance of the predictions
-    weights = weights @ whitening(
-        predicted, constants.PREDICTION_WHITENING, constants.PREDICTION_DIM
-    )
-    bag_components = whitening(xx[bag, bag], constants.BAG_WHITENING, constants.BAG_DIM)
-    from_bag = np.hstack([constants.BAG_LENGTH * bag_components, weights[bag]], dtype=np.float32)
+    weights = weights @ principal_components(predicted, constants.PREDICTION_DIM)
+    bag_components = constants.BAG_LENGTH * whitening(xx[bag, bag], constants.BAG_DIM)
+    from_bag = np.hstack([bag_components, weights[bag]], dtype=np.float32)
 
-    # The kernel normalizes a bag's vector before it adds the slots. So both maps are divided by
-    # that vector's typical length, which keeps them in the ratio that the regression found.
-    bag_length = np.sqrt(np.vdot(from_bag, xx[bag, bag] @ from_bag)) + 1e-9
-    from_slots = (constants.SLOT_LENGTH * weights[slots] / bag_length).astype(np.float32)
+    # The kernel normalizes what the bag gives before it adds the slots. So both maps are divided by
+    # the root mean square length of that, which is the root of trace(W' XX W). This keeps them in
+    # about the ratio that the regression found, and SLOT_GAIN then favours the slots a little.
+    rms_length = np.sqrt(np.vdot(from_bag, xx[bag, bag] @ from_bag)) + 1e-9
+    from_slots = (constants.SLOT_GAIN * weights[slots] / rms_length).astype(np.float32)
     return ContextMaps(
-        from_bag / np.float32(bag_length),
+        from_bag / np.float32(rms_length),
         from_slots.reshape(SLOTS, syntactic_size, -1),
         moments.mean[slots].reshape(SLOTS, 1, -1).astype(np.float32),
     )

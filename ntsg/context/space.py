@@ -30,7 +30,8 @@ Encode = Callable[..., tuple[Floats, Ids]]
 class ContextSpace:
     """The tables that turn contexts into vectors. A row is its bytes, the codes, times its scale.
 
-    Bag rows are added to a context's first entries, and slot rows to its last. The two may overlap.
+    A bag row adds to both parts of a context, and a slot row only to the last part, which is the
+    prediction. A `stride` is the length of a word vector, with its padding.
     """
 
     bag_codes: Codes  # (words, bag width)
@@ -39,7 +40,7 @@ class ContextSpace:
     slot_scales: Floats
     readout: Floats  # (size, stride): predicts a word's unit vector from its mean context
     whitening: Floats  # (size, size): gives contexts about the same variance in every direction
-    output_codes: Codes  # (words, stride): the embedding's output vectors, weighted as in a bag
+    output_codes: Codes  # (words, stride): output vectors, centred and then weighted as in a bag
     output_scales: Floats
     constants: Constants
 

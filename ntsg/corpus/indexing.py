@@ -179,7 +179,7 @@ class _Batch(NamedTuple):
 
 
 def _encode(encoder: Encoder, is_sought: np.ndarray | None, pieces: list[_Piece]) -> _Batch:
-    (ids, marks, starts), spans = encoder.locate([piece.text for piece in pieces])
+    (ids, marks, starts), spans = encoder.locate([piece.text for piece in pieces], capitals=True)
     sizes, is_own = np.diff(starts), np.ones(len(ids), bool)
     texts, leads = [], np.zeros(len(pieces), np.int64)
     for number, piece in enumerate(pieces):

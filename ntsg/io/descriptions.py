@@ -56,7 +56,7 @@ def check_description(
     if version != schema.version:  # only the migrations know what else an earlier format held
         return
     if kind == "model":
-        _check_types(description, {"has_trees": bool})
+        _check_types(description, {"has_trees": bool, "capitals_mark_names": bool})
     for array in schema.arrays:
         if array.name == LEMMAS or (array.name.startswith("lda.") and not settings.get("topics")):
             continue

@@ -72,6 +72,7 @@ SENSES = (
         "prototypes",
         "inventory.prototypes.non_duplicate_share",
     ),
+    Array("prototype.capital_shares", "f4", "prototypes", "inventory.prototypes.capital_shares"),
     Array("prototype.topic_ids", "u2", "prototypes main_topics", "inventory.prototypes.topics"),
     Array(
         "prototype.topic_shares",

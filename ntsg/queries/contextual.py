@@ -51,7 +51,7 @@ class InContext:
         return unit(np.hstack(blocks))
 
     def _posteriors(self, sharpened: bool = False) -> Posteriors:
-        return self.parts.posteriors(self.backend, self.targets.words, self.contexts, sharpened)
+        return self.parts.posteriors(self.backend, self.targets, self.contexts, sharpened)
 
     def _meanings(self, static: Floats, sharpened: bool = False) -> Meanings:
         weights = self._posteriors(sharpened).prototypes

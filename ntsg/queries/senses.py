@@ -1,5 +1,7 @@
 """A word's senses, described for a reader."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -9,7 +11,7 @@ from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.parts import Parts
 from ntsg.queries.neighbors import describing_words
-from ntsg.senses.prototypes import TOPICS_PER_SENSE
+from ntsg.senses.prototypes import GRANULARITIES, TOPICS_PER_SENSE
 
 
 class _SenseTuple(NamedTuple):
@@ -23,19 +25,30 @@ class Sense(_SenseTuple):
     """One of a word's senses. It unpacks as (id, share, neighbors, topics).
 
     Attributes:
-        id: Its place in the word's list.
+        id: Its place in the word's list or, for a sub-sense, in its parent's.
         share: The share of the word's occurrences that have this sense.
         neighbors: Words that are similar to the word in this sense.
         topics: The topics in which it mostly occurs, commonest first.
         name: What a user has called it, or None.
         examined: False if the word was too rare to examine, and so may have other senses.
+        is_name: Whether it is mostly a proper name.
+        subsenses: Its finer branches, commonest first. The list is empty if it has none.
+        parents: The ids of the senses above a sub-sense, from the top.
+        group: Senses with the same group are branches of one coarse sense. Often they are one
+            meaning under several subjects.
 
     Example:
         >>> model.senses("bank")[0].neighbors
+        >>> [(branch.label, branch.share) for branch in model.senses("war")[0].subsenses]
     """
 
-    name: str | None
-    examined: bool
+    # These defaults also serve a sense that an earlier release has pickled.
+    name: str | None = None
+    examined: bool = True
+    is_name: bool = False
+    subsenses: Sequence["Sense"] = ()
+    parents: tuple[int, ...] = ()
+    group: int = 0
 
     def __new__(
         cls,
@@ -45,20 +58,25 @@ class Sense(_SenseTuple):
         topics: list[int],
         name: str | None = None,
         examined: bool = True,
+        is_name: bool = False,
+        subsenses: Sequence["Sense"] = (),
+        parents: tuple[int, ...] = (),
+        group: int = 0,
     ) -> Self:
         sense = super().__new__(cls, id, share, neighbors, topics)
-        sense.name, sense.examined = name, examined
+        sense.name, sense.examined, sense.is_name = name, examined, is_name
+        sense.subsenses, sense.parents, sense.group = list(subsenses), parents, group
         return sense
 
     @property
     def label(self) -> str:
-        """Its name if it has one, else its number."""
-        return str(self.id) if self.name is None else self.name
+        """Its name if it has one, else its number: "2", or "2.1" for a sub-sense."""
+        return ".".join(map(str, (*self.parents, self.id))) if self.name is None else self.name
 
     @property
     def title(self) -> str:
         """Its name if it has one, else "sense" and its number."""
-        return f"sense {self.id}" if self.name is None else self.name
+        return f"sense {self.label}" if self.name is None else self.name
 
     def _asdict(self) -> dict[str, Any]:
         return super()._asdict() | vars(self)
@@ -106,24 +124,80 @@ def list_senses(parts: Parts, backend: Backend, words: Ids, static: Floats) -> L
 def describe_senses(
     parts: Parts, backend: Backend, words: Ids, static: Floats, topn: int
 ) -> list[list[Sense]]:
-    listing = list_senses(parts, backend, words, static)
+    """Each word's senses, with their sub-senses."""
+    inventory = parts.inventory
+    top = _describe(parts, backend, words, words, static, topn)
+    finer = GRANULARITIES[GRANULARITIES.index(inventory.granularity) + 1 :]
+    # Only found senses have branches, and only if they have several prototypes.
+    has_branches = np.diff(inventory.ranges(words))[:, 0] > inventory.sense_counts[words]
+    chosen = np.flatnonzero(has_branches & ~np.isin(words, inventory.defined))
+    if not (inventory.has_trees and finer and len(chosen)):
+        return [[each.sense for each in senses] for senses in top]
+
+    subset, keys = inventory.subset(words[chosen]), np.arange(len(chosen), dtype=np.int32)
+    levels: list[list[list[_Described]]] = [[senses] for senses in top]
+    for granularity in finer:
+        recut = replace(parts, inventory=subset.cut(granularity))
+        found = _describe(recut, backend, words[chosen], keys, static[chosen], topn)
+        for place, senses in zip(chosen.tolist(), found, strict=True):
+            levels[place].append(senses)
+    return [[_with_subsenses(each, lower) for each in senses] for senses, *lower in levels]
+
+
+class _Described(NamedTuple):
+    sense: Sense
+    members: frozenset[int]  # its prototypes, as their places among the word's
+
+
+def _with_subsenses(parent: _Described, levels: list[list[_Described]]) -> Sense:
+    """`levels` has the word's senses at each finer granularity. The sub-senses come from the first
+    of those at which the parent divides."""
+    for depth, level in enumerate(levels):
+        children = [child for child in level if child.members <= parent.members]
+        if len(children) > 1:
+            children.sort(key=lambda child: -child.sense.share)
+            parents = (*parent.sense.parents, parent.sense.id)
+            numbered = [
+                child._replace(sense=child.sense._replace(id=number, parents=parents))
+                for number, child in enumerate(children)
+            ]
+            subsenses = [_with_subsenses(child, levels[depth + 1 :]) for child in numbered]
+            return parent.sense._replace(subsenses=subsenses)
+    return parent.sense
+
+
+def _describe(
+    parts: Parts, backend: Backend, words: Ids, keys: Ids, static: Floats, topn: int
+) -> list[list[_Described]]:
+    """The senses at one granularity. `keys` are the words' ids in the inventory."""
+    inventory, spellings = parts.inventory, parts.vocabulary.words
+    listing = list_senses(parts, backend, keys, static)
     neighbors = _neighbors(parts, backend, words, listing, topn)
-    names = parts.vocabulary.words
+    capital_shares = np.vecdot(inventory.prototypes.capital_shares[listing.rows], listing.weights)
+    is_name = (capital_shares > parts.constants.name_share) & inventory.capitals_mark_names
+    first_rows = inventory.ranges(keys)[:, 0]
 
-    def described(sense: int, first: int, last: int) -> Sense:
-        word, is_member = int(words[listing.owners[sense]]), listing.weights[sense] > 0
+    def described(sense: int, number: int, is_only: bool) -> _Described:
+        owner, is_member = listing.owners[sense], listing.weights[sense] > 0
         rows, weights = listing.rows[sense, is_member], listing.weights[sense, is_member]
-        return Sense(
-            sense - first,
+        names = inventory.names.get(int(keys[owner]))
+        is_found = len(rows) > 0 and not names
+        found = Sense(
+            number,
             float(listing.shares[sense]),
-            [names[neighbor] for neighbor in neighbors[sense]],
-            _sense_topics(parts, word, rows, weights * (last - first > 1)),
-            parts.inventory.names[word][sense - first] if word in parts.inventory.names else None,
+            [spellings[neighbor] for neighbor in neighbors[sense]],
+            _sense_topics(parts, int(words[owner]), rows, weights * (not is_only)),
+            name=names[number] if names else None,
             examined=len(rows) > 0,
+            is_name=bool(is_name[sense]),
+            group=int(inventory.prototypes.cuts[rows[0], 0]) if is_found else number,
         )
+        return _Described(found, frozenset((rows - first_rows[owner]).tolist()))
 
-    bounds = pairwise(listing.starts.tolist())
-    return [[described(i, first, last) for i in range(first, last)] for first, last in bounds]
+    return [
+        [described(sense, sense - first, last - first == 1) for sense in range(first, last)]
+        for first, last in pairwise(listing.starts.tolist())
+    ]
 
 
 def _neighbors(

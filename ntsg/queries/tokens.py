@@ -12,6 +12,7 @@ from ntsg.backends.objects import records, stretches
 from ntsg.corpus import Encoder
 from ntsg.corpus.targets import Targets
 from ntsg.parts import Parts
+from ntsg.senses.inventory import UNMATCHED
 from ntsg.text import Text
 
 TARGETS_AT_ONCE = 1 << 12  # fewer would stay in cache, but wait for the GIL more often
@@ -65,7 +66,9 @@ class Labels(NamedTuple):
 
 
 def label_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Labels:
-    (ids, marks, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
+    (ids, marks, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(
+        texts, capitals=True
+    )
     labels, inventory = np.zeros((len(ids), 2), np.int32), parts.inventory
     labels[:, 0] = parts.topics.tags(backend, ids, starts) if parts.topics else -1
     at = np.flatnonzero(parts.needs_context[ids])
@@ -73,7 +76,9 @@ def label_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Labels
     for block in blocks(len(at), TARGETS_AT_ONCE):
         targets = ambiguous.take(block)
         contexts = parts.space.encode(backend, targets)
-        labels[targets.at, 1] = inventory.likeliest(backend, targets.words, contexts)
+        senses = inventory.posteriors(backend, targets.words, contexts, targets.cases()).senses
+        best = senses.argmax(axis=1)
+        labels[targets.at, 1] = np.where(best < senses.shape[1] - 1, best, UNMATCHED)
     labels[ids < 0] = -1
     return Labels(starts, ids, np.ascontiguousarray(spans, np.int64), labels)
 

@@ -1,24 +1,39 @@
-"""From the contexts of a batch of words to their prototypes and trees.
+"""From the contexts of a batch of words to their prototypes and senses.
 
 For each word:
 
 1. K-means cuts its uses into small clusters. A cluster that occurs in only a few documents may be
    an accident of those, and is dissolved into the others.
 2. Average linkage joins the clusters into a tree.
-3. Clusters that are nearly the same are merged. What remains are the prototypes.
-4. The tree is cut into senses, once for each granularity.
+3. The tree is cut into senses, once for each granularity.
+4. Clusters that are nearly the same are merged. What remains are the prototypes.
+
+Names are kept apart from common uses. K-means sees whether a use has a capital, so most clusters
+have one case. A capital alone does not make another meaning, as "Bank of England" shows. So at the
+normal granularity, a branch is split by case only if it is mostly a name. At the fine granularity
+every branch is, and at the coarse one none.
+
+tests/senses/plain_senses.py has the same method for one word, in plain loops.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Mask, Offsets, Tags, offsets_of, quantized, unit
+from ntsg.arrays import Floats, Ids, Mask, Offsets, Tags, quantized, unit
 from ntsg.context.constants import BAG_DIM
 from ntsg.senses import constants, trees
 from ntsg.senses.clustering import Clusters, Sample, cluster_count
-from ntsg.senses.prototypes import GRANULARITIES, Prototypes, main_topics
+from ntsg.senses.prototypes import Prototypes, main_topics
 from ntsg.settings.constants import CURRENT
+
+# While senses are found, this entry of a context holds the word's own case, times CAPITAL_WEIGHT.
+# It is the prediction's weakest component, and sparing it is quicker than making contexts longer.
+CASE_ENTRY = -1
+
+# A partition of each word's clusters is a mask of (words, clusters, clusters), which says whether
+# two clusters belong together. Its product with a column sums that column over each one's group.
+Partition = Mask
 
 
 class WordBatch(NamedTuple):
@@ -34,47 +49,50 @@ class WordBatch(NamedTuple):
 
 
 def find_prototypes(batch: WordBatch) -> Prototypes:
-    sample, word_count = batch.sample, len(batch.words)
-    clusters = int(cluster_count(sample.counts.min()))
+    sample, clusters = batch.sample, int(cluster_count(batch.sample.counts.min()))
 
-    # 1. The clusters: (words, clusters, ...).
+    # 1. The clusters. Each of these is (words, clusters, ...).
     labels, sums, sizes = _recurring_clusters(batch, clusters)
-
-    # 2. The trees: (words, clusters).
-    parents, joined_at = trees.join(_similarity(sums, sample), sizes > 0)
-
-    # 3. Each close branch is merged into its first cluster, which is kept.
-    starts = clusters * np.arange(word_count + 1)
-    first = trees.branches(parents.ravel(), joined_at.ravel(), starts, constants.SAME_PROTOTYPE)
-    merged_into = (first % clusters).reshape(word_count, clusters).astype(np.int32)
-    is_kept = (sizes > 0) & (joined_at < constants.SAME_PROTOTYPE)
-    membership = (merged_into[:, None] == np.arange(clusters)[:, None]).astype(np.float32)
-    labels = np.take_along_axis(merged_into, labels, axis=1)
-
-    # From here on, there is one row for each kept cluster, of all the words together.
-    owners = np.nonzero(is_kept)[0]
-    means = (membership @ sums)[is_kept] / np.matvec(membership, sizes)[is_kept, None]
+    sums[..., CASE_ENTRY] = 0
     weights = sample.bincount(labels, clusters, batch.weights)
-    shares = (weights / weights.sum(axis=1, keepdims=True))[is_kept]
-    topics, topic_shares = main_topics(_topic_counts(batch, labels, clusters)[is_kept])
+    shares = weights / weights.sum(axis=1, keepdims=True)
+    cases = sample.contexts[..., CASE_ENTRY]
+    capitals = sample.bincount(labels, clusters, cases > 0)
+    lower_case = sample.bincount(labels, clusters, cases < 0)
 
-    # 4. The senses, from the trees over the kept clusters alone.
-    number_among_kept = is_kept.cumsum(axis=1) - 1
-    tree = np.take_along_axis(number_among_kept, parents, axis=1)[is_kept], joined_at[is_kept]
-    starts = offsets_of(is_kept.sum(axis=1))
-    cuts = [trees.cut(*tree, shares, starts, getattr(CURRENT, name)) for name in GRANULARITIES]
+    # 2. The trees.
+    tree = trees.join(_similarity(sums, sample), sizes > 0)
 
+    # 3. The senses.
+    coarse, normal, fine, nearly_same = (
+        _partition(trees.branches(*tree, threshold))
+        for threshold in (CURRENT.coarse, CURRENT.normal, CURRENT.fine, constants.SAME_PROTOTYPE)
+    )
+    surplus = capitals - lower_case
+    branch_surplus = np.matvec(normal.astype(np.float32), surplus)  # which decides a tie
+    same_case = _partition(np.where(surplus, surplus, branch_surplus) > 0)
+    is_name = _capital_shares(normal, capitals, lower_case) > CURRENT.name_share
+    senses = coarse, normal & (same_case | ~is_name[..., None]), fine & same_case
+    cuts = np.stack([_numbers_by_share(partition, shares) for partition in senses], axis=-1)
+
+    # 4. The prototypes. Each is recorded in the row of its first cluster.
+    merged = nearly_same & same_case
+    is_kept = _is_first(merged) & (sizes > 0)
+    members, owners = merged.astype(np.float32), np.nonzero(is_kept)[0]
+    means = (members @ sums)[is_kept] / np.matvec(members, sizes)[is_kept, None]
+    topics, topic_shares = main_topics((members @ _topic_counts(batch, labels, clusters))[is_kept])
     codes, scales = quantized(unit(means))
     return Prototypes(
         words=batch.words[owners],
         codes=codes,
         scales=scales,
         lengths=np.linalg.norm(means, axis=1),
-        shares=shares,
+        shares=np.matvec(members, shares)[is_kept],
         non_duplicate_share=batch.non_duplicate_share[owners],
+        capital_shares=_capital_shares(merged, capitals, lower_case)[is_kept],
         topics=topics,
         topic_shares=topic_shares,
-        cuts=np.stack(cuts, axis=1),
+        cuts=cuts[is_kept],
         corrections=np.empty((len(owners), 0), np.float32),
     )
 
@@ -113,3 +131,28 @@ def _topic_counts(batch: WordBatch, labels: Ids, clusters: int) -> Floats:
     width = batch.topic_count + 1
     counts = batch.sample.bincount(labels * width + batch.tags, clusters * width, batch.weights)
     return counts.reshape(len(labels), clusters, width)
+
+
+def _partition(labels: np.ndarray) -> Partition:
+    return labels[:, :, None] == labels[:, None, :]
+
+
+def _is_first(partition: Partition) -> Mask:
+    """(words, clusters): whether a cluster is the first of its group."""
+    return partition.argmax(axis=2) == np.arange(partition.shape[1])
+
+
+def _capital_shares(partition: Partition, capitals: Floats, lower_case: Floats) -> Floats:
+    """The share of capitals in each cluster's group, of the uses whose case tells something.
+
+    Half a use is added to each side, so that the share is a half where nothing is known.
+    """
+    members = partition.astype(np.float32)
+    return (np.matvec(members, capitals) + 0.5) / (np.matvec(members, capitals + lower_case) + 1)
+
+
+def _numbers_by_share(partition: Partition, shares: Floats) -> np.ndarray:
+    """(words, clusters): the number of each cluster's group, from 0 for the commonest."""
+    totals = np.matvec(partition.astype(np.float32), shares)
+    ranks = np.argsort(-totals * _is_first(partition), axis=1, kind="stable").argsort(axis=1)
+    return np.take_along_axis(ranks, partition.argmax(axis=2), axis=1).astype(np.int8)

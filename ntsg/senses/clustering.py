@@ -21,12 +21,12 @@ class Clusters(NamedTuple):
     sizes: Floats  # (words, clusters): how many uses each has
 
 
-def cluster_count(uses: np.ndarray) -> np.ndarray:
-    return np.minimum(uses // USES_PER_CLUSTER, MAX_CLUSTERS)
+def cluster_count(use_counts: np.ndarray) -> np.ndarray:
+    return np.minimum(use_counts // USES_PER_CLUSTER, MAX_CLUSTERS)
 
 
 class Sample:
-    """The contexts of a batch of words, as (words, uses, context size).
+    """K-means over the contexts of a batch of words, which are (words, uses, context size).
 
     A word has only as many uses as `counts` says, and the rest of its rows are padding.
 
@@ -42,6 +42,8 @@ class Sample:
     def centres(self, clusters: int) -> Floats:
         """(words, clusters, context size): the centres after two rounds of k-means.
 
+        Only a centre's direction matters, so it is the sum of its centred contexts.
+
         The first round starts from evenly spaced uses, more of them than there are to be clusters.
         The second starts from those of the results that cover the uses best.
         """
@@ -54,7 +56,7 @@ class Sample:
 
     def assign(self, centres: Floats) -> Clusters:
         """Put each use in the cluster whose centre's direction is nearest."""
-        labels = np.where(self.is_use, UNASSIGNED, np.int32(0))
+        labels = np.where(self.is_use, UNASSIGNED, np.int32(0))  # padding needs a valid index too
         found = self.backend.assign(self.contexts, self.counts, *self._scorers(centres), labels)
         return Clusters(labels, *found)
 
@@ -70,14 +72,16 @@ class Sample:
         found = self.backend.assign(self.contexts, self.counts, directions, biases, labels)
         return Clusters(labels, *found)
 
-    def bincount(self, labels: np.ndarray, count: int, weights: Floats) -> Floats:
-        """(words, count): the total weight of each word's uses with each of `count` labels."""
-        cells = labels + count * np.arange(len(labels))[:, None]
-        totals = np.bincount(cells.ravel(), (weights * self.is_use).ravel(), len(labels) * count)
-        return totals.astype(np.float32).reshape(-1, count)
+    def bincount(self, labels: np.ndarray, label_count: int, weights: np.ndarray) -> Floats:
+        """(words, label_count): the total weight of each word's uses with each label."""
+        cells = labels + label_count * np.arange(len(labels))[:, None]
+        totals = np.bincount(
+            cells.ravel(), (weights * self.is_use).ravel(), len(labels) * label_count
+        )
+        return totals.astype(np.float32).reshape(-1, label_count)
 
     def _scorers(self, centres: Floats) -> tuple[Floats, Floats]:
-        """Directions and biases such that `direction . context + bias` subtracts the mean."""
+        """Such that `direction . context + bias == direction . (context - mean)`."""
         directions = aligned_empty(*centres.shape)
         directions[:] = unit(centres)
         return directions, -np.vecdot(directions, self.mean)
@@ -91,15 +95,15 @@ class Sample:
 def _greedy_cover(sums: Floats, sizes: Floats, count: int) -> Floats:
     """Choose `count` of each word's candidate clusters, as in greedy facility location.
 
-    Candidate i covers candidate j by the squared projection of j's mean on i's direction, times the
-    square root of j's size. The root, in place of the size itself, gives a small but distinct
-    cluster its chance. Each step takes the candidate that adds most to what is covered already.
+    Candidate i covers candidate j by the squared projection of j's mean on i's direction, if that
+    is positive, times the square root of j's size. The root, in place of the size itself, gives a
+    small but distinct cluster its chance. Each step takes the one that adds most coverage.
     """
     # gains[word, i, j] is how much better i would cover j than the candidates chosen so far do.
     gains = unit(sums) @ sums.mT
     np.maximum(gains, 0, out=gains)
     gains *= gains
-    gains *= np.maximum(sizes, 1)[:, None] ** -1.5  # -2 turns sums into means, and 0.5 is the root
+    gains *= np.maximum(sizes, 1)[:, None] ** -1.5  # (sum / size)^2 * size^0.5
     words, chosen, ones = np.arange(len(sums)), [], np.ones(sums.shape[1], np.float32)
     for _ in range(count):
         totals = gains.reshape(-1, len(ones)) @ ones  # the sum over j, which BLAS does quickest

@@ -1,6 +1,7 @@
 """The senses stage: sampling every word's uses, and examining batches of words on all threads."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -11,14 +12,16 @@ from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus
 from ntsg.corpus.targets import Targets
 from ntsg.runtime import Runtime
-from ntsg.senses.batch import WordBatch, find_prototypes
+from ntsg.senses.batch import CASE_ENTRY, WordBatch, find_prototypes
 from ntsg.senses.clustering import Sample, cluster_count
+from ntsg.senses.constants import CAPITAL_WEIGHT, MAX_CAPITAL_SHARE
 from ntsg.senses.exchange import ContextReader, exchange_uses
 from ntsg.senses.inventory import Inventory
 from ntsg.senses.prototypes import Prototypes
 from ntsg.senses.uses import Uses, counts_to_examine, document_starts, sample_uses
 
 USES_PER_BATCH = 1 << 14
+CASES_SAMPLED = 1 << 16  # tokens, to see how often the corpus has capitals
 
 
 class TokenTopics(NamedTuple):
@@ -34,7 +37,9 @@ def find_senses(
     checkpoints, ranks, documents = runtime.checkpoints, runtime.ranks, document_starts(corpus)
 
     def read_own(positions: Offsets) -> tuple[Floats, Tags]:
-        contexts = space.encode(runtime.backend, Targets.in_corpus(corpus, positions))
+        targets = Targets.in_corpus(corpus, positions)
+        contexts = space.encode(runtime.backend, targets)
+        contexts[:, CASE_ENTRY] = CAPITAL_WEIGHT * targets.cases()
         return contexts, topics.tags[positions] if topics else np.zeros(len(positions), np.uint16)
 
     def examine(
@@ -76,7 +81,16 @@ def find_senses(
                     )
     prototypes = Prototypes.concatenate(found)
     checkpoints.offer("senses", batches_done, prototypes.arrays(), final=True)
-    return Inventory.of(Prototypes.concatenate(ranks.gather(prototypes)), space)
+    inventory = Inventory.of(Prototypes.concatenate(ranks.gather(prototypes)), space)
+    return replace(inventory, capitals_mark_names=_capitals_mark_names(corpus, runtime))
+
+
+def _capitals_mark_names(corpus: Corpus, runtime: Runtime) -> bool:
+    """Whether the corpus has capitals within sentences, but too few to be on all its nouns."""
+    positions = np.arange(0, len(corpus.tokens), max(len(corpus.tokens) // CASES_SAMPLED, 1))
+    cases = Targets.in_corpus(corpus, positions).cases()
+    capitals, known = runtime.ranks.add(np.array([np.sum(cases > 0), np.count_nonzero(cases)]))
+    return bool(0 < capitals < MAX_CAPITAL_SHARE * known)
 
 
 def _batches(counts: Offsets) -> Iterator[Offsets]:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Floats, Ids, Offsets, offsets_of
+from ntsg.arrays import Codes, Floats, Ids, Offsets, offsets_of, ragged_places
 from ntsg.backends import Backend
 from ntsg.backends.checked import SenseKernels
 from ntsg.backends.jobs import Meanings, Posteriors, SenseTables
@@ -77,6 +77,7 @@ class Inventory:
     names: Mapping[int, list[str]]  # of each defined word's senses
     granularity: str
     has_trees: bool  # if not, the senses exist only at the present granularity
+    capitals_mark_names: bool  # if not, as in German or in lower-case text, no sense is a name
     constants: Constants
 
     @classmethod
@@ -94,7 +95,9 @@ class Inventory:
     @classmethod
     def of_entry(cls, entry: Entry, starts: Offsets, constants: Constants) -> Self:
         """With these rows as the found ones, and no defined word."""
-        return cls(starts, np.empty(0, np.int32), starts[-1:], *entry, {}, "", True, constants)
+        return cls(
+            starts, np.empty(0, np.int32), starts[-1:], *entry, {}, "", True, False, constants
+        )
 
     # Making other inventories
 
@@ -126,6 +129,15 @@ class Inventory:
         """At the next coarser granularity, if there is one."""
         place = GRANULARITIES.index(self.granularity)
         return self.cut(GRANULARITIES[place - 1]) if place and self.has_trees else self
+
+    def subset(self, words: Ids) -> Self:
+        """The found senses of only these words, which get the ids 0, 1, 2 and so on."""
+        begin, end = self.ranges(words, found=True).T
+        owners, places = ragged_places(end - begin)
+        prototypes = self.prototypes.take(begin[owners] + places)
+        entry = Entry.of(replace(prototypes, words=owners.astype(np.int32)))
+        subset = self.of_entry(entry, offsets_of(end - begin), self.constants)
+        return replace(subset, capitals_mark_names=self.capitals_mark_names).cut(self.granularity)
 
     def with_words(self, words: Mapping[int, tuple[list[str], Entry]]) -> Self:
         """With these words defined, each by its senses' names and its rows."""
@@ -170,7 +182,12 @@ class Inventory:
     # Words in contexts
 
     def posteriors(
-        self, backend: Backend, words: Ids, contexts: Floats, sharpened: bool = False
+        self,
+        backend: Backend,
+        words: Ids,
+        contexts: Floats,
+        cases: Codes = NO_CASES,
+        sharpened: bool = False,
     ) -> Posteriors:
         """Pr(prototype | context) and Pr(sense | context), in proportion to these odds:
 
@@ -181,18 +198,15 @@ class Inventory:
         prototype's length is the mean score of its own uses. The evidence is the fourth power of
         the context's length, so with an empty context the probabilities equal the priors.
 
+        Where `cases` knows whether the word has a capital, each prior is first updated by Bayes'
+        rule, from the prototype's share of capitals. `Targets.cases` describes the values.
+
         With `sharpened`, the prototypes' probabilities are as if each sense's had been cubed.
         """
         max_rows, max_senses = np.maximum.reduce(self._sizes.take(words, 1), 1, initial=1).tolist()
         return self._kernels(backend).posteriors(
-            words, contexts, NO_CASES, max_rows, max_senses, sharpened
+            words, contexts, cases, max_rows, max_senses, sharpened
         )
-
-    def likeliest(self, backend: Backend, words: Ids, contexts: Floats) -> Offsets:
-        """Each word's likeliest sense in its context, or UNMATCHED."""
-        probabilities = self.posteriors(backend, words, contexts).senses
-        best = probabilities.argmax(axis=1)
-        return np.where(best < probabilities.shape[1] - 1, best, UNMATCHED)
 
     def meanings(
         self,
@@ -235,11 +249,11 @@ class Inventory:
             self.senses,
             self.priors,
             self.residual_weights,
-            np.full_like(self.priors, 0.5),
+            prototypes.capital_shares,
             constants.logit_scale,
             constants.strictness,
             constants.unmatched_prior,
-            0.1,
+            constants.case_error_rate,
         )
         return cache(lambda backend: SenseKernels(backend, tables))
 

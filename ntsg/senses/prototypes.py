@@ -26,6 +26,7 @@ class Prototypes:
     lengths: Floats  # the length of the mean context, which is greater for a tighter cluster
     shares: Floats  # the share of the word's uses that are in its cluster
     non_duplicate_share: Floats  # the share of the word's uses that are not copies of another
+    capital_shares: Floats  # the share of its uses that have a capital; a half if that is unknown
     topics: Tags  # (n, TOPICS_PER_SENSE): the commonest topics of its uses
     topic_shares: Floats  # (n, TOPICS_PER_SENSE): their shares of its uses
     cuts: NDArray[np.int8]  # (n, granularities): the number of its sense at each granularity
@@ -45,6 +46,7 @@ class Prototypes:
             lengths=np.linalg.norm(means, axis=1),
             shares=shares,
             non_duplicate_share=np.zeros(count, np.float32),
+            capital_shares=np.full(count, 0.5, np.float32),
             topics=np.zeros((count, TOPICS_PER_SENSE), np.uint16),
             topic_shares=np.zeros((count, TOPICS_PER_SENSE), np.float32),
             cuts=np.zeros((count, len(GRANULARITIES)), np.int8),

@@ -1,4 +1,4 @@
-"""Agglomerative clustering of a word's clusters into a tree, and cutting trees into senses.
+"""Agglomerative clustering of a word's clusters into a tree, and cutting a tree into branches.
 
 The clusters are the tree's leaves, and a branch is known by its first leaf. When two branches join,
 the later one's first leaf gets the earlier one's as its parent. So a tree is two arrays: each
@@ -7,7 +7,7 @@ leaf's parent, and the similarity at which it joined that parent.
 
 import numpy as np
 
-from ntsg.arrays import Floats, Mask, Offsets, ragged_places
+from ntsg.arrays import Floats, Mask, Offsets
 
 NEVER = -2.0  # the similarity of a leaf that has no parent, which is below any cosine
 
@@ -42,27 +42,9 @@ def join(similarity: Floats, exists: Mask) -> tuple[Offsets, Floats]:
     return parents, joined_at
 
 
-def branches(parents: np.ndarray, joined_at: Floats, starts: Offsets, threshold: float) -> Offsets:
-    """Each leaf's branch, when only the joins with at least this similarity count.
-
-    The trees lie end to end, and begin at `starts`. A branch is given as its first leaf's index.
-    """
-    tree, leaf = ragged_places(np.diff(starts))
-    ancestors = starts[tree] + np.where(joined_at >= threshold, parents, leaf)
-    while not np.array_equal(higher := ancestors[ancestors], ancestors):
+def branches(parents: np.ndarray, joined_at: Floats, threshold: float) -> Offsets:
+    """(words, leaves): each leaf's branch, counting only the joins of at least this similarity."""
+    ancestors = np.where(joined_at >= threshold, parents, np.arange(parents.shape[1]))
+    while not np.array_equal(higher := np.take_along_axis(ancestors, ancestors, 1), ancestors):
         ancestors = higher
     return ancestors
-
-
-def cut(
-    parents: np.ndarray, joined_at: Floats, shares: Floats, starts: Offsets, threshold: float
-) -> np.ndarray:
-    """Each leaf's sense: its `branches`, numbered within each tree by falling share."""
-    first_leaves, branch_of_leaf = np.unique(
-        branches(parents, joined_at, starts, threshold), return_inverse=True
-    )
-    tree = np.searchsorted(starts, first_leaves, "right")
-    by_tree_and_share = np.lexsort((-np.bincount(branch_of_leaf, shares), tree))
-    numbers = np.empty(len(first_leaves), np.int8)
-    numbers[by_tree_and_share] = np.arange(len(first_leaves)) - np.searchsorted(tree, tree)
-    return numbers[branch_of_leaf]

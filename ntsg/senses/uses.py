@@ -1,7 +1,7 @@
 """Sampling the uses of each word that its senses are found from.
 
 A sample should show the word's range of meanings. So a use that repeats the wording of an earlier
-one is dropped, and one document gives only a few uses.
+one in the sample is dropped, and one document gives only a few uses.
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,11 +30,12 @@ from ntsg.runtime import Runtime
 from ntsg.senses import constants
 
 POSITIONS_PER_PASS = 1 << 23  # held in memory at once, at 32 bytes each
-POSITIONS_SENT = 1 << 19  # by one rank in one pass, with their contexts
+POSITIONS_SENT = 1 << 19  # under MPI, how many each rank sends to the others in one pass
 POSITIONS_PER_TASK = 1 << 15
-# The corpus is read in about so many blocks, of a size within these bounds. Each block gives a
-# piece to every task, so many small blocks would cost more than they gain.
-BLOCKS, BLOCK_TOKENS = 512, (1 << 18, 1 << 22)
+# Each block of the corpus gives one small array to each group of words. So a large corpus is read
+# in larger blocks, which keeps the number of those arrays down.
+WANTED_BLOCKS = 512
+MIN_BLOCK, MAX_BLOCK = 1 << 18, 1 << 22  # tokens
 
 
 class Uses(NamedTuple):
@@ -45,17 +46,17 @@ class Uses(NamedTuple):
     non_duplicate_share: Floats  # (words,): of the uses drawn, the share that were not copies
     positions: Offsets  # (uses,)
     documents: Offsets  # (uses,)
-    weights: Floats  # (uses,): how many uses in its document each stands for
+    weights: Floats  # (uses,): how many of the sampled uses in its document each stands for
 
 
 def document_starts(corpus: Corpus) -> Offsets:
-    """Where the documents begin, after long texts have been cut into several."""
+    """Where each document begins and the last ends, after long texts have been cut into several."""
     length = corpus.vocabulary.free_counts.sum() // constants.WANTED_DOCUMENTS
-    return corpus.segments(int(np.clip(length, constants.MIN_CUT_LENGTH, constants.MAX_CUT_LENGTH)))
+    return corpus.segments(max(int(length), constants.MIN_CUT_LENGTH))
 
 
 def quotas(counts: Offsets) -> Offsets:
-    """How many uses to examine of words with these counts, if they have as many."""
+    """The most uses to examine of words with these counts. It may exceed the count."""
     wanted = constants.SAMPLES_PER_SQRT_COUNT * np.sqrt(counts)
     return np.minimum(wanted, constants.MAX_USES).astype(np.int64)
 
@@ -66,38 +67,36 @@ def counts_to_examine(uses: Uses, vocabulary: Vocabulary) -> Offsets:
     return counts * (uses.counts >= constants.MIN_USES)
 
 
-def sample_uses(corpus: Corpus, documents: Offsets, runtime: Runtime) -> Iterator[Uses]:
+def sample_uses(corpus: Corpus, starts: Offsets, runtime: Runtime) -> Iterator[Uses]:
     """The uses of every word that may have enough, from one pass over the corpus at a time.
 
-    Each pass takes as many words as memory allows. `documents` are the documents' starts.
+    Each pass takes as many words as memory allows. `starts` are those of `document_starts`.
     """
-    counts, ranks, tokens = corpus.vocabulary.free_counts, runtime.ranks.size, corpus.tokens
-    wanted = np.minimum(counts, (constants.OVERSAMPLING * quotas(counts) + 1e-9).astype(np.int64))
+    counts, rank_count = corpus.vocabulary.free_counts, runtime.ranks.size
+    wanted = np.minimum(counts, (constants.OVERSAMPLING * quotas(counts)).astype(np.int64))
     wanted *= counts >= constants.MIN_USES
-    pass_size = POSITIONS_PER_PASS if ranks == 1 else ranks * POSITIONS_SENT
-    block_size = int(np.clip(len(tokens) // BLOCKS, *BLOCK_TOKENS))
+    pass_size = POSITIONS_PER_PASS if rank_count == 1 else rank_count * POSITIONS_SENT
+    block_size = int(np.clip(len(corpus.tokens) // WANTED_BLOCKS, MIN_BLOCK, MAX_BLOCK))
     for first, last in pairwise(group_bounds(offsets_of(wanted), pass_size)):
         rates = np.zeros(len(counts), np.float32)
         rates[first:last] = wanted[first:last] / counts[first:last]
-        # The first step works on blocks of the text, and the second on groups of words.
+        # `_records` works on one block of the text at a time, and `_select` on one group of words.
         groups = first + np.array(group_bounds(offsets_of(wanted[first:last]), POSITIONS_PER_TASK))
-        describe = partial(_records, corpus, documents, groups)
-        by_block = sample_positions(tokens, rates, "uses", runtime, describe, block_size)
+        describe = partial(_records, corpus, starts, groups)
+        by_block = sample_positions(corpus.tokens, rates, "uses", runtime, describe, block_size)
         by_group = runtime.map(_select, zip(*by_block, strict=True))
         yield Uses(*map(np.concatenate, zip(*by_group, strict=True)))
 
 
-def _records(
-    corpus: Corpus, documents: Offsets, groups: Offsets, positions: Offsets
-) -> list[Offsets]:
+def _records(corpus: Corpus, starts: Offsets, groups: Offsets, positions: Offsets) -> list[Offsets]:
     """All that `_select` needs to know of these positions, as one matrix for each group of words.
 
     A row has a sort key that holds the word and its position, the document, and two hashes.
-    `groups` are the ids at which the groups begin.
+    `groups` has the word id at which each group begins, and the one at which the last ends.
     """
     targets = Targets.in_corpus(corpus, positions)
-    document = np.searchsorted(documents, positions, "right") - 1
-    rows = np.column_stack([sort_keys(targets.words, positions), document, _side_hashes(targets)])
+    documents = np.searchsorted(starts, positions, "right") - 1
+    rows = np.column_stack([sort_keys(targets.words, positions), documents, _side_hashes(targets)])
     order = _stable_order(targets.words)
     return np.split(rows.take(order, axis=0), np.searchsorted(targets.words[order], groups[1:-1]))
 
@@ -126,8 +125,10 @@ def _select(pieces: Sequence[Offsets]) -> Uses:
 
 
 def _evenly_spaced(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
-    """From consecutive ranges of these lengths, the indices of so many evenly spaced elements of
-    each, and how many elements each of those stands for."""
+    """Pick `wanted[i]` evenly spaced elements from the i-th of consecutive ranges.
+
+    Returns their indices, and how many elements each of them stands for.
+    """
     owner, place = ragged_places(wanted)
     step = lengths[owner] / wanted[owner]
     indices = offsets_of(lengths)[owner] + ((place + 0.5) * step).astype(np.int64)
@@ -138,11 +139,12 @@ def _side_hashes(targets: Targets) -> Offsets:
     """(targets, 2): a hash of each target with the words before it, and one with those after it.
 
     A hash is a sum of word ids times random multipliers. It is computed as a matrix product of
-    doubles, which is quick, and exact because every value is a whole number below 2^53.
+    doubles, which is quick. It is exact with up to 30 million words, as it then stays below 2^53.
     """
     reach = constants.DUPLICATE_REACH
     offsets = np.arange(-reach, reach + 1)
     multipliers = np.random.default_rng(0).integers(1 << 24, size=(len(offsets), 1))
+    # A column for each side, in which the other side's multipliers are zero.
     to_hashes = multipliers * np.c_[offsets <= 0, offsets >= 0].astype(np.float64)
 
     has_full_side = np.stack(
@@ -151,6 +153,7 @@ def _side_hashes(targets: Targets) -> Offsets:
     inner = np.flatnonzero(has_full_side.all(axis=0))
     near_edge = np.flatnonzero(~has_full_side.all(axis=0))
     hashes = np.empty((len(targets.at), 2), np.int64)
+    # A corpus that is shorter than a window has no inner targets, but must not raise an error.
     windows = sliding_window_view(targets.ids, min(len(offsets), len(targets.ids)))
     for block in blocks(len(inner), 2048):  # which stay in cache
         chosen = inner[block]
@@ -172,9 +175,11 @@ def _stable_order(words: np.ndarray) -> Offsets:
 def _is_first(hashes: Offsets) -> Mask:
     """Whether each hash is the first with its value."""
     # The index is packed into the low bits, so a plain sort groups equal hashes in their order.
+    # The hash's top bits overflow, and enough are left.
     index_bits = len(hashes).bit_length()
     keys = np.sort(hashes << index_bits | np.arange(len(hashes)))
     repeats = keys[1:][keys[1:] >> index_bits == keys[:-1] >> index_bits]
     is_first = np.ones(len(hashes), bool)
-    is_first[repeats & (1 << index_bits) - 1] = False
+    index_mask = (1 << index_bits) - 1
+    is_first[repeats & index_mask] = False
     return is_first

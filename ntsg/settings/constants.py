@@ -36,15 +36,17 @@ class Constants:
     bag_softening: float = _of("contexts", 0.3)
     context_softening: float = _of("contexts", 0.6)
 
-    # Senses. Tuned on the homonyms and SemCor.
+    # Senses. Tuned on TWSI, the heteronyms, the homonyms and SemCor, over three seeds.
     # At each granularity, branches of a word's tree that are at least this similar are one sense.
-    coarse: float = 0.16
-    normal: float = 0.29
-    fine: float = 0.4
-    # The next three are the terms of the formula in `Inventory.posteriors`.
+    coarse: float = 0.17
+    normal: float = 0.31
+    fine: float = 0.42
+    name_share: float = 0.75  # a sense with a greater share of capitals is a name
+    # The next four are the terms of the formula in `Inventory.posteriors`.
     logit_scale: float = 15.0  # the inverse temperature of the softmax over prototypes
     strictness: float = 0.8  # how much of its own uses' mean score a prototype asks of a context
     unmatched_prior: float = 0.12  # the prior odds of "none of these"
+    case_error_rate: float = 0.1  # the least probability that any sense gives either case
 
     # Describing a sense. Chosen by reading the output.
     describing_prototypes: int = 4  # only a sense's commonest so many supply its neighbours

@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 
 from ntsg.backends.jobs import MARKS, SLOTS
 from ntsg.context.constants import BAG_DIM
-from ntsg.context.linear import ridge, whitening
+from ntsg.context.linear import principal_components, ridge, whitening
 from ntsg.context.regression import Moments, fit_maps, measure_moments
 from ntsg.corpus import read_corpus
 from ntsg.runtime import Runtime
@@ -31,13 +31,13 @@ def test_whitening_decorrelates_and_evens_out_the_variances(seed):
     random = np.random.default_rng(seed)
     points = random.standard_normal((200, 16)) @ random.standard_normal((16, 16))
     covariance, spreads = np.cov(points.T), []
-    for power in (0, 0.5, 1):
-        matrix = whitening(covariance, power, 8)
+    for transform in (principal_components, whitening):
+        matrix = transform(covariance, 8)
         result = matrix.T @ covariance @ matrix
         assert_allclose(result, np.diag(result.diagonal()), atol=1e-9)
         assert result.trace() == pytest.approx(1)
         spreads.append(result[0, 0] / result[7, 7])
-    assert spreads[0] > spreads[1] > spreads[2] >= 1
+    assert spreads[0] > 2 and 1 <= spreads[1] < 1.5
 
 
 def test_the_moments_are_those_of_the_examples_rows():

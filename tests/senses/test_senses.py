@@ -1,5 +1,7 @@
 """Finding senses: trees, what keeps a split, and "none of these"."""
 
+import pickle
+import re
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -13,6 +15,7 @@ from scipy.cluster import hierarchy
 import ntsg
 from ntsg.backends import get_backend
 from ntsg.backends.jobs import MARKS
+from ntsg.cli.sample import wikipedia_articles
 from ntsg.context.features import bag_weights
 from ntsg.context.space import bag_encoder
 from ntsg.corpus import Encoder, Vocabulary
@@ -46,17 +49,12 @@ def test_trees_are_scipys_average_linkage(seed, leaves, similarity):
     points = random.standard_normal((3, leaves, 4))
     points /= np.linalg.norm(points, axis=2, keepdims=True)
     parents, cosines = trees.join(points @ points.mT, np.ones((3, leaves), bool))
-    shares = random.random(3 * leaves)
-    senses = trees.cut(parents.ravel(), cosines.ravel(), shares, leaves * np.arange(4), similarity)
-    for own, ours, weights in zip(
-        points, senses.reshape(3, -1), shares.reshape(3, -1), strict=True
-    ):
+    for own, ours in zip(points, trees.branches(parents, cosines, similarity), strict=True):
         theirs = hierarchy.fcluster(
             hierarchy.average(hierarchy.distance.pdist(own, "cosine")), 1 - similarity, "distance"
         )
         for i, j in combinations(range(leaves), 2):
             assert (ours[i] == ours[j]) == (theirs[i] == theirs[j])
-        assert (np.diff(np.bincount(ours, weights)) <= 0).all()
 
 
 @pytest.mark.parametrize(
@@ -139,10 +137,71 @@ def test_numerals_describe_only_numerals():
     assert [word for word in model.senses("12", 30)[0].neighbors if word.isdigit()]
 
 
-def test_granularities_nest_and_leave_the_model_alone(tmp_path):
-    from ntsg.cli.sample import wikipedia_articles
+@pytest.fixture(scope="module")
+def wikipedia():
+    return train(wikipedia_articles(), dim=32, epochs=5, topics=16)
 
-    model = train(wikipedia_articles(), dim=32, epochs=5, topics=16)
+
+@pytest.mark.parametrize("granularity", ["coarse", "normal"])
+def test_subsenses_divide_their_sense_as_the_finer_cuts_do(wikipedia, granularity):
+    def leaves(sense):
+        if not sense.subsenses:
+            return [sense]
+        shares = [child.share for child in sense.subsenses]
+        assert len(shares) > 1 and shares == sorted(shares, reverse=True)
+        assert sum(shares) == pytest.approx(sense.share, abs=1e-5)
+        for number, child in enumerate(sense.subsenses):
+            assert (child.label, child.group) == (f"{sense.label}.{number}", sense.group)
+        return [leaf for child in sense.subsenses for leaf in leaves(child)]
+
+    words = wikipedia.words[:400]
+    cuts = [wikipedia.with_senses(granularity=g) for g in (granularity, "coarse", "fine")]
+    divided = 0
+    for senses, coarse, fine in zip(*(cut.senses_batch(words, 3) for cut in cuts), strict=True):
+        found = sorted(leaf.share for sense in senses for leaf in leaves(sense))
+        assert found == pytest.approx(sorted(sense.share for sense in fine), abs=1e-5)
+        by_group = np.bincount([sense.group for sense in senses], [sense.share for sense in senses])
+        assert by_group == pytest.approx([sense.share for sense in coarse], abs=1e-5)
+        subsenses = [leaf for sense in senses for leaf in leaves(sense) if leaf.parents]
+        assert all(leaf.neighbors in [sense.neighbors for sense in fine] for leaf in subsenses)
+        assert not any(sense.subsenses for sense in fine)
+        divided += bool(subsenses)
+    assert divided > 20
+
+
+def with_capitals(texts):
+    """Each text begins with a capital, and "seal" has one in the texts about courts."""
+    for text in texts:
+        yield f"The {text.replace('seal', 'Seal') if 'court' in text else text}"
+
+
+def test_a_name_is_marked_and_its_capital_is_evidence():
+    model = train(with_capitals(texts_with({"ship": 1, "court": 0.5})), **SETTINGS)
+    assert subjects_of(model, "seal") == [{"ship"}, {"court"}]
+    assert [sense.is_name for sense in model.senses("seal")] == [False, True]
+    texts = ["The of Seal of the", "The of seal of the", "the of seal of the", "Seal of the"]
+    capital, lower, no_case, first = (model.disambiguate("seal", text)[1] for text in texts)
+    assert capital > 2 * no_case > 8 * lower and first == pytest.approx(no_case, abs=0.15)
+    assert [model.tag(text)[2].sense for text in texts[:2]] == [1, 0]
+    # Text in lower case is judged by its words alone, and words outweigh a missing capital.
+    for text in ("court1 court2 seal court3 court4", "The court1 court2 seal court3 court4"):
+        assert model.disambiguate("seal", text)[1] > 0.9
+
+
+@pytest.mark.parametrize("style", ["lower case", "capitals on nouns"])
+def test_no_sense_is_a_name_where_capitals_do_not_mark_names(style):
+    texts = list(with_capitals(texts_with({"ship": 1, "court": 0.5})))
+    if style == "lower case":
+        texts = [text.lower() for text in texts]
+    else:
+        texts = [re.sub(r"\b[a-z]+\d*[02468]\b", lambda m: m[0].title(), text) for text in texts]
+    model = train(texts, **SETTINGS)
+    assert subjects_of(model, "seal") == [{"ship"}, {"court"}]
+    assert not any(sense.is_name for senses in model.senses_batch(model.words) for sense in senses)
+
+
+def test_granularities_nest_and_leave_the_model_alone(wikipedia, tmp_path):
+    model = wikipedia
     words, before = model.words[:600], model.senses_batch(model.words[:600], 0)
     model.with_senses(granularity="fine").save(tmp_path / "fine")
     cuts = [model.with_senses(granularity="coarse"), model, ntsg.load(tmp_path / "fine")]
@@ -162,14 +221,8 @@ def test_granularities_nest_and_leave_the_model_alone(tmp_path):
 
 def test_a_sense_still_unpacks_as_four_values(model):
     id_, share, neighbors, topics = sense = model.senses("bank")[1]
-    assert sense._asdict() == {
-        "id": id_,
-        "share": share,
-        "neighbors": neighbors,
-        "topics": topics,
-        "name": None,
-        "examined": True,
-    }
+    assert (sense.id, sense.share, sense.neighbors, sense.topics) == (id_, share, neighbors, topics)
+    assert ntsg.Sense(**sense._asdict()) == sense == pickle.loads(pickle.dumps(sense))
 
 
 def test_a_stray_word_leaves_a_small_vocabulary_in_the_bags():

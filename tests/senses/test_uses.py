@@ -35,7 +35,8 @@ def test_copies_count_once_however_the_work_is_cut(seed, stretch, places, thread
     texts += [texts[0] + texts[1][3:], texts[2]]
     corpus = read_corpus(texts)
     sizes = {
-        "BLOCK_TOKENS": (stretch, stretch),
+        "MIN_BLOCK": stretch,
+        "MAX_BLOCK": stretch,
         "POSITIONS_PER_TASK": places,
         "POSITIONS_PER_PASS": 600,
     }

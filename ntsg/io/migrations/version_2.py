@@ -19,6 +19,8 @@ RENAMED_CONSTANTS = {
     "least_topic_share": "min_topic_share",
     "least_block_share": "min_block_share",
 }
+# Format 2 knew nothing of capitals, so these have no effect on its models.
+ADDED_CONSTANTS = {"name_share": 0.75, "case_error_rate": 0.1}
 
 
 class Contents(NamedTuple):
@@ -36,7 +38,9 @@ def upgraded_tagging(old: Contents) -> Contents:
 def upgraded_model(old: Contents) -> Contents:
     constants, settings = old.description["constants"], old.description["settings"]
     description = old.description | {
-        "constants": {RENAMED_CONSTANTS.get(k, k): value for k, value in constants.items()},
+        "constants": {RENAMED_CONSTANTS.get(k, k): value for k, value in constants.items()}
+        | ADDED_CONSTANTS,
+        "capitals_mark_names": False,
         # A model that began in format 1 has one cut, which format 2 showed by equal thresholds.
         "has_trees": constants["coarse"] != constants["normal"],
         "settings": settings | {"senses": bool(settings["topics"])},
@@ -47,8 +51,9 @@ def upgraded_model(old: Contents) -> Contents:
         old_names["word.is_content"] = "lda.word_included"
     else:
         added["word.is_content"] = np.ones(len(old.arrays["vocabulary.counts"]), np.uint8)
+    rows = len(old.arrays["sense.ids"])
+    added["prototype.capital_shares"] = np.full(rows, 0.5, np.float32)
     if not len(old.arrays["sense.shifts"]):  # format 2 gave it no rows, and format 3 no columns
-        rows = len(old.arrays["sense.ids"])
         added["prototype.corrections"] = np.empty((rows, 0), np.float32)
 
     def checked(name: str) -> np.ndarray:

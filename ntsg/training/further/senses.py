@@ -58,7 +58,8 @@ def merged_inventory(
         novel = added.take((added.words == word) & (added.cuts[:, cut] > last_old_sense))
         entry = entry._replace(prototypes=renumbered)
         defined[word] = _with_novel_senses(names, entry, novel, cut, space.constants.fine)
-    return Inventory.of(all_prototypes, space).cut(old.granularity).with_words(defined)
+    merged = Inventory.of(all_prototypes, space).cut(old.granularity).with_words(defined)
+    return replace(merged, capitals_mark_names=old.capitals_mark_names or new.capitals_mark_names)
 
 
 def in_new_space(
