@@ -16,7 +16,7 @@ enum {
     NTSG_MAX_WINDOW = 128,
     NTSG_MAX_OUTPUTS = 66,
     NTSG_MAX_SLICES = 8,
-    NTSG_MAX_SUBWORDS = 128,
+    NTSG_MAX_SUBWORDS = 1024,
     NTSG_MAX_TOPICS = 4096,
     NTSG_MAX_WIDTH = 16384,
     NTSG_SLOTS = 4,
@@ -63,7 +63,8 @@ typedef struct {
     ntsg_int64s subword_starts;
     ntsg_int32s subwords;
     int32_t slices, window, negative, loss, topic_role, cbow, tied, biased;
-    float topic_share, topic_rate, tensor_rate, weight_rate, l2;
+    float topic_share, topic_rate, tensor_rate, weight_rate, l2, group_rate;
+    int32_t shrink_windows, exact_loss;
 } ntsg_sgd_job;
 
 typedef struct {

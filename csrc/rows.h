@@ -68,22 +68,25 @@ INLINE void tile_dots(float *dots, float *const *x, const int n, float *const *y
     lane_sums(dots, sum, (n - 1) * SPAN + m);
 }
 
-/* x[i] += x_rate * sum_j g[i * SPAN + j] * y[j], and y[j] += sum_i g[i * SPAN + j] * x[i].
+/* For each i in turn, x[i] += x_rate * sum_j g[i * SPAN + j] * y[j] and at the same time
+ * y[j] += g[i * SPAN + j] * x[i].
  *
- * Both are done in one pass, so each row is loaded once. The y's are read again at the end, since
- * two of them may be one row and other threads write them too. `upcoming`, if given, is what to
- * prefetch: TILE outputs, `offset` floats into their rows, and one input. */
+ * So an x is stepped along y's that already hold the earlier x's, as it is when pairs are trained
+ * one at a time. That draws the inputs of a window toward each other, and with the y's as they were
+ * at the start, vectors from wide windows come out clearly worse.
+ *
+ * Each row is loaded once. The y's are read again at the end, since two of them may be one row and
+ * other threads write them too. `upcoming`, if given, is what to prefetch: TILE outputs, `offset`
+ * floats into their rows, and one input. */
 INLINE void tile_update(const float *g, float *const *x, int n, float x_rate, float *const *y,
                         const int m, int stride, float *const *upcoming, int offset) {
     float *ys[TILE];
     UNROLL for (int j = 0; j < m; j++)
         ys[j] = y[j];
     for (int d = 0; d < stride; d += WIDTH) {
-        vec before[TILE], y_change[TILE];
-        UNROLL for (int j = 0; j < m; j++) {
-            before[j] = load(ys[j] + d);
-            y_change[j] = splat(0);
-        }
+        vec before[TILE], now[TILE];
+        UNROLL for (int j = 0; j < m; j++)
+            before[j] = now[j] = load(ys[j] + d);
         /* Fetch one cache line at a time, so that the wait overlaps the arithmetic. */
         if (upcoming && d % LINE == 0) {
             UNROLL for (int j = 0; j < TILE; j++)
@@ -95,13 +98,13 @@ INLINE void tile_update(const float *g, float *const *x, int n, float x_rate, fl
             vec xi = load(target), x_change = x_rate == 1 ? xi : splat(0);
             UNROLL for (int j = 0; j < m; j++) {
                 vec gij = splat(g[i * SPAN + j]);
-                x_change = muladd(gij, before[j], x_change);
-                y_change[j] = muladd(gij, xi, y_change[j]);
+                x_change = muladd(gij, now[j], x_change);
+                now[j] = muladd(gij, xi, now[j]);
             }
             store(target, x_rate == 1 ? x_change : muladd(x_change, splat(x_rate), xi));
         }
         UNROLL for (int j = 0; j < m; j++)
-            store(ys[j] + d, add(load(ys[j] + d), y_change[j]));
+            store(ys[j] + d, add(load(ys[j] + d), sub(now[j], before[j])));
     }
 }
 

@@ -13,6 +13,7 @@ enum {
 
 typedef struct {
     window window;
+    int group_size; /* the most inputs that are scored together */
     /* The sentence after subsampling. Its draws are made together, so that their cache misses
      * overlap, and so that rows can be fetched before they are needed. */
     int length;
@@ -157,14 +158,48 @@ static void slide_subwords(const ntsg_sgd_call *call, trainer *t, int entering) 
     }
 }
 
+INLINE void train_cbow(const ntsg_sgd_call *call, trainer *t, int from, int centre, int count,
+                       int decays) {
+    window *w = &t->window;
+    float *context[MAX_INPUTS];
+    for (int i = 0; i < count; i++) context[i] = t->rows[from + i + (from + i >= centre)];
+    begin_mean(t->means, context, count, stride_of(call));
+    w->inputs[0] = t->means;
+    w->input_count = 1;
+    skipgram_step(call, w);
+    if (decays) weight_decay(call, w, DECAY_EVERY, 1);
+    end_mean(t->means, context, count, stride_of(call));
+}
+
+/* A window's inputs are alike. If all were scored before any was trained, none would see what the
+ * others correct, and an output would overshoot. So they are scored and trained in groups. They are
+ * dealt out in turn, which separates neighbouring tokens, the most alike of all. */
+INLINE void train_groups(const ntsg_sgd_call *call, trainer *t, int from, int centre, int count,
+                         int decays, uint64_t *seed) {
+    window *w = &t->window;
+    uint64_t bits = call->job.topic_role ? random_bits(seed) : 0;
+    int has_topics = call->job.topic_role && fraction(bits << 32) < call->job.topic_share;
+    int groups = count <= t->group_size ? 1 : (count + t->group_size - 1) / t->group_size;
+    for (int group = 0; group < groups; group++) {
+        w->input_count = 0;
+        for (int i = from + group; i < from + count; i += groups) {
+            if (has_topics) w->tags[w->input_count] = t->tags[i + (i >= centre)];
+            w->inputs[w->input_count++] = t->rows[i + (i >= centre)];
+        }
+        if (!has_topics) skipgram_step(call, w);
+        else if (call->job.topic_role == NTSG_SEPARATE) twe_step(call, w);
+        else ntsg_step(call, w, below(bits, (int32_t)call->own.topics.rows));
+        if (decays) weight_decay(call, w, DECAY_EVERY, group == groups - 1);
+        w->prefetches = 0;
+    }
+}
+
 INLINE void train_window(const ntsg_sgd_call *call, trainer *t, int centre, int radius, int decays,
                          uint64_t *seed) {
     window *w = &t->window;
     int last = t->length - 1, ahead = centre + WINDOWS_AHEAD < last ? centre + WINDOWS_AHEAD : last;
     int from = centre > radius ? centre - radius : 0;
     int to = centre + radius < last ? centre + radius : last;
-    int count = w->input_count = to - from;
-    for (int i = 0; i < count; i++) w->inputs[i] = t->rows[from + i + (from + i >= centre)];
     if (call->job.loss == NTSG_HIERARCHICAL) {
         w->output_count = path_outputs(call, t, centre, w->outputs, NTSG_MAX_OUTPUTS, w->labels);
         path_outputs(call, t, ahead, w->upcoming, TILE, NULL);
@@ -173,28 +208,10 @@ INLINE void train_window(const ntsg_sgd_call *call, trainer *t, int centre, int 
         sampled_outputs(call, t, ahead, w->upcoming, TILE);
     }
     w->upcoming[TILE] = t->rows[ahead + call->job.window < last ? ahead + call->job.window : last];
+    w->prefetches = 1;
     w->topic_count = 0;
-
-    if (call->job.cbow) {
-        float *context[MAX_INPUTS];
-        memcpy(context, w->inputs, count * sizeof(float *));
-        begin_mean(t->means, context, count, stride_of(call));
-        w->inputs[0] = t->means;
-        w->input_count = 1;
-        skipgram_step(call, w);
-        if (decays) weight_decay(call, w, DECAY_EVERY);
-        end_mean(t->means, context, count, stride_of(call));
-        return;
-    }
-    uint64_t bits = call->job.topic_role ? random_bits(seed) : 0;
-    if (call->job.topic_role && fraction(bits << 32) < call->job.topic_share) {
-        for (int i = 0; i < count; i++) w->tags[i] = t->tags[from + i + (from + i >= centre)];
-        if (call->job.topic_role == NTSG_SEPARATE) twe_step(call, w);
-        else ntsg_step(call, w, below(bits, (int32_t)call->own.topics.rows));
-    } else {
-        skipgram_step(call, w);
-    }
-    if (decays) weight_decay(call, w, DECAY_EVERY);
+    if (call->job.cbow) train_cbow(call, t, from, centre, to - from, decays);
+    else train_groups(call, t, from, centre, to - from, decays, seed);
 }
 
 static void sgd(const void *arguments, void *scratch) {
@@ -206,6 +223,8 @@ static void sgd(const void *arguments, void *scratch) {
     t->window.objective =
         (objective){LOSSES[call->job.loss], call->rate, call->job.weight_rate,
             call->own.weights.data, NULL};
+    float group_size = call->job.group_rate / call->rate + 0.5f;
+    t->group_size = group_size < MAX_INPUTS ? (group_size > 1 ? (int)group_size : 1) : MAX_INPUTS;
     memset(t->window.labels, 0, sizeof t->window.labels);
     t->window.labels[0][0] = t->window.labels[0][SPAN] = 1;
     for (int j = 0; j < NTSG_MAX_OUTPUTS; j++)
@@ -225,9 +244,11 @@ static void sgd(const void *arguments, void *scratch) {
             if (call->job.subword_starts.data) slide_subwords(call, t, centre + call->job.window);
             if (centre < 0 || centre >= t->length) continue;
             int decays = call->job.l2 > 0 && windows % DECAY_EVERY == 0;
-            t->window.objective.sample = windows++ % LOSS_EVERY ? NULL : &loss;
+            int measures = windows++ % LOSS_EVERY == 0 || call->job.exact_loss;
+            t->window.objective.sample = measures ? &loss : NULL;
             radius = radius < call->job.window ? radius + 1 : 1;
-            train_window(call, t, centre, radius, decays, &seed);
+            int reach = call->job.shrink_windows ? radius : call->job.window;
+            train_window(call, t, centre, reach, decays, &seed);
         }
     }
     call->loss.data[0] = loss.sum;

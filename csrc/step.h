@@ -1,8 +1,8 @@
 /* The training step of each model, on one window: score, take the loss, update.
  *
- * The words w are the window's tokens, and t is the topic of each. The outputs c are its centre
- * and one set of negatives, or the nodes of the centre's Huffman path. The loss (loss.h) turns
- * scores into gradients in place, and terms.h has the loops. */
+ * The words w are a group of the window's tokens (sgd.h), and t is the topic of each. The outputs c
+ * are its centre and one set of negatives, or the nodes of the centre's Huffman path. The loss
+ * (loss.h) turns scores into gradients in place, and terms.h has the loops. */
 #include "terms.h"
 
 /* Skip-gram, and CBOW with the window's mean as its one w:  z = V[c] . w */
@@ -48,11 +48,12 @@ static void ntsg_step(const ntsg_sgd_call *call, window *w, int corrupted) {
     if (call->job.biased) bias_backward(call, w, &topic.scores);
 }
 
-/* Apply the L2 decay of `steps` steps to the rows that this step touched, each at its own rate. */
-static void weight_decay(const ntsg_sgd_call *call, const window *w, int steps) {
+/* Apply the L2 decay of `steps` steps to the rows that this step touched, each at its own rate.
+ * All the groups of a window have the same outputs, so only one of them decays those. */
+static void weight_decay(const ntsg_sgd_call *call, const window *w, int steps, int with_outputs) {
     float shrink = -expm1f(-2 * call->job.l2 * w->objective.rate * (float)steps);
     for (int i = 0; i < w->input_count; i++) scale_row(w->inputs[i], 1 - shrink, stride_of(call));
-    for (int j = 0; j < w->output_count; j++)
+    for (int j = 0; with_outputs && j < w->output_count; j++)
         scale_row(w->outputs[j], 1 - shrink, (int)call->shared.outputs.columns);
     for (int k = 0; k < w->topic_count; k++) {
         scale_row(w->topics[k], 1 - shrink * call->job.topic_rate, stride_of(call));

@@ -18,6 +18,7 @@ typedef struct {
     float *outputs[NTSG_MAX_OUTPUTS]; /* the last tile is filled up with arbitrary rows */
     float *topics[MAX_INPUTS];        /* distinct, since neighbours often share a topic */
     float *upcoming[TILE + 1];        /* rows to prefetch */
+    int prefetches;                   /* whether this step is the one that does so */
     int input_count, output_count, topic_count;
     uint16_t tags[MAX_INPUTS];  /* each input's topic */
     uint16_t slots[MAX_INPUTS]; /* and that topic's index in `topics` */
@@ -86,9 +87,9 @@ INLINE void linear_backward(const ntsg_sgd_call *call, const window *w, const li
         for (int tile = 0; tile < tile_count(g); tile++)
             column_update((float *)g->z[s][tile], term->x, g->inputs, term->rate,
                           output_tile(call, w, tile, term->half + s, rows),
-                              g->outputs - tile * TILE,
-                          stride_of(call), tile ? NULL : w->upcoming,
-                              (term->half + s) * stride_of(call));
+                          g->outputs - tile * TILE, stride_of(call),
+                          w->prefetches && !tile ? w->upcoming : NULL,
+                          (term->half + s) * stride_of(call));
 }
 
 /* A topic's gradient counts once for each input that has the topic. */

@@ -13,7 +13,7 @@ MAX_SEGMENT = 1024  # tokens that a kernel sees as one sentence or document
 MAX_WINDOW = 128
 MAX_OUTPUTS = 66  # the centre word and its negatives, or the nodes of a Huffman path
 MAX_SLICES = 8
-MAX_SUBWORDS = 128
+MAX_SUBWORDS = 1024  # with gensim's n-grams, enough for a word of 250 characters
 MAX_TOPICS = 4096
 MAX_WIDTH = 16384  # entries in a row of bytes
 SLOTS = 4  # a target's first neighbour on the left and on the right, then the second on each side
@@ -80,6 +80,10 @@ class SgdJob(NamedTuple):
     tensor_rate: float
     weight_rate: float
     l2: float
+    # A window's inputs are scored in groups, whose size is this divided by the learning rate.
+    group_rate: float
+    shrink_windows: bool = True  # whether a window's radius varies from 1 to `window`
+    exact_loss: bool = False  # whether the loss is measured in every window, and not in a sample
 
 
 class WordTables(NamedTuple):

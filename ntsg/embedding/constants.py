@@ -8,8 +8,9 @@ and measures MEN and SCWS. "Not tuned" means that no comparison with other value
 
 # Sampling
 
-# Negatives are drawn in proportion to a word's count to this power. It is word2vec's value.
-NOISE_POWER = 0.75
+# Negatives are drawn in proportion to a word's count to this power. It is word2vec's value,
+# and the default of `embed`'s `noise_exponent`.
+NOISE_EXPONENT = 0.75
 
 # Starting values
 
@@ -34,6 +35,10 @@ MIN_RATE_SHARE = 1e-3
 # The rate is constant within a task, so a task is at most this share of the whole run. The rate
 # then falls smoothly. Not tuned.
 MAX_TASK_SHARE = 1 / 200
+# The inputs of a window are scored in groups, whose learning rates add up to at most about this:
+# 16 inputs at a rate of 0.025. On MovieLens, twice this is as good at a rate of 0.1 but worse at
+# 0.2, and four times this diverges. On Cora and MovieLens, half of it is no better.
+GROUP_RATE = 0.4
 # The rate of u, as a multiple of the words'. It is tiny because every triplet updates u. Not tuned.
 SLICE_WEIGHT_RATE = 1e-5
 # Training counts as diverged once any parameter is this large. Not tuned.

@@ -6,7 +6,7 @@ import numpy as np
 
 from ntsg.arrays import Floats, Tags, aligned_zeros, padded
 from ntsg.corpus import Corpus, Vocabulary
-from ntsg.embedding.constants import TOPIC_LENGTH
+from ntsg.embedding.constants import NOISE_EXPONENT, TOPIC_LENGTH
 from ntsg.embedding.sgd import run_epochs
 from ntsg.embedding.state import TrainingState
 from ntsg.embedding.subwords import compose
@@ -28,8 +28,12 @@ def embed(
     settings: Resolved,
     runtime: Runtime,
     start: Floats | None = None,
+    noise_exponent: float = NOISE_EXPONENT,
 ) -> Embedding:
-    """Learn the vectors. `start` may give each word a vector to begin with, or zeros for none."""
+    """Learn the vectors. `start` may give each word a vector to begin with, or zeros for none.
+
+    SGD draws its negatives in proportion to the words' counts to the power `noise_exponent`.
+    """
     counts = corpus.vocabulary.counts
     no_rows = aligned_zeros(0, padded(settings.dim))
     if not settings.preset.trained:
@@ -42,7 +46,7 @@ def embed(
     state = TrainingState.initial(len(counts), settings, runtime)
     if start is not None:
         state.start_from(start, counts)
-    run_epochs(state, corpus, tags, runtime)
+    run_epochs(state, corpus, tags, runtime, noise_exponent)
     tables = state.tables
     vectors, ngrams = np.split(tables.inputs, [len(counts)])
     if settings.subwords:

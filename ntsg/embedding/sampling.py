@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ntsg.arrays import Ids, Offsets, offsets_of
-from ntsg.embedding.constants import NOISE_POWER
+from ntsg.embedding.constants import NOISE_EXPONENT
 
 
 def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
@@ -17,8 +17,12 @@ def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
     return np.minimum(np.sqrt(ratio) + ratio, 1)
 
 
-def noise_probabilities(counts: np.ndarray) -> np.ndarray:
-    weights = counts**NOISE_POWER
+def noise_probabilities(counts: np.ndarray, exponent: float = NOISE_EXPONENT) -> np.ndarray:
+    """In proportion to the counts to a power, which may be negative. A word that never occurs is
+    never drawn."""
+    occurs, weights = counts > 0, np.zeros(len(counts))
+    logarithms = exponent * np.log(counts[occurs], dtype=np.float64)
+    weights[occurs] = np.exp(logarithms - logarithms.max())  # so that no exponent overflows
     return weights / weights.sum()
 
 
@@ -48,6 +52,12 @@ def alias_table(probabilities: np.ndarray) -> NDArray[np.uint32]:
     paid = deficits[np.searchsorted(deficits, surpluses).clip(max=len(light))]
     load[heavy] = 1 - (paid - surpluses)
     return np.stack([thresholds(load), alias], axis=1)
+
+
+def alias_probabilities(table: NDArray[np.uint32]) -> np.ndarray:
+    """The probability with which an alias table draws each row."""
+    kept = table[:, 0] / (2**32 - 1)
+    return (kept + np.bincount(table[:, 1], 1 - kept, len(table))) / len(table)
 
 
 def huffman_paths(counts: np.ndarray) -> tuple[Offsets, Ids]:

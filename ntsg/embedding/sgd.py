@@ -9,7 +9,14 @@ from ntsg.arrays import Offsets, Tags, offsets_of, ragged_places
 from ntsg.backends.jobs import MAX_SEGMENT, Loss, LossSample, SgdJob, Tables, TopicRole
 from ntsg.corpus import Corpus
 from ntsg.embedding import sampling
-from ntsg.embedding.constants import HOT_WORDS, MAX_TASK_SHARE, MIN_RATE_SHARE, SLICE_WEIGHT_RATE
+from ntsg.embedding.constants import (
+    GROUP_RATE,
+    HOT_WORDS,
+    MAX_TASK_SHARE,
+    MIN_RATE_SHARE,
+    NOISE_EXPONENT,
+    SLICE_WEIGHT_RATE,
+)
 from ntsg.embedding.hot_rows import HotRows
 from ntsg.embedding.replicas import Replicas, round_count
 from ntsg.embedding.state import TrainingState, check_not_diverged
@@ -48,17 +55,23 @@ class Task(NamedTuple):
     ranges: Offsets
 
 
-def run_epochs(state: TrainingState, corpus: Corpus, tags: Tags | None, runtime: Runtime) -> None:
+def run_epochs(
+    state: TrainingState,
+    corpus: Corpus,
+    tags: Tags | None,
+    runtime: Runtime,
+    noise_exponent: float = NOISE_EXPONENT,
+) -> None:
     """Train `state` in place. Every rank ends with the same."""
     settings, ranks, tokens = state.settings, runtime.ranks, len(corpus.tokens)
     epochs, lr = settings.epochs, settings.lr
-    job = make_job(corpus, tags, state.tables, settings)
+    job = make_job(corpus, tags, state.tables, settings, noise_exponent)
     train = runtime.backend.trainer(job, state.tables)
     total, segments = epochs * tokens, corpus.segments(MAX_SEGMENT)
     all_ranks_total = epochs * int(corpus.vocabulary.free_counts.sum())
     rounds = round_count(all_ranks_total, ranks.size)
     task_tokens = min(_task_tokens(job, state.tables), total * MAX_TASK_SHARE)
-    updates = _expected_updates(corpus, job, settings.topics, len(state.tables.inputs))
+    updates = _expected_updates(corpus.vocabulary.free_counts, job, state.tables)
     hot = min(HOT_WORDS, len(job.keep)) if runtime.threads > 1 else 0
     # Of the inputs and outputs only the first rows are hot, but all of the other tables are.
     word_updates, other_updates = updates[:2], updates[2:]
@@ -112,7 +125,13 @@ def _resumed(state: TrainingState, total: int, rounds: int, runtime: Runtime) ->
     return done * total // first_total, done * rounds // first_total
 
 
-def make_job(corpus: Corpus, tags: Tags | None, tables: Tables, settings: Resolved) -> SgdJob:
+def make_job(
+    corpus: Corpus,
+    tags: Tags | None,
+    tables: Tables,
+    settings: Resolved,
+    noise_exponent: float = NOISE_EXPONENT,
+) -> SgdJob:
     preset, counts = settings.preset, corpus.vocabulary.free_counts
     loss = Loss[settings.loss.upper()]
     paths = subwords = np.empty(0, np.int64), np.empty(0, np.int32)
@@ -127,7 +146,7 @@ def make_job(corpus: Corpus, tags: Tags | None, tables: Tables, settings: Resolv
         corpus.tokens,
         np.empty(0, np.uint16) if tags is None else tags,
         sampling.thresholds(sampling.keep_probabilities(counts, settings.sample)),
-        sampling.alias_table(sampling.noise_probabilities(counts)),
+        sampling.alias_table(sampling.noise_probabilities(counts, noise_exponent)),
         *paths,
         *subwords,
         slices=settings.slices,
@@ -143,6 +162,7 @@ def make_job(corpus: Corpus, tags: Tags | None, tables: Tables, settings: Resolv
         tensor_rate=preset.tensor_rate,
         weight_rate=SLICE_WEIGHT_RATE,
         l2=settings.l2,
+        group_rate=GROUP_RATE,
     )
 
 
@@ -171,23 +191,24 @@ def _task_tokens(job: SgdJob, tables: Tables) -> float:
     return work / (pairs * tables.outputs.shape[1])
 
 
-def _expected_updates(corpus: Corpus, job: SgdJob, topics: int, inputs: int) -> list[np.ndarray]:
+def _expected_updates(counts: np.ndarray, job: SgdJob, tables: Tables) -> list[np.ndarray]:
     """How many updates each row of each table can expect from one token of the corpus.
 
     An update at a fraction of the learning rate counts as that fraction.
     """
-    counts = corpus.vocabulary.free_counts
     kept = counts * (job.keep / 2**32) / counts.sum()
     windows = kept.sum()
     if job.loss == Loss.HIERARCHICAL:
         # Nodes are numbered by falling count, and the nth is on about one path in n.
         outputs = windows / np.arange(1, len(counts) + 1)
     else:
-        outputs = kept + windows * job.negative * sampling.noise_probabilities(counts)
+        outputs = kept + windows * job.negative * sampling.alias_probabilities(job.noise)
     if len(job.subwords):
-        kept = np.bincount(job.subwords, kept.repeat(np.diff(job.subword_starts)), inputs)
+        kept = np.bincount(
+            job.subwords, kept.repeat(np.diff(job.subword_starts)), len(tables.inputs)
+        )
     every = max(len(job.tags) // SAMPLED_TAGS, 1)
-    sampled = np.bincount(job.tags[::every], minlength=topics + 1 if topics else 0)
+    sampled = np.bincount(job.tags[::every], minlength=len(tables.topics))
     topic_updates = sampled / max(sampled.sum(), 1) * windows * job.topic_share
     projection_updates = topic_updates if job.topic_role == TopicRole.JOINT else topic_updates[:0]
     return [

@@ -12,7 +12,6 @@ from ntsg.settings.options import Settings
 from ntsg.settings.presets import Preset
 
 DEFAULT_RATES = {"logistic": 0.05, "margin": 0.0125, "hierarchical": 0.025}
-FULL_RATE_WINDOW = 10  # past this window, the default rate falls in proportion
 MAX_EPOCH_FACTOR = 6  # a small corpus gets at most so many times the model's usual epochs
 MIN_TOPICS, MAX_TOPICS = 16, 128
 LDA_DEFAULTS = {"lda_iterations": 16, "alpha": 0.1, "beta": 0.01}
@@ -67,7 +66,7 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
     if preset.trained:
         scarcity = math.sqrt(preset.ample_tokens / (tokens + earlier_tokens))
         epochs = round(preset.epochs * min(max(scarcity, 1), MAX_EPOCH_FACTOR))
-        lr = _default_rate(preset, loss, settings.window, subsampling)
+        lr = _default_rate(preset, loss, subsampling)
         defaults |= {"epochs": epochs, "lr": lr, "loss": loss, "l2": preset.l2}
     if preset.topic_role:
         # One topic for every 40 of the square root of the tokens, in whole SIMD vectors of 16.
@@ -78,9 +77,8 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
     return defaults
 
 
-def _default_rate(preset: Preset, loss: str, window: int, subsampling: float) -> float:
-    rate = round(preset.lr / subsampling**0.75, 3) if loss == preset.loss else DEFAULT_RATES[loss]
-    if preset.cbow:  # each output takes one step from a window, which needs no lower rate
-        return preset.lr if loss == "hierarchical" else rate
-    # A skip-gram's output takes the steps of its whole window at once, and would overshoot.
-    return rate if loss == "margin" else rate * min(FULL_RATE_WINDOW / window, 1)
+def _default_rate(preset: Preset, loss: str, subsampling: float) -> float:
+    if loss == preset.loss:
+        return round(preset.lr / subsampling**0.75, 3)
+    # CBOW's tree takes one step from a window, not one from each input, so it needs no lower rate.
+    return preset.lr if preset.cbow and loss == "hierarchical" else DEFAULT_RATES[loss]

@@ -9,6 +9,7 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
+import replay
 
 from ntsg.backends.jobs import Loss, Tables, TopicRole
 
@@ -114,7 +115,8 @@ def _penalty(job, tables, window, w, gradients):
     """L2 on the rows in use: each input and output, each distinct topic and the corrupted one."""
     joint = window.role == TopicRole.JOINT
     topics = [*set(window.tags), *[window.wrong] * joint]
-    used = Tables(list(range(len(w))), window.outputs, topics, topics * joint, [])
+    outputs = window.outputs * window.is_last_group
+    used = Tables(list(range(len(w))), outputs, topics, topics * joint, [])
     total, l2 = 0, job.l2 * window.decays
     for table, gradient, rows in zip(tables._replace(inputs=w), gradients, used, strict=True):
         total += l2 * (table[rows] ** 2).sum()
@@ -123,10 +125,10 @@ def _penalty(job, tables, window, w, gradients):
 
 
 def sgd(job, tables, windows, rate):
-    """The tables after one step for each window, and the least clearance on the way."""
+    """The tables after one step for each group of inputs, and the least clearance on the way."""
     tables, clearance = in_float64(tables), np.inf
     rates = Tables(1, 1, job.topic_rate, job.tensor_rate, job.weight_rate)
-    for window in windows:
+    for window in (group for whole in windows for group in replay.groups(job, whole, rate)):
         _, gradients, distance = evaluate(job, tables, window)
         # As in word2vec and fastText, each row of a mean takes the mean's whole step.
         gradients = gradients._replace(inputs=window.spread.T @ gradients.inputs)
@@ -134,6 +136,22 @@ def sgd(job, tables, windows, rate):
             table -= rate * multiple * gradient
         clearance = min(clearance, distance)
     return tables, clearance
+
+
+def skipgram_in_order(job, tables, windows, rate):
+    """Skip-gram to every order in the rate: a group is scored at once, and then each of its inputs
+    in turn takes a step together with the outputs."""
+    tables = in_float64(tables)
+    for window in windows:
+        for group in replay.groups(job, window, rate):
+            z = plain_scores(tables, group.mix @ tables.inputs, group.outputs)[..., 0]
+            for row, g in zip(
+                group.mix.argmax(axis=1), rate * (group.truth - sigmoid(z)), strict=True
+            ):
+                x = tables.inputs[row].copy()
+                tables.inputs[row] += g @ tables.outputs[group.outputs]
+                np.add.at(tables.outputs, group.outputs, np.outer(g, x))
+    return tables
 
 
 def in_float64(tables):

@@ -13,6 +13,8 @@ WORD = 2**64 - 1
 
 
 class Window(NamedTuple):
+    """A window, or one group of its inputs."""
+
     mix: np.ndarray  # (inputs, rows): each input as a weighted sum of the table's rows
     spread: np.ndarray  # (inputs, rows): how many times each row takes an input's step
     outputs: list[int]
@@ -21,6 +23,7 @@ class Window(NamedTuple):
     tags: list[int]  # for each input
     wrong: int  # the corrupted topic
     decays: int  # the windows whose L2 it takes
+    is_last_group: bool = True  # only that one decays the outputs
 
 
 def split_mix(state):
@@ -49,7 +52,7 @@ def windows(job, tables, ranges, seed):
         counts = np.array([_row_counts(job, job.tokens[i], len(tables.inputs)) for i in kept])
         first_reach = below(next(stream), job.window)
         for centre, place in enumerate(kept):
-            reach = (first_reach + centre) % job.window + 1
+            reach = (first_reach + centre) % job.window + 1 if job.shrink_windows else job.window
             near = [i for i in range(len(kept)) if 0 < abs(i - centre) <= reach]
             spread = counts[near]
             mix = spread / spread.sum(axis=1, keepdims=True)
@@ -63,6 +66,14 @@ def windows(job, tables, ranges, seed):
                     tags = [int(job.tags[kept[i]]) for i in near]
             outputs, truth = _outputs(job, int(job.tokens[place]), negatives[centre])
             yield Window(mix, spread, outputs, truth, role, tags, wrong, next(decays))
+
+
+def groups(job, window, rate):
+    """The parts of a window that are scored and trained one after another."""
+    count = -(-len(window.mix) // max(int(job.group_rate / rate + 0.5), 1))
+    for first in range(count):
+        dealt = {name: getattr(window, name)[first::count] for name in ("mix", "spread", "tags")}
+        yield window._replace(**dealt, is_last_group=first == count - 1)
 
 
 def _negatives(job, length, stream):

@@ -41,6 +41,8 @@ class Case:
     biased: bool = False
     topic_share: float = 1.0
     l2: float = 0.0
+    group_size: int = 1000
+    shrink_windows: bool = True
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -79,6 +81,8 @@ class Case:
             tensor_rate=0.4,
             weight_rate=0.8,
             l2=self.l2,
+            group_rate=self.group_size * self.rate,
+            shrink_windows=self.shrink_windows,
         )
 
     @property
@@ -116,7 +120,7 @@ CBOW = Case(cbow=True)
 TREE = Case(loss=Loss.HIERARCHICAL, negative=0, words=40)
 TWE = Case(role=TopicRole.SEPARATE)
 NTSG = Case(role=TopicRole.JOINT)
-PAPER = NTSG.but(loss=Loss.MARGIN, tied=False, biased=True, l2=0.1)
+PAPER = NTSG.but(loss=Loss.MARGIN, tied=False, biased=True, l2=0.1, rate=1e-4)
 
 MODELS = {
     "skipgram": SKIPGRAM,

@@ -102,3 +102,12 @@ def test_a_composed_vector_is_the_mean_of_its_rows(backend):
     np.testing.assert_allclose(
         subwords.compose(words, table, 3, backend, True, CURRENT), expected, rtol=1e-5
     )
+
+
+@pytest.mark.parametrize("exponent", [-1000, -0.5, 0, 0.75, 1, 1000])
+def test_noise_follows_any_exponent_and_spares_absent_words(exponent):
+    probabilities = sampling.noise_probabilities(np.array([16, 0, 4, 4]), exponent)
+    ratio = 4.0 ** np.clip(exponent, -100, 100)
+    np.testing.assert_allclose(probabilities, np.array([ratio, 0, 1, 1]) / (ratio + 2), atol=1e-12)
+    drawn = sampling.alias_probabilities(sampling.alias_table(probabilities))
+    np.testing.assert_allclose(drawn, probabilities, atol=1e-9)

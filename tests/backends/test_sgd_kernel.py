@@ -32,9 +32,12 @@ MAX_NEGATIVES = {"negative": jobs.MAX_OUTPUTS - 1, "words": 500, "segments": (12
 CASES = dict(MODELS)
 for name, case in FAMILIES.items():
     CASES |= {f"{name}-dim-{dim}": case.but(dim=dim) for dim in (1, 7, 16, 17, 100)}
-    CASES |= {f"{name}-window-{window}": case.but(window=window) for window in (1, 2, 5, 20)}
+    CASES |= {f"{name}-window-{window}": case.but(window=window) for window in (1, 2, 5)}
+    CASES[f"{name}-window-20"] = case.but(window=20, rate=case.rate / 4)
     CASES |= {f"{name}-hot-{hot}": case.but(hot=hot) for hot in (1, 5, 1000)}
     CASES |= {f"{name}-words-{n}": case.but(words=n, rate=5e-5) for n in (1, 2)}
+    CASES |= {f"{name}-groups-of-{n}": case.but(group_size=n, window=5, l2=0.1) for n in (1, 4)}
+    CASES[f"{name}-whole-windows"] = case.but(shrink_windows=False)
 for name in ("skipgram", "twe", "ntsg", "paper"):
     case = FAMILIES[name].but(words=40, segments=(16,))
     CASES |= {f"{name}-negative-{n}": case.but(negative=n) for n in range(1, 14)}
@@ -86,6 +89,26 @@ def test_kernel_takes_the_oracles_steps(backend, name):
     case = CASES[name]
     problem, expected = solved(case)
     assert_same_change(problem, run_kernel(backend, problem, case.rate, case.hot)[0], expected)
+
+
+@pytest.mark.parametrize("group_size", [1, 3, 1000])
+@pytest.mark.parametrize("case", [SKIPGRAM.but(negative=1), TREE.but(words=6)])
+def test_large_steps_are_taken_in_groups_and_in_order(backend, case, group_size):
+    """These cases have one tile of outputs, and no output twice in a window."""
+    problem = case.but(rate=0.1, window=8, group_size=group_size).problem()
+    expected = oracle.skipgram_in_order(problem.job, problem.tables, problem.windows(), 0.1)
+    assert_same_change(problem, run_kernel(backend, problem, 0.1)[0], expected)
+
+
+@pytest.mark.parametrize("case", [SKIPGRAM, CBOW, TREE])
+def test_exact_loss_covers_every_window(backend, case):
+    problem = case.but(rate=1e-7, group_size=2).problem()
+    problem = problem._replace(job=problem.job._replace(exact_loss=True))
+    tables, windows = oracle.in_float64(problem.tables), list(problem.windows())
+    _, loss = run_kernel(backend, problem, 1e-7)
+    assert loss.terms == sum(len(window.mix) for window in windows)
+    expected = sum(oracle.evaluate(problem.job, tables, window).loss for window in windows)
+    assert loss.total == pytest.approx(expected, rel=1e-4)
 
 
 def test_longest_paths(backend):

@@ -28,7 +28,7 @@ def sgd(call: SgdCall) -> None:
     """The scratch space is allocated here because the kernel keeps only addresses into it, and
     Numba frees an array of its own after the last use of its name."""
     window = np.zeros(1, step.WINDOW)[0]
-    scratch = aligned_zeros(3 * (2 * call.job.window + 1) + 2, call.shared.inputs.shape[1])
+    scratch = aligned_zeros(2 * (2 * call.job.window + 1) + 3, call.shared.inputs.shape[1])
     train(call, window, scratch)
 
 
@@ -38,11 +38,14 @@ def train(call: SgdCall, w: step.Window, scratch: Floats) -> None:
     input_table, output_table = call.shared.inputs, call.shared.outputs
     # An input that is a mean of rows takes two rows: itself, and what it started as. There is a
     # ring of these for the subword means of the tokens in reach, then one for CBOW's window.
+    # The last row of the scratch space is the step's own.
     ring, lead = 2 * job.window + 1, job.window if len(job.subword_starts) else 0
     cbow_mean, row_bytes = address(scratch, 2 * ring), scratch.strides[0]
-    step.prepare(w, job, own, scratch[2 * ring + 2 :], call.rate)
-    context = np.empty(ring, np.int64)
+    step.prepare(w, job, own, address(scratch, 2 * ring + 2), call.rate)
+    context, tags = np.empty(ring, np.int64), np.empty(ring, np.int64)
     loss, terms, windows = 0.0, 0, 0
+    fits_whole = call.rate <= 0 or call.rate * ring <= job.group_rate
+    group_size = ring if fits_whole else max(int(job.group_rate / call.rate + 0.5), 1)
 
     for sentence in range(len(ranges)):
         positions = subsample(job, ranges[sentence, 0], ranges[sentence, 1], stream)
@@ -79,38 +82,46 @@ def train(call: SgdCall, w: step.Window, scratch: Floats) -> None:
                 prefetch(outputs[j], row_bytes)
 
             radius = radius + 1 if radius < job.window else 1
-            first = max(centre - radius, 0)
-            count = min(centre + radius, length - 1) - first
+            reach = radius if job.shrink_windows else job.window
+            first = max(centre - reach, 0)
+            count = min(centre + reach, length - 1) - first
             for i in range(count):
                 token = first + i + (first + i >= centre)
-                w.inputs[i] = context[i] = inputs[token]
-                w.tags[i] = job.tags[positions[token]] if job.topic_role else 0
-            w.input_count, w.output_count = count, starts[centre + 1] - starts[centre]
+                context[i] = inputs[token]
+                tags[i] = job.tags[positions[token]] if job.topic_role else 0
+            w.output_count = starts[centre + 1] - starts[centre]
             for j in range(w.output_count):
                 w.outputs[j], w.labels[j] = outputs[starts[centre] + j], labels[starts[centre] + j]
             w.labels[w.output_count], w.topic_count = 0, 0
-            w.measure = windows % LOSS_EVERY == 0
+            w.measure = job.exact_loss or windows % LOSS_EVERY == 0
             decays = w.l2 > 0 and windows % DECAY_EVERY == 0
             windows += 1
 
             role, corrupted = 0, 0
-            if job.cbow:
-                begin_mean(w, cbow_mean, context[:count])
-                w.inputs[0], w.input_count = cbow_mean, 1
-            elif job.topic_role:
+            if job.topic_role and not job.cbow:
                 bits = random_bits(stream)
                 if fraction(bits << U64(32)) < np.float32(job.topic_share):
                     role, corrupted = job.topic_role, below(bits, len(own.topics))
-            if role == TopicRole.JOINT:
-                window_loss = step.ntsg_step(w, corrupted)
-            else:
-                window_loss = step.twe_step(w) if role else step.skipgram_step(w)
-            if decays:
-                step.weight_decay(w, DECAY_EVERY)
-            if job.cbow:
-                end_mean(w, cbow_mean, context[:count])
-            if w.measure:
-                loss, terms = loss + window_loss, terms + w.input_count
+            groups = 1 if job.cbow else -(-count // group_size)
+            for group in range(groups):
+                if job.cbow:
+                    begin_mean(w, cbow_mean, context[:count])
+                    w.inputs[0], w.input_count = cbow_mean, 1
+                else:
+                    w.input_count = 0
+                    for i in range(group, count, groups):
+                        w.inputs[w.input_count], w.tags[w.input_count] = context[i], tags[i]
+                        w.input_count += 1
+                if role == TopicRole.JOINT:
+                    group_loss = step.ntsg_step(w, corrupted)
+                else:
+                    group_loss = step.twe_step(w) if role else step.skipgram_step(w)
+                if decays:
+                    step.weight_decay(w, DECAY_EVERY, group == groups - 1)
+                if job.cbow:
+                    end_mean(w, cbow_mean, context[:count])
+                if w.measure:
+                    loss, terms = loss + group_loss, terms + w.input_count
     call.loss[0], call.loss[1] = loss, terms
 
 

@@ -30,7 +30,7 @@ WINDOW = np.dtype(
         ("inputs", "i8", _INPUTS),  # addresses, as are the next three
         ("outputs", "i8", _COLUMNS),
         ("topics", "i8", _INPUTS),  # distinct, since neighbours often share a topic
-        ("copies", "i8", _INPUTS),  # room for the inputs as they were before their update
+        ("spare_row", "i8"),  # room for an input as it was before its update
         ("tags", "i8", _INPUTS),  # each input's topic
         ("slots", "i8", _INPUTS),  # and that topic's index in `topics`
         *((name, "i8") for name in ("topic_table", "mt_table", "u")),  # addresses
@@ -43,15 +43,14 @@ WINDOW = np.dtype(
 
 
 @inline
-def prepare(w: Window, job: SgdJob, own: Tables, copies: Floats, rate: float) -> None:
+def prepare(w: Window, job: SgdJob, own: Tables, spare_row: Address, rate: float) -> None:
     w.stride, w.output_width = own.inputs.shape[1], own.outputs.shape[1]
     w.slices, w.loss, w.tied, w.biased = job.slices, job.loss, job.tied, job.biased
     w.rate, w.topic_rate, w.tensor_rate = rate, job.topic_rate, job.tensor_rate
     w.u_rate, w.l2 = job.weight_rate, job.l2
     w.topic_table, w.u = address(own.topics, 0), address(own.weights, 0)
     w.mt_table = address(own.projections, 0) if len(own.projections) else 0
-    for i in range(len(copies)):
-        w.copies[i] = address(copies, i)
+    w.spare_row = spare_row
 
 
 @inline
@@ -104,7 +103,7 @@ def ntsg_step(w: Window, corrupted: int) -> float:
     loss = apply_loss(w, z)
 
     # A term's gradient is the sum of those of the scores that it is part of.
-    g, topic_g, before = z, topic_z, vector(w, w.copies[0], 0)
+    g, topic_g, before = z, topic_z, vector(w, w.spare_row, 0)
     topic_g.ravel()[:] = 0
     for i in range(len(words)):
         word = vector(w, words[i], 0)
@@ -129,12 +128,12 @@ def ntsg_step(w: Window, corrupted: int) -> float:
 
 
 @inline
-def weight_decay(w: Window, steps: int) -> None:
+def weight_decay(w: Window, steps: int, with_outputs: bool) -> None:
     """Apply the L2 decay of `steps` steps to the rows that this step touched."""
     shrink = -np.expm1(-2 * w.l2 * w.rate * steps)
     for word in w.inputs[: w.input_count]:
         scale(vector(w, word, 0), 1 - shrink)
-    for output in w.outputs[: w.output_count]:
+    for output in w.outputs[: w.output_count if with_outputs else 0]:
         scale(floats_at(output, w.output_width), 1 - shrink)
     for topic in w.topics[: w.topic_count]:
         scale(vector(w, topic, 0), 1 - shrink * w.topic_rate)
@@ -157,15 +156,15 @@ def linear_forward(
 
 @inline
 def linear_backward(w: Window, g: Floats, rows: Offsets, rate: float, half: int) -> None:
-    """rows += rate * g V, and V += g.T rows"""
-    outputs, copies = w.outputs[: w.output_count], w.copies[: len(rows)]
+    """For each row in turn, row += rate * g V and V += g.T row. csrc/rows.h has the reason."""
+    outputs, before = w.outputs[: w.output_count], vector(w, w.spare_row, 0)
     for s in range(len(g)):
         for i in range(len(rows)):
             x = vector(w, rows[i], 0)
-            set_scaled(vector(w, copies[i], 0), ONE, x)
+            set_scaled(before, ONE, x)
             add_rows(x, rate, g[s, i], outputs, FLOAT * w.stride * (half + s))
-        for j in range(len(outputs)):
-            add_rows(vector(w, outputs[j], half + s), ONE, g[s, :, j], copies, 0)
+            for j in range(len(outputs)):
+                add_scaled(vector(w, outputs[j], half + s), g[s, i, j], before)
 
 
 @inline
