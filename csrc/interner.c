@@ -592,12 +592,14 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
             return -1;
         }
         note_capitals(&text, edges, count, joiner.marks);
-        for (size_t i = 0; i < count; i++, total++) {
-            end_lines_before(&cursor, edges[2 * i], total);
+        bool needs_places = runs.spans || cursor.line_feed < scanner.at;
+        for (size_t i = 0; needs_places && i < count; i++) {
+            end_lines_before(&cursor, edges[2 * i], total + i);
             if (!runs.spans) continue;
-            runs.spans[2 * total] = column_of(&cursor, edges[2 * i]);
-            runs.spans[2 * total + 1] = column_of(&cursor, edges[2 * i + 1]);
+            runs.spans[2 * (total + i)] = column_of(&cursor, edges[2 * i]);
+            runs.spans[2 * (total + i) + 1] = column_of(&cursor, edges[2 * i + 1]);
         }
+        total += count;
         joiner.count -= count;
         joiner.marks += count;
         memmove(edges, edges + 2 * count, 2 * joiner.count * sizeof *edges);
@@ -690,13 +692,14 @@ static inline bool are_all_ascii(const uint8_t *bytes) {
 }
 
 size_t find_byte_pairs(const uint8_t *text, size_t size, const uint8_t *wanted, int64_t *positions) {
-    enum { STRIDE = 32 };
     size_t count = 0;
-    for (size_t begin = 0; begin < size; begin += STRIDE) {
-        if (size - begin >= STRIDE && are_all_ascii(text + begin)) continue;
-        for (size_t at = begin; at < begin + STRIDE && at + 1 < size; at++) {
+    for (size_t at = 0; at + 1 < size; at++) {
+        if (text[at] < 0x80) {
+            while (size - at > 34 && are_all_ascii(text + at + 1)) at += 32;
+            while (size - at > 10 && are_ascii(text + at + 1)) at += 8;
+        } else if (text[at] >= 0xE0) {
             positions[count] = (int64_t)at;
-            count += (text[at] >= 0xE0) & (wanted[text[at] << 8 | text[at + 1]] != 0);
+            count += wanted[text[at] << 8 | text[at + 1]] != 0;
         }
     }
     return count;

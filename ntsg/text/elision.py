@@ -23,7 +23,8 @@ _INITIAL_OF_NAME = rf"([DMT])\u2060*['{APOSTROPHES}](.)"
 
 
 def without_elision(run: str, word: str) -> str:
-    return word if _is_name(run) else _PREFIX.sub("", word)
+    prefix = _PREFIX.match(word)
+    return word[prefix.end() :] if prefix and not _is_name(run) else word
 
 
 def without_elision_in_earlier_rules(run: str, word: str) -> str:

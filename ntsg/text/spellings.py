@@ -30,7 +30,7 @@ _PLAIN_FORMS = {
 _AFTER_CAPITALS = {"ß": "ss", "ı": "i", **dict(zip("άέήίόύώΐΰ", "αεηιουωϊϋ", strict=True))}
 
 _HAS_PLAIN_FORM = re.compile(f"[{''.join(_PLAIN_FORMS)}]")
-_LOST_IN_CAPITALS = re.compile(f"[{''.join(_AFTER_CAPITALS)}]")
+_AFTER_CAPITALS_BY_CODE = str.maketrans(_AFTER_CAPITALS)
 
 # Whether a run has several lower cases: I is i or Turkish ı, SS is ss or ß, and Greek in capitals
 # drops its accents.
@@ -50,9 +50,7 @@ def plain_spelling(word: str) -> str:
 
 def after_capitals(word: str) -> str:
     """What a word becomes if it is put in capitals and lowered again: "strasse" for "straße"."""
-    if word.isascii():
-        return word
-    return _LOST_IN_CAPITALS.sub(lambda found: _AFTER_CAPITALS[found[0]], word)
+    return word if word.isascii() else word.translate(_AFTER_CAPITALS_BY_CODE)
 
 
 def merge_capitals(
