@@ -59,7 +59,9 @@ class DictionaryLemmatizer(Lemmatizer):
 
     def propose(self, forms: Mapping[str, bool], tokenizer: Tokenizer) -> dict[str, str]:
         plain = list(filter(_is_plain_word, forms))
-        written = (f.capitalize() if forms[f] and tokenizer.lowers_ascii else f for f in plain)
+        written = (
+            self._with_capital(f) if forms[f] and tokenizer.lowers_ascii else f for f in plain
+        )
         lemmas = tokenizer.normalize([self._lemmatize(form, self._language) for form in written])
         return {
             form: lemma for form, lemma in zip(plain, lemmas, strict=True) if _is_plain_word(lemma)
@@ -73,6 +75,10 @@ class DictionaryLemmatizer(Lemmatizer):
         )
         in_lower_case, with_capital = _by_case(pairs, tokenizer)
         return {f: lemma for f, lemma in (with_capital | in_lower_case).items() if lemma in lemmas}
+
+    def _with_capital(self, form: str) -> str:
+        """As an acronym if the dictionary has one, or else "US" would be the plural of "U"."""
+        return form.upper() if form.upper() in self._dictionary else form.capitalize()
 
 
 class TableLemmatizer(Lemmatizer):

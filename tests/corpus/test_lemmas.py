@@ -1,7 +1,9 @@
 import pickle
+import shutil
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,6 +75,7 @@ def test_the_commoner_case_chooses_the_lemma(simplemma):
     assert [model.count(word) for word in ("arm", "Bänke", "messe", "messen")] == [10, 5, 6, 5]
     assert model.count("STRASSEN") == model.count("straße") == 5
     assert train(["Das messe ich heute"] * 5, lemmas="de").count("messen") == 5
+    assert "us" in train(["We saw the US today"] * 5, lemmas="en").words
 
 
 @pytest.mark.parametrize(
@@ -185,3 +188,17 @@ def test_the_command_never_replaces_the_table(tmp_path):
     assert subprocess.run([*command, tmp_path / "t.tsv"], capture_output=True).returncode == 1
     subprocess.run([*command, tmp_path / "model"], capture_output=True, check=True)
     assert ntsg.load(tmp_path / "model").count("ran") == 10
+
+
+def test_ranks_choose_the_lemmas_that_one_process_does(simplemma, tmp_path):
+    pytest.importorskip("mpi4py")
+    if not (mpiexec := shutil.which("mpiexec", path=Path(sys.executable).parent)):
+        pytest.skip("needs mpiexec")
+    # By its own share alone, the first rank would take "messe" for the noun.
+    texts = ["Wir sehen die Messe"] * 8 + ["Heute messe ich Banken"] * 16
+    (tmp_path / "a.txt").write_text("\n".join(texts))
+    flags = "--model", "skipgram", "--threads", "1", "--lemmas", "de", "--mpi"
+    command = [mpiexec, "-n", "2", sys.executable, "-m", "ntsg", "train", tmp_path / "a.txt"]
+    subprocess.run([*command, *flags, "-o", tmp_path / "model"], timeout=120, check=True)
+    model, expected = ntsg.load(tmp_path / "model"), train(texts, lemmas="de")
+    assert model.tokenizer == expected.tokenizer and model.count("messen") == 24
