@@ -144,8 +144,13 @@ def _print_groups(surveyed: "WordSurvey", by: str) -> None:
     print_table(header, rows, "<".ljust(len(header), ">"))
 
 
+def _sense_record(sense: ntsg.Sense) -> dict[str, Any]:
+    subsenses = list(map(_sense_record, sense.subsenses))
+    return sense._asdict() | {"label": sense.label, "subsenses": subsenses}
+
+
 def _record(word: str, inventory: list[ntsg.Sense], surveyed: "WordSurvey | None") -> Any:
-    listed = [sense._asdict() for sense in inventory]
+    listed = list(map(_sense_record, inventory))
     if surveyed is None:
         return {"word": word, "senses": listed}
     for sense, use in zip(listed, surveyed.senses, strict=True):

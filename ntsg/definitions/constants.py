@@ -17,7 +17,6 @@ MIN_RESPONSIBILITY = 0.03  # a sense that has less of a cluster gets no prototyp
 MIN_CLUSTER_USES = 5  # for a cluster that is found in the user's corpus
 
 # The prototypes that examples become
-USUAL_LENGTH = 0.48  # of a sense's mean context; two of its uses have a cosine of its square
 SMOOTHING_EXAMPLES = 4  # a smoothed centroid is taken to be as reliable as this many more examples
 EXEMPLAR_PRIOR = 0.02  # of the prototype that each single example becomes
 PRIOR_SOFTENING = 0.05  # keeps a sense with very little of any cluster from inflating its priors

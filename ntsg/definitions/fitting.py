@@ -9,7 +9,7 @@ from ntsg.arrays import Floats, Offsets
 from ntsg.backends import Backend
 from ntsg.corpus import Encoder
 from ntsg.corpus.index import Index
-from ntsg.corpus.indexing import CorpusOrIndex, build_index, index_of
+from ntsg.corpus.indexing import CorpusOrIndex, index_of
 from ntsg.definitions.constants import MAX_FITTED_USES, MIN_SHARE, SHARE_EM_ROUNDS
 from ntsg.definitions.examples import DefinitionError, Definitions, Given, read_definition
 from ntsg.definitions.prototypes import clusters_of, define
@@ -17,7 +17,6 @@ from ntsg.errors import InputError
 from ntsg.parts import Parts
 from ntsg.senses.inventory import UNMATCHED, Entry, Inventory
 from ntsg.settings import Reading
-from ntsg.sources import Document
 
 
 @dataclass(frozen=True)
@@ -58,21 +57,6 @@ def fit_definitions(
     index = index_of(corpus, encoder, reading, threads, only=[word.id for word in given])
     with index.unchanged():
         return [_fitted(parts, backend, word, index) for word in given]
-
-
-def define_words(
-    parts: Parts,
-    backend: Backend,
-    definitions: Definitions,
-    documents: Iterable[Document] | None,
-    threads: int | None,
-) -> list[DefinedWord]:
-    """`fit_definitions`, for documents that are already being read."""
-    given, index = _read_definitions(parts, backend, definitions), None
-    if documents is not None:
-        encoder = Encoder(parts.tokenizer, parts.vocabulary)
-        index = build_index(documents, encoder, threads, only=[word.id for word in given])
-    return [_fitted(parts, backend, word, index) for word in given]
 
 
 def with_defined(inventory: Inventory, defined: Iterable[DefinedWord]) -> Inventory:

@@ -18,8 +18,8 @@ import numpy as np
 from ntsg.arrays import Floats, unit
 from ntsg.backends import Backend
 from ntsg.definitions import constants
-from ntsg.definitions.constants import USUAL_LENGTH as USUAL_LENGTH
 from ntsg.senses.clustering import Sample, cluster_count
+from ntsg.senses.constants import TYPICAL_LENGTH
 from ntsg.senses.inventory import UNMATCHED, Entry
 from ntsg.senses.prototypes import Prototypes
 
@@ -107,9 +107,9 @@ def _new_sense(
 
     # The mean of a few uses is largely noise, so other uses will agree with it less than with the
     # true mean. Its length is shrunk by the root of its reliability (the Spearman-Brown formula).
-    has_clusters, correlation = len(responsibilities) > 0, USUAL_LENGTH**2
+    has_clusters, correlation = len(responsibilities) > 0, TYPICAL_LENGTH**2
     signal = (examples + constants.SMOOTHING_EXAMPLES * has_clusters) * correlation
-    length = np.float32(USUAL_LENGTH * (signal / (signal + 1 - correlation)) ** 0.5)
+    length = np.float32(TYPICAL_LENGTH * (signal / (signal + 1 - correlation)) ** 0.5)
     share = np.full(1, constants.MIN_SHARE if has_clusters else 1 / senses, np.float32)
     own = Entry.of(Prototypes.from_means(0, length * centroid[None], share))
 
@@ -126,7 +126,7 @@ def _new_sense(
 
 def _exemplars(examples: Floats) -> Entry:
     """Each example as a prototype of its own, which attracts only the uses much like it."""
-    means, zeros = USUAL_LENGTH * unit(examples), np.zeros(len(examples), np.float32)
+    means, zeros = TYPICAL_LENGTH * unit(examples), np.zeros(len(examples), np.float32)
     entry = Entry.of(Prototypes.from_means(0, means, shares=zeros))
     return entry._replace(priors=zeros + constants.EXEMPLAR_PRIOR)
 

@@ -65,10 +65,16 @@ def test_similarity(cli, model, model_file):
 
 def test_senses(cli, model, model_file):
     words = ["bank", "music1"]
-    assert cli("senses", model_file, *words, "-n", 3, "--json").json == [
-        {"word": word, "senses": [sense._asdict() for sense in model.senses(word, 3)]}
-        for word in words
+
+    def record(sense):
+        nested = {"parents": list(sense.parents), "subsenses": list(map(record, sense.subsenses))}
+        return sense._asdict() | nested | {"label": sense.label}
+
+    listed = cli("senses", model_file, *words, "-n", 3, "--json").json
+    assert listed == [
+        {"word": word, "senses": list(map(record, model.senses(word, 3)))} for word in words
     ]
+    assert {"is_name", "group", "label", "subsenses"} <= set(listed[0]["senses"][0])
     shown = cli("senses", model_file, "bank", "-n", 3).out
     assert all(", ".join(sense.neighbors) in shown for sense in model.senses("bank", 3))
 
