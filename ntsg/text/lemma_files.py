@@ -1,6 +1,7 @@
 """A user's table of lemmas, as a file with a form and its lemma on each line."""
 
 import csv
+import re
 from pathlib import Path
 
 from ntsg.errors import InputError
@@ -8,6 +9,7 @@ from ntsg.settings import Reading
 from ntsg.sources import read_documents
 
 _DELIMITERS = "\t,; "  # the first of these that the first line has
+_MAX_HEADER_ROW = 20  # any rows above the header are titles
 
 
 def read_lemma_file(path: Path, encoding: str) -> list[tuple[str, str]]:
@@ -18,24 +20,26 @@ def read_lemma_file(path: Path, encoding: str) -> list[tuple[str, str]]:
             f"table, and there is no file {str(path)!r}"
         )
     lines = list(read_documents(path, Reading(encoding, format="lines")))
-    if not lines:
-        raise InputError(f"{path} has no lemmas; write a form and its lemma on each line")
-    delimiter = next((sign for sign in _DELIMITERS if sign in lines[0].text), "\t")
-    rows = {line.origin: _cells(str(line.text), delimiter, line.origin) for line in lines}
+    first_line = lines[0].text if lines else ""
+    delimiter = next((sign for sign in _DELIMITERS if sign in first_line), "\t")
+    rows = [(line.origin, _cells(str(line.text), delimiter, line.origin)) for line in lines]
 
-    header = [cell.lower() for cell in rows[lines[0].origin]]
-    has_header = "form" in header and "lemma" in header
-    form, lemma = (header.index("form"), header.index("lemma")) if has_header else (0, 1)
-    width = len(header) if has_header else 2
-    for origin, cells in rows.items():
-        if len(cells) != width:
+    names = [[cell.lower() for cell in cells] for _, cells in rows[:_MAX_HEADER_ROW]]
+    header = next((row for row in names if "form" in row and "lemma" in row), None)
+    form, lemma = (header.index("form"), header.index("lemma")) if header else (0, 1)
+    pairs = []
+    for origin, cells in rows[names.index(header) + 1 if header else 0 :]:
+        if len(cells) <= max(form, lemma) or any(cells[len(header) if header else 2 :]):
             raise InputError(
-                f"{origin} has {len(cells)} columns where {width} are expected; write a form and "
-                "its lemma on each line, or name the columns 'form' and 'lemma' in a header"
+                f"{origin} has {len(cells)} columns; write a form and its lemma on each line, or "
+                "name the columns 'form' and 'lemma' in a header"
             )
-    pairs = [(cells[form], cells[lemma]) for cells in rows.values()][has_header:]
+        if cells[form] and cells[lemma]:
+            pairs.append((cells[form], cells[lemma]))
+    if not pairs:
+        raise InputError(f"{path} has no lemmas; write a form and its lemma on each line")
     # Many published lists have the lemma first. There are always more forms than lemmas.
-    if not has_header and len({form for form, _ in pairs}) < len({lemma for _, lemma in pairs}):
+    if not header and len({form for form, _ in pairs}) < len({lemma for _, lemma in pairs}):
         raise InputError(
             f"{path} seems to have each lemma before its form; "
             "name its columns 'lemma' and 'form' in a header"
@@ -51,4 +55,6 @@ def _cells(line: str, delimiter: str, origin: str) -> list[str]:
             raise InputError(f"{origin} is not a row of a table: {error}") from None
     else:
         cells = line.split() if delimiter == " " else line.split("\t")
+        # A quotation mark may be a form itself, so only a pair around a cell is taken for quoting.
+        cells = [re.sub(r'\A"(.+)"\Z', r"\1", cell) for cell in cells]
     return [cell.strip() for cell in cells]

@@ -145,6 +145,8 @@ def test_a_tagging_and_a_checkpoint_keep_the_table(tmp_path):
     [
         "\ufeffruns\trun\r\nran\trun\r\n\r\n",
         '"runs","run"\nran, run',
+        '"runs"\t"run"\t\n"ran"\t"run"\t\n"\t"\t\n',
+        "My lemmas,\nlemma,form\nrun,runs\n,\nrun,ran\n",
         "runs run\nran   run\n",
         "Lemma;tag;Form\nrun;V;runs\nrun;V;ran\n",
     ],
