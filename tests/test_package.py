@@ -25,7 +25,7 @@ LAYERS = """
     model
     analysis export training
     public report
-    sklearn __init__
+    gensim sklearn __init__
     cli
     __main__
 """

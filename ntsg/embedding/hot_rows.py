@@ -12,19 +12,22 @@ import numpy as np
 
 from ntsg.arrays import aligned_zeros
 from ntsg.backends.jobs import Tables
-from ntsg.embedding.constants import CONVERGENCE_PER_UPDATE
+from ntsg.embedding.constants import CONVERGENCE_PER_UPDATE, HOT_WORDS
 
 
 class HotRows:
     def __init__(self, shared: Tables, updates: list[np.ndarray], threads: int) -> None:
-        """For each table, `updates` says how often a task is expected to update each of its first
-        rows. Those are the rows that are copied."""
+        """`updates` is from `expected_updates`: each row's, for one token of the corpus."""
         self.shared, self.threads = shared, threads
-        self.updates = [np.reshape(counts, (-1, 1)) for counts in updates]
+        # Of the inputs and outputs only the first rows are hot, but all of the other tables are.
+        words = min(HOT_WORDS, len(shared.outputs)) if threads > 1 else 0
+        hot = [*(rows[:words] for rows in updates[:2]), *updates[2:]]
+        self.updates = [np.reshape(counts, (-1, 1)) for counts in hot]
 
     @contextmanager
-    def private_copy(self, rate: float) -> Iterator[Tables]:
-        """Yield a copy of the hot rows, and afterwards add its changes to the shared rows."""
+    def private_copy(self, rate: float, tokens: float) -> Iterator[Tables]:
+        """Yield a copy of the hot rows for a task of so many tokens, and afterwards add its changes
+        to the shared rows."""
         hot = [table[: len(rows)] for table, rows in zip(self.shared, self.updates, strict=True)]
         originals = [rows.copy() for rows in hot]
         own = Tables(*(aligned_zeros(*rows.shape) for rows in hot))
@@ -35,7 +38,7 @@ class HotRows:
             # The threads' changes to a row that has had few updates should be summed. But if each
             # thread has brought the row to convergence, the sum overshoots and the mean is right.
             # The weight moves from 1 to 1 / threads between these two cases.
-            convergence = CONVERGENCE_PER_UPDATE * rate * updates
+            convergence = CONVERGENCE_PER_UPDATE * rate * tokens * updates
             weight = (1 + convergence) / (1 + self.threads * convergence)
             copy -= original
             copy *= weight.astype(np.float32)

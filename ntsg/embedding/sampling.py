@@ -83,10 +83,15 @@ def huffman_paths(counts: np.ndarray) -> tuple[Offsets, Ids]:
             total += weight[child]
         weight[parent] = total
 
-    # Climb from all the leaves at once. A word that has reached the root gets -1 from then on.
     steps = np.array(step_up, np.int32)
-    levels = [steps[np.argsort(rising)]]
+    return paths_to_root(steps[np.argsort(rising)], steps[words:][::-1])
+
+
+def paths_to_root(leaf_steps: Ids, node_steps: Ids) -> tuple[Offsets, Ids]:
+    """The paths of a tree, given the step up from each leaf and each node. The root's is -1."""
+    # Climb from all the leaves at once. A word that has reached the root gets -1 from then on.
+    levels = [leaf_steps]
     while (levels[-1] >= 0).any():
-        levels.append(np.where(levels[-1] >= 0, steps[-1 - levels[-1] // 2], -1))
+        levels.append(np.where(levels[-1] >= 0, node_steps[levels[-1] // 2], -1))
     paths = np.stack(levels, axis=1)
     return offsets_of((paths >= 0).sum(axis=1)), paths[paths >= 0]

@@ -6,12 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import Offsets, Tags, offsets_of, ragged_places
-from ntsg.backends.jobs import MAX_SEGMENT, Loss, LossSample, SgdJob, Tables, TopicRole
+from ntsg.backends.jobs import MAX_SEGMENT, Loss, LossSample, SgdJob, Tables
 from ntsg.corpus import Corpus
 from ntsg.embedding import sampling
 from ntsg.embedding.constants import (
     GROUP_RATE,
-    HOT_WORDS,
     MAX_TASK_SHARE,
     MIN_RATE_SHARE,
     NOISE_EXPONENT,
@@ -21,17 +20,10 @@ from ntsg.embedding.hot_rows import HotRows
 from ntsg.embedding.replicas import Replicas, round_count
 from ntsg.embedding.state import TrainingState, check_not_diverged
 from ntsg.embedding.subwords import subword_rows
+from ntsg.embedding.workload import expected_updates, tokens_per_task
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
-
-# A task should take some tens of milliseconds. These only estimate its cost.
-TASK_WORK = 1.2e9  # multiply-adds in a task, before subsampling
-MAX_TASK_WORK = 4 * TASK_WORK
-WORK_PER_COPIED_NUMBER = 5000  # so that copying the tensor's rows is a small part of a task
-TYPICAL_PATH_LENGTH = 12  # nodes above a word in the Huffman tree
-TYPICAL_SUBWORD_WORK = 12  # what a token's subwords cost, in pairs of an input and an output
-SAMPLED_TAGS = 100_000  # enough to estimate how common each topic is
 
 
 class Epoch(NamedTuple):
@@ -70,25 +62,21 @@ def run_epochs(
     total, segments = epochs * tokens, corpus.segments(MAX_SEGMENT)
     all_ranks_total = epochs * int(corpus.vocabulary.free_counts.sum())
     rounds = round_count(all_ranks_total, ranks.size)
-    task_tokens = min(_task_tokens(job, state.tables), total * MAX_TASK_SHARE)
-    updates = _expected_updates(corpus.vocabulary.free_counts, job, state.tables)
-    hot = min(HOT_WORDS, len(job.keep)) if runtime.threads > 1 else 0
-    # Of the inputs and outputs only the first rows are hot, but all of the other tables are.
-    word_updates, other_updates = updates[:2], updates[2:]
-    hot_updates = [*(rows[:hot] for rows in word_updates), *other_updates]
-    hot_rows = HotRows(state.tables, [task_tokens * rows for rows in hot_updates], runtime.threads)
+    task_tokens = min(tokens_per_task(job, state.tables), total * MAX_TASK_SHARE)
+    updates = expected_updates(corpus.vocabulary.free_counts, job, state.tables)
+    hot_rows = HotRows(state.tables, updates, runtime.threads)
 
     def work(task: Task) -> tuple[Task, LossSample]:
         progress = (task.position - task.size / 2) / total  # at the middle of the task
         rate = lr * max(1 - progress, MIN_RATE_SHARE)
-        with hot_rows.private_copy(rate) as own:
+        with hot_rows.private_copy(rate, task_tokens) as own:
             loss = train(own, task.ranges, rate, runtime.kernel_seed("sgd", task.position))
             check_not_diverged(own, lr)
         return task, loss
 
     done, rounds_done = _resumed(state, total, rounds, runtime)
     round_tokens = all_ranks_total / ranks.size / rounds
-    replicas = Replicas(state, [round_tokens * rows for rows in word_updates], ranks)
+    replicas = Replicas(state, [round_tokens * rows for rows in updates[:2]], ranks)
     with runtime.progress.stage("embed", total, done=done) as meter:
         for epoch in range(done // tokens, epochs):
             tasks = (t for t in _tasks(segments, epoch, task_tokens, runtime) if t.position > done)
@@ -180,41 +168,3 @@ def _tasks(segments: Offsets, epoch: int, task_tokens: float, runtime: Runtime) 
         ranges = np.stack([segments[indices], segments[indices + 1]], axis=1)
         position = epoch * int(segments[-1]) + int(covered[last])
         yield Task(position, int(covered[last] - covered[first]), ranges)
-
-
-def _task_tokens(job: SgdJob, tables: Tables) -> float:
-    # Each task copies the tensor's rows, so a large tensor needs longer tasks.
-    work = min(max(TASK_WORK, WORK_PER_COPIED_NUMBER * tables.projections.size), MAX_TASK_WORK)
-    inputs = 2 if job.cbow else job.window + 1
-    outputs = TYPICAL_PATH_LENGTH if job.loss == Loss.HIERARCHICAL else job.negative + 1
-    pairs = inputs * outputs + (TYPICAL_SUBWORD_WORK if len(job.subwords) else 0)
-    return work / (pairs * tables.outputs.shape[1])
-
-
-def _expected_updates(counts: np.ndarray, job: SgdJob, tables: Tables) -> list[np.ndarray]:
-    """How many updates each row of each table can expect from one token of the corpus.
-
-    An update at a fraction of the learning rate counts as that fraction.
-    """
-    kept = counts * (job.keep / 2**32) / counts.sum()
-    windows = kept.sum()
-    if job.loss == Loss.HIERARCHICAL:
-        # Nodes are numbered by falling count, and the nth is on about one path in n.
-        outputs = windows / np.arange(1, len(counts) + 1)
-    else:
-        outputs = kept + windows * job.negative * sampling.alias_probabilities(job.noise)
-    if len(job.subwords):
-        kept = np.bincount(
-            job.subwords, kept.repeat(np.diff(job.subword_starts)), len(tables.inputs)
-        )
-    every = max(len(job.tags) // SAMPLED_TAGS, 1)
-    sampled = np.bincount(job.tags[::every], minlength=len(tables.topics))
-    topic_updates = sampled / max(sampled.sum(), 1) * windows * job.topic_share
-    projection_updates = topic_updates if job.topic_role == TopicRole.JOINT else topic_updates[:0]
-    return [
-        kept,
-        outputs,
-        topic_updates * job.topic_rate,
-        projection_updates * job.tensor_rate,
-        np.array([windows * job.weight_rate]),
-    ]

@@ -111,12 +111,15 @@ class TrainingState:
         projections += self.settled - snapshot  # keeps what other threads have added meanwhile
 
 
+def has_diverged(tables: Tables) -> bool:
+    # The comparison is negated so that NaN fails it too.
+    return not all(max(t.max(), -t.min()) < DIVERGENCE_THRESHOLD for t in tables if t.size)
+
+
 def check_not_diverged(tables: Tables, lr: float) -> None:
-    for table in tables:
-        # The comparison is negated so that NaN fails it too.
-        if table.size and not max(table.max(), -table.min()) < DIVERGENCE_THRESHOLD:
-            safe = min(lr / 5, *DEFAULT_RATES.values())
-            raise InputError(f"training diverged at lr={lr:g}; try a lower lr, such as {safe:g}")
+    if has_diverged(tables):
+        safe = min(lr / 5, *DEFAULT_RATES.values())
+        raise InputError(f"training diverged at lr={lr:g}; try a lower lr, such as {safe:g}")
 
 
 def _randomise(table: Floats, purpose: str, runtime: Runtime) -> None:
