@@ -8,7 +8,24 @@ from typing import Any
 from ntsg.errors import InputError
 from ntsg.settings.declaration import Declared, Trait, setting
 
-FORMATS = ("lines", "text", "jsonl", "json", "csv", "tsv", "parquet", "excel", "html", "xml")
+# Two ways to read plain text, and then the keys of the table of readers in sources/formats.py.
+FORMATS = (
+    *(
+        "lines",
+        "text",
+        "jsonl",
+        "json",
+        "csv",
+        "tsv",
+        "parquet",
+        "excel",
+        "html",
+        "xml",
+        "xml-text",
+    ),
+    *("tei", "alto", "page", "folia", "mediawiki", "wikiextractor", "gutenberg", "conllu"),
+    *("vertical", "subtitles", "warc", "mbox", "eml", "docx", "pdf"),
+)
 
 _FILES, _FILES_NOT_STORED = Trait.FILES, Trait.FILES | Trait.NOT_STORED
 

@@ -1,7 +1,7 @@
 """The files in a zip or tar archive, which are read without unpacking it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from typing import IO, Any
 
 from ntsg.sources.formats import NotTextError
@@ -10,6 +10,8 @@ from ntsg.sources.streams import READ_BYTES, Stream, naming_errors
 # A member's path, and its content, which is open only until the next member is asked for.
 # A link or a device has no content.
 Member = tuple[str, IO[bytes] | None]
+
+_UTF8_FLAG = 0x800
 
 
 def zip_members(stream: Stream) -> Iterator[Member]:
@@ -24,11 +26,20 @@ def zip_members(stream: Stream) -> Iterator[Member]:
                 f"{stream.label} is an office document or an e-book, which ntsg does not read"
             )
         with naming_errors(stream.label):
-            for member in sorted(archive.infolist(), key=lambda found: found.filename.split("/")):
+            for member in sorted(archive.infolist(), key=lambda found: _zip_path(found).split("/")):
                 # Opening a folder's entry too checks its name against the archive's second copy.
                 with archive.open(member) as file:
                     if not member.is_dir():
-                        yield member.filename.replace("\\", "/"), file
+                        yield _zip_path(member), file
+
+
+def _zip_path(member: Any) -> str:
+    """macOS and Linux write names in UTF-8 without setting the flag that says so."""
+    path = member.filename
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            path = path.encode("cp437").decode("utf-8")
+    return path.replace("\\", "/")
 
 
 def tar_members(stream: Stream) -> Iterator[Member]:

@@ -21,6 +21,35 @@ _BOMS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
+# Names of encodings that browsers know and Python does not.
+_WEB_NAMES = {"x-sjis": "cp932", "windows-31j": "cp932", "x-gbk": "gbk", "x-euc-jp": "euc_jp"}
+_WEB_NAMES |= {"windows-874": "cp874", "windows-949": "cp949", "iso-8859-8-i": "iso8859-8"}
+# Files that declare one of these are often in its superset, so that is how browsers read them.
+_SUPERSETS = {
+    **dict.fromkeys(("ascii", "iso8859-1"), "cp1252"),
+    **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
+    **dict.fromkeys(("tis-620", "iso8859-11"), "cp874"),
+    **{"shift_jis": "cp932", "euc_kr": "cp949", "big5": "cp950", "iso8859-9": "cp1254"},
+}
+
+
+def named_codec(name: str | None) -> str | None:
+    """Python's codec for the encoding that a file declares; None if there is no such encoding."""
+    try:
+        codec = codecs.lookup(_WEB_NAMES.get((name or "").lower(), name or "")).name
+        b"\xff".decode(codec, "replace")  # fails for codecs such as base64, which give no text
+    except (LookupError, ValueError):
+        return None
+    return _SUPERSETS.get(codec, codec)
+
+
+def decode_leniently(data: bytes, codec: str | None, encoding: str) -> str:
+    """A web page or a mail, as a browser reads it: a byte that does not fit becomes U+FFFD.
+
+    `codec` is the one that was declared for it, and `encoding` is the user's.
+    """
+    data, codec = _encoding_of(data, codec or ("cp1252" if encoding == "utf-8" else encoding))
+    return data.decode(codec if data.isascii() or not _is_utf8(data, True) else "utf-8", "replace")
 
 
 def text_beginning(stream: Stream, encoding: str, size: int = _SNIFFED_BYTES) -> str | None:

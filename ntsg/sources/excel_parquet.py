@@ -2,29 +2,34 @@
 
 import logging
 from collections.abc import Iterator
-from importlib import import_module
-from typing import Any
 
+from ntsg.errors import needing_extra
 from ntsg.sources.delimited import HEADER_SEARCH_ROWS, find_header, records_under_header
 from ntsg.sources.records import NoFieldError, Row
-from ntsg.sources.streams import Stream, naming_errors
+from ntsg.sources.streams import READ_BYTES, Stream, naming_errors
 
 _ROWS_AT_ONCE = 256
 
 
 def read_parquet(stream: Stream, encoding: str, text_field: str | None) -> Iterator[Row]:
-    parquet = _import_extra("pyarrow.parquet", "parquet", stream)
+    with needing_extra("parquet", f"reading {stream.label}"):
+        from pyarrow.parquet import ParquetFile
+
     with stream.seekable_file() as file, naming_errors(stream.label):
-        batches = parquet.ParquetFile(file).iter_batches(_ROWS_AT_ONCE, use_threads=False)
+        # By default, pyarrow reads all of the file ahead, and each column of a row group whole.
+        table = ParquetFile(file, pre_buffer=False, buffer_size=READ_BYTES)
+        batches = table.iter_batches(_ROWS_AT_ONCE, use_threads=False)
         rows = (values for batch in batches for values in batch.to_pylist())
         yield from ((values, number) for number, values in enumerate(rows, 1))
 
 
 def read_excel(stream: Stream, encoding: str, text_field: str | None) -> Iterator[Row]:
     """The rows of every sheet that has the column. With several sheets, `sheet` is a field."""
-    calamine = _import_extra("python_calamine", "excel", stream)
+    with needing_extra("excel", f"reading {stream.label}"):
+        from python_calamine import CalamineWorkbook
+
     with stream.seekable_file() as file, naming_errors(stream.label):
-        book = calamine.CalamineWorkbook.from_filelike(file)
+        book = CalamineWorkbook.from_filelike(file)
     lacking: dict[str, NoFieldError] = {}  # by sheet
     is_found = False
     for name in book.sheet_names:
@@ -55,12 +60,3 @@ def read_excel(stream: Stream, encoding: str, text_field: str | None) -> Iterato
 def _as_shown(cell: object) -> str:
     """Excel stores 1990 as a float, but shows it without a decimal point."""
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
-
-
-def _import_extra(module: str, extra: str, stream: Stream) -> Any:
-    try:
-        return import_module(module)
-    except ImportError:
-        raise ModuleNotFoundError(
-            f"reading {stream.label} needs the `{extra}` extra: pip install 'ntsg[{extra}]'"
-        ) from None

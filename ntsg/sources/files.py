@@ -11,13 +11,16 @@ from ntsg.errors import InputError
 from ntsg.settings import Reading
 from ntsg.sources.decoding import read_utf8
 from ntsg.sources.formats import FORMATS
-from ntsg.sources.metadata import MetadataTable, PathPattern
+from ntsg.sources.index_file import read_index_documents
+from ntsg.sources.json_records import is_json_lines
+from ntsg.sources.metadata import MetadataTable, PathPattern, partition_fields
 from ntsg.sources.opening import Opener, OpenFile, copy_of_pipe
 from ntsg.sources.paths import File, is_pipe
+from ntsg.sources.pdf import NoTextLayerError
 from ntsg.sources.rank_share import RankShare
 from ntsg.sources.records import NO_FIELDS, TEXT_FIELD, Document, Fields, NoFieldError, split_record
 from ntsg.sources.streams import Stream
-from ntsg.sources.summary import Summary
+from ntsg.sources.summary import Reason, Summary
 
 
 class PlainText(NamedTuple):
@@ -112,21 +115,39 @@ class FileReader:
 
     def _content(self, opened: OpenFile) -> Content:
         fields = self._fields_of(opened.file)
-        if opened.format in FORMATS:
-            return self._documents(opened, fields)
+        if opened.format not in ("lines", "text"):
+            is_table = opened.format in FORMATS and FORMATS[opened.format].is_table
+            return (self._records if is_table else self._documents)(opened, fields)
         parts = read_utf8(opened.stream, self._reading.encoding)
         return PlainText(opened.file, fields, parts, is_one_document=opened.format == "text")
 
     def _documents(self, opened: OpenFile, file_fields: Mapping[str, Any]) -> Iterator[Document]:
+        """The fields that the user gave a file overrule those that its header happens to have."""
+        file, reading = opened.file, self._reading
+        if opened.format == "index":
+            documents = read_index_documents(file.path)
+        else:
+            documents = FORMATS[opened.format].read(
+                opened.stream, reading.encoding, reading.text_field
+            )
+        try:
+            for document in documents:
+                fields = Fields({**document.fields, **file_fields}) if file_fields else None
+                yield document._replace(
+                    fields=fields or document.fields, file=document.file or file.name
+                )
+        except NoTextLayerError:
+            if not file.in_folder:
+                raise
+            self._summary.pass_over(Reason.NO_TEXT_LAYER, file.label)
+
+    def _records(self, opened: OpenFile, file_fields: Mapping[str, Any]) -> Iterator[Document]:
         file, format = opened.file, FORMATS[opened.format]
         text_field = self._reading.text_field or TEXT_FIELD
         try:
             for values, line in format.read(opened.stream, self._reading.encoding, text_field):
-                fields: Mapping[str, Any]
                 text, fields = split_record(values, text_field, f"{file.label}:{line}")
-                if not format.has_records:
-                    fields = file_fields
-                elif file_fields:
+                if file_fields:
                     fields = Fields({**file_fields, **values})
                 yield Document(text, fields, file.name, line, format.spans_lines)
         except NoFieldError as error:
@@ -141,9 +162,10 @@ class FileReader:
 
     def _fields_of(self, file: File) -> Mapping[str, Any]:
         """The fields that all of a file's documents have, from its path and from the table."""
+        fields = partition_fields(file.name)
         if not self._pattern and not self._table:
-            return NO_FIELDS
-        path, fields = _full_path(file), {}
+            return Fields(fields) if fields else NO_FIELDS
+        path = _full_path(file)
         if self._pattern and (found := self._pattern.fields_of(path)) is not None:
             self._pattern_has_matched = True
             fields.update(found)
@@ -160,4 +182,6 @@ def _can_start_at_any_line(opened: OpenFile) -> bool:
     """Whether reading can begin after any line feed byte, which in UTF-16 is half a character."""
     head = opened.stream.head
     is_wide = b"\0" in head or head.startswith((BOM_UTF16_LE, BOM_UTF16_BE))
-    return opened.format in ("lines", "text", "jsonl") and not is_wide
+    if opened.format == "jsonl":
+        return is_json_lines(head) and not is_wide
+    return opened.format in ("lines", "text") and not is_wide

@@ -6,6 +6,7 @@ import unicodedata
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from ntsg.errors import InputError
 from ntsg.settings import Reading
@@ -15,6 +16,7 @@ from ntsg.sources.streams import Stream
 
 # Any suffix, or the end of a name that has none.
 _ANY_SUFFIX = r"(?:\.[^./]+|(?<!\.\w)(?<!\.\w\w)(?<!\.\w{3})(?<!\.\w{4}))"
+_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 Join = dict[str, list[int]]  # for each path that a column names, the rows that name it
 
@@ -49,6 +51,12 @@ class PathPattern:
         return {name: value for name, value in pairs if name not in ("", "*")}
 
 
+def partition_fields(name: str) -> dict[str, Any]:
+    """The fields that Spark, Arrow and the like keep in the names of folders: "year=1990/"."""
+    found = re.findall(r"(?:^|(?<=/))([^/=]+)=([^/]*)/", name) if "=" in name else ()
+    return {unquote(key): None if value == _HIVE_NULL else unquote(value) for key, value in found}
+
+
 def _as_regex(pieces: list[str], repetition: str) -> re.Pattern:
     body = ""
     for place, piece in enumerate(pieces):
@@ -73,7 +81,8 @@ class MetadataTable:
         self._label = str(path)
         with path.open("rb") as raw, Stream(raw, self._label).decompressed() as stream:
             name = format_of(stream, path.name, Reading(encoding), in_folder=False)
-            format = FORMATS.get(name, FORMATS["csv"])
+            format = FORMATS.get(name)
+            format = format if format and format.is_table else FORMATS["csv"]
             self._rows: list[Row] = list(format.read(stream, encoding, None))
         self._join: Join = {}
 

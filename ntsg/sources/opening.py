@@ -12,24 +12,27 @@ from ntsg.errors import InputError
 from ntsg.io.marks import marked_kind, marked_kind_of_head
 from ntsg.settings import Reading
 from ntsg.sources.archives import ARCHIVE_READERS
+from ntsg.sources.decoding import text_beginning
+from ntsg.sources.delimited import looks_like_table
 from ntsg.sources.formats import (
     FORMAT_OF_SUFFIX,
-    FORMATS,
     NotTextError,
     format_of,
     is_named_as_unreadable,
     suffix_of,
 )
 from ntsg.sources.limits import MAX_ARCHIVE_DEPTH
-from ntsg.sources.paths import STDIN, File, is_chosen, is_hidden
+from ntsg.sources.paths import STDIN, File, is_chosen, is_hidden, is_read
 from ntsg.sources.streams import Stream
 from ntsg.sources.summary import Reason, Summary
+
+_HEADER_BYTES = 1024  # enough for a table's header and its first row
 
 
 class OpenFile(NamedTuple):
     file: File
     stream: Stream  # decompressed
-    format: str  # never that of an archive
+    format: str  # "index", or what `format_of` gives, but never that of an archive
     on_disk: IO[bytes] | None  # the same bytes, unless they are compressed or in an archive
 
 
@@ -53,8 +56,12 @@ class Opener:
         stored = Stream(raw, file.label)
         with stored.decompressed() as stream:
             head = stream.head
-            if kind := marked_kind_of_head(head) if depth else marked_kind(file.path, head):
-                self._summary.pass_over(Reason.MARKED, f"{file.label} is an ntsg {kind}")
+            mark = marked_kind_of_head(head) if depth else marked_kind(file.path, head)
+            if not is_read(file, mark):
+                self._summary.pass_over(Reason.MARKED, f"{file.label} is an ntsg {mark}")
+                return
+            if mark:
+                yield OpenFile(file, stream, mark, None)
                 return
             try:
                 format = format_of(stream, file.name, self._reading, file.in_folder)
@@ -66,6 +73,8 @@ class Opener:
                 return
             if self._may_surprise(file, format):
                 self._summary.note_detected_format(format, file.label)
+            elif format in ("lines", "text") and self._may_be_table(stream):
+                self._summary.note_unread_table(file.label)
             yield OpenFile(file, stream, format, None if depth or stored.compression else raw)
 
     def _open_members(
@@ -100,10 +109,15 @@ class Opener:
 
     def _may_surprise(self, file: File, format: str) -> bool:
         """Whether a file that could be taken for plain text is read as records or markup."""
-        if format not in FORMATS or self._reading.format:
+        if format not in ("json", "csv", "html", "xml") or self._reading.format:
             return False
         suffix = suffix_of(file.name)
         return suffix not in FORMAT_OF_SUFFIX and (file.in_folder or bool(suffix))
+
+    def _may_be_table(self, stream: Stream) -> bool:
+        """Whether a plain text begins as a spreadsheet would that was saved as .txt."""
+        beginning = text_beginning(stream, self._reading.encoding, _HEADER_BYTES) or ""
+        return not self._reading.format and looks_like_table(beginning, None, True)
 
 
 @contextmanager

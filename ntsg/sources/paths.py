@@ -21,6 +21,14 @@ from ntsg.sources.summary import Reason, Summary
 Source = str | os.PathLike[str] | Iterable[Any]
 
 STDIN = Path("-")
+_HOUSEKEEPING = (
+    "__MACOSX",
+    "desktop.ini",
+    "Thumbs.db",
+    "_metadata",
+    "_common_metadata",
+    "_SUCCESS",
+)
 
 
 class File(NamedTuple):
@@ -37,7 +45,12 @@ def list_files(source: Source, reading: Reading = DEFAULT_READING) -> list[Path]
     files = [file for file in resolve(source, reading, Summary())[0] if file.path != STDIN]
     if len(files) == 1 and not files[0].in_folder:
         return [files[0].path]
-    return [file.path for file in files if not marked_kind(file.path)]
+    return [file.path for file in files if is_read(file, marked_kind(file.path))]
+
+
+def is_read(file: File, mark: str | None) -> bool:
+    """Of ntsg's own files only an index is read, and not in a folder, where its corpus may be."""
+    return mark is None or (mark == "index" and not file.in_folder)
 
 
 def corpus_name(source: Source) -> str:
@@ -215,5 +228,5 @@ def is_pipe(path: Path) -> bool:
 
 
 def is_hidden(name: str) -> bool:
-    """Dot files, and what macOS, Windows and Office leave in folders."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "desktop.ini", "Thumbs.db")
+    """Dot files, and what macOS, Windows, Office and the writers of data sets leave in folders."""
+    return name.startswith((".", "~$", "_committed_", "_started_")) or name in _HOUSEKEEPING

@@ -66,6 +66,14 @@ class Document(NamedTuple):
         return f"{self.file}:{line}" if line else self.file
 
 
+def document_of(
+    text: str | list[str], fields: Mapping[str, Any], line: int = 0, spans_lines: bool = False
+) -> Document:
+    """A document as a reader gives it, which has yet to get its file's name and fields."""
+    filled = {name: value for name, value in fields.items() if value}
+    return Document(text, Fields(filled) if filled else NO_FIELDS, "", line, spans_lines)
+
+
 def is_missing(value: object) -> bool:
     """Whether a value is None, NaN, or pandas' NA or NaT."""
     if isinstance(value, float | np.floating):

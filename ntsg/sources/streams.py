@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
+from ntsg.errors import NtsgError
+
 READ_BYTES = 1 << 19  # small, so that decoding stays within the cache
 HEAD_BYTES = 1 << 17
 _COMPRESSIONS = re.compile(
@@ -90,7 +92,7 @@ def naming_errors(label: str) -> Iterator[None]:
     """Name the file in whatever a library raises: each has its own classes, with no common base."""
     try:
         yield
-    except (UnreadableError, MemoryError):
+    except (UnreadableError, NtsgError, MemoryError):
         raise
     except BaseException as error:
         # A library in Rust reports a panic with a class that is no `Exception`.

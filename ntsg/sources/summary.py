@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from enum import StrEnum
 
 EXAMPLES_PER_REASON = 2
+_LIKE_A_TABLE = "beginning like a table"
 
 logger = logging.getLogger("ntsg")
 
@@ -13,6 +14,7 @@ class Reason(StrEnum):
     """Why a file is passed over. Each value follows a number of files in the message."""
 
     SUFFIX = "with a suffix that ntsg does not read"
+    NO_TEXT_LAYER = "being a PDF without a text layer"
     MARKED = "written by ntsg"
     EXCLUDED = "left out by --include or --exclude"
     HIDDEN = "hidden"
@@ -35,6 +37,10 @@ class Summary:
         """Record a file whose format was told from its beginning, and not from its name."""
         self._add(f"as {format}", 1, [label])
 
+    def note_unread_table(self, label: str) -> None:
+        """Record a file that is read as plain text, as its name says, but begins like a table."""
+        self._add(_LIKE_A_TABLE, 1, [label])
+
     def merge(self, other: "Summary") -> None:
         for kind, count in other._counts.items():
             self._add(kind, count, other._examples[kind])
@@ -44,11 +50,14 @@ class Summary:
         return self._sentence("passed over", [kind for kind in Reason if kind in self._counts])
 
     def log(self) -> None:
-        formats = [kind for kind in self._counts if not isinstance(kind, Reason)]
+        formats = [kind for kind in self._counts if kind not in (*Reason, _LIKE_A_TABLE)]
         sentences = [self.passed_over()]
         if formats:
             verb = "told the format from the first lines (--format overrules this) of"
             sentences.append(self._sentence(verb, formats))
+        if _LIKE_A_TABLE in self._counts:
+            verb = "read as plain text (--format csv or --text-field reads a table)"
+            sentences.append(self._sentence(verb, [_LIKE_A_TABLE]))
         if any(sentences):
             logger.warning("%s", "; ".join(filter(None, sentences)))
 

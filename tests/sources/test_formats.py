@@ -60,7 +60,7 @@ def texts(source, **reading):
         ("a.csv", CSV.replace("\n", "\r\r\n")),
         ("a.csv", CSV.replace("\n", "\n\n")),
         ("export", CSV),
-        ("a.txt", f"id\ttext\n0\t{TEXTS[0]}\n1\t{TEXTS[1]}\n".encode("utf-16")),
+        ("a.tab", f"id\ttext\n0\t{TEXTS[0]}\n1\t{TEXTS[1]}\n".encode("utf-16")),
     ],
     ids=lambda value: value[:12],
 )
@@ -175,17 +175,17 @@ def test_an_archive_reads_as_its_folder(kind):
 
 
 def test_a_file_that_cannot_be_read_is_named_with_its_format(caplog):
-    folder = write({"d/a.pdf": "%PDF-1.4\nall in ASCII"})
+    folder = write({"d/a.rtf": "{\\rtf1 all in ASCII}"})
     with zipfile.ZipFile("b", "w") as document:
         document.writestr("[Content_Types].xml", "<Types/>")
     for source, format in (
-        (folder / "a.pdf", "PDF"),
-        (folder, "no file to read.*a.pdf"),
+        (folder / "a.rtf", "RTF"),
+        (folder, "no file to read.*a.rtf"),
         ("b", "office"),
     ):
         with pytest.raises(ValueError, match=format):
             read(source)
-    assert texts(write({"d/b.txt": "kept"})) == ["kept"] and "a.pdf" in caplog.text
+    assert texts(write({"d/b.txt": "kept"})) == ["kept"] and "a.rtf" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -80,9 +80,12 @@ def test_content_alone_never_passes_a_file_over(name, content):
     assert len(read(folder, exclude=name)) == 1
 
 
-def test_a_text_file_that_is_read_as_a_table_is_reported(caplog):
-    read(folder_of({"a.txt": "id,text\n1,one\n"}))
-    assert "1 as csv" in caplog.text and "--format" in caplog.text
+def test_a_text_file_is_a_table_only_if_the_user_says_so(caplog):
+    folder = folder_of({"a.txt": "id,text\n1,one\n"})
+    assert [found.text for found in read(folder)] == ["id,text\n1,one\n"]
+    assert "1 beginning like a table" in caplog.text and "--format csv" in caplog.text
+    assert [found.text for found in read(folder, text_field="text")] == ["one"]
+    assert "1 as csv" in caplog.text
 
 
 @pytest.mark.parametrize("compress", [bytes, gzip.compress])
