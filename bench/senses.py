@@ -10,18 +10,19 @@ from unittest.mock import patch
 import numpy as np
 
 import ntsg
-from bench import data, models, pseudowords
+from bench import data, models, pseudowords, semeval
 from bench.baseline import Baseline
 from bench.paper import SEVEN_WORDS
 from bench.tables import publish, remembered, table, values
 from ntsg.backends.jobs import TopicRole
-from ntsg.evaluation import evaluate
+from ntsg.evaluation import evaluate, read_labelled, score_labelled
+from ntsg.evaluation.labelled import LabelledUses
 from ntsg.senses.prototypes import GRANULARITIES
 from ntsg.settings import Constants
 from ntsg.settings.presets import PRESETS
 from ntsg.training import pipeline
 
-# Model-labelled as having one meaning, before any was looked up. Tuning used fifty others.
+# Model-labelled as having one meaning, before any was looked up. Tuning used sixty others.
 ONE_MEANING = """
     nitrogen trombone hurricane elephant legislature sulfur cello mosque antibody peninsula
     tractor consonant basilica microscope plutonium convent airliner tsunami asthma sultan
@@ -34,6 +35,11 @@ SETS = {
     "SemCor": ("senses", "senses/semcor.jsonl.xz"),
     "SemEval-2013": ("semeval", "semeval2013-wsi"),
 }
+# These two are scored only on the words that the corpus has at least MIN_COUNT times.
+FREQUENT_WORD_SETS = {"TWSI": "senses/twsi.jsonl.xz", "heteronyms": "senses/heteronyms.jsonl.xz"}
+MIN_COUNT = 60
+ALL_SETS = (*FREQUENT_WORD_SETS, *SETS, "pseudo-words")
+CORPUS_SIZES = {"1M": 350, "4M": 1400, "16M": None}  # as articles of the first Wikipedia part
 IN_CONTEXT = {
     "SCWS": "SCWS, contextual",
     "SCWS, even ids": "SCWS even ids, contextual",
@@ -67,6 +73,18 @@ def induction(model: Any) -> Figures:
     return found
 
 
+def frequent_words(model: Any, reference: ntsg.Model) -> Figures:
+    """`reference` has the counts that choose the words."""
+    found = {}
+    for name, path in FREQUENT_WORD_SETS.items():
+        targets = read_labelled(data.data_path(path)).targets
+        kept = [w for w in targets if w in reference and reference.count(w) >= MIN_COUNT]
+        uses = LabelledUses(name, {word: targets[word] for word in kept})
+        scores = score_labelled(model, uses, intervals=False)
+        found |= {f"{name} {score.measure}": score.value for score in scores}
+    return found
+
+
 def planted(model: Any) -> Figures:
     scores = evaluate(model, "pseudowords", pseudowords.held_out("report"), intervals=False)
     return {f"pseudo-words {score.measure}": score.value for score in scores}
@@ -87,10 +105,23 @@ def measure_seed(seed: int) -> dict[str, Figures]:
     other = ntsg.load(models.pseudoword_model(seed=seed))
     found = {
         cut: induction(model.with_senses(granularity=cut))
+        | frequent_words(model.with_senses(granularity=cut), model)
         | planted(other.with_senses(granularity=cut))
         for cut in GRANULARITIES
     }
-    return found | {"context": in_context(model), "small": measure_small(other)}
+    official = semeval.model_scores(model)
+    return found | {
+        "context": in_context(model),
+        "small": measure_small(other),
+        "official": official,
+    }
+
+
+def measure_size(articles: int | None) -> Figures:
+    """On the same words whatever the size, so that a word which is too rare counts against it."""
+    corpus = data.articles(1, 0, articles) if articles else data.wikipedia_part(1)
+    model, reference = ntsg.train(corpus), ntsg.load(models.wikipedia_model())
+    return induction(model) | frequent_words(model, reference)
 
 
 def measure_small(model: ntsg.Model) -> Figures:
@@ -103,7 +134,8 @@ def measure_baseline() -> Figures:
     )
     corpus = data.load_corpus([pseudowords.pseudoword_corpus()])
     other = Baseline(corpus, ntsg.load(models.pseudoword_model("skipgram")).vectors)
-    return induction(model) | planted(other) | in_context(model)
+    found = frequent_words(model, ntsg.load(models.wikipedia_model())) | semeval.model_scores(model)
+    return found | induction(model) | planted(other) | in_context(model)
 
 
 def measure_ablation(name: str) -> Figures:
@@ -139,9 +171,7 @@ def mean_of(rows: list[Figures]) -> Figures:
 
 
 def sense_row(name: str, found: Figures) -> list[object]:
-    counted = [
-        f"{found[f'{s} ARI']:.1f} ({found[f'{s} senses']:.1f})" for s in (*SETS, "pseudo-words")
-    ]
+    counted = [f"{found[f'{s} ARI']:.1f} ({found[f'{s} senses']:.1f})" for s in ALL_SETS]
     return [name, *counted, found["pseudo-words balanced accuracy"], found.get("one sense")]
 
 
@@ -159,14 +189,26 @@ def main() -> None:
     rows += [
         sense_row(f"**{cut}**" if cut == "normal" else cut, mean[cut]) for cut in GRANULARITIES
     ]
-    header = ["", *SETS, "pseudo-words", "their accuracy", "one sense, %"]
+    header = ["", *ALL_SETS, "their accuracy", "one sense, %"]
     publish("results.md", "senses", table(header, rows))
 
-    rows = [
-        [name, *(mean["normal"][f"{name} {m}"] for m in CALIBRATION)] for name in list(SETS)[:2]
-    ]
+    rows = [[name, *(mean["normal"][f"{name} {m}"] for m in CALIBRATION)] for name in ALL_SETS[:4]]
     shared = f"Two seeds share {remembered('senses-shared', shared_senses):.0f}% of their senses."
     publish("results.md", "calibration", f"{table(['', *CALIBRATION], rows)}\n\n{shared}")
+
+    official = semeval.trivial_scores() | {"baseline": baseline, "**`ntsg`**": mean["official"]}
+    rows = [[name, *map(found.get, mean["official"])] for name, found in official.items()]
+    publish("results.md", "semeval", table(["", *mean["official"]], rows))
+
+    sizes = {
+        size: remembered(f"senses-size-{size}", partial(measure_size, articles))
+        for size, articles in CORPUS_SIZES.items()
+    }
+    rows = [
+        [size, *(found[f"{name} ARI"] for name in ALL_SETS[:4])]
+        for size, found in (sizes | {"65M": mean["normal"]}).items()
+    ]
+    publish("results.md", "sizes", table(["tokens", *ALL_SETS[:4]], rows))
 
     sides = {"baseline": baseline, "**`ntsg`**": mean["context"]}
     rows = [[name, *map(found.get, IN_CONTEXT)] for name, found in sides.items()]
@@ -174,7 +216,11 @@ def main() -> None:
 
     model = ntsg.load(models.wikipedia_model())
     rows = [
-        [word * (not sense.id), f"{sense.share:.0%}", ", ".join(sense.neighbors)]
+        [
+            word * (not sense.id),
+            f"{sense.share:.0%}" + ", a name" * sense.is_name,
+            ", ".join(sense.neighbors),
+        ]
         for word in SEVEN_WORDS
         for sense in model.senses(word, topn=6)
     ]
