@@ -204,3 +204,11 @@ def test_ranks_choose_the_lemmas_that_one_process_does(simplemma, tmp_path):
     subprocess.run([*command, *flags, "-o", tmp_path / "model"], timeout=120, check=True)
     model, expected = ntsg.load(tmp_path / "model"), train(texts, lemmas="de")
     assert model.tokenizer == expected.tokenizer and model.count("messen") == 24
+
+
+def test_an_annotated_file_gives_its_own_lemmas(tmp_path):
+    sentence = "<s>\nRivers\tNNS\triver\nrose\tVBD\trise\n</s>\n"
+    (tmp_path / "a.vrt").write_text(f'<text id="a">\n{sentence * 5}</text>\n')
+    model = train(tmp_path / "a.vrt", lemmas="corpus")
+    assert sorted(model.words) == ["rise", "river"] and model.count("Rivers") == 5
+    assert {use.word for use in ntsg.concordance(model, tmp_path / "a.vrt", "rise")} == {"rose"}
