@@ -9,7 +9,6 @@ from typing import cast
 
 import numpy as np
 
-from ntsg.analysis.selection import named_fields
 from ntsg.arrays import Offsets, offsets_of
 from ntsg.backends.objects import spliced, stretches
 from ntsg.cli.output import printable
@@ -20,7 +19,6 @@ from ntsg.sources import Document
 from ntsg.text import Text
 
 Ending = Callable[[int | None, int | str | None, str | None], str]  # of a topic, a sense and a name
-_OWN_KEYS = ("origin", "tokens")
 _VISIBLE_ASCII = bytes(range(ord("!"), ord("~") + 1))
 
 
@@ -59,8 +57,8 @@ def _as_one_field(form: str) -> str:
     return printable(re.sub(r"\s+", "_", form)) if " " in form or not form.isprintable() else form
 
 
-def json_lines(model: Model, shown: list[str], documents: list[Document]) -> str:
-    """An object for each text, with its origin, the fields that are `shown`, and its tokens."""
+def json_lines(model: Model, documents: list[Document]) -> str:
+    """An object for each text, with its origin, its record's other fields, and its tokens."""
     found, texts = _labelled(model, documents)
     quoted = map(json.encoder.encode_basestring_ascii, found.forms(texts))
     beginnings = [
@@ -70,11 +68,10 @@ def json_lines(model: Model, shown: list[str], documents: list[Document]) -> str
     joined = _lines(*_end_to_end(beginnings), *_endings(model, found, _keyed), found.starts)
     lines = []
     for tokens, document in zip(joined, documents, strict=True):
-        fields = {
-            f"field {name}" if name in _OWN_KEYS else name: value
-            for name, value in named_fields(document, shown).items()
-        }
-        opening = json.dumps({"origin": document.origin} | fields, default=str).removesuffix("}")
+        # A record's own "origin" keeps its name, since programs rely on getting their fields back.
+        fields = {"field tokens" if n == "tokens" else n: v for n, v in document.fields.items()}
+        origin = {"text origin" if "origin" in fields else "origin": document.origin}
+        opening = json.dumps(origin | fields, default=str).removesuffix("}")
         lines.append(f'{opening}, "tokens": [{tokens.removesuffix(", ")}]}}\n')
     return "".join(lines)
 

@@ -13,7 +13,6 @@ from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note
 from ntsg.cli.tagged import json_lines, tagged_lines
-from ntsg.cli.uses import Show
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
@@ -34,16 +33,13 @@ def tag(
     path: options.ModelPath,
     files: options.CorpusPaths,
     json: Annotated[bool, Option("--json", help="Print a line of JSON for each text.")] = False,
-    show: Show = None,
     threads: options.Threads = None,
     **flags: Any,
 ) -> None:
     """Print each text as a line of token/topic/sense, with ? where no sense fits."""
-    if show and not json:
-        raise InputError("--show adds fields to the JSON; add --json")
     model = ntsg.load(path, threads=threads)
     documents = read_documents(files, given_reading(flags), keep_blank=True)
-    lines = partial(json_lines, model, show or []) if json else partial(tagged_lines, model)
+    lines = partial(json_lines if json else tagged_lines, model)
     batches = batched(documents, lambda document: len(document.text), MAX_TEXTS)
     for batch in ordered_map(lines, batches, threads or available_cores()):
         sys.stdout.write(batch)

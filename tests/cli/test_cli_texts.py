@@ -83,11 +83,16 @@ def test_a_skipped_file_is_named(cli, model_file):
     assert len(outcome.rows) == 1 and "b.png" in outcome.err
 
 
-def test_json_has_the_fields_that_are_named(cli, model_file):
-    Path("in.jsonl").write_text('{"id": 7, "email": "a@b.org", "origin": "x", "text": "bank"}')
-    tagged = cli("tag", model_file, "in.jsonl", "--json", "--show", "id", "--show", "origin").json
-    assert list(tagged) == ["origin", "id", "field origin", "tokens"]
-    assert tagged["id"] == 7 and tagged["tokens"][0]["text"] == "bank"
+def test_json_passes_a_records_fields_through(cli, model_file):
+    Path("in.jsonl").write_text('{"id": 7, "tags": ["a"], "text": "bank"}')
+    tagged = cli("tag", model_file, "in.jsonl", "--json").json
+    assert tagged.pop("tokens")[0]["text"] == "bank"
+    assert tagged == {"origin": "in.jsonl:1", "id": 7, "tags": ["a"]}
+
+    Path("in.jsonl").write_text('{"origin": "Peru", "tokens": 1, "text": "bank"}')
+    tagged = cli("tag", model_file, "in.jsonl", "--json").json
+    assert tagged.pop("tokens")[0]["text"] == "bank"
+    assert tagged == {"text origin": "in.jsonl:1", "origin": "Peru", "field tokens": 1}
 
 
 def test_a_folders_reader_passes_over_our_own_outputs(cli, model_file):
