@@ -11,49 +11,76 @@ import numpy as np
 
 from ntsg.analysis.groups import By, Condition, Grouping, group_order, keys_of, split_by
 from ntsg.arrays import Ids, Mask, Offsets, group_bounds, offsets_of, ragged_places, run_starts
-from ntsg.backends.runs import Mark
+from ntsg.backends.runs import Capital, Mark
 from ntsg.corpus.index import Index
 from ntsg.lazy import cached_property
 from ntsg.sources import Document
 
 _TOKENS_AT_ONCE = 1 << 19
-# For each index and each grouping, the labels of the records that have been read so far.
-_known_labels: WeakKeyDictionary[Index, dict[tuple, np.ndarray]] = WeakKeyDictionary()
+_RECORDS_LISTED = 1000  # whose fields a message names, when a key is none of them
+
+
+class _RecordLabels:
+    """The labels of an index's records under some keys. Each is read when it is first needed."""
+
+    def __init__(self, index: Index, keys: tuple[str, ...]) -> None:
+        for key in keys:
+            _check_key(index, key)
+        self._grouping = Grouping(keys, index.corpus_name)
+        self._alike = index.alike_records(split_by(key)[0] for key in keys)
+        self._labels = np.full(len(self._alike), None)
+
+    def groups_of(self, index: Index, records: Offsets) -> tuple[Ids, list[str]]:
+        alike = self._alike[records]
+        distinct = _distinct(alike, len(self._alike))
+        unread = distinct[~self._labels[distinct].astype(bool)]
+        self._labels[unread] = [self._grouping.label(record) for record in index.records(unread)]
+        found = self._labels[distinct].tolist()
+        labels = sorted(dict.fromkeys(found), key=group_order)
+        numbers = {label: number for number, label in enumerate(labels)}
+        group_of_record = np.zeros(len(self._alike), np.int32)
+        group_of_record[distinct] = [numbers[label] for label in found]
+        return group_of_record[alike], labels
+
+
+_known_labels: WeakKeyDictionary[Index, dict[tuple, _RecordLabels]] = WeakKeyDictionary()
 
 
 def group_documents(index: Index, by: By, documents: Offsets) -> tuple[Ids, list[str]]:
     """Each of these documents' group, and the groups' labels in their natural order."""
     if not (keys := tuple(keys_of(by))):
         return np.zeros(len(documents), np.int32), [""] * bool(len(documents))
-    grouping, known = Grouping(keys, index.corpus_name), _known_labels.setdefault(index, {})
+    known = _known_labels.setdefault(index, {})
     if keys not in known:
-        _check_keys(index, keys)
-        known[keys] = np.full(index.record_ids.max(initial=-1) + 1, None)
-    records, own_record = np.unique(index.record_ids[documents], return_inverse=True)
-    unread = records[~known[keys][records].astype(bool)]
-    known[keys][unread] = [grouping.label(record) for record in index.records(unread)]
-    record_labels = known[keys][records].tolist()
-    labels = sorted(dict.fromkeys(record_labels), key=group_order)
-    numbers = {label: number for number, label in enumerate(labels)}
-    return np.array([numbers[label] for label in record_labels], np.int32)[own_record], labels
+        known[keys] = _RecordLabels(index, keys)
+    return known[keys].groups_of(index, index.record_ids[documents])
 
 
-def _check_keys(index: Index, keys: Iterable[str]) -> None:
+def _check_key(index: Index, key: str) -> None:
     """Raise if a key gives no document of the whole index a group."""
-    for key in keys:
-        grouping = Grouping(key, index.corpus_name)
-        for record in grouping.checked(index.records()):
-            if not group_order(grouping.label(record))[0]:
-                break
+    grouping, alike = Grouping(key, index.corpus_name), index.alike_records([split_by(key)[0]])
+    is_read = alike == np.arange(len(alike))
+    is_read[:_RECORDS_LISTED] = True
+    for record in grouping.checked(index.records(np.flatnonzero(is_read))):
+        if not group_order(grouping.label(record))[0]:
+            break
+
+
+def _distinct(numbers: Offsets, limit: int) -> Offsets:
+    """What `np.unique` gives for numbers below `limit`, without the time that sorting takes."""
+    occurs = np.zeros(limit, bool)
+    occurs[numbers] = True
+    return np.flatnonzero(occurs)
 
 
 def satisfying(index: Index, where: Mapping[str, Any] | None, documents: Offsets) -> Mask:
     """Whether each of these documents has the values that `where` asks for."""
     condition = Condition({} if where is None else where, index.corpus_name)
-    groups, _ = group_documents(index, list(where or ()), documents)
+    groups, labels = group_documents(index, list(where or ()), documents)
     # Documents with the same labels have the same verdict, so one of them stands for all.
-    _, firsts = np.unique(groups, return_index=True)
-    records = index.records(index.record_ids[documents[firsts]])
+    examples = np.empty(len(labels), np.int64)
+    examples[groups] = documents
+    records = index.records(index.record_ids[examples])
     return np.array([condition.holds(record) for record in records], bool)[groups]
 
 
@@ -159,12 +186,10 @@ class Selection:
         for block in self.blocks():
             positions = self.positions_in(block)
             ids, marks = index.tokens_at(positions)
-            is_within = (ids >= 0) & (marks & 15 == Mark.NONE.value)
+            has_capital = marks & 15 == Capital.AFTER_NO_MARK.value
+            is_within = (ids >= 0) & (has_capital | (marks & 15 == Mark.NONE.value))
             is_within[offsets_of(self.sizes[block])[:-1][self.sizes[block] > 0]] = False
-            initials = index.text.initials(positions[is_within])
-            counts += np.bincount(
-                ids[is_within] + words * np.strings.isupper(initials), None, 2 * words
-            )
+            counts += np.bincount((ids + words * has_capital)[is_within], minlength=2 * words)
         return counts.reshape(2, words)
 
     @cached_property

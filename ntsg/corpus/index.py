@@ -10,18 +10,19 @@ or the number of one of the phrase's members, from 1. Places rise in the order o
 
 import hashlib
 import json
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Mask, Offsets, blocks, offsets_of
-from ntsg.backends.runs import Mark
+from ntsg.backends.runs import Capital, Mark
 from ntsg.corpus.checksums import CheckedArray, block_checksums, block_count
+from ntsg.corpus.constants import CASE_REACH
 from ntsg.corpus.encoder import Encoder
 from ntsg.corpus.excerpts import MAX_CHARACTERS_PER_WORD, SHOWN_WORDS, Excerpt, StoredText
+from ntsg.corpus.field_columns import first_alike, rows_for
 from ntsg.corpus.members import PhraseMembers
 from ntsg.corpus.targets import Targets
 from ntsg.io import stored
@@ -29,11 +30,12 @@ from ntsg.io.replacement import PathLike
 from ntsg.lazy import cached_property
 from ntsg.sources import Document
 from ntsg.sources.index_file import BLANK, INDEX, TOKEN_END, decode_records
+from ntsg.text.punctuation import code_before
 
 MEMBER_BITS = 6  # a phrase of eight words has at most 35 members
 CHECKED_BY_BLOCK = (
     *("text.utf8", "span.page_offsets", "token.word_ids", "token.punctuation"),
-    *("word.positions", "record.json"),
+    *("word.positions", "record.json", "record.value_ids"),
 )
 _PLACES_AT_ONCE, _RECORDS_AT_ONCE = 1 << 14, 1 << 8
 
@@ -51,11 +53,28 @@ def _member_numbers(places: Offsets) -> Offsets:
 
 
 def vocabulary_fingerprint(encoder: Encoder) -> str:
-    """A digest of all that decides a text's token ids: the word rule, the words and the phrases."""
-    digest = hashlib.sha256(json.dumps(asdict(encoder.tokenizer), sort_keys=True).encode())
-    for array in (encoder.vocabulary.spellings, encoder.vocabulary.phrases):
-        digest.update(array.tobytes())
+    """A digest of all that decides a text's token ids: the word rule with its lemmas, the words
+    and the phrases."""
+    tokenizer, vocabulary = encoder.tokenizer, encoder.vocabulary
+    arrays: list[np.ndarray | None] = [vocabulary.spellings, vocabulary.phrases]
+    arrays.append(tokenizer.lemma_bytes)
+    shapes = [None if array is None else array.shape for array in arrays]
+    digest = hashlib.sha256(json.dumps([tokenizer.description, shapes], sort_keys=True).encode())
+    for array in arrays:
+        digest.update(b"" if array is None else array.tobytes())
     return digest.hexdigest()
+
+
+def _code_of_later_words(first_codes: Marks, begins_document: Mask) -> Marks:
+    """The code before the later words of phrases, whose own case an index does not record.
+
+    They take that of the first word, unless its place hides its case or explains its capital.
+    """
+    is_lower = np.isin(first_codes, (Mark.NONE, Mark.COMMA, Mark.SENTENCE_END))
+    is_name = np.isin(first_codes, (Capital.AFTER_NO_MARK, Capital.AFTER_COMMA)) & ~begins_document
+    unknown = Capital.AFTER_PUNCTUATION_TOKEN  # the one code with neither a mark nor a case
+    codes = np.select([is_lower, is_name], [Mark.NONE, Capital.AFTER_NO_MARK], unknown)
+    return codes.astype(np.uint8)
 
 
 class Index:
@@ -131,6 +150,17 @@ class Index:
             data = self._large["record.json"].within(begins, ends).data
             ranges = zip(begins.tolist(), ends.tolist(), strict=True)
             yield from decode_records([data[begin:end] for begin, end in ranges])
+
+    def alike_records(self, fields: Iterable[str]) -> Offsets:
+        """For each record, one that has the same values in these fields and so can stand for it.
+
+        If "file" or "folder" is among the fields, the two also come from the same file.
+        """
+        names, count = self.contents.description["columns"], len(self._small("record.offsets")) - 1
+        if (rows := rows_for(fields, names)) is None:
+            return np.arange(count)
+        table = self._large["record.value_ids"]
+        return first_alike([table.between(row * count, (row + 1) * count) for row in rows], count)
 
     def documents_at(self, places: Offsets) -> Offsets:
         return self.starts.searchsorted(positions_of(places), "right") - 1
@@ -219,10 +249,16 @@ class Index:
 
         A phrase that holds the use itself is written out as its words, with spaces between them.
         """
-        at = positions_of(places)
+        at, reach = positions_of(places), max(reach, CASE_REACH)
         tokens, marks = (a.within(at - reach, at + reach + 1) for a in (self._tokens, self._marks))
         whole = Targets.in_texts(tokens, marks, self.starts, at)
-        return self._written_out(whole, places, reach) if are_in_phrases(places).any() else whole
+        first_marks = self._marks.take(whole.begin)  # `Targets.cases` reads these too, however far
+        if not are_in_phrases(places).any():
+            return whole
+        # In a copy, one more token on the left stands for the first of the document.
+        copied = self._written_out(whole, places, reach + 1)
+        copied.marks[copied.at - (reach + 1)] = first_marks
+        return copied
 
     @cached_property
     def text(self) -> StoredText:
@@ -334,6 +370,9 @@ class Index:
         # Punctuation before the phrase stays with its first word, and that after it with its last.
         kept_marks = 0x0F * (steps == first[uses, 0]) | 0xF0 * (steps == last[uses, 0])
         marks[cells] &= kept_marks.astype(np.uint8)
+        at = whole.at[within]
+        later_codes = _code_of_later_words(code_before(whole.marks[at]), at == whole.begin[within])
+        marks[cells] |= later_codes[uses] * (steps > first[uses, 0])
 
         centres = np.arange(len(places)) * len(offsets) + reach
         begins = centres - np.minimum(whole.at - whole.begin + before, reach)

@@ -4,13 +4,14 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets, blocks, offsets_of
 from ntsg.corpus.encoder import Encoder
 from ntsg.corpus.excerpts import PAGE
+from ntsg.corpus.field_columns import ColumnWriter
 from ntsg.corpus.index import Index, vocabulary_fingerprint
 from ntsg.corpus.members import PhraseMembers
 from ntsg.corpus.scratch import ScratchFile, scratch_array
@@ -25,9 +26,9 @@ from ntsg.sources.index_file import (
     INDEX,
     SPANS_LINES,
     TOKEN_END,
+    Record,
     check_reading,
     describe_reading,
-    encode_record,
     is_index_file,
     kind_of_document,
     open_index_file,
@@ -121,6 +122,7 @@ def build_index(
     description = {
         "vocabulary": vocabulary_fingerprint(encoder),
         "corpus_name": name,
+        "columns": writer.columns.names,
         "reading": describe_reading(reading),
     }
     return Index(Stored(INDEX, description, arrays, arrays.__getitem__), encoder)
@@ -142,15 +144,16 @@ class _Piece(NamedTuple):
     own: slice | None  # of a stretch; a word that starts outside it belongs to a neighbour
     line: int
     kind: int
-    record: bytes | None  # unless it is that of the piece before
+    record: Record | None  # unless it is that of the piece before
 
 
 def _pieces(documents: Iterable[Document]) -> Iterator[_Piece]:
-    latest: tuple[Any, Any] = None, None
+    latest = Document("", {}, "", 0)  # no document has these very fields
     for document in documents:
         text, fields, file, line = document[:4]
-        record = None if fields is latest[0] and file == latest[1] else encode_record(document)
-        latest, kind = (fields, file), kind_of_document(document)
+        is_shared = fields is latest.fields and file == latest.file
+        record = None if is_shared and document.lemmas is latest.lemmas else Record.of(document)
+        latest, kind = document, kind_of_document(document)
         if len(text) <= PIECE_LENGTH:
             yield _Piece(text, None, line, kind, record)
             continue
@@ -234,12 +237,13 @@ class _Writer:
     """Appends batches, in their order, to a temporary file for each of the index's arrays."""
 
     def __init__(self, stack: ExitStack, words: int) -> None:
-        made_last = ("word.", "block.")
+        made_last = ("word.", "block.", "record.value_ids")
         self._files = {
             array.name: stack.enter_context(ScratchFile(array.dtype))
             for array in INDEX.arrays
             if not array.name.startswith(made_last)
         }
+        self.columns = ColumnWriter(stack)
         self._counts, self._kept_counts = np.zeros((2, words + 1), np.int64)
         self._characters = self._tokens_read = 0
 
@@ -275,6 +279,7 @@ class _Writer:
         return arrays | {
             "document.token_counts": np.diff(arrays["document.token_counts"]),
             "word.positions": _positions_by_word(arrays["token.word_ids"], word_starts, threads),
+            "record.value_ids": self.columns.finish(),
             "word.offsets": word_starts,
             "word.counts": self._counts[1:],
         }
@@ -296,7 +301,9 @@ class _Writer:
         begins_document = np.array([own is None or own.start == 0 for own in owns])
         for name, column in columns.items():
             files[f"document.{name}"].append(column[begins_document])
-        new = list(filter(None, records))
+        new_records = list(filter(None, records))
+        self.columns.append(new_records)
+        new = [record.encoded() for record in new_records]
         starts = files["record.json"].length + offsets_of(list(map(len, new)))[:-1]
         files["record.offsets"].append(starts)
         files["record.json"].append(np.frombuffer(b"".join(new), np.uint8))

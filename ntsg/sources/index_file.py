@@ -5,10 +5,10 @@ needs only the first. corpus/indexing.py makes the arrays, and corpus/index.py s
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -51,9 +51,12 @@ INDEX = Schema(
         Array("document.lines", "i8", "documents", "lines"),
         Array("document.kinds", "u1", "documents", "kinds"),
         Array("document.record_ids", "i8", "documents", "record_ids"),
-        # A record is the JSON of a file's name and some fields. Consecutive documents can share it.
+        # A record is a `Record` as JSON. Consecutive documents can share it.
         Array("record.json", "u1", "record_bytes", "record_json"),
         Array("record.offsets", "i8", "record_bounds", "record_starts"),
+        # A row for the files, and one for each of the description's "columns", in which records
+        # with the same value have the same number. corpus/field_columns.py has more.
+        Array("record.value_ids", "u2", "columns records", "value_ids"),
         # A CRC-32 for each block of the large arrays, so that a query checks only what it reads.
         Array("block.checksums", "i4", "blocks", "block_checksums"),
     ),
@@ -121,7 +124,7 @@ def stored_documents(contents: stored.Stored) -> Iterator[Document]:
                     )
                     latest_record = record
             given = text.split(TOKEN_END)[:-1] if kind & TOKEN_LIST else text
-            yield Document(given, source.fields, source.file, line, bool(kind & SPANS_LINES))
+            yield source._replace(text=given, line=line, spans_lines=bool(kind & SPANS_LINES))
 
 
 def kind_of_document(document: Document) -> int:
@@ -131,17 +134,28 @@ def kind_of_document(document: Document) -> int:
     return SPANS_LINES * document.spans_lines | TOKEN_LIST * is_list | BLANK * is_blank
 
 
-def encode_record(document: Document) -> bytes:
-    """A document's file and fields. A value that JSON lacks, such as a date, is kept as text."""
-    fields = {str(name): value for name, value in document.fields.items()}
-    return _to_json([document.file, None if document.fields is NO_FIELDS else fields]).encode()
+class Record(NamedTuple):
+    """What an index keeps of a document besides its text and its line."""
+
+    file: str
+    fields: dict[str, Any] | None  # None for a text that is no record
+    lemmas: Sequence[str] | None  # which training may ask for
+
+    @classmethod
+    def of(cls, document: Document) -> Self:
+        fields = {str(name): value for name, value in document.fields.items()}
+        return cls(document.file, None if document.fields is NO_FIELDS else fields, document.lemmas)
+
+    def encoded(self) -> bytes:
+        """A value that JSON lacks, such as a date, is kept as text."""
+        return to_json(self).encode()
 
 
 def decode_records(records: Iterable[bytes | memoryview]) -> list[Document]:
-    """Documents that have only their files and their fields."""
+    """Documents that have no text and no line."""
     return [
-        Document("", NO_FIELDS if fields is None else Fields(fields), file, 0)
-        for file, fields in json.loads(b"[%b]" % b",".join(records))
+        Document("", NO_FIELDS if fields is None else Fields(fields), file, 0, lemmas=lemmas)
+        for file, fields, lemmas in json.loads(b"[%b]" % b",".join(records))
     ]
 
 
@@ -152,4 +166,4 @@ def _as_plain_value(value: Any) -> Any:
     return value.tolist() if is_numeric else str(value)
 
 
-_to_json = json.JSONEncoder(default=_as_plain_value, skipkeys=True, separators=(",", ":")).encode
+to_json = json.JSONEncoder(default=_as_plain_value, skipkeys=True, separators=(",", ":")).encode

@@ -14,15 +14,18 @@ from hypothesis import strategies as st
 from interface_helpers import train
 
 import ntsg
+from ntsg.analysis.groups import Grouping
 from ntsg.analysis.review import review
-from ntsg.corpus import Reading, indexing
+from ntsg.analysis.selection import group_documents
+from ntsg.corpus import Reading, field_columns, indexing
 from ntsg.errors import BadFileError
 from ntsg.io.container import MappedFile
 from ntsg.io.marks import marked_kind
 from ntsg.report.changes import report_changes
 from ntsg.report.passages import survey
-from ntsg.sources import read_documents
+from ntsg.sources import Document, read_documents
 from ntsg.sources.index_file import read_index_documents, stored_documents
+from ntsg.sources.records import Fields
 
 RECORDS = [
     {"text": text, "year": 1950 + number // 300, "email": f"person{number}@example.org"}
@@ -103,6 +106,29 @@ def test_values_that_json_lacks_keep_their_labels(model):
     records = [{"text": "bank", "value": value} for value in values]
     counts = ntsg.concordance(model, records, "bank").counts("value")
     assert list(counts) == ["7", "1990", "1999-03-04", "(missing)"]
+
+
+VALUES = [None, "", "a", "1", 1, 1.0, True, "true", 2.5, float("nan"), ["a"], '["a"]', "a" * 300]
+NAMES = ["year", "Year ", "file", "place", "other"]
+FIELDS = st.dictionaries(st.sampled_from(NAMES), st.sampled_from(VALUES))
+KEYS = st.lists(st.sampled_from([*NAMES, "YEAR", "folder"]), min_size=1, max_size=3)
+
+
+@settings(max_examples=100)
+@given(st.lists(st.tuples(FIELDS, st.sampled_from(["a/x", "a/y", "b/x"]))), KEYS, st.booleans())
+def test_a_documents_group_is_that_of_its_own_record(model, records, keys, is_cramped):
+    records = [*records, (dict.fromkeys(NAMES, "last"), "c/z")]
+    documents = [Document("bank", Fields(fields), file, 1) for fields, file in records]
+    limits = {"MAX_FIELDS": 2, "UNLIKE_ANY": 4} if is_cramped else {"ABSENT": 0}
+    with patch.multiple(field_columns, **limits), patch.object(indexing, "_MAX_PIECES", 3):
+        index = indexing.build_index(documents, ntsg.index(model, []).encoder, 1)
+        groups, labels = group_documents(index, keys, np.arange(len(documents)))
+    assert [labels[group] for group in groups] == list(map(Grouping(keys, "").label, documents))
+
+
+def test_records_with_one_value_have_one_to_stand_for_them(model, index_file):
+    alike = ntsg.index(model, index_file).alike_records(["year"])
+    assert alike.tolist() == [number // 300 * 300 for number in range(len(RECORDS))]
 
 
 def test_positions_beyond_32_bits_are_stored_in_two_halves(model, tmp_path, monkeypatch):
