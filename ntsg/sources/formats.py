@@ -105,7 +105,7 @@ _TAG_LINE = r"[ \t]*+<[^\n]*>[ \t]*+\n\s*+"
 _TAGGED_LINES = re.compile(
     rf"""\s*+(?: (?P<vertical> <!--\ \#vrt\  | (?:{_TAG_LINE})++ [^\s<]++ (?:\t[^\t\n<]++)++ \n
                              | (?:{_TAG_LINE})+? <s(?:\ [^\n]*)?>\n (?:[^\s<]++\n){{2}} )
-           | (?P<wikiextractor> <doc\ id="[^\n]*\ title="[^\n]*>\n (?!\s*+<(?!/doc>)) ) )""",
+           | (?P<wikiextractor> <doc\ id="[^\n]*\ title="[^\n]*>\ *+\n (?!\s*+<(?!/doc>)) ) )""",
     re.VERBOSE,
 )
 # The openings by which files declare their format. No prose begins with any of them.
@@ -162,7 +162,7 @@ def format_of(stream: Stream, name: str, reading: Reading, in_folder: bool) -> s
         raise NotTextError(f"{stream.label} is binary, or UTF-16 that needs --encoding")
     if named and named != "xml":
         return named
-    beginning = beginning.replace("\r\n", "\n") if "\r" in beginning else beginning
+    beginning = beginning.replace("\r\n", "\n").replace("\r", "\n")
     if beginning.lstrip().startswith("<") and (found := _markup_format(stream, beginning, reading)):
         return found
     if named:

@@ -32,7 +32,7 @@ _DECLARED_ENCODING = re.compile(rb"Character set encoding: *(?:ISO[ -](?=Latin))
 
 
 def has_start_marker(text: str) -> bool:
-    header = text[:_MAX_HEADER_CHARACTERS]
+    header = text[:_MAX_HEADER_CHARACTERS].replace("\r", "\n")
     return any(marker.search(header) for marker in (_START, _END_OF_SMALL_PRINT))
 
 
@@ -67,7 +67,7 @@ def books(lines: Iterable[str], label: str) -> Iterator[Document]:
             yield _book(held, fields, first_line)
             held, size, first_line, has_ended = [], 0, 0, True
         else:
-            held.append(line)
+            held.append(line.rstrip())
             size += len(line) + 1
             check_record_size(size, label)
             if not first_line and size > _MAX_LICENCE_CHARACTERS:

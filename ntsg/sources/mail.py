@@ -24,17 +24,21 @@ _HEADERS = ("subject", "from", "to", "date")
 
 def read_eml(stream: Stream, encoding: str, text_field: str | None) -> Iterator[Document]:
     source = read_within_limit(stream, stream.label).removeprefix(BOM_UTF8).lstrip()
+    source = b"\n".join(source.splitlines())
     yield _as_document(source, encoding, stream.label, 0)
 
 
 def read_mbox(stream: Stream, encoding: str, text_field: str | None) -> Iterator[Document]:
-    file, source, first_line = io.BufferedReader(stream), bytearray(), 0
+    # Each message has its own encoding. Latin-1 keeps the bytes, and lets any line end be read.
+    file = io.TextIOWrapper(io.BufferedReader(stream), "latin-1")
+    lines = iter(lambda: file.readline(MAX_RECORD_BYTES).encode("latin-1"), b"")
+    source, first_line = bytearray(), 0
 
     def message() -> Document:
         unescaped = _ESCAPED_FROM.sub(rb"\1", source)
         return _as_document(unescaped, encoding, f"{stream.label}:{first_line}", first_line)
 
-    for number, line in enumerate(iter(lambda: file.readline(MAX_RECORD_BYTES), b""), 1):
+    for number, line in enumerate(lines, 1):
         if _SEPARATOR.match(line.removeprefix(BOM_UTF8)):
             if first_line:
                 yield message()
@@ -67,6 +71,8 @@ def _body_texts(part: "Message", encoding: str) -> Iterator[str]:
     """The texts that a mail program shows, with only one of each set of alternatives."""
     if part.get_content_disposition() == "attachment":
         return
+    if transfer := part["Content-Transfer-Encoding"]:  # Python takes "base64 " for no encoding
+        part.replace_header("Content-Transfer-Encoding", str(transfer).strip())
     if part.is_multipart():
         parts: list[Message] = part.get_payload()  # type: ignore[assignment]
         if part.get_content_subtype() != "alternative":

@@ -13,7 +13,10 @@ from ntsg.sources.streams import Stream
 from ntsg.sources.xml_elements import read_declared_utf8
 
 _TAG = re.compile(r"\s*<(?:(/?)([^\W\d][\w:.-]*+)(?:\s[^\n]*?)??(/?)|[!?].*)>\s*")
-_ATTRIBUTE = re.compile(r"""(?<!\S)([\w:.-]++)=(?:"(.*?)"(?=\s+[\w:.-]+=|\s*/?>)|'([^']*+)')""")
+# A value ends only at a quote that the next attribute or the tag's end follows.
+_ATTRIBUTE = re.compile(
+    r"""(?<!\S)([\w:.-]++)=(?:"(.*?)(?:"(?=\s++[\w:.-]++=|\s*+/?>)|\Z)|'([^']*+)')"""
+)
 _ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);")
 _NAMED_COLUMNS = re.compile(r"<!-- *#vrt positional-attributes: *(.*?)-->")
 _PART_OF_SPEECH = re.compile(r"-[a-z]$")

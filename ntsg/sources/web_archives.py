@@ -22,7 +22,8 @@ def read_warc(stream: Stream, encoding: str, text_field: str | None) -> Iterator
         from warcio.archiveiterator import WARCIterator
 
     with naming_errors(stream.label):
-        for number, record in enumerate(WARCIterator(io.BufferedReader(stream)), 1):
+        records = WARCIterator(io.BufferedReader(stream))
+        for number, record in enumerate(records, 1):
             if record.length is None:
                 raise EOFError(f"record {number:,} has no length")
             document = _as_document(record, number, encoding, stream.label)
@@ -30,6 +31,9 @@ def read_warc(stream: Stream, encoding: str, text_field: str | None) -> Iterator
                 pass
             if record.raw_stream.limit:  # the library itself takes this for the archive's end
                 raise EOFError(f"the file ends within record {number:,}")
+            records.read_to_end()
+            if records.err_count:
+                raise ValueError(f"record {number:,} is longer than its header says")
             if document:
                 yield document
 

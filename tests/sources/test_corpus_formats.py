@@ -80,6 +80,7 @@ def test_a_format_gives_its_body_however_it_is_packed(name, monkeypatch):
 def test_line_ends_marks_and_the_size_of_reads_change_nothing(name, monkeypatch):
     expected = read(sample(name))
     assert read(write(name, "\ufeff" + SAMPLES[name][1].replace("\n", "\r\n"))) == expected
+    assert read(write(name, SAMPLES[name][1].replace("\n", "\r"))) == expected
     monkeypatch.setattr(streams, "HEAD_BYTES", 400)
     monkeypatch.setattr(streams, "READ_BYTES", 7)
     assert read(sample(name)) == expected
@@ -154,6 +155,17 @@ def test_a_damaged_file_is_read_or_named(name):
 def test_a_file_that_is_cut_short_is_an_error(name):
     with pytest.raises((InputError, OSError), match=name):
         read(write(name, sample(name).read_bytes()[:-9]))
+
+
+def test_spaces_at_the_ends_of_lines_change_no_words():
+    for name in ("wiki_00", "book.txt", "a.srt", "a.vert"):
+        assert words(write(name, SAMPLES[name][1].replace("\n", " \n"))) == SAMPLES[name][2]
+    assert words(write("a.eml", samples.EML.replace("able\n", "able \n"))) == ["the café opens"]
+
+
+def test_a_web_archive_whose_lengths_are_wrong_is_an_error():
+    with pytest.raises(OSError, match="record 2 is longer"):
+        read(write("a.wet", sample("a.warc.wet").read_bytes().replace(b"rise", b"rise again")))
 
 
 @pytest.mark.parametrize(
