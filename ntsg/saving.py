@@ -15,6 +15,7 @@ from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike
 from ntsg.io.schema import LEMMAS, MODEL, check_shapes
 from ntsg.parts import Parts
+from ntsg.senses.classifiers import Classifiers
 from ntsg.senses.inventory import Inventory
 from ntsg.senses.prototypes import Prototypes
 from ntsg.settings import Constants, Settings
@@ -82,6 +83,7 @@ def _assembled(contents: stored.Stored) -> Parts:
             "inventory",
             prototypes=contents.part(Prototypes, "inventory.prototypes"),
             names={int(word): names for word, names in description["sense_names"].items()},
+            classifiers=contents.part(Classifiers, "inventory.classifiers"),
             granularity=description["granularity"],
             capitals_mark_names=description["capitals_mark_names"],
             has_trees=description["has_trees"],

@@ -15,7 +15,7 @@ from ntsg.definitions.examples import DefinitionError, Definitions, Given, read_
 from ntsg.definitions.prototypes import clusters_of, define
 from ntsg.errors import InputError
 from ntsg.parts import Parts
-from ntsg.senses.inventory import UNMATCHED, Entry, Inventory
+from ntsg.senses.inventory import UNMATCHED, Definition, Entry, Inventory
 from ntsg.settings import Reading
 
 
@@ -60,7 +60,7 @@ def fit_definitions(
 
 
 def with_defined(inventory: Inventory, defined: Iterable[DefinedWord]) -> Inventory:
-    return inventory.with_words({d.given.id: (d.given.names, d.entry) for d in defined})
+    return inventory.with_words({d.given.id: Definition(d.given.names, d.entry) for d in defined})
 
 
 def probabilities(entry: Entry, contexts: Floats, like: Inventory, backend: Backend) -> Floats:

@@ -20,7 +20,7 @@ from ntsg.backends import Backend
 from ntsg.definitions import constants
 from ntsg.senses.clustering import Sample, cluster_count
 from ntsg.senses.constants import TYPICAL_LENGTH
-from ntsg.senses.inventory import UNMATCHED, Entry
+from ntsg.senses.inventory import EXAMPLE, GROWN, UNMATCHED, Entry
 from ntsg.senses.prototypes import Prototypes
 
 
@@ -111,7 +111,7 @@ def _new_sense(
     signal = (examples + constants.SMOOTHING_EXAMPLES * has_clusters) * correlation
     length = np.float32(TYPICAL_LENGTH * (signal / (signal + 1 - correlation)) ** 0.5)
     share = np.full(1, constants.MIN_SHARE if has_clusters else 1 / senses, np.float32)
-    own = Entry.of(Prototypes.from_means(0, length * centroid[None], share))
+    own = Entry.of(Prototypes.from_means(0, length * centroid[None], share), GROWN)
 
     # How common a sense is in the user's texts is unknown, so the senses start nearly level. The
     # centroids have half of the prior, and a sense's clusters only the root of their weight.
@@ -127,7 +127,7 @@ def _new_sense(
 def _exemplars(examples: Floats) -> Entry:
     """Each example as a prototype of its own, which attracts only the uses much like it."""
     means, zeros = TYPICAL_LENGTH * unit(examples), np.zeros(len(examples), np.float32)
-    entry = Entry.of(Prototypes.from_means(0, means, shares=zeros))
+    entry = Entry.of(Prototypes.from_means(0, means, shares=zeros), EXAMPLE)
     return entry._replace(priors=zeros + constants.EXEMPLAR_PRIOR)
 
 

@@ -88,8 +88,12 @@ SENSES = (
     Array("sense.ids", "i1", "prototypes", "inventory.senses"),
     Array("sense.priors", "f4", "prototypes", "inventory.priors"),
     Array("sense.residual_weights", "f4", "prototypes", "inventory.residual_weights"),
+    Array("sense.origins", "i1", "prototypes", "inventory.origins"),
     Array("definition.word_ids", "i4", "defined", "inventory.defined"),
     Array("definition.offsets", "i8", "defined_bounds", "inventory.defined_starts"),
+    Array("classifier.offsets", "i8", "defined_bounds", "inventory.classifiers.starts"),
+    Array("classifier.weights", "f4", "classifier_weights", "inventory.classifiers.weights"),
+    Array("classifier.trust", "f4", "defined", "inventory.classifiers.trust"),
 )
 TEXT = (
     Array("text.word_ids", "i4", "tokens", "corpus.tokens"),

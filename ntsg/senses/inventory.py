@@ -15,12 +15,15 @@ from ntsg.backends.jobs import Meanings, Posteriors, SenseTables
 from ntsg.context.space import ContextSpace
 from ntsg.errors import InputError
 from ntsg.lazy import cached_property
+from ntsg.senses.classifiers import NO_CLASSIFIER, Classifier, Classifiers, features_of
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes
 from ntsg.settings import Constants
 
 UNMATCHED = -1  # in place of a sense's number, for a use that fits no sense
 UNMATCHED_NAME = "none of these"
 NO_CASES = np.empty(0, np.int8)
+# Where a row comes from: training found it, it was grown from a user's examples, or it is one.
+FOUND, GROWN, EXAMPLE = 0, 1, 2
 
 
 class Entry(NamedTuple):
@@ -30,12 +33,13 @@ class Entry(NamedTuple):
     senses: NDArray[np.int8]
     priors: Floats
     residual_weights: Floats
+    origins: NDArray[np.int8]
 
     @classmethod
-    def of(cls, prototypes: Prototypes) -> "Entry":
+    def of(cls, prototypes: Prototypes, origin: int = FOUND) -> "Entry":
         """All the prototypes as sense 0, each with its share as its prior."""
-        shares = prototypes.shares
-        return cls(prototypes, np.zeros(len(shares), np.int8), shares, shares)
+        shares, senses = prototypes.shares, np.zeros(len(prototypes.shares), np.int8)
+        return cls(prototypes, senses, shares, shares, np.full_like(senses, origin))
 
     @classmethod
     def concatenate(cls, entries: Iterable["Entry"]) -> "Entry":
@@ -44,7 +48,7 @@ class Entry(NamedTuple):
 
     def take(self, rows: np.ndarray | slice) -> "Entry":
         columns = self.senses[rows], self.priors[rows], self.residual_weights[rows]
-        return Entry(self.prototypes.take(rows), *columns)
+        return Entry(self.prototypes.take(rows), *columns, self.origins[rows])
 
     def with_shares(self, shares: Floats) -> "Entry":
         return self._replace(prototypes=replace(self.prototypes, shares=shares))
@@ -54,6 +58,14 @@ class Entry(NamedTuple):
         become UNMATCHED lose theirs."""
         entry = self.with_shares(self.prototypes.shares * (sense != UNMATCHED))
         return entry._replace(senses=np.full_like(self.senses, sense))
+
+
+class Definition(NamedTuple):
+    """The senses that a user has given one word."""
+
+    names: list[str]
+    entry: Entry
+    classifier: Classifier = NO_CLASSIFIER
 
 
 @dataclass(frozen=True)
@@ -74,7 +86,9 @@ class Inventory:
     senses: NDArray[np.int8]  # each row's place in its word's list of senses, or UNMATCHED
     priors: Floats  # each row's prior odds, which are usually its share
     residual_weights: Floats  # how much of the word's residual each row gets; see `meanings`
+    origins: NDArray[np.int8]  # of each row: FOUND, GROWN or EXAMPLE
     names: Mapping[int, list[str]]  # of each defined word's senses
+    classifiers: Classifiers  # of the defined words
     granularity: str
     has_trees: bool  # if not, the senses exist only at the present granularity
     capitals_mark_names: bool  # if not, as in German or in lower-case text, no sense is a name
@@ -96,7 +110,16 @@ class Inventory:
     def of_entry(cls, entry: Entry, starts: Offsets, constants: Constants) -> Self:
         """With these rows as the found ones, and no defined word."""
         return cls(
-            starts, np.empty(0, np.int32), starts[-1:], *entry, {}, "", True, False, constants
+            starts,
+            np.empty(0, np.int32),
+            starts[-1:],
+            *entry,
+            names={},
+            classifiers=Classifiers.of([]),
+            granularity="",
+            has_trees=True,
+            capitals_mark_names=False,
+            constants=constants,
         )
 
     # Making other inventories
@@ -139,17 +162,18 @@ class Inventory:
         subset = self.of_entry(entry, offsets_of(end - begin), self.constants)
         return replace(subset, capitals_mark_names=self.capitals_mark_names).cut(self.granularity)
 
-    def with_words(self, words: Mapping[int, tuple[list[str], Entry]]) -> Self:
-        """With these words defined, each by its senses' names and its rows."""
-        earlier = {word: (names, self.entry(word)) for word, names in self.names.items()}
+    def with_words(self, words: Mapping[int, Definition]) -> Self:
+        """With these words defined."""
+        earlier = {word: self.definition(word) for word in self.names}
         defined = dict(sorted((earlier | dict(words)).items()))
-        entries = [entry for _, entry in defined.values()]
+        entries = [definition.entry for definition in defined.values()]
         rows = Entry.concatenate([self._rows(0, self.starts[-1]), *entries])
         return replace(
             self,
             defined=np.array(list(defined), np.int32),
             defined_starts=self.starts[-1] + offsets_of([len(entry.senses) for entry in entries]),
-            names={word: names for word, (names, _) in defined.items()},
+            names={word: definition.names for word, definition in defined.items()},
+            classifiers=Classifiers.of([definition.classifier for definition in defined.values()]),
             **rows._asdict(),
         )
 
@@ -162,6 +186,10 @@ class Inventory:
 
     def entry(self, word: int, found: bool = False) -> Entry:
         return self._rows(*self.ranges(np.array([word]), found)[0])
+
+    def definition(self, word: int) -> Definition:
+        names, place = self.names[word], int(self.defined.searchsorted(word))
+        return Definition(names, self.entry(word), self.classifiers.at(place, len(names)))
 
     def members(self, words: Ids) -> tuple[Offsets, NDArray[np.int8]]:
         """Each word's rows and their senses, as two matrices that are padded with UNMATCHED."""
@@ -201,12 +229,48 @@ class Inventory:
         Where `cases` knows whether the word has a capital, each prior is first updated by Bayes'
         rule, from the prototype's share of capitals. `Targets.cases` describes the values.
 
+        If a defined word has a classifier, its senses' probabilities are then blended with the
+        classifier's, and each sense's prototypes keep their proportions.
+
         With `sharpened`, the prototypes' probabilities are as if each sense's had been cubed.
         """
         max_rows, max_senses = np.maximum.reduce(self._sizes.take(words, 1), 1, initial=1).tolist()
-        return self._kernels(backend).posteriors(
+        posteriors = self._kernels(backend).posteriors(
             words, contexts, cases, max_rows, max_senses, sharpened
         )
+        if len(self._classified):
+            cases = cases if len(cases) else np.zeros(len(words), np.int8)
+            uses = np.flatnonzero(np.isin(words, self._classified))
+            for word in set(words[uses].tolist()):
+                own = uses[words[uses] == word]
+                features = self.features(backend, word, contexts[own], cases[own])
+                self._classify(word, features, posteriors, own, sharpened)
+        return posteriors
+
+    def features(self, backend: Backend, word: int, contexts: Floats, cases: Codes) -> Floats:
+        """What a defined word's classifier sees of these uses."""
+        place, found = self.defined.searchsorted(word), self._found_of_defined
+        posteriors = found.posteriors(
+            backend, np.full(len(cases), place, np.int32), contexts, cases
+        )
+        count = found.starts[place + 1] - found.starts[place]
+        return features_of(contexts, cases, posteriors.prototypes[:, :count])
+
+    def _classify(
+        self, word: int, features: Floats, posteriors: Posteriors, uses: Offsets, sharpened: bool
+    ) -> None:
+        """Blend the word's classifier into these rows of `posteriors`."""
+        names, entry, classifier = self.definition(word)
+        rows = np.flatnonzero(entry.senses != UNMATCHED)
+        senses, cells = entry.senses[rows], np.ix_(uses, rows)
+        blended = classifier.blended(posteriors.senses[uses, : len(names)], features)
+        posteriors.senses[uses, : len(names)] = blended
+        if sharpened:
+            blended = blended**3 / (posteriors.senses[uses] ** 3).sum(axis=1, keepdims=True)
+        # The small addend shares out a sense whose own prototypes' probabilities have underflowed.
+        weights = posteriors.prototypes[cells] + np.float32(1e-30)
+        totals = weights @ (senses[:, None] == np.arange(len(names)))
+        posteriors.prototypes[cells] = weights / totals[:, senses] * blended[:, senses]
 
     def meanings(
         self,
@@ -258,6 +322,15 @@ class Inventory:
         return cache(lambda backend: SenseKernels(backend, tables))
 
     @cached_property
+    def _classified(self) -> Ids:
+        """The words that have a classifier."""
+        return self.defined[self.classifiers.trust > 0]
+
+    @cached_property
+    def _found_of_defined(self) -> Self:
+        return self.subset(self.defined)
+
+    @cached_property
     def _sizes(self) -> Offsets:
         """(2, words + 1): how many rows each word has, and how many senses."""
         return np.stack([np.diff(self._current_ranges)[:, 0], self.sense_counts])
@@ -273,5 +346,5 @@ class Inventory:
         return ranges
 
     def _rows(self, begin: int, end: int) -> Entry:
-        table = Entry(self.prototypes, self.senses, self.priors, self.residual_weights)
-        return table.take(slice(begin, end))
+        columns = self.senses, self.priors, self.residual_weights, self.origins
+        return Entry(self.prototypes, *columns).take(slice(begin, end))

@@ -55,9 +55,23 @@ def upgraded_model(old: Contents) -> Contents:
     added["prototype.capital_shares"] = np.full(rows, 0.5, np.float32)
     if not len(old.arrays["sense.shifts"]):  # format 2 gave it no rows, and format 3 no columns
         added["prototype.corrections"] = np.empty((rows, 0), np.float32)
+    defined = len(old.arrays["definition.word_ids"])  # format 2 had no classifiers
+    added["classifier.offsets"] = np.zeros(defined + 1, np.int64)
+    added["classifier.weights"] = np.empty(0, np.float32)
+    added["classifier.trust"] = np.zeros(defined, np.float32)
+    added["sense.origins"] = np.zeros(rows, np.int8)  # for its shape; `checked` has its values
 
     def checked(name: str) -> np.ndarray:
+        if name == "sense.origins":
+            return _origins(old)
         return added[name] if name in added else old.checked(old_names[name])
 
     arrays = {name: old.arrays[old_name] for name, old_name in old_names.items()}
     return Contents(description, arrays | added, checked)
+
+
+def _origins(old: Contents) -> np.ndarray:
+    """Format 2 did not record them. A row that was found (0) has its share as its prior, unlike
+    one that grew from examples (1). An example itself (2) has a sense, but no share."""
+    shares, priors, senses = map(old.checked, ("prototype.shares", "sense.priors", "sense.ids"))
+    return np.select([priors == shares, (shares == 0) & (senses >= 0)], [0, 2], 1).astype(np.int8)

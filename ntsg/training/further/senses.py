@@ -9,7 +9,7 @@ from ntsg.arrays import Floats, Ids, Offsets, quantized, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.context.space import ContextSpace
 from ntsg.senses.constants import SAME_PROTOTYPE, TYPICAL_LENGTH
-from ntsg.senses.inventory import UNMATCHED, Entry, Inventory
+from ntsg.senses.inventory import UNMATCHED, Definition, Entry, Inventory
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes
 from ntsg.training.further.constants import MAX_PROTOTYPES
 
@@ -147,7 +147,7 @@ def _argmax_by_group(values: Floats, groups: Offsets, count: int) -> Offsets:
 
 def _with_novel_senses(
     names: list[str], entry: Entry, novel: Prototypes, cut: int, same_sense: float
-) -> tuple[list[str], Entry]:
+) -> Definition:
     """A defined word gains those novel senses that none of its own senses resembles."""
     own = entry.prototypes.take(entry.senses != UNMATCHED).directions()
     is_covered = (novel.directions() @ own.T).max(axis=1) >= same_sense
@@ -160,4 +160,5 @@ def _with_novel_senses(
     remaining_share = np.float32(1 - sum(part.prototypes.shares.sum() for part in added))
     entry = entry.with_shares(remaining_share * entry.prototypes.shares)
     unused_names = (name for name in map("new{}".format, count(1)) if name not in names)
-    return [*names, *islice(unused_names, len(added))], Entry.concatenate([entry, *added])
+    names = [*names, *islice(unused_names, len(added))]
+    return Definition(names, Entry.concatenate([entry, *added]))
