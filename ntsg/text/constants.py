@@ -16,8 +16,8 @@ MAX_CLAUSE_CHARACTERS = 10_000
 
 # The most words in a phrase. Saved models have a table of this width.
 MAX_PHRASE_WORDS = 8
-# The rounds in which overlapping phrases are resolved. Only a chain such as "ha ha ha ..." needs
-# more, and its remaining words then stay single.
+# The rounds in which overlapping phrases are resolved. Only a long chain of phrases that each
+# overlap the next needs more, and its remaining words then stay single.
 OVERLAP_ROUNDS = 3
 
 # Counting takes about 70 bytes for each distinct word, so this limit is about 7 GB.

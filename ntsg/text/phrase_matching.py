@@ -22,7 +22,7 @@ class PhraseMatches(NamedTuple):
 
     firsts: Offsets  # the place of each one's first token
     lengths: Offsets  # in tokens
-    ids: Ids  # of the phrases, in the vocabulary
+    ids: Ids  # each phrase's own id in the vocabulary
 
     def joined(self, ids: Ids, marks: Marks, starts: Offsets) -> tuple[Ids, Marks, Offsets]:
         """The same tokens, marks and documents' starts, with each phrase as a single token."""
@@ -56,7 +56,7 @@ class PhraseMatches(NamedTuple):
 class _TrieLevel(NamedTuple):
     """The nodes of the trie at one depth. A node's number is its place in these arrays."""
 
-    edges: Offsets  # that lead to the nodes, as `_edge` numbers them; sorted
+    edges: Offsets  # for each node, its parent and its word as one number from `_edge`; sorted
     phrase_rows: Offsets  # the phrase that ends at each node, or -1
 
 
@@ -64,7 +64,7 @@ class PhraseMatcher:
     """A trie of the phrases' words.
 
     Each level is a sorted array, so that one binary search in NumPy moves all of a text's
-    candidates down by a word. At the top level, a node's number is the id of the first word.
+    candidates down by a word. The top level is not stored, as its nodes are the first words' ids.
     """
 
     def __init__(
@@ -83,7 +83,7 @@ class PhraseMatcher:
             own_gaps = gaps.get(id_, [])
             self._gaps[row, : len(own_gaps)] = own_gaps
         self._has_punctuation = bool(gaps)
-        self._base = vocabulary_size + 1  # the extra value stands for an unknown word, -1
+        self._base = vocabulary_size + 1  # an unknown word's id, -1, wraps around to the last value
         self._is_first_word = np.zeros(self._base, bool)
         self._is_first_word[words[:, 0]] = True
         self._is_second_word = np.zeros(self._base, bool)
@@ -116,8 +116,8 @@ class PhraseMatcher:
             firsts, rows = np.delete(firsts, unfit), np.delete(rows, unfit)
         else:
             firsts, rows = self._all_matches(ids, gaps == PLAIN_GAP)
-        ranks = rows * len(ids) + firsts  # by row, and then from the left
-        chosen = _without_overlaps(firsts, self._lengths[rows], ranks, len(ids))
+        priorities = rows * len(ids) + firsts  # by row, and then from the left
+        chosen = _without_overlaps(firsts, self._lengths[rows], priorities, len(ids))
         chosen = chosen[np.argsort(firsts[chosen])]
         return PhraseMatches(firsts[chosen], self._lengths[rows[chosen]], self._ids[rows[chosen]])
 
@@ -127,7 +127,8 @@ class PhraseMatcher:
         may_begin = self._is_first_word.take(ids[:-1]) & self._is_second_word.take(ids[1:])
         firsts = np.flatnonzero(may_begin & adjoins[:-1])
         nodes = ids[firsts].astype(np.int64)
-        matched_firsts, matched_rows = [firsts[:0]], [firsts[:0]]
+        nothing = np.empty(0, np.int64)
+        matched_firsts, matched_rows = [nothing], [nothing]
         for depth, level in enumerate(self._levels, 1):
             has_next_word = adjoins[firsts + depth - 1]
             firsts, nodes = firsts[has_next_word], nodes[has_next_word]
@@ -146,12 +147,12 @@ class PhraseMatcher:
 
 
 def _without_overlaps(
-    firsts: Offsets, lengths: Offsets, ranks: Offsets, token_count: int
+    firsts: Offsets, lengths: Offsets, priorities: Offsets, token_count: int
 ) -> Offsets:
-    """Which matches to take, so that no two share a token. The lower rank is the better.
+    """Which matches to take, so that no two share a token. The lower priority value wins.
 
     Each round takes every match that is the best at all of its tokens, and discards the matches
-    that overlap those. The rest compete again in the next round.
+    that overlap those. The rest compete again, and any left after OVERLAP_ROUNDS are dropped.
     """
     # These two have an entry for each token of each match that still competes.
     match, offset = ragged_places(lengths)
@@ -161,12 +162,13 @@ def _without_overlaps(
         """For each entry, whether any entry of the same match is flagged."""
         return np.bincount(match[flags], minlength=len(firsts))[match] > 0
 
-    best_rank = np.empty(token_count, np.int64)
+    best_priority = np.empty(token_count, np.int64)
     is_taken, is_covered = np.zeros(len(firsts), bool), np.zeros(token_count, bool)
     for _ in range(OVERLAP_ROUNDS):
-        best_rank[token] = np.iinfo(np.int64).max
-        np.minimum.at(best_rank, token, ranks[match])
-        wins = ~any_in_match(best_rank[token] != ranks[match])
+        best_priority[token] = np.iinfo(np.int64).max
+        np.minimum.at(best_priority, token, priorities[match])
+        is_beaten = any_in_match(best_priority[token] != priorities[match])
+        wins = ~is_beaten
         is_taken[match[wins]] = True
         is_covered[token[wins]] = True
         still_competes = ~any_in_match(is_covered[token])

@@ -1,8 +1,8 @@
-"""The word rule, which turns text into words in two steps: find the runs, then normalise each.
+"""The word rule, which says how a text becomes words. It has two steps.
 
-The interner finds the runs, in C, from a table of the characters' classes. It also puts A-Z in
-lower case, so most runs are words already. Only the distinct runs that hold one of
-`BYTES_TO_NORMALIZE` come back to Python to be normalised.
+First the interner, our hash table in C, finds the runs: the raw tokens, as they are written. It
+goes by a table of the characters' classes, and puts A-Z in lower case. Then each run is normalised
+to its word. In bulk, only the distinct runs with one of `BYTES_TO_NORMALIZE` need the second step.
 """
 
 import re
@@ -29,8 +29,9 @@ ALPHANUMERIC_RULE = 1
 WORD_BOUNDARY_RULE = 2
 SEGMENTING_RULE = 3
 
-# The interner leaves I and SS in capitals, because their lower case depends on the language. An
-# apostrophe may follow an elided article, and a carriage return is a line break within a word.
+# Any one of these bytes will do. The interner leaves I and a double S in capitals, since they may
+# stand for the Turkish ı and the German ß. An apostrophe may follow an elided article, as in l'eau.
+# A carriage return is what `as_line` makes of a line break, as in a word that is hyphenated there.
 BYTES_TO_NORMALIZE = BEYOND_ASCII + b"IS'\r"
 
 Text = str | Sequence[str]  # a string, or its tokens
@@ -43,9 +44,12 @@ class Tokenizer:
 
     `version` is the rule's number. Under `WORD_BOUNDARY_RULE`, words follow Unicode's word
     boundaries, so "don't" and "3.14" are one word each. Under `ALPHANUMERIC_RULE`, a word is any
-    stretch of letters, accents and digits, so each of those is two, and punctuation is ignored.
+    stretch of letters, accents and digits, so "don't" is two words, and no marks are kept.
     `SEGMENTING_RULE` refines the boundaries, and has ICU find the words in scripts without spaces.
     `segmented` turns that off, for a model that was trained where ICU is not installed.
+
+    The last two rules drop a possessive and an elided article: "John's" is "john", and "l'eau" is
+    "eau".
 
     With `tokenized`, text is split at white space only, and tokens stay exactly as they are.
 
@@ -81,11 +85,12 @@ class Tokenizer:
         return [word for word, _, _ in self.spans(text)]
 
     def spans(self, text: Text) -> list[tuple[str, int, int]]:
-        """Each word with its start and end in `text`, which count tokens in a list of them."""
+        """Each word with its start and end, in characters for a string and tokens for a list."""
         if not isinstance(text, str):
             return [(self.lemma(token), place, place + 1) for place, token in enumerate(text)]
-        line = self._without_markup(as_line(text))
-        spans, cleaned = self._run_spans(line), line.decode(errors="surrogatepass")
+        line = as_line(text)
+        spans = self._run_spans(line)
+        cleaned = self._without_markup(line).decode(errors="surrogatepass")
         words = self.normalize([cleaned[start:end] for start, end in spans])
         return [(word, start, end) for word, (start, end) in zip(words, spans, strict=True)]
 
@@ -101,7 +106,7 @@ class Tokenizer:
         is_ascii = lines.isascii()
         separated = None if is_ascii or not self.uses_icu else segmentation.with_separators(lines)
         ids, marks, starts, spans = table.split(
-            separated or lines, self.classes(is_ascii), self.lowers_ascii, locate
+            separated or lines, self.class_table(is_ascii), self.lowers_ascii, locate
         )
         if separated and locate:
             spans = segmentation.spans_without_separators(separated, starts, spans)
@@ -137,7 +142,8 @@ class Tokenizer:
 
         That is before the last run, which may yet continue, and before the punctuation that leads
         up to it. ICU's words depend on the rest of their clause, so a clause counts as one run
-        here, unless it is too long to wait for.
+        here, unless it is too long to wait for. Stray markup is not considered: a tag or an entity
+        that is cut in two is read as text. Callers cut here only within an enormous line.
         """
         spans = replace(self, segmented=False)._run_spans(as_line(text))
         if spans and spans[-1][1] - spans[-1][0] > MAX_CLAUSE_CHARACTERS:
@@ -145,12 +151,13 @@ class Tokenizer:
         last_start, last_end = spans[-1] if spans else (0, 0)
         previous_end = spans[-2][1] if len(spans) > 1 else 0
         if len(text) - last_end > MAX_GAP_CHARACTERS:
-            # The last run is long over, but what looks like a possessive may begin the next.
+            # No word is near the end. But a final "'s" is held back, as it may begin "'sword".
             return len(text) - len("'s")
         return max(previous_end, last_start - MAX_GAP_CHARACTERS)
 
     @property
     def settings(self) -> dict[str, Any]:
+        """Those of the fields that are settings of `train`."""
         return {"lowercase": self.lowercase, "tokenized": self.tokenized}
 
     @property
@@ -185,7 +192,7 @@ class Tokenizer:
         """Whether an unknown token is searched for known ones, as "Apple," is for "apple"."""
         return self.version >= WORD_BOUNDARY_RULE and self.tokenized
 
-    def classes(self, only_ascii: bool = False) -> bytes:
+    def class_table(self, only_ascii: bool = False) -> bytes:
         """The table of the characters' classes, by which the interner finds this rule's runs."""
         if self.tokenized:
             return characters.white_space_table()
@@ -216,5 +223,5 @@ DEFAULT_TOKENIZER = Tokenizer()
 
 
 def as_line(text: str) -> bytes:
-    """A text as the interner takes it: one line of UTF-8, with every character in its place."""
+    """A text as one line of UTF-8. Line feeds become carriage returns, which keeps the offsets."""
     return text.replace("\n", "\r").encode("utf-8", "surrogatepass") + b"\n"

@@ -28,7 +28,7 @@ def contents(table):
 @given(tokenizers, texts, st.sampled_from([1, 70]))
 def test_c_splits_as_the_stand_in_does(tokenizer, text, repeats):
     tables = Interner(), DictInterner()
-    arguments = (text * repeats).encode(), tokenizer.classes(), tokenizer.lowers_ascii, True
+    arguments = (text * repeats).encode(), tokenizer.class_table(), tokenizer.lowers_ascii, True
     for ours, theirs in zip(*(table.split(*arguments) for table in tables), strict=True):
         assert ours.tolist() == theirs.tolist()
     assert contents(tables[0]) == contents(tables[1])
@@ -64,7 +64,7 @@ def test_counts_pass_32_bits(make):
 @given(st.binary())
 def test_malformed_bytes_are_safe(data):
     table = Interner()
-    ids, _, starts, _ = table.split(data, Tokenizer().classes(), False, True)
+    ids, _, starts, _ = table.split(data, Tokenizer().class_table(), False, True)
     assert table.counts().sum() == len(ids)
     assert len(starts) - 1 == data.count(b"\n") == interner.count_lines(data)
 
@@ -121,7 +121,7 @@ def test_c_finds_cases_as_the_stand_in_does(marks, data):
 @seeded
 @given(st.lists(st.text("aAÉ.“𝐀花\ud800", max_size=3), max_size=30))
 def test_c_marks_tokens_and_finds_leads_as_the_stand_ins_do(tokens):
-    classes = Tokenizer(tokenized=True).classes()
+    classes = Tokenizer(tokenized=True).class_table()
     ours, theirs = (t.token_marks(t.add(tokens), classes) for t in (Interner(), DictInterner()))
     assert ours.tolist() == theirs.tolist()
     text, wanted = (" " * 20).join(tokens).encode(errors="surrogatepass"), b"\1\1\0\1" * 2**14

@@ -114,8 +114,16 @@ def test_spans_point_at_their_words(tokenizer, text):
 
 
 def test_every_letter_gives_one_word_that_is_not_empty():
-    kinds = np.frombuffer(Tokenizer().classes(), np.uint8)[:CODE_POINTS]
+    kinds = np.frombuffer(Tokenizer().class_table(), np.uint8)[:CODE_POINTS]
     letters = list(map(chr, np.flatnonzero(np.isin(kinds, list(b"aAsShd45")))))
     words = Tokenizer().words(" ".join(letters))
     assert len(words) == len(letters)
     assert all(words)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [("use &lt;table&gt; here", ["use", "table", "here"]), ("x &amp;amp; y", ["x", "amp", "y"])],
+)
+def test_escaped_markup_is_unescaped_only_once(text, words):
+    assert Tokenizer().words(text) == words
