@@ -197,7 +197,7 @@ def _check_contexts(corpus: Corpus, min_count: int, ranks: Ranks) -> None:
 def _as_tagging(source: Any) -> Tagging | None:
     if isinstance(source, list) and len(source) == 1 and isinstance(source[0], os.PathLike):
         source = source[0]
-    if isinstance(source, str | os.PathLike) and kind_of(source):
+    if isinstance(source, str | os.PathLike) and kind_of(source) not in (None, "index"):
         return Tagging.load(source)
     return source if isinstance(source, Tagging) else None
 
