@@ -61,9 +61,9 @@ def _document_parts(
     size = streams.READ_BYTES
     for document in documents:
         text = document.text
+        if lemmatizer:
+            lemmatizer.note(document)
         if not isinstance(text, str):
-            if lemmatizer:
-                lemmatizer.note(document)
             yield text
         elif len(text) <= size:
             yield as_line(text)

@@ -21,14 +21,17 @@ class AnnotatedTokens:
         """A token that has no lemma is its own."""
         if not self._forms:
             self._first_line, self._size, self._has_lemmas = line, 0, False
-        self._forms.append(form)
+        self._forms.append(form.replace(" ", "\N{NO-BREAK SPACE}"))  # a space separates the tokens
         self._lemmas.append(form if lemma in _NO_LEMMA else lemma)
         self._has_lemmas |= lemma not in _NO_LEMMA
         self._size += len(form) + 1
         check_record_size(self._size, self._label)
 
     def finish(self, fields: dict[str, str]) -> Document:
-        """The document so far. The next token begins another."""
-        document = document_of(self._forms, fields, self._first_line)
+        """The document so far. The next token begins another.
+
+        Its text is a string, so that the word rule applies to it as to any other file's.
+        """
+        document = document_of(" ".join(self._forms), fields, self._first_line)
         lemmas, self._forms, self._lemmas = self._lemmas, [], []
         return document._replace(lemmas=lemmas if self._has_lemmas else None)

@@ -54,7 +54,7 @@ class Document(NamedTuple):
     file: str  # relative to the corpus
     line: int  # on which it begins, or its number among the file's records; 0 if it has neither
     spans_lines: bool = False  # whether its line feeds are those of the file
-    lemmas: Sequence[str] | None = None  # one for each token, if the file is annotated with them
+    lemmas: Sequence[str] | None = None  # from an annotated file: one for each of text.split(" ")
 
     @property
     def origin(self) -> str:

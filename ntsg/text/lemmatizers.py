@@ -106,8 +106,8 @@ class AnnotationLemmatizer(TableLemmatizer):
         self._counts = Counter[tuple[str, str]]()
 
     def note(self, document: Document) -> None:
-        if document.lemmas is not None:
-            self._counts.update(zip(document.text, document.lemmas, strict=True))
+        if document.lemmas is not None and isinstance(document.text, str):
+            self._counts.update(zip(document.text.split(" "), document.lemmas, strict=True))
 
     def finish_reading(self, ranks: Ranks, has_earlier_lemmas: bool) -> None:
         counts = sum(ranks.gather(self._counts), Counter[tuple[str, str]]())

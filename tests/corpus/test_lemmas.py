@@ -105,7 +105,7 @@ def test_queries_read_a_corpus_as_training_did(table, documents, as_lists):
 def test_an_annotated_form_takes_its_commonest_lemma():
     lemmatizer, tokens = AnnotationLemmatizer(), ["Rivers", "rose", "fast"]
     for verb in ("rise", "rose", "rise"):
-        lemmatizer.note(Document(tokens, {}, "a", 1, lemmas=["river", verb, "_"]))
+        lemmatizer.note(Document(" ".join(tokens), {}, "a", 1, lemmas=["river", verb, "_"]))
     corpus = read_corpus([tokens], min_count=1, lemmatizer=lemmatizer)
     assert decoded(corpus) == [["river", "rise", "fast"]]
     assert -1 not in Encoder(corpus.tokenizer, corpus.vocabulary).encode(["Rivers Rose."]).ids
@@ -212,3 +212,10 @@ def test_an_annotated_file_gives_its_own_lemmas(tmp_path):
     model = train(tmp_path / "a.vrt", lemmas="corpus")
     assert sorted(model.words) == ["rise", "river"] and model.count("Rivers") == 5
     assert {use.word for use in ntsg.concordance(model, tmp_path / "a.vrt", "rise")} == {"rose"}
+
+
+def test_an_annotated_file_follows_the_word_rule_unless_it_is_taken_as_tokenized(tmp_path):
+    sentence = "<s>\nRivers\tNNS\triver\n,\t,\t,\nrivers\tNNS\triver\nrose\tVBD\trise\n</s>\n"
+    (tmp_path / "a.vrt").write_text(f'<text id="a">\n{sentence * 5}</text>\n')
+    assert train(tmp_path / "a.vrt").words == ["rivers", "rose"]
+    assert set(train(tmp_path / "a.vrt", tokenized=True).words) == {"Rivers", ",", "rivers", "rose"}

@@ -395,7 +395,7 @@ def test_annotated_formats_give_a_lemma_for_each_token():
 def test_the_columns_of_a_vertical_file(content, lemmas):
     (found,) = read(write("a.vrt", f'<text year="1990">\n<s>\n{content}\n</s>\n</text>'))
     assert (found.text, found.lemmas, found.fields) == (
-        ["Rivers", "rose"],
+        "Rivers rose",
         lemmas,
         {"year": "1990"},
     )
