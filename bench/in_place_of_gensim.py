@@ -3,14 +3,17 @@
     python -m bench.in_place_of_gensim speed [--seeds N] [--small] [--reuse] [--only TEXT]
     python -m bench.in_place_of_gensim quality [--movielens ml-100k.inter] [the same options]
 
-gensim reads `corpus_file`, which is its fastest way. Only a full run writes its table into
-docs/ecosystem.md. MovieLens-100K is among the examples in the package `recbole`.
+Times are compared with gensim's on its fastest input, which is usually `corpus_file`. Scores are
+compared on the same input, because gensim's learning rate falls more slowly on a file. Only a full
+run writes its table into docs/ecosystem.md. MovieLens-100K is in the package `recbole`.
 """
 
 import argparse
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -54,10 +57,13 @@ def on_lists(kind: type, job: Job) -> Callable[[int], KeyedVectors]:
     return lambda seed: kind(sentences, seed=seed, **job.settings).wv
 
 
-GENSIM: Contender = partial(on_file, gensim.models.Word2Vec)
-CONTENDERS: dict[str, Contender] = {
-    "the class, on the file": partial(on_file, ntsg.gensim.Word2Vec),
-    "the class, on lists of strings": partial(on_lists, ntsg.gensim.Word2Vec),
+# For each input, gensim and those who are set beside it.
+INPUTS: dict[str, dict[str, Contender]] = {
+    name: {
+        "gensim": partial(prepare, gensim.models.Word2Vec),
+        "the class": partial(prepare, ntsg.gensim.Word2Vec),
+    }
+    for name, prepare in (("file", on_file), ("lists", on_lists))
 }
 
 
@@ -113,28 +119,25 @@ def measure(contender: Contender, job: Job, seed: int) -> Result:
     return Result(time.perf_counter() - began, time.process_time() - cpu_began, job.score(learnt))
 
 
-def rows(job: Job, contenders: dict[str, Contender], options: argparse.Namespace) -> list[list]:
+def rows(job: Job, inputs: list[str], options: argparse.Namespace) -> list[list]:
     """Means over the seeds. The sides alternate."""
-    results: dict[str, list[Result]] = {who: [] for who in ["gensim", *contenders]}
-    for seed in range(1, options.seeds + 1):
-        peer = partial(measure, GENSIM, job, seed)
-        key = "-".join(map(str, ["gensim", job.path.stem, *job.settings.values(), seed]))
-        results["gensim"].append(remembered(key, peer) if options.reuse else peer())
-        for who, contender in contenders.items():
-            results[who].append(measure(contender, job, seed))
-    means = {who: Result(*np.mean(found, axis=0).tolist()) for who, found in results.items()}
-    theirs = means.pop("gensim")
-    return [[job.name, "gensim", duration(theirs.seconds), "", "", theirs.score]] + [
-        [
-            "",
-            who,
-            duration(ours.seconds),
-            f"**{theirs.seconds / ours.seconds:.1f}×**",
-            f"{theirs.cpu_seconds / ours.cpu_seconds:.1f}×",
-            ours.score,
-        ]
-        for who, ours in means.items()
-    ]
+    results: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    for seed, given in product(range(1, options.seeds + 1), inputs):
+        for who, contender in INPUTS[given].items():
+            run = partial(measure, contender, job, seed)
+            key = "-".join(map(str, [who, given, job.path.stem, *job.settings.values(), seed]))
+            is_reused = options.reuse and who == "gensim"
+            results[who, given].append(remembered(key, run) if is_reused else run())
+    means = {side: Result(*np.mean(found, axis=0).tolist()) for side, found in results.items()}
+    fastest, lines = min(means["gensim", given] for given in inputs), []
+    for (who, given), (seconds, cpu_seconds, score) in means.items():
+        ratios = (
+            f"**{fastest.seconds / seconds:.1f}×**",
+            f"{fastest.cpu_seconds / cpu_seconds:.1f}×",
+        )
+        shown = ("", "") if who == "gensim" else ratios
+        lines.append([job.name * (not lines), f"{who}, {given}", duration(seconds), *shown, score])
+    return lines
 
 
 def main() -> None:
@@ -144,15 +147,16 @@ def main() -> None:
     parser.add_argument("--small", action="store_true", help="fewer walks and less text")
     parser.add_argument("--reuse", action="store_true", help="keep gensim's results in the cache")
     parser.add_argument("--only", default="", help="the jobs whose names hold this text")
+    parser.add_argument("--input", choices=INPUTS, help="this input alone")
     parser.add_argument("--movielens", type=Path, help="the file ml-100k.inter")
     options = parser.parse_args()
 
     is_speed = options.table == "speed"
-    contenders = CONTENDERS if is_speed else dict(list(CONTENDERS.items())[:1])
+    inputs = [options.input] if options.input else list(INPUTS) if is_speed else ["lists"]
     header, found = ["job", "", "time", "against gensim", "in CPU time", "score"], []
     for job in (speed_jobs if is_speed else quality_jobs)(options):
         if options.only in job.name:
-            found += (new := rows(job, contenders, options))
+            found += (new := rows(job, inputs, options))
             print(table(header, new), flush=True)
     if options.seeds >= 3 and not (options.small or options.reuse or options.only):
         publish("ecosystem.md", f"gensim-{options.table}", table(header, found))

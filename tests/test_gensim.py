@@ -143,6 +143,20 @@ def test_training_ends_where_gensims_does(kind, sg, settings, caplog):
     assert ours.wv.vectors.shape == (40, 20) and ours.wv.vectors.flags.c_contiguous
 
 
+def test_a_file_has_gensims_slower_fall_of_the_rate(tmp_path):
+    (tmp_path / "a.txt").write_text("\n".join(map(" ".join, SENTENCES)))
+    model = Word2Vec(corpus_file=str(tmp_path / "a.txt"), **SMALL | {"workers": 2, "epochs": 1})
+    assert model.alpha / 2 < model.min_alpha_yet_reached < 0.6 * model.alpha
+
+
+@pytest.mark.parametrize("ngrams", [{}, {"min_n": 9, "max_n": 9}, {"max_n": 0}], ids=str)
+def test_fasttexts_vectors_have_the_bits_that_gensim_computes(ngrams):
+    learnt = FastText([*SENTENCES, ["a", "extraordinarily"]], bucket=500, **SMALL, **ngrams).wv
+    ours = learnt.vectors.copy()
+    type(learnt).adjust_vectors(learnt)
+    assert np.array_equal(ours, learnt.vectors) and "adjust_vectors" not in vars(learnt)
+
+
 @pytest.mark.parametrize("settings", [{}, {"shrink_windows": False}, {"hs": 1}, {"sg": 0}], ids=str)
 def test_the_loss_and_the_tallies_are_gensims(settings):
     results = []
@@ -254,6 +268,12 @@ def test_files_pass_between_the_classes_and_training_goes_on(kind, tmp_path, req
         model.build_vocab(SENTENCES, update=True)
         model.train(SENTENCES, total_examples=600, epochs=3)
         assert type(model) is kind and len(model.wv) == 40 and separation(model) > 0.5
+
+
+def test_the_class_may_take_the_place_of_gensims_in_its_package(monkeypatch, tmp_path):
+    monkeypatch.setattr(gensim.models, "Word2Vec", Word2Vec)
+    gensim.models.Word2Vec(SENTENCES, **SMALL).save(str(tmp_path / "model"))
+    assert type(gensim.models.Word2Vec.load(str(tmp_path / "model"))) is Word2Vec
 
 
 def test_gensim_is_imported_only_on_request_and_its_absence_names_the_extra():

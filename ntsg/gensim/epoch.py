@@ -45,13 +45,12 @@ class Epoch:
     # What the caller expects of the corpus. One of the two is given, and sets the learning rates.
     total_examples: int | None
     total_words: int | None
+    is_file: bool  # whether the corpus was given as `corpus_file`
     # What has been handed to the threads so far.
     examples: int = 0
     raw_words: int = 0
 
-    def run(
-        self, batches: Iterable[EncodedBatch], report_delay: float, is_file: bool
-    ) -> tuple[int, int, int]:
+    def run(self, batches: Iterable[EncodedBatch], report_delay: float) -> tuple[int, int, int]:
         """Train the model. As gensim does, return the number of words that were left after
         subsampling, the number before, and the number of tasks."""
         model, began = self.model, perf_counter()
@@ -88,7 +87,7 @@ class Epoch:
             model.running_training_loss += loss
         seconds = perf_counter() - began
         model.total_train_time += seconds
-        model._log_epoch_end(*self._log_fields(kept, seconds), is_file)
+        model._log_epoch_end(*self._log_fields(kept, seconds), self.is_file)
         return round(kept), self.raw_words, task_count
 
     def _tasks(self, batch: EncodedBatch, parameters: Parameters) -> Iterator[Task]:
@@ -104,6 +103,9 @@ class Epoch:
             else:
                 total = self.total_words or batch.raw_words
                 before, share = self.raw_words / total, batch.raw_words / total
+            # On a file, each of gensim's workers divides its own part by the whole, so the rate
+            # falls more slowly within an epoch. A run of one epoch learns much more for that.
+            slowing = max(model.workers, 1) if self.is_file else 1
             segments = cut_evenly(batch.starts, MAX_SEGMENT)
             size = self._task_size(parameters, len(batch.tokens) / share * model.epochs)
             for first, last in pairwise(group_bounds(segments, size)):
@@ -113,7 +115,7 @@ class Epoch:
                     trainers,
                     batch.tokens[bounds[0] : bounds[-1]],
                     np.stack([bounds[:-1], bounds[1:]], axis=1),
-                    model._get_next_alpha(before + share * float(middle), self.number),
+                    model._get_next_alpha((before + share * float(middle)) / slowing, self.number),
                     int.from_bytes(model.random.bytes(8)),
                 )
         self.examples += examples

@@ -8,13 +8,15 @@ from functools import wraps
 from typing import Any
 
 import numpy as np
-from gensim import models as original
+from gensim.models.fasttext import FastText as GensimFastText
 from gensim.models.word2vec import LineSentence
+from gensim.models.word2vec import Word2Vec as GensimWord2Vec
 
 from ntsg.embedding.sampling import noise_probabilities
 from ntsg.errors import InputError
 from ntsg.gensim.epoch import DivergedError, Epoch
 from ntsg.gensim.huffman import codes_and_points
+from ntsg.gensim.ngrams import fast_adjust_vectors
 from ntsg.gensim.parameters import unsupported_setting
 from ntsg.gensim.reading import Corpus, is_in_memory
 
@@ -34,13 +36,13 @@ class _Run:
         self.is_handed_over = True
 
 
-class Word2Vec(original.Word2Vec):
+class Word2Vec(GensimWord2Vec):
     """`gensim.models.Word2Vec`, with the same arguments, attributes and files, trained by ntsg.
 
     Whatever ntsg's kernels cannot do is left to gensim's own trainer, and the log says so.
     """
 
-    @wraps(original.Word2Vec.__init__)  # type: ignore[misc]
+    @wraps(GensimWord2Vec.__init__)  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # While this attribute exists, counting leaves the corpus in it for the training that
         # follows at once. Between separate calls, the caller might change the sentences.
@@ -85,7 +87,7 @@ class Word2Vec(original.Word2Vec):
         """By position. gensim asks `get_vecattr`, which takes a position for an integer token."""
         return self.wv.expandos["count"][: len(self.wv)]
 
-    @wraps(original.Word2Vec.train)
+    @wraps(GensimWord2Vec.train)
     def train(self, *args: Any, **kwargs: Any) -> tuple[int, int]:
         # gensim passes the keywords that it does not know on to each epoch.
         return super().train(*args, run=_Run(self.__dict__.pop("_counted", None)), **kwargs)
@@ -122,9 +124,9 @@ class Word2Vec(original.Word2Vec):
         # A callback may change the sentences or the vocabulary, so then nothing is kept.
         if callbacks or not run.corpus or not (is_file or run.corpus.sentences is sentences):
             run.corpus = Corpus(sentences, keep=not callbacks and cur_epoch + 1 < self.epochs)
-        epoch = Epoch(self, cur_epoch, total_examples, total_words)
+        epoch = Epoch(self, cur_epoch, total_examples, total_words, is_file)
         try:
-            return epoch.run(run.corpus.encoded(self.wv.key_to_index), report_delay, is_file)
+            return epoch.run(run.corpus.encoded(self.wv.key_to_index), report_delay)
         except DivergedError:
             reason = f"ntsg's kernels diverged at alpha={self.alpha:g}"
             if isinstance(sentences, Iterator):  # which cannot be read a second time
@@ -149,7 +151,7 @@ class Word2Vec(original.Word2Vec):
         own_class = type(self)
         self.__class__ = _ORIGINALS.get(own_class, own_class)
         try:
-            original.Word2Vec.save(self, *args, **kwargs)
+            GensimWord2Vec.save(self, *args, **kwargs)
         finally:
             self.__class__ = own_class
 
@@ -162,15 +164,24 @@ class Word2Vec(original.Word2Vec):
         return model
 
 
-class FastText(Word2Vec, original.FastText):
+class FastText(Word2Vec, GensimFastText):
     """`gensim.models.FastText`, with the same arguments, attributes and files, trained by ntsg.
 
     Whatever ntsg's kernels cannot do is left to gensim's own trainer, and the log says so.
     """
 
-    @wraps(original.FastText.__init__)  # type: ignore[misc]
+    @wraps(GensimFastText.__init__)  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:  # only so that help() has the signature
         super().__init__(*args, **kwargs)
 
+    def prepare_weights(self, update: bool = False) -> None:
+        """Give the new words their first vectors."""
+        with fast_adjust_vectors(self.wv):
+            super().prepare_weights(update)
 
-_ORIGINALS: dict[type, type] = {Word2Vec: original.Word2Vec, FastText: original.FastText}
+    def _clear_post_train(self) -> None:
+        with fast_adjust_vectors(self.wv):
+            super()._clear_post_train()
+
+
+_ORIGINALS: dict[type, type] = {Word2Vec: GensimWord2Vec, FastText: GensimFastText}
