@@ -1,6 +1,6 @@
 """The names of the package itself."""
 
-from ntsg.analysis.comparison import Change, Comparison, compare
+from ntsg.analysis.change.comparison import Change, Comparison, compare
 from ntsg.analysis.concordance import Concordance, Use, concordance, index
 from ntsg.corpus.index import Index
 from ntsg.embedding import Epoch

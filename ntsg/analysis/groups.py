@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import islice
 from pathlib import PurePosixPath
 from typing import Any
 
-from ntsg.analysis.dates import PERIODS, period_of
+from ntsg.analysis.dates import PERIODS, Day, is_only_a_date, period_of, span_of, time_of
 from ntsg.errors import InputError
 from ntsg.sources import Document
 from ntsg.sources.records import is_missing
@@ -86,12 +85,51 @@ def covering(wanted: Sequence[str], label: str) -> str | None:
 
 
 def _is_within(label: str, first: str, last: str) -> bool:
-    """Either end may be empty. "1989" as the last also has "1989-12"."""
-    ends = first or "-inf", last or "inf"
-    with suppress(ValueError):
-        return float(ends[0]) <= float(label) <= float(ends[1])
+    """Numbers are compared as numbers, dates as dates, and the rest in their natural order.
+
+    Either end may be empty. "1989" as the last also has "1989-12".
+    """
+    ends = [end for end in (first, last) if end]
+    are_dates, are_numbers = all(map(is_only_a_date, ends)), all(map(_is_number, ends))
+    # 19210304 is a number, but beside 1921 it is a date.
+    is_compact = are_dates and any(
+        len(each) > 4 and each.isdigit() and span_of(each) for each in (label, *ends)
+    )
+    if are_numbers and _is_number(label) and not is_compact:
+        return float(first or "-inf") <= float(label) <= float(last or "inf")
+    if ends and are_dates:
+        return _is_within_dates(label, first, last)
+    if ends and are_numbers and not label[:1].isdigit():
+        return False
     place = group_order(label)
     return group_order(first) <= place and (not last or place <= group_order(last + "\uffff"))
+
+
+def _is_number(text: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text))
+
+
+def _is_within_dates(label: str, first: str, last: str) -> bool:
+    """A value that is no date is outside, and so is a vague one that may lie on either side."""
+    begin, end = _end_of_range(first or "1000")[0], _end_of_range(last or "2999")[1]
+    if not (span := span_of(label)) or span[1] < begin or span[0] > end:
+        return False
+    is_inside = begin <= span[0] and span[1] <= end
+    if not is_inside and time_of(label) is not None:
+        raise InputError(
+            f"the range {first}..{last} has only a part of {label!r}; move its end, or use a "
+            "shorter period, such as :year or :month"
+        )
+    return is_inside
+
+
+def _end_of_range(date: str) -> tuple[Day, Day]:
+    span = span_of(date)
+    assert span is not None
+    (year, month, _), (last_year, last_month, _) = span
+    if year == last_year and last_month - month > 0 and len(re.findall(r"\d+", date)) > 2:
+        raise InputError(f"{date!r} could be two different days; write it as in 1921-03-04")
+    return span
 
 
 class _Key:

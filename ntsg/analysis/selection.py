@@ -1,7 +1,7 @@
 """Choosing an index's documents by their fields, and putting them in groups."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -10,8 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ntsg.analysis.groups import By, Condition, Grouping, group_order, keys_of, split_by
-from ntsg.arrays import Ids, Mask, Offsets, group_bounds, offsets_of, ragged_places, run_starts
-from ntsg.backends.runs import Capital, Mark
+from ntsg.arrays import Ids, Mask, Offsets, group_bounds, offsets_of, ragged_places
 from ntsg.corpus.index import Index
 from ntsg.lazy import cached_property
 from ntsg.sources import Document
@@ -148,19 +147,6 @@ class Selection:
         (record,) = self.index.records(self.index.record_ids[self.documents[[document]]])
         return named_fields(record, self.keys)
 
-    def uses_by_word(self, words: Ids) -> Iterator[tuple[Ids, Offsets, Offsets]]:
-        """The words, places and documents of these words' uses, a few whole words at a time."""
-        bounds = group_bounds(offsets_of(self.index.counts[words]), _TOKENS_AT_ONCE)
-        for first, last in pairwise(bounds):
-            found = [self.index.places_of(word) for word in words[first:last].tolist()]
-            places = np.concatenate(found)
-            ids, documents = (
-                words[first:last].repeat(list(map(len, found))),
-                self.documents_at(places),
-            )
-            kept = documents >= 0
-            yield ids[kept], places[kept], documents[kept]
-
     def blocks(self) -> list[slice]:
         """Ranges of documents, each worth a task."""
         return [slice(*b) for b in pairwise(group_bounds(offsets_of(self.sizes), _TOKENS_AT_ONCE))]
@@ -169,28 +155,6 @@ class Selection:
         """The positions of all these documents' tokens."""
         owners, steps = ragged_places(self.sizes[documents])
         return self.index.starts[self.documents[documents]][owners] + steps
-
-    @cached_property
-    def document_frequencies(self) -> Offsets:
-        """For each word, how many of the documents have it."""
-        frequencies = np.zeros(len(self.index.counts), np.int64)
-        present = np.flatnonzero(self.index.counts).astype(np.int32)
-        for words, _, documents in self.uses_by_word(present):
-            np.add.at(frequencies, words[run_starts(words, documents)], 1)
-        return frequencies
-
-    def capital_counts(self) -> Offsets:
-        """(2, words): each word's uses within a sentence without a capital, and with one."""
-        index, words = self.index, len(self.index.counts)
-        counts = np.zeros(2 * words, np.int64)
-        for block in self.blocks():
-            positions = self.positions_in(block)
-            ids, marks = index.tokens_at(positions)
-            has_capital = marks & 15 == Capital.AFTER_NO_MARK.value
-            is_within = (ids >= 0) & (has_capital | (marks & 15 == Mark.NONE.value))
-            is_within[offsets_of(self.sizes[block])[:-1][self.sizes[block] > 0]] = False
-            counts += np.bincount((ids + words * has_capital)[is_within], minlength=2 * words)
-        return counts.reshape(2, words)
 
     @cached_property
     def _numbers(self) -> Offsets:

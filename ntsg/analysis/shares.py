@@ -183,6 +183,21 @@ class _ClusterSample:
         return np.maximum((observed + prior * pooled_effect) / (if_independent + prior), 1)
 
 
+def mean_estimates(
+    values: np.ndarray, weights: np.ndarray, groups: np.ndarray, group_count: int
+) -> list[Estimate | None]:
+    """Each group's weighted mean over its documents, with the jackknife's interval. A group needs
+    two documents to have one."""
+    sizes = np.bincount(groups, minlength=group_count)
+    shares = weights / np.bincount(groups, weights)[groups]
+    means = np.bincount(groups, shares * values, group_count)
+    influences = (values - means[groups]) * shares / np.maximum(1 - shares, 1e-9)
+    variances = np.bincount(groups, influences**2, group_count) * (1 - 1 / np.maximum(sizes, 1))
+    reaches = quantile(np.maximum(sizes - 1, 1)) * np.sqrt(variances)
+    rows = zip(sizes.tolist(), means.tolist(), reaches.tolist(), strict=True)
+    return [Estimate(m, m - reach, m + reach) if size > 1 else None for size, m, reach in rows]
+
+
 def quantile(freedom: np.ndarray | float) -> np.ndarray:
     """How many standard errors an interval reaches on each side, by Student's t."""
     from scipy.special import stdtrit

@@ -6,15 +6,17 @@ from typing import Annotated, Any
 from typer import Option
 
 import ntsg
-from ntsg.analysis.accounts import Account
+from ntsg.analysis.change.accounts import Account
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note, print_json, print_line, print_table
 from ntsg.cli.uses import Where, conditions_of
 from ntsg.errors import InputError
-from ntsg.report.style import cited, percent, rate_range, rounded, share_range
+from ntsg.report.style import cited, percent, rate_range, rounded, share_range, turning_point
 from ntsg.senses.inventory import UNMATCHED_NAME
 from ntsg.sources import list_files
+
+_RANKINGS = ["changes", "names", "frequency_changes", "name_frequency_changes"]
 
 Between = Annotated[
     tuple[str, str] | None,
@@ -23,6 +25,10 @@ Between = Annotated[
 Groups = Annotated[
     list[str] | None,
     Option("--group", metavar="NAME", help="The same for more: repeat it, in order."),
+]
+Within = Annotated[
+    list[str] | None,
+    Option(metavar="FIELD", help="Compare only documents that agree in this, such as date:decade."),
 ]
 Ordered = Annotated[
     bool | None, Option(help="Whether the groups are a line of time. Default: if they are dates.")
@@ -41,10 +47,14 @@ def compare(
     between: Between = None,
     group: Groups = None,
     where: Where = None,
+    within: Within = None,
     ordered: Ordered = None,
     word: Word = None,
     topics: Annotated[
         bool, Option("--topics", help="Print the topics in place of the words.")
+    ] = False,
+    frequency: Annotated[
+        bool, Option("--frequency", help="Print the words that arrive or fade instead.")
     ] = False,
     topn: options.Topn = 30,
     passages: Annotated[int, Option(min=0, help="Passages for each period.")] = 2,
@@ -61,6 +71,8 @@ def compare(
     """Rank the words whose meaning differs between groups of documents, or over time."""
     if between and group:
         raise InputError("give --between or --group, not both")
+    if topics and frequency:
+        raise InputError("give --topics or --frequency, not both")
     reading, written = given_reading(flags), [p for p in (output, csv, charts) if p]
     inputs = [path, *list_files(corpus, reading)]
     if written:
@@ -74,10 +86,12 @@ def compare(
     choice: dict[str, Any] = {
         "between": between or group or None,
         "where": conditions_of(where or []),
+        "within": within,
     }
     found = ntsg.compare(
         model, corpus, by, word or None, **choice, ordered=ordered, fdr=fdr, reading=reading
     )
+    _note_omissions(found)
     shown = len(found.changes) if word else topn
     if written:
         saved: dict[str, Any] = {"csv": csv, "charts": charts, "chart_format": chart_format}
@@ -88,13 +102,15 @@ def compare(
 
     accounts = [found.explain(change.word, passages) for change in found.changes] if word else []
     if json:
-        listed = (
-            {"topics": found.topics} if topics else {"changes": found.changes, "names": found.names}
+        names = ["groups", "left_out", "lacking", "copies", *(["topics"] if topics else _RANKINGS)]
+        fields = {name: getattr(found, name) for name in names}
+        return print_json(_plain({**fields, "accounts": accounts}))
+    if topics:
+        _print_ranking([each.change for each in found.topics[:topn]], found.ordered)
+    else:
+        _print_ranking(
+            (found.frequency_changes if frequency else found.changes)[:shown], found.ordered
         )
-        return print_json(_plain({"groups": found.groups, **listed, "accounts": accounts}))
-    _print_ranking(
-        [each.change for each in found.topics[:topn]] if topics else found.changes[:shown]
-    )
     for account in accounts:
         _print_account(account)
 
@@ -108,27 +124,31 @@ def _plain(value: Any) -> Any:
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
-def _print_ranking(changes: list[ntsg.Change]) -> None:
-    place = (
-        "from"
-        if any(c.when for c in changes)
-        else "most in"
-        if any(c.where for c in changes)
-        else ""
-    )
+def _note_omissions(found: ntsg.Comparison) -> None:
+    total = sum(group.documents for group in found.groups) + found.left_out + found.copies
+    fields = " or ".join([*found.settings["by"], *found.settings["within"]])
+    if found.lacking:
+        note(f"left out {found.lacking:,} of {total:,} documents, with no clear value for {fields}")
+    if found.copies:
+        note(f"{found.copies:,} of {total:,} documents are copies of others, and were not counted")
+
+
+def _print_ranking(changes: list[ntsg.Change], ordered: bool) -> None:
+    place = "from" if ordered else "in" if any(change.where for change in changes) else ""
     rows = [
         [
-            c.word,
-            f"{c.score:z.2f}",
-            f"{c.low:z.2f} to {c.high:z.2f}",
-            "yes" if c.significant else "no",
-            c.when or c.where or "",
+            change.word,
+            f"{change.score:z.2f}",
+            f"{change.low:z.2f} to {change.high:z.2f}",
+            "yes" if change.significant else "no",
+            turning_point(change) if ordered else change.where or "",
+            change.kind or "",
         ]
-        if c.documents
-        else [c.word, "", "too rare", "", ""]
-        for c in changes
+        if change.documents
+        else [change.word, "", "too rare", "", "", ""]
+        for change in changes
     ]
-    print_table(["word", "score", "95% interval", "significant", place], rows, "<>>><")
+    print_table(["word", "score", "95% interval", "significant", place, "kind"], rows, "<>>><<")
 
 
 def _print_account(account: Account) -> None:
@@ -140,9 +160,12 @@ def _print_account(account: Account) -> None:
             "",
         ]
     ]
-    for sense, *shares, verdict in account.senses:
+    for sense, first, second, verdict, *collocates in account.senses:
         title = f"{sense.title}: {', '.join(sense.neighbors[:4])}" if sense else UNMATCHED_NAME
-        rows.append([title, *(f"{percent(s[0])} ({share_range(s[1:])})" for s in shares), verdict])
+        shares = (f"{percent(share.value)} ({share_range(share[1:])})" for share in (first, second))
+        rows.append([title, *shares, verdict])
+        if any(collocates):
+            rows.append(["  beside", *(", ".join(words[:3]) for words in collocates), ""])
     print_table([account.word, *(side.label for side in account.sides), ""], rows, "<>><")
     for label, occurrences, neighbors, collocates, quotes in account.periods:
         print_line()

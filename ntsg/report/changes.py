@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-from ntsg.analysis.accounts import Account
-from ntsg.analysis.comparison import Change, Comparison, TopicChange
+from ntsg.analysis.change import constants
+from ntsg.analysis.change.accounts import Account
+from ntsg.analysis.change.comparison import Change, Comparison, TopicChange
 from ntsg.io.replacement import PathLike
 from ntsg.report.charts import Chart, Panel, word_chart
 from ntsg.report.outputs import Outputs
@@ -17,7 +18,7 @@ from ntsg.version import __version__
 
 TABLES = (
     *("changes.csv", "shifts.csv", "groups.csv", "drift.csv", "periods.csv", "quotes.csv"),
-    *("topics.csv", "topic-shares.csv", "sizes.csv"),
+    *("topics.csv", "topic-shares.csv", "sizes.csv", "frequency-changes.csv"),
 )
 CHARTED_TOPICS = 6
 LISTED = 500  # words on the page; the table has them all
@@ -54,29 +55,32 @@ def report_changes(
         model=found.model,
         accounts=accounts,
         listed=LISTED,
+        constants=constants,
         version=__version__,
     )
 
 
 def _account_chart(account: Account) -> Chart:
     first, second = (side.label for side in account.sides)
-    drift = Panel(f"0 as in {first}, 1 as in {second}", account.drift, limits=(-1, 2))
+    drift = Panel(
+        f"Its use, from that of {first} (0) to that of {second} (1)", account.drift, limits=(-1, 2)
+    )
     senses = [change.sense for change in account.senses if change.sense]
     return word_chart(account.word, senses, account.groups, [drift] * any(account.drift))
 
 
 def _topic_chart(found: Comparison, topics: list[TopicChange]) -> Chart:
     panels = [
-        Panel(f"{topic}: {change.word}", shares, color(place), is_share=True)
+        Panel(f"Topic {topic}: {change.word}", shares, color(place), is_share=True)
         for place, (topic, change, shares) in enumerate(topics)
     ]
     labels, documents, _ = map(list, zip(*found.groups, strict=True))
-    return Chart.of("Topics' shares of a document", labels, documents, panels)
+    return Chart.of("How much of the text each topic has", labels, documents, panels)
 
 
 def _tables(found: Comparison, accounts: list[Account]) -> list[Iterable[Row]]:
     def ranked(changes: list[Change], kind: str) -> Iterable[Row]:
-        return ((*change, kind) for change in changes)
+        return ((*change[:-3], kind, *change[-3:]) for change in changes)
 
     labels = [group.label for group in found.groups]
     periods = [(account.word, period) for account in accounts for period in account.periods]
@@ -87,9 +91,10 @@ def _tables(found: Comparison, accounts: list[Account]) -> list[Iterable[Row]]:
                 *(account.word, sense.label if sense else UNMATCHED_NAME),
                 ", ".join(sense.neighbors if sense else ()),
                 *(account.sides[0].label, *first, account.sides[1].label, *second, verdict),
+                *map(", ".join, collocates),
             )
             for account in accounts
-            for sense, first, second, verdict in account.senses
+            for sense, first, second, verdict, *collocates in account.senses
         ),
         chain.from_iterable(
             group_rows(a.word, [s.sense for s in a.senses if s.sense], a.groups) for a in accounts
@@ -115,7 +120,7 @@ def _tables(found: Comparison, accounts: list[Account]) -> list[Iterable[Row]]:
             for word, period in periods
             for quote in period.passages
         ),
-        ((topic.topic, *topic.change) for topic in found.topics),
+        ((topic.topic, *topic.change[:-1]) for topic in found.topics),
         (
             (topic.topic, label, *share)
             for topic in found.topics
@@ -123,4 +128,8 @@ def _tables(found: Comparison, accounts: list[Account]) -> list[Iterable[Row]]:
             if share
         ),
         found.groups,
+        chain(
+            ranked(found.frequency_changes, "word"),
+            ranked(found.name_frequency_changes, "name or numeral"),
+        ),
     ]

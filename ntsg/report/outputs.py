@@ -95,7 +95,14 @@ def _rendered(template: str, **shown: Any) -> str:
         lstrip_blocks=True,
         finalize=_shown,
     )
-    filters = style.percent, style.share_range, style.rounded, style.rate_range, style.cited
+    filters = (
+        style.percent,
+        style.share_range,
+        style.rounded,
+        style.rate_range,
+        style.cited,
+        style.turning_point,
+    )
     templates.filters |= {each.__name__: each for each in filters}
     templates.filters |= {"thousands": "{:,}".format, "hundredths": "{:z.2f}".format}
     templates.globals |= {"colors": len(style.PALETTE), **shown}

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
+from ntsg.analysis.change.comparison import Change
 from ntsg.analysis.collocates import Collocate
 from ntsg.analysis.tables import legible as legible
 from ntsg.sources.records import is_missing
@@ -48,6 +49,16 @@ def rounded(rate: float) -> str:
 
 def rate_range(bounds: tuple[float, float]) -> str:
     return "–".join(map(rounded, bounds))
+
+
+def turning_point(change: Change) -> str:
+    """The date of a significant change, with its interval if that is wider than one group."""
+    if not change.significant:
+        return ""
+    if change.when is None:
+        return "gradual"
+    is_exact = change.when_low == change.when_high
+    return change.when if is_exact else f"{change.when} ({change.when_low} to {change.when_high})"
 
 
 def collocate_list(collocates: Iterable[Collocate]) -> str:

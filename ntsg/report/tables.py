@@ -20,13 +20,16 @@ TABLES = {
     "collocates.csv": "word,sense,side,collocate,occurrences,log_dice,phrase",
     "groups.csv": "word,group,sense,occurrences,share,share_low,share_high,"
     "documents,words,rate,rate_low,rate_high,word_in_phrases,share_method",
-    "changes.csv": "word,score,low,high,significant,when,where,q,documents,kind",
+    "changes.csv": "word,score,low,high,significant,when,where,q,documents,kind,"
+    "when_low,when_high,kind_of_change",
+    "frequency-changes.csv": "word,score,low,high,significant,when,where,q,documents,kind,"
+    "when_low,when_high,kind_of_change",
     "shifts.csv": "word,sense,neighbors,first,first_share,first_low,first_high,"
-    "second,second_share,second_low,second_high,verdict",
+    "second,second_share,second_low,second_high,verdict,first_collocates,second_collocates",
     "drift.csv": "word,group,drift,low,high",
     "periods.csv": "word,period,occurrences,neighbors,collocates",
     "quotes.csv": "word,period,group,before,form,after,origin,fields",
-    "topics.csv": "topic,words,score,low,high,significant,when,where,q,documents",
+    "topics.csv": "topic,words,score,low,high,significant,when,where,q,documents,when_low,when_high",
     "topic-shares.csv": "topic,group,share,low,high",
     "sizes.csv": "group,documents,words",
 }

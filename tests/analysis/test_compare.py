@@ -12,9 +12,9 @@ import planted
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from ntsg.analysis.contrast import Table, contrast
 
 import ntsg
-from ntsg.analysis.contrast import Table, contrast
 from ntsg.analysis.groups import covering
 from ntsg.analysis.shares import adjusted
 from ntsg.backends import get_backend

@@ -1,0 +1,245 @@
+"""What has changed about one word: its senses, its neighbours, its collocates and its passages.
+
+Every description comes from the uses of its own period. The model's descriptions of the senses come
+from all of the training text, and would put later words into an earlier time.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ntsg.analysis.change import constants
+from ntsg.analysis.change.constants import LISTED_WORDS, MAX_PERIODS, MIN_DOCUMENTS
+from ntsg.analysis.change.design import Design
+from ntsg.analysis.change.usage import Usage
+from ntsg.analysis.constants import COLLOCATE_WINDOW
+from ntsg.analysis.passages import passage_of
+from ntsg.analysis.shares import Estimate, Group, mean_estimates
+from ntsg.analysis.uses import WordUses
+from ntsg.arrays import Floats, Mask, Offsets, blocks, unit
+from ntsg.queries.neighbors import describing_words
+from ntsg.queries.senses import Sense
+
+_CANDIDATE_NEIGHBORS = 6 * LISTED_WORDS  # of which some are not words of the period
+_USES_AT_ONCE = 1 << 12
+
+
+class Quote(NamedTuple):
+    before: str
+    word: str  # as it stands in the text
+    after: str
+    origin: str  # "file:line"
+    group: str
+    fields: Mapping[str, Any]  # those of its document's that `by`, `where` or `within` names
+
+
+class SenseChange(NamedTuple):
+    sense: Sense | None  # None is "none of these". Its neighbours come from the compared documents.
+    first: Estimate  # its share on each side
+    second: Estimate
+    verdict: str  # "gained", "lost", "shifted", or "steady" if no shift is shown
+    first_collocates: list[str]  # of its uses on each side
+    second_collocates: list[str]
+
+
+class Period(NamedTuple):
+    """A group or, on a long line of time, several in a row."""
+
+    label: str
+    occurrences: int
+    neighbors: list[str]
+    collocates: list[str]
+    passages: list[Quote]
+
+
+class Account(NamedTuple):
+    """The two sides are those that the score compares: before and after a point in time; or two
+    groups; or, of more, the rest and the group that stands out."""
+
+    word: str
+    sides: tuple[Group, Group]
+    senses: list[SenseChange]  # in the order of `model.senses(word)`, then "none of these"
+    groups: list[Group]
+    drift: list[Estimate | None]  # for each group, from 0 for the first side's use to 1
+    periods: list[Period]
+
+
+def account(usage: Usage, word: int, pivot: int, is_significant: bool, passages: int) -> Account:
+    model, design = usage.model, usage.design
+    selection, spelling = design.selection, model.parts.vocabulary.words[word]
+    uses, senses = WordUses(model, selection, word), model.senses(spelling)
+    numbers = np.arange(len(design.labels))
+    is_second = design.is_second(numbers, pivot)
+    sides = is_second[selection.groups].astype(np.int32)
+    if is_significant:
+        for sense in (sense for sense in senses if sense.examined):
+            _unmatch_misfits(uses, sense.id, sides[uses.documents])
+
+    names = [_span(design, numbers[is_second == side]) for side in (False, True)]
+    first, second = uses.summary(sides, names)
+    shifts = []
+    estimates = zip([*senses, None], first.estimates, second.estimates, strict=True)
+    for number, (described, before, after) in enumerate(estimates):
+        own = [
+            np.flatnonzero((uses.senses == number) & (sides[uses.documents] == s)) for s in (0, 1)
+        ]
+        if described:
+            side = int(len(own[1]) > len(own[0]))
+            described = described._replace(neighbors=_neighbors(uses, own[side], sides == side))
+        verdict = _verdict(before, after) if is_significant else "steady"
+        collocates = (_collocates(uses, each) for each in own)
+        shifts.append(SenseChange(described, before, after, verdict, *collocates))
+
+    groups = uses.summary(selection.groups, design.labels)
+    stretches = _stretches(np.array([group.occurrences for group in groups]), pivot, design.ordered)
+    periods = _periods(design, uses, stretches, passages)
+    return Account(spelling, (first, second), shifts, groups, _drift(usage, word, pivot), periods)
+
+
+def _verdict(first: Estimate, second: Estimate) -> str:
+    less, more = sorted([first, second])
+    if less.high >= more.low:
+        return "steady"
+    if less.value >= min(constants.RARE_SENSE, more.value / constants.GAIN_RATIO):
+        return "shifted"
+    return "gained" if more is second else "lost"
+
+
+def _unmatch_misfits(uses: WordUses, sense: int, sides: np.ndarray) -> None:
+    """Count as "none of these" the uses that only got this sense for want of a better one.
+
+    The model may lack a meaning that only one side has. The sense is at home on the side whose uses
+    it fits better. Each use is placed on the line from that side's mean context to the other's. If
+    many of the other side's lie beyond nearly all of those at home, they are another meaning.
+    """
+    members = [np.flatnonzero((uses.senses == sense) & (sides == side)) for side in (0, 1)]
+    if min(len(np.unique(uses.documents[own])) for own in members) < 2 * MIN_DOCUMENTS:
+        return
+    home, away = sorted(
+        members, key=lambda own: (np.median(uses.probabilities[own, -1]), -len(own))
+    )
+    at_home, abroad = (uses.contexts(uses.shortlist(own)) for own in (home, away))
+    line = abroad.mean(axis=0) - at_home.mean(axis=0)
+    limit = np.quantile(_held_out_places(at_home, line, -1), constants.MISFIT_QUANTILE)
+    if np.mean(_held_out_places(abroad, line, 1) > limit) >= constants.MIN_MISFIT_SHARE:
+        for block in blocks(len(away), _USES_AT_ONCE):
+            misfits = away[block][uses.contexts(away[block]) @ line > limit]
+            uses.senses[misfits] = uses.probabilities.shape[1] - 1
+            uses.probabilities[misfits] = np.eye(uses.probabilities.shape[1])[-1]
+
+
+def _held_out_places(vectors: Floats, line: Floats, sign: int) -> np.ndarray:
+    """Each vector's dot product with the line as it would be without that vector. Their mean is the
+    line's end if `sign` is 1, and its start if it is -1."""
+    own_parts = np.vecdot(vectors, vectors - vectors.mean(axis=0)) / (len(vectors) - 1)
+    return vectors @ line - sign * own_parts
+
+
+def _span(design: Design, groups: Offsets) -> str:
+    first, last = design.labels[groups[0]], design.labels[groups[-1]]
+    if len(groups) == 1:
+        return first
+    return f"{first}–{last}" if design.ordered else "the others"
+
+
+def _stretches(counts: Offsets, pivot: int, ordered: bool) -> list[Offsets]:
+    """The groups of each period: all of a few, the largest of many, or runs with as many uses."""
+    filled = np.flatnonzero(counts)
+    if not ordered or len(filled) <= MAX_PERIODS:
+        largest = sorted(filled, key=lambda group: (group != pivot, -counts[group]))
+        return list(np.sort(largest[:MAX_PERIODS])[:, None])
+    stretches = []
+    for side in np.split(filled, [filled.searchsorted(pivot)]):
+        halfway = counts[side].cumsum() - counts[side] / 2
+        parts = constants.PERIODS_PER_SIDE * halfway // max(counts[side].sum(), 1)
+        stretches += [side[parts == part] for part in np.unique(parts)]
+    return stretches
+
+
+def _periods(
+    design: Design, uses: WordUses, stretches: list[Offsets], passages: int
+) -> list[Period]:
+    selection = design.selection
+    documents = [np.isin(selection.groups, stretch) for stretch in stretches]
+    members = [np.flatnonzero(is_in_period[uses.documents]) for is_in_period in documents]
+    if not members:
+        return []
+    # A period's passages are typical of it, and not merely of the word.
+    usual = np.mean([_mean_context(uses, own) for own in members], axis=0)
+    periods, all_sure = [], np.ones(len(uses.places), np.float32)
+    for stretch, is_in_period, own in zip(stretches, documents, members, strict=True):
+        quotes = [
+            Quote(
+                *passage_of(excerpt, 1)[:4],
+                selection.labels[selection.groups[uses.documents[use]]],
+                selection.fields_of(uses.documents[use]),
+            )
+            for use, excerpt in uses.clearest(own, all_sure, passages, unlike=usual / 2)
+        ]
+        words = _neighbors(uses, own, is_in_period), _collocates(uses, own)
+        periods.append(Period(_span(design, stretch), len(own), *words, quotes))
+    return periods
+
+
+def _mean_context(uses: WordUses, own: Offsets) -> Floats:
+    return uses.contexts(uses.shortlist(own)).mean(axis=0)
+
+
+def _neighbors(uses: WordUses, own: Offsets, is_in_period: Mask) -> list[str]:
+    """The words that would fit these uses and are like the word, of those that the period has."""
+    if not len(own):
+        return []
+    parts, selection, word = uses.model.parts, uses.selection, np.array([uses.word], np.int32)
+    query = unit(_mean_context(uses, own) @ parts.space.readout)
+    query = query + constants.OWN_VECTOR * unit(parts.words.rows(word))
+    is_absent = uses.index.counts < constants.MIN_NEIGHBOR_USES
+    (candidates,) = describing_words(
+        parts, uses.model.backend, query, word, _CANDIDATE_NEIGHBORS, is_absent
+    )
+    found: list[str] = []
+    for candidate in candidates:
+        documents = selection.documents_at(selection.places_of(candidate))
+        if np.count_nonzero(is_in_period[documents]) >= constants.MIN_NEIGHBOR_USES:
+            found.append(parts.vocabulary.words[candidate])
+        if len(found) == LISTED_WORDS:
+            break
+    return found
+
+
+def _collocates(uses: WordUses, own: Offsets) -> list[str]:
+    """Content words by their local mutual information, seen * log(seen / expected), where a
+    document counts once."""
+    if not len(own := uses.shortlist(own)):
+        return []
+    targets, parts, counts = uses.targets(own), uses.model.parts, uses.index.counts
+    near = targets.around(targets.ids, np.arange(-COLLOCATE_WINDOW, COLLOCATE_WINDOW + 1), -1)
+    pairs = (uses.documents[own, None] * len(counts) + near)[(near >= 0) & (near != uses.word)]
+    words, seen = np.unique_counts(np.unique(pairs) % len(counts))
+    expected = 2 * COLLOCATE_WINDOW * len(own) * counts[words] / counts.sum()
+    scores = seen * np.log(seen / expected) * (seen > 1) * parts.content_words[words]
+    best = np.argsort(-scores, kind="stable")[:LISTED_WORDS]
+    return [parts.vocabulary.words[word] for word in words[best[scores[best] > 0]]]
+
+
+def _drift(usage: Usage, word: int, pivot: int) -> list[Estimate | None]:
+    """Each group's place on the line from the first side's mean context, 0, to the second's, 1."""
+    design = usage.design
+    nothing: list[Estimate | None] = [None] * len(design.labels)
+    (uses,) = usage.read([usage.occurrences(word, constants.DRIFT_PASSAGES)])
+    if not len(uses.places):
+        return nothing
+    vectors, weights, groups, _ = usage.by_document(uses)
+    sides = 1 * design.is_second(groups, pivot)
+    if np.bincount(sides, minlength=2).min() < 2:
+        return nothing
+    shares = weights / np.bincount(sides, weights)[sides]
+    means = np.array([shares * (sides == side) for side in (0, 1)]) @ vectors
+    # Each document is held out of the line, or noise alone would pull it toward its own side.
+    centred = vectors - means.mean(axis=0)
+    own_parts = np.vecdot(centred, vectors - means[sides]) * shares / (1 - shares)
+    places = centred @ (means[1] - means[0]) - (2 * sides - 1) * own_parts
+    start, end = np.bincount(sides, shares * places)
+    if end <= start:
+        return nothing
+    return mean_estimates((places - start) / (end - start), weights, groups, len(nothing))
