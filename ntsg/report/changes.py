@@ -63,7 +63,9 @@ def report_changes(
 def _account_chart(account: Account) -> Chart:
     first, second = (side.label for side in account.sides)
     drift = Panel(
-        f"Its use, from that of {first} (0) to that of {second} (1)", account.drift, limits=(-1, 2)
+        f"Its contexts, where 0 is as in {first} and 1 as in {second}",
+        account.drift,
+        limits=(-1, 2),
     )
     senses = [change.sense for change in account.senses if change.sense]
     return word_chart(account.word, senses, account.groups, [drift] * any(account.drift))
@@ -75,7 +77,7 @@ def _topic_chart(found: Comparison, topics: list[TopicChange]) -> Chart:
         for place, (topic, change, shares) in enumerate(topics)
     ]
     labels, documents, _ = map(list, zip(*found.groups, strict=True))
-    return Chart.of("How much of the text each topic has", labels, documents, panels)
+    return Chart.of("How much of the text each topic has.", labels, documents, panels)
 
 
 def _tables(found: Comparison, accounts: list[Account]) -> list[Iterable[Row]]:

@@ -1,6 +1,7 @@
 """Estimates by group, with their intervals: as bands over time, or else as a row for each group."""
 
 from collections.abc import Sequence
+from textwrap import fill
 from typing import NamedTuple
 
 import numpy as np
@@ -12,10 +13,11 @@ from ntsg.analysis.dates import time_of
 from ntsg.analysis.groups import is_lacking
 from ntsg.analysis.shares import Estimate, Group
 from ntsg.queries.senses import Sense
-from ntsg.report.style import INK, QUIET, RULE, color, shortened
+from ntsg.report.style import INK, QUIET, RULE, color, legible, shortened
 
 MAX_ROWS, MAX_PANELS, COLUMNS = 30, 6, 3
-WIDTH = 9.4  # inches
+WIDTH, NARROW_WIDTH = 9.4, 3.8  # inches; the second is for a phone
+TITLE_CHARACTERS_PER_INCH, PANEL_CHARACTERS_PER_INCH = 10.5, 13
 
 
 class Panel(NamedTuple):
@@ -47,38 +49,36 @@ class Chart(NamedTuple):
     def text(self) -> str:
         return "".join([self.title, *self.labels, *(panel.title for panel in self.panels)])
 
-    def draw(self) -> Figure:
-        columns = 2 if len(self.panels) == 4 else min(len(self.panels), COLUMNS)
+    def draw(self, narrow: bool = False) -> Figure:
+        width = NARROW_WIDTH if narrow else WIDTH
+        columns = 1 if narrow else 2 if len(self.panels) == 4 else min(len(self.panels), COLUMNS)
         rows = -(-len(self.panels) // columns)
-        names = [shortened(self.labels[place], 26) for place in self.shown]
-        left, each = (
-            (0.5, 1.5)
-            if self.times
-            else (0.3 + 0.07 * max(map(len, names)), 0.1 + 0.2 * len(names))
-        )
-        height = 0.35 + rows * (each + 0.65)
-        figure = Figure((WIDTH, height), dpi=150)
-        figure.text(
-            0.005, 1 - 0.22 / height, shortened(self.title, 100), size=11, weight="bold", color=INK
-        )
+        names = [shortened(self.labels[place], 16 if narrow else 26) for place in self.shown]
+
+        # These are in inches.
+        left = 0.5 if self.times else 0.3 + 0.07 * max(map(len, names))
+        panel_height = (1.1 if narrow else 1.5) if self.times else 0.1 + 0.2 * len(names)
+        title = _wrapped(self.title, width * TITLE_CHARACTERS_PER_INCH, lines=3)
+        heading, gap = 0.2 * (title.count("\n") + 1), 0.75
+        height = heading + 0.1 + rows * (panel_height + gap)
+
+        figure = Figure((width, height), dpi=150)
+        figure.text(0.005, 1 - 0.05 / height, title, size=11, weight="bold", color=INK, va="top")
         grid = figure.add_gridspec(
             rows,
             columns,
-            left=left / WIDTH,
-            right=0.98,
-            top=1 - 0.65 / height,
-            bottom=0.35 / height,
-            hspace=0.65 / each,
+            left=left / width,
+            right=1 - 0.2 / width,
+            top=1 - (heading + 0.55) / height,
+            bottom=0.3 / height,
+            hspace=gap / panel_height,
             wspace=0.22 if self.times else 0.14,
         )
+        room = ((width - left) / columns - 0.2) * PANEL_CHARACTERS_PER_INCH
         for number, panel in enumerate(self.panels):
             axes = figure.add_subplot(grid[divmod(number, columns)])
             axes.set_title(
-                shortened(panel.title, 126 // columns - 4),
-                loc="left",
-                size=9,
-                color=panel.color,
-                y=1,
+                _wrapped(panel.title, room, lines=2), loc="left", size=9, color=panel.color, y=1
             )
             axes.spines[["top", "right", "left"]].set_visible(False)
             axes.spines["bottom"].set_color(RULE)
@@ -102,20 +102,25 @@ def word_chart(
 ) -> Chart:
     """Its rate, and the estimated shares of those senses that vary most."""
     rates = [Estimate(group.rate, *group.rate_interval) for group in groups]
-    panels = [*first, Panel("uses in a million words", rates, QUIET)]
+    panels = [*first, Panel("Its uses in a million words", rates, QUIET)]
     sizes = [group.occurrences for group in groups]
     if len(senses) > 1 and any(sizes):
         shares = np.array([group.shares for group in groups])
         spread = sizes @ (shares - np.average(shares, axis=0, weights=sizes)) ** 2
         for place in np.sort(np.argsort(-spread, kind="stable")[: MAX_PANELS - len(panels)]):
-            title = f"{senses[place].title}: {', '.join(senses[place].neighbors[:3])}"
+            title = f"The estimated share of {senses[place].title}"
+            if neighbors := senses[place].neighbors[:3]:
+                title += f" ({', '.join(neighbors)})"
             estimates = [group.estimates[place] if group.occurrences else None for group in groups]
             panels.append(Panel(title, estimates, color(place), is_share=True, limits=(0, 1)))
-    remarks = ["estimated shares"] * any(panel.is_share for panel in panels)
+    title = f"How “{word}” is used in each group."
     if in_phrases := sum(group.in_phrases for group in groups):
-        remarks.append(f"{in_phrases:,} of its {sum(sizes):,} uses are within phrases")
-    title = f"{word} ({'; '.join(remarks)})" if remarks else word
+        title += f" Of its {sum(sizes):,} uses, {in_phrases:,} are within phrases."
     return Chart.of(title, [group.label for group in groups], sizes, panels)
+
+
+def _wrapped(text: str, characters: float, lines: int) -> str:
+    return fill(legible(text), int(characters), max_lines=lines, placeholder="…")
 
 
 def _bands(axes: Axes, times: np.ndarray, values: np.ndarray, panel: Panel) -> None:

@@ -11,8 +11,10 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
+from matplotlib.figure import Figure
 
 from ntsg.errors import InputError
+from ntsg.io.marks import marked_kind
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import PathLike, check_writable, replacing
 from ntsg.report import style
@@ -56,17 +58,29 @@ class Outputs:
         with drawing("".join(chart.text for chart in charts.values())) as lacking:
             for key, chart in charts.items():
                 figure = chart.draw()
-                figure.savefig(image := BytesIO(), format="svg", metadata={"Date": None})
-                images[key] = f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"
+                if self.page is not None:
+                    images[key] = _data_url(figure), _data_url(chart.draw(narrow=True))
                 if self.charts is not None:
                     Path(self.charts).mkdir(exist_ok=True)
                     save(figure, Path(self.charts, files[key]), lacking)
+        if self.charts is not None:
+            self._remove_earlier_charts(Path(self.charts), set(files.values()))
         if self.page is not None:
             page = _rendered(template, charts=charts, images=images, **shown)
             with replacing(self.page) as partial:
                 partial.write_bytes(page.encode())
         if self.csv is not None:
             write_tables(tables, self.csv)
+
+    def _remove_earlier_charts(self, folder: Path, current: set[str]) -> None:
+        """Only a file that has both ntsg's mark and the numbered name of a report's chart."""
+        for path in folder.glob("[0-9][0-9]*"):
+            is_chart = re.fullmatch(r"\d\d+-[\w-]*\.(svg|pdf|png)", path.name)
+            if is_chart and marked_kind(path) == "picture":
+                # A file system may ignore case, so the names alone cannot tell.
+                kept = (*self.inputs, *(folder / name for name in current))
+                if not any(other.exists() and path.samefile(other) for other in kept):
+                    path.unlink()
 
     def _check_folder(
         self, setting: str, folder: PathLike | None, names: Iterable[str], kind: str
@@ -79,6 +93,11 @@ class Outputs:
             return check_writable(folder)
         for name in names:
             check_output(Path(folder, name), kind, self.force, self.inputs)
+
+
+def _data_url(figure: Figure) -> str:
+    figure.savefig(image := BytesIO(), format="svg", metadata={"Date": None})
+    return f"data:image/svg+xml;base64,{b64encode(image.getvalue()).decode()}"
 
 
 def _file_name(number: int, word: str) -> str:

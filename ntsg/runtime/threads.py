@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -35,37 +35,54 @@ def _libraries(kind: str) -> Any:
 class _BlasLimit:
     """A context in which BLAS and OpenMP use one thread.
 
-    BLAS's number of threads belongs to the whole process, and only the thread that has changed it
-    can restore it. So the first thread to enter sets the limit, and the others rely on that.
+    BLAS's number of threads belongs to the whole process. So the first thread to enter sets the
+    limit, and the last to leave lifts it. If it were lifted sooner, the others would wake BLAS's
+    own threads, and OpenBLAS can hang if the process forks while those are at work.
     OpenMP's number belongs to each thread, so each sets its own.
     """
 
     def __init__(self) -> None:
-        self._holding, self._limit = threading.Lock(), ExitStack()
-        self._holder = 0
+        self._lock, self._limit = threading.RLock(), ExitStack()
+        self._holders: list[int] = []
         if hasattr(os, "register_at_fork"):
-            os.register_at_fork(after_in_child=self._forget_other_threads)
+            # Changing the limit can start BLAS's threads, so a fork must wait for that too.
+            os.register_at_fork(
+                before=lambda: self._lock.acquire(),
+                after_in_parent=lambda: self._lock.release(),
+                after_in_child=self._forget_other_threads,
+            )
 
     @contextmanager
     def __call__(self) -> Iterator[None]:
+        thread, blas = threading.get_ident(), _libraries("blas")
         with _libraries("openmp").limit(limits=1):
-            if not self._holding.acquire(blocking=False):
-                yield
-                return
             try:
-                self._holder = threading.get_ident()
-                with self._limit:
-                    self._limit.enter_context(_libraries("blas").limit(limits=1))
-                    yield
+                with self._lock:
+                    self._holders.append(thread)
+                    if len(self._holders) == 1:
+                        self._limit.enter_context(blas.limit(limits=1))
+                        _let_any_thread_restore(blas)
+                yield
             finally:
-                self._holder = 0
-                self._holding.release()
+                with self._lock:
+                    with suppress(ValueError):  # Ctrl-C came before it was listed
+                        self._holders.remove(thread)
+                    if not self._holders:
+                        self._limit.close()
 
     def _forget_other_threads(self) -> None:
-        """Only the forking thread lives on in a child, so no other can release the limit there."""
-        if self._holder != threading.get_ident():
+        """Only the forking thread lives on in a child, so no other can lift the limit there."""
+        self._lock = threading.RLock()
+        self._holders = [thread for thread in self._holders if thread == threading.get_ident()]
+        if not self._holders:
             self._limit.close()
-            self._holding = threading.Lock()
+
+
+def _let_any_thread_restore(blas: Any) -> None:
+    """Newer versions of threadpoolctl ignore every thread but the one that set OpenBLAS's limit."""
+    for library in blas.lib_controllers:
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread()
 
 
 single_threaded_blas = _BlasLimit()

@@ -5,19 +5,18 @@ import json
 import re
 import shutil
 import subprocess
-from itertools import permutations
 
+import change_reference as reference
 import numpy as np
 import planted
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from ntsg.analysis.contrast import Table, contrast
 
 import ntsg
+from ntsg.analysis.change.constants import SOFTENING
 from ntsg.analysis.groups import covering
 from ntsg.analysis.shares import adjusted
-from ntsg.backends import get_backend
 from ntsg.cli.app import run
 from ntsg.corpus.indexing import PIECE_LENGTH
 from ntsg.io.marks import marked_kind
@@ -45,8 +44,18 @@ def compare(model, corpus=RECORDS, *arguments, **keywords):
 
 
 def significant(found):
-    """But for the slight changes of the words in whose contexts a planted one stands."""
-    return [change.word for change in found.changes if change.significant and change.score > 0.02]
+    return [change.word for change in found.changes if change.significant]
+
+
+def beyond(found, *themes):
+    """The significant words, but for those that stand beside a planted word: their contexts have
+    really changed. They are the words of its texts' theme, and those that every theme has."""
+    beside = {*planted.FUNCTION_WORDS, *(w for theme in themes for w in planted.theme_words(theme))}
+    return [word for word in significant(found) if word not in beside]
+
+
+def by_word(changes):
+    return {change.word: change for change in changes}
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +80,8 @@ def test_a_planted_change_leads_and_is_dated(by_year):
     first, second, *_ = by_year.changes
     assert (first.word, first.when, first.significant) == ("sport0", str(TURN), True)
     assert second.high < first.low < first.score < first.high < 1
-    assert significant(by_year) == ["sport0"]
+    assert beyond(by_year, "music") == ["sport0"] and first.kind == "meaning"
+    assert TURN - 1 <= int(first.when_low) <= TURN <= int(first.when_high) <= TURN + 1
     assert [group[1:] for group in by_year.groups] == [(60, 3600)] * 20
 
 
@@ -94,7 +104,7 @@ def test_the_account_says_what_changed(by_year):
 def test_a_word_with_one_sense_can_change_too():
     classic = ntsg.train(RECORDS, model="skipgram", dim=24, threads=1, progress=False)
     found = compare(classic, RECORDS, "date:year")
-    assert significant(found) == ["sport0"] and found.topics == []
+    assert beyond(found, "music") == ["sport0"] and found.topics == []
     assert len(found.explain("sport0").senses) == 2
 
 
@@ -110,11 +120,15 @@ def test_groups_in_no_order_name_the_one_that_stands_out(model):
 
 
 def test_groups_are_crossed_filtered_merged_and_ordered(model):
-    crossed = compare(model, RECORDS, ["bloc", "date:decade"], where={"bloc": ["East", "West"]})
+    crossed = compare(
+        model, RECORDS, ["bloc", "date:decade"], where={"bloc": ["East", "West"]}, fdr=0.001
+    )
     assert [g.label for g in crossed.groups] == [
         f"{b} / 19{d}0s" for b in ("East", "West") for d in "56"
     ]
-    assert set(significant(crossed)) == {"sport0", "river1"} and crossed.left_out == 400
+    assert (
+        set(beyond(crossed, "music", "money")) == {"sport0", "river1"} and crossed.left_out == 400
+    )
     spans = compare(model, RECORDS, "date:year", ["sport0"], between=["1962..", "..1955"])
     assert [group[:2] for group in spans.groups] == [("1962..", 480), ("..1955", 360)]
     line = compare(
@@ -133,12 +147,200 @@ def test_a_short_period_beside_a_long_one_loses_no_word(model):
     assert dated.ordered and {c.word for c in dated.changes} == {c.word for c in named.changes}
 
 
-def test_a_long_document_counts_once(model):
-    books = {
-        name: [" ".join(r["text"] for r in RECORDS) + "." * n for n in range(5)] for name in "ab"
+def test_a_long_document_is_one_piece_of_evidence(model):
+    books = [" ".join(planted.documents(800, seed=seed)) for seed in range(10)]
+    (change,) = compare(model, {"a": books[:5], "b": books[5:]}, words=["bank"]).changes
+    assert len(books[0]) > PIECE_LENGTH and change.documents == 10 and not change.significant
+
+
+def test_the_score_and_the_date_are_those_of_the_plain_version(model):
+    records = RECORDS[::3]
+    index = ntsg.index(model, records)
+    found = compare(model, index, "date:year", ["sport0"])
+    means = reference.document_means(model, index, "sport0", found._measurer.usage._centre)
+    vectors, weights = map(np.array, zip(*means.values(), strict=True))
+    years = np.array([int(records[document]["date"][:4]) for document in means])
+    turn = reference.best_split(vectors, weights, years)
+    assert (found.changes[0].when, found.changes[0].documents) == (str(turn), len(means))
+    expected = reference.score(vectors, weights, years >= turn, SOFTENING)
+    assert found.changes[0].score == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize("words", [["sport0"], ["the"], ["river3", "the", "bank", "sport0"]])
+def test_a_word_has_one_score_and_one_date_however_it_is_asked_for(model, by_year, words):
+    found = compare(model, RECORDS, "date:year", words)
+    for name in ("changes", "frequency_changes"):
+        for ours in getattr(found, name):
+            theirs = by_word(getattr(by_year, name))[ours.word]
+            same = "score", "high", "when", "when_low", "when_high", "documents"
+            assert [getattr(ours, field) for field in same] == [getattr(theirs, f) for f in same]
+    assert found.explain("river7").sides == by_year.explain("river7").sides
+
+
+@pytest.mark.parametrize("fdr", [0.001, 0.05, 0.6])
+def test_significance_intervals_and_verdicts_agree(model, fdr):
+    found = compare(model, RECORDS, "date:year", fdr=fdr)
+    for change in [*found.changes, *found.frequency_changes, *(t.change for t in found.topics)]:
+        assert change.significant == (change.low > 0) == (change.q <= fdr)
+        assert change.low <= change.score <= change.high
+    for change in found.changes[::7]:
+        for shift in found.explain(change.word, passages=0).senses:
+            is_apart = shift.first.high < shift.second.low or shift.second.high < shift.first.low
+            assert (shift.verdict != "steady") == (is_apart and change.significant)
+
+
+def test_four_documents_are_too_few_however_often_they_have_the_word(model):
+    few = [" ".join(["sport0", *text.split()[:9]] * 5) for text in planted.documents(16)[::4]]
+    many = [text for text in planted.documents() if "sport0" in text]
+    (change,) = compare(model, {"few": few * 3, "many": many}, words=["sport0"]).changes
+    assert (change.documents, change.significant) == (0, False)
+
+
+def test_cutting_the_text_into_other_documents_hardly_changes_the_scores(model, by_year):
+    books = {}
+    for number, each in enumerate(RECORDS):  # a year's texts go into one long book and ten short
+        books.setdefault((each["date"][:4], min(number % 60, 10)), []).append(each["text"])
+    gap = " unknown" * 20 + " "  # so that no context reaches from one text into the next
+    joined = [{"date": year, "text": gap.join(texts)} for (year, _), texts in books.items()]
+    ours, theirs = by_word(compare(model, joined, "date").changes), by_word(by_year.changes)
+    assert ours["sport0"].when == theirs["sport0"].when
+    assert ours["sport0"].score == pytest.approx(theirs["sport0"].score, rel=0.15)
+    assert (
+        max(abs(ours[word].score - theirs[word].score) for word in ours if word != "sport0") < 0.05
+    )
+
+
+def test_repeating_documents_changes_nothing(model, by_year):
+    found = compare(model, RECORDS + RECORDS[::2] * 2, "date:year")
+    assert (found.copies, by_year.copies, found.groups) == (1200, 0, by_year.groups)
+    assert found.changes == by_year.changes and found.frequency_changes == by_year.frequency_changes
+
+
+@pytest.mark.parametrize("heading", ["", "money{0} river{0} "])
+def test_copies_are_no_evidence_even_under_other_headings(model, heading):
+    random = np.random.default_rng(0)
+    records = [
+        {"text": heading.format(30 + copy) + text, "group": int(group)}
+        for text, group in zip(planted.documents(600), random.integers(2, size=600), strict=True)
+        for copy in range(3)
+    ]
+    found = compare(model, records, "group")
+    assert found.copies == (0 if heading else 1200) and len(found.changes) > 140
+    assert not any(change.significant for change in found.changes + found.frequency_changes)
+
+
+def test_a_text_does_not_differ_from_itself(model):
+    found = compare(model, {"1990": RECORDS, "2020": RECORDS})
+    assert significant(found) == [] and len(found.changes) > 140
+
+
+def test_within_compares_like_with_like(model):
+    """One party is mostly early and the other late, and they speak alike at any one time."""
+    is_usual = np.random.default_rng(0).random(len(RECORDS)) < 0.85
+    records = [
+        {**r, "party": "Whig" if (r["date"] < str(TURN)) == usual else "Labour"}
+        for r, usual in zip(RECORDS, is_usual, strict=True)
+    ]
+    assert "sport0" in significant(compare(model, records, "party"))
+    found = compare(model, records, "party", within="date:year")
+    assert not any(change.significant for change in found.changes + found.frequency_changes)
+    assert set(found.explain("sport0").periods[0].passages[0].fields) == {"party", "date"}
+    assert beyond(compare(model, records, "bloc", within="date:year"), "money") == ["river1"]
+
+
+def test_words_that_arrive_or_fade_are_ranked_and_dated(model):
+    def edited(each):
+        old = "river9" if each["date"] < "1957" else "no word"
+        return {**each, "text": each["text"].replace(old, "unknown")}
+
+    found = compare(model, list(map(edited, RECORDS)), "date:year").frequency_changes
+    assert {(change.word, change.kind, change.when) for change in found if change.significant} == {
+        ("river9", "arrives", "1957"),
+        ("music0", "fades", str(TURN)),
+        ("sport0", "rises", str(TURN)),
     }
-    selection = compare(model, books, words=["bank"])._selection
-    assert len(books["a"][0]) > PIECE_LENGTH and selection.document_frequencies.max() == 10
+    assert found[2].word == "sport0" and found[2].low < 1 < found[2].high  # it doubles
+    first = compare(model, RECORDS, "bloc").frequency_changes[0]
+    assert (first.word, first.kind, first.where) == ("money1", "rarer", "East")
+
+
+def test_a_gradual_change_has_no_date(model):
+    random = np.random.default_rng(0)
+    records = [
+        {"year": 1950 + number // 200, "text": text}
+        for number, text in enumerate(planted.documents(4000))
+    ]
+    for each in records:  # sport1 gives way to sport2, while music1 takes its place and its name
+        if random.random() < (each["year"] - 1950) / 19:
+            each["text"] = re.sub(
+                r"\bmusic1\b", "sport1", re.sub(r"\bsport1\b", "sport2", each["text"])
+            )
+    found = compare(model, records, "year", ["sport1", "music1"])
+    for change in (found.changes[0], found.frequency_changes[0]):
+        assert (
+            change.significant and (change.when, change.when_low, change.when_high) == (None,) * 3
+        )
+
+
+def test_the_kind_of_a_change_is_told():
+    late = {"music2": "sport2 cup", "music3": "Sport3", "music4": "sport4 ing", "music5": "sport5"}
+
+    def edited(number, text):
+        text = " ".join(late.get(word, word) if number >= 600 else word for word in text.split())
+        return (
+            f"The {text} of London and {'sport4ing' if number % 9 == 0 else 'a'} river{number % 40}"
+        )
+
+    texts = [edited(*numbered) for numbered in enumerate(planted.documents(length=30))]
+    model = ntsg.train(texts, model="skipgram", dim=24, threads=1, progress=False)
+    found = compare(model, {"1950": texts[:600], "1960": texts[600:]}).changes
+    kinds = [by_word(found)[f"sport{number}"].kind for number in range(2, 6)]
+    assert kinds == ["set phrase", "name", "spelling", "meaning"] and found[0].word == "sport5"
+
+
+def test_an_earlier_meaning_that_the_model_lacks_is_unmatched_and_described_by_its_own_uses(model):
+    early = [re.sub(r"\briver5\b", "money7", t) for t in planted.documents(400, seed=1)[::4]]
+    account = compare(model, {"1800": early, "2000": RECORDS}, words=["money7"]).explain("money7")
+    *senses, unmatched = account.senses
+    assert unmatched.first.value > 0.9 > 0.2 > unmatched.second.value
+    assert {planted.theme_of(word) for word in unmatched.first_collocates} == {"river"}
+    assert not any("money" in word for word in account.periods[0].neighbors)
+    assert {planted.theme_of(word) for word in senses[0].second_collocates} <= {"money", "bank"}
+
+
+@pytest.mark.parametrize(
+    ("asked", "sizes"),
+    [
+        ({"by": "date:year", "between": ["1950s..1950s", "1960s..1970s"]}, [600, 600]),
+        ({"by": "date:month", "between": ["..June 1950", "7/1950..1951"]}, [30, 90]),
+        ({"by": "date:year", "where": {"date": "1/1/1960..12/31/1961"}}, [60, 60]),
+        ({"by": "date:year", "where": {"date": "19600716..19610215"}}, [25, 10]),
+    ],
+)
+def test_ranges_compare_dates_and_not_strings(model, asked, sizes):
+    assert [group.documents for group in compare(model, words=["bank"], **asked).groups] == sizes
+
+
+def test_documents_without_a_date_are_left_out_and_the_command_says_so(
+    model, files, tmp_path, capsys
+):
+    years = [[r["date"][:4], "n.d.", None, r["date"][:4]][n % 4] for n, r in enumerate(RECORDS)]
+    records = [{"text": r["text"], "year": year} for r, year in zip(RECORDS, years, strict=True)]
+    found = compare(model, records, "year", ["sport0"], between=["..1959", "1960.."])
+    assert [group.documents for group in found.groups] == [300, 300] and found.left_out == 600
+    (path := tmp_path / "undated.jsonl").write_text("\n".join(map(json.dumps, records * 2)))
+    assert run(["compare", files[0], str(path), "--by", "year:decade", "--json"]) == 0
+    printed = capsys.readouterr()
+    assert "left out 1,200 of 2,400 documents" in printed.err and "600 of 2,400" in printed.err
+    assert [json.loads(printed.out)[key] for key in ("lacking", "copies")] == [1200, 600]
+
+
+@pytest.mark.parametrize("per_day", [1, 2])
+def test_groups_that_are_too_small_are_refused_with_advice(model, per_day):
+    days = np.datetime64("1950-01-01") + np.arange(len(RECORDS)) // per_day
+    records = [{**r, "date": str(day)} for r, day in zip(RECORDS, days, strict=True)]
+    with pytest.raises(ValueError, match=r"groups are too small.*date:year"):
+        compare(model, records, "date")
 
 
 @given(*[st.decimals(-20, 20, places=2).map(lambda number: f"{number.normalize():f}")] * 3)
@@ -149,8 +351,13 @@ def test_a_range_of_numbers_holds_those_between_its_ends(first, label, last):
 
 def test_a_dict_gives_what_a_field_gives(model):
     corpora = {bloc: [r for r in RECORDS if r["bloc"] == bloc] for bloc in ("West", "East")}
-    ours, theirs = compare(model, corpora), compare(model, RECORDS, "bloc", between=list(corpora))
-    assert ours.groups == theirs.groups and significant(ours) == significant(theirs) == ["river1"]
+    ours, theirs = (
+        compare(model, corpora, fdr=0.001),
+        compare(model, RECORDS, "bloc", between=list(corpora), fdr=0.001),
+    )
+    assert ours.groups == theirs.groups and beyond(ours, "money") == beyond(theirs, "money") == [
+        "river1"
+    ]
 
 
 def test_threads_change_nothing(model, by_year):
@@ -160,10 +367,7 @@ def test_threads_change_nothing(model, by_year):
 
 @pytest.mark.parametrize("chances", [[0.5, 0.5], [0.1, 0.9], [0.125] * 8])
 @pytest.mark.parametrize("ordered", [False, True])
-def test_chance_scores_nothing_even_if_documents_repeat_themselves(
-    model, monkeypatch, chances, ordered
-):
-    monkeypatch.setattr("ntsg.analysis.selection._TOKENS_AT_ONCE", 20_000)
+def test_chance_scores_nothing_even_if_documents_repeat_themselves(model, chances, ordered):
     labels = np.random.default_rng(0).choice(len(chances), len(RECORDS), p=chances)
     records = [
         {"text": f"{r['text']} " * 3, "group": int(g)} for r, g in zip(RECORDS, labels, strict=True)
@@ -181,14 +385,14 @@ def test_names_and_numerals_are_ranked_apart():
     model = ntsg.train(records, model="skipgram", dim=16, threads=1, progress=False)
     found = compare(model, records, "date:year")
     assert [change.word for change in found.names[:1]] == ["paris"] and "1984" in str(found.names)
-    assert significant(found) == []
+    assert beyond(found, "music") == []
     assert significant(compare(model, records, "date:year", ["Paris"])) == ["paris"]
 
 
 def test_a_word_that_is_too_rare_says_so(model):
     found = compare(model, {"a": ["the bank"] * 9, "b": ["the end"] * 9}, words=["bank", "river5"])
-    assert [change[1:] for change in found.changes] == [(0, 0, 1, False, None, None, 1, 0)] * 2
-    assert found.explain("river5").periods == [] and found.explain("bank").sides[0].occurrences == 9
+    assert [change[1:9] for change in found.changes] == [(0, 0, 1, False, None, None, 1, 0)] * 2
+    assert found.explain("river5").periods == [] and found.explain("bank").sides[0].occurrences == 1
 
 
 def test_topics_are_compared_in_the_same_way(model):
@@ -208,6 +412,9 @@ def test_topics_are_compared_in_the_same_way(model):
         ({"where": {"bloc": "East"}}, "two groups.*'East'"),
         ({"where": {"block": "East"}}, "no record has a value for 'block'"),
         ({"by": "date:year", "between": ["..1960", "1955.."]}, "lies in both"),
+        ({"by": "date:decade", "between": ["1950..1964", "1965..1989"]}, "only a part of '1960s'"),
+        ({"where": {"date": "3/4/1960.."}}, "two different days"),
+        ({"within": "bloc"}, "no value of within"),
         ({"fdr": 5}, "fdr must be"),
         ({"corpus": RECORDS[:8]}, "no word is in 5 documents"),
     ],
@@ -215,40 +422,6 @@ def test_topics_are_compared_in_the_same_way(model):
 def test_what_cannot_be_compared_is_refused(model, asked, cause):
     with pytest.raises(ValueError, match=cause):
         compare(model, **{"by": "bloc"} | asked)
-
-
-def contrast_of(rows, groups, ordered=False):
-    rows = np.pad(np.asarray(rows, np.float32), ((0, 0), (0, 16 - np.shape(rows)[1])))
-    return contrast(
-        Table(rows, np.zeros(len(rows), int), np.array(groups)),
-        np.ones_like,
-        ordered,
-        get_backend(),
-    )
-
-
-@given(st.integers(0, 2**32), st.integers(5, 9), st.integers(5, 30))
-def test_the_score_is_the_mean_over_pairs_of_different_documents(seed, first, second):
-    rows = np.random.default_rng(seed).normal(1, 1, (first + second, 3))
-    a, b = rows[:first], rows[first:]
-    within = sum(np.mean([x @ y for x, y in permutations(side, 2)]) for side in (a, b))
-    (score,) = contrast_of(rows, [0] * first + [1] * second).scores
-    assert score == pytest.approx(within - 2 * (a @ b.T).mean(), abs=1e-4)
-
-
-def test_the_p_value_and_the_error_are_those_of_resampling():
-    random, groups = np.random.default_rng(0), [0] * 40 + [1] * 80
-    rows = random.normal(size=(120, 8)) + 0.2 * np.array(groups)[:, None]
-    found = contrast_of(rows, groups)
-    shuffled = [contrast_of(random.permutation(rows), groups).scores[0] for _ in range(1500)]
-    assert 0.002 < found.p[0] == pytest.approx(np.mean(shuffled >= found.scores), rel=0.6)
-    fresh = [
-        contrast_of(random.normal(size=(120, 8)) + 0.5 * np.array(groups)[:, None], groups)
-        for _ in range(300)
-    ]
-    assert np.mean([abs(f.scores[0] - 2) < 1.98 * f.errors[0] for f in fresh]) == pytest.approx(
-        0.95, abs=0.04
-    )
 
 
 def test_a_groups_shares_can_differ_from_the_training_texts():
@@ -306,6 +479,13 @@ def test_the_command_prints_and_writes_the_same_findings(files, by_year, tmp_pat
             rows = list(csv.reader(file))
         assert len(rows) > 1 and {len(row) for row in rows} == {len(rows[0])}
     assert [marked_kind(path) for path in (tmp_path / "charts").iterdir()] == ["picture"] * 3
+    (tmp_path / "charts" / "07-mine.svg").write_text("<svg/>")
+    assert run([*line, "-w", "bank", "--charts", charts]) == 0
+    left = sorted(path.name for path in (tmp_path / "charts").iterdir())
+    assert left == ["01-word-bank.svg", "02-topics.svg", "07-mine.svg"]
+    capsys.readouterr()
+    assert run([*line, "--frequency", "--within", "bloc"]) == 0
+    assert re.match(r"music0 .* 1962 .*fades", capsys.readouterr().out.splitlines()[1])
 
     assert run([*line, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["changes"] == [c._asdict() for c in by_year.changes]
@@ -317,10 +497,13 @@ def test_the_command_prints_and_writes_the_same_findings(files, by_year, tmp_pat
 
 def test_corpus_text_stays_text(model, tmp_path):
     odd = {"East": "<script>x</script>", "West": "=1+1", "South": r"$\oops{$"}
-    records = [{**r, "bloc": odd[r["bloc"]], "<b>": "<i>"} for r in RECORDS]
+    records = [
+        {**r, "bloc": odd[r["bloc"]], "<b>": "<i>", "email": "ann@example.org"} for r in RECORDS
+    ]
     found = compare(model, records, "bloc", ["river1"])
     report_changes(found, tmp_path / "page.html", csv=tmp_path, charts=tmp_path)
     assert not re.search("<script|<i>", (tmp_path / "page.html").read_text(encoding="utf-8"))
+    assert not any(b"ann@example" in path.read_bytes() for path in tmp_path.iterdir())
     assert all("<script" not in path.read_text(encoding="utf-8") for path in tmp_path.glob("*.svg"))
     assert not any(
         re.search("(?m)(^|,)=", path.read_text("utf-8-sig")) for path in tmp_path.glob("*.csv")
@@ -332,6 +515,8 @@ document.body.textContent = JSON.stringify({
   font: getComputedStyle(page.querySelector('h2')).fontFamily,
   drawn: [...page.images].map(image => image.naturalWidth > 0),
   overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+  scrolling: [...page.querySelectorAll('.scrolls')].filter(box => box.scrollWidth > box.clientWidth
+    && !box.closest('details')).length,
   broken: [...page.links].filter(link => !page.querySelector(link.hash)).length,
   open: page.querySelectorAll('details[open]').length})"></iframe>"""
 
@@ -350,4 +535,4 @@ def test_the_page_works_in_a_browser_as_narrow_as_a_phone(by_year, tmp_path):
     shown = subprocess.run(line, capture_output=True, text=True, check=True, timeout=120).stdout
     seen = json.loads(re.search(r"<body>(.*?)\s*</body>", shown, re.DOTALL)[1])
     assert "Georgia" in seen.pop("font")
-    assert seen == {"drawn": [True] * 3, "overflow": 0, "broken": 0, "open": 0}
+    assert seen == {"drawn": [True] * 3, "overflow": 0, "scrolling": 0, "broken": 0, "open": 0}

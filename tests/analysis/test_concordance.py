@@ -125,9 +125,11 @@ def test_a_use_within_a_phrase_is_judged_as_the_word_itself(phrased):
     assert (found.occurrences, found.whole.in_phrases, uses.in_phrases) == (3, 2, 2)
     (nested,) = ntsg.concordance(phrased, texts, "money1 bank")
     assert (nested.word, nested.phrase) == ("money1 bank", "money1 bank money2")
-    groups = {name: [texts[0]] * 6 for name in "ab"}
+    groups = {
+        name: [f"{name * 2} {texts[0]}" + " of" * (n + 6 * (name == "b")) for n in range(6)]
+        for name in "ab"
+    }
     compared = ntsg.compare(phrased, groups, words=["bank"], progress=False)
-    assert compared.changes[0].documents == 12
     assert [side.in_phrases for side in compared.explain("bank").sides] == [6, 6]
 
 

@@ -54,8 +54,11 @@ def test_the_limit_ends_whichever_of_two_threads_leaves_first(two_blas_threads):
     with threads.single_threaded_blas():
         (other := threading.Thread(target=later)).start()
         entered.wait()
+    # If BLAS woke its own threads now, a fork could hang while the other thread uses them.
+    meanwhile = limits("blas")
     may_leave.set()
     other.join()
+    assert meanwhile == {1}
     assert limits("blas") == {2}
 
 

@@ -72,6 +72,7 @@ class Comparison:
             those of the other kinds, and then the rest.
         names: Names and numerals, ranked apart, since they follow events more than language.
         frequency_changes: The words by their change of rate. A score of 3 is a ratio of 2 ** 3.
+            Those that arrive or fade come first, by the number of their documents.
         name_frequency_changes: The same for names and numerals.
         groups: Each group's label and size, in their order.
         ordered: Whether the groups are a line of time.
@@ -115,8 +116,8 @@ class Comparison:
         )
         self.names = _ranked(change for change in changes if change.word in apart)
         rates = self._rate_changes(found)
-        self.frequency_changes = _ranked(change for change in rates if change.word not in apart)
-        self.name_frequency_changes = _ranked(change for change in rates if change.word in apart)
+        self.frequency_changes = [change for change in rates if change.word not in apart]
+        self.name_frequency_changes = [change for change in rates if change.word in apart]
         self._findings = {each.word: each for each in found}
         self._significant = {change.word for change in changes if change.significant}
 
@@ -172,12 +173,17 @@ class Comparison:
         words = [self._spelling(each) for each in found if each.rate]
         rates = [each.rate for each in found if each.rate]
         kinds = list(map(self._direction, rates))
-        return self._changes(words, [rate.finding for rate in rates], kinds, names_second=True)
+        changes = self._changes(words, [rate.finding for rate in rates], kinds, names_second=True)
+        # The very largest ratios belong to the passing words of one year, so among the words that
+        # arrive or fade, the most widely used come first.
+        return sorted(
+            _ranked(changes), key=lambda c: -c.documents * (c.significant and _is_arrival(c.score))
+        )
 
     def _direction(self, rate: RateFinding) -> str:
         if not self.ordered:
             return "commoner" if rate.is_rise else "rarer"
-        if 2**rate.finding.distance.score >= ARRIVAL_RATIO:
+        if _is_arrival(rate.finding.distance.score):
             return "arrives" if rate.is_rise else "fades"
         return "rises" if rate.is_rise else "falls"
 
@@ -278,6 +284,10 @@ def compare(
     if words is None and not found.changes + found.names:
         raise too_little_evidence(design)
     return found
+
+
+def _is_arrival(log_ratio: float) -> bool:
+    return 2**log_ratio >= ARRIVAL_RATIO
 
 
 def _rank(change: Change) -> tuple[bool, float, float]:

@@ -8,7 +8,9 @@ CENTRE_TOKENS = 20_000  # whose contexts give the corpus's mean context
 TOPIC_DOCUMENTS = 30_000  # that are sampled for the topics, evenly from the groups
 
 # The score. Both were chosen on Latin and DWUG EN.
-PASSAGE_TOKENS = 200  # the uses within a stretch of this length share one vote
+# The uses within a passage share one vote. It is about as long as a context, and so short that it
+# hardly matters where a text is cut into documents.
+PASSAGE_TOKENS = 50
 # Added to the score's denominator. The mean context of a word such as "the" is nearly that of the
 # corpus, and without this any drift of the corpus would be a great change of that word.
 SOFTENING = 0.15

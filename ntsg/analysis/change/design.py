@@ -57,7 +57,7 @@ class Design:
     def times(self) -> np.ndarray:
         """Each group's date, or its place if the labels are not dates."""
         times = [time_of(label) for label in self.labels]
-        return np.arange(len(times), dtype=float) if None in times else np.array(times)
+        return np.arange(len(times), dtype=float) if None in times else np.array(times, float)
 
     def is_second(self, groups: np.ndarray, pivot: int) -> Mask:
         return groups >= pivot if self.ordered else groups == pivot

@@ -22,6 +22,7 @@ from ntsg.backends import Backend, consecutive_bags
 
 # Added to a variance, so that equal vectors do not differ significantly by their rounding errors.
 ROUNDING_VARIANCE = 1e-12
+_FEW_KEYS = 8  # up to which a matrix product sums rows sooner than the kernel does
 
 
 class Documents(NamedTuple):
@@ -46,6 +47,8 @@ class Distance(NamedTuple):
 
 def sums_by(backend: Backend, keys: np.ndarray, rows: Floats, weights: np.ndarray) -> Floats:
     """For each key from 0 to the largest, the weighted sum of its rows."""
+    if (count := keys.max() + 1) <= _FEW_KEYS:
+        return ((keys == np.arange(count)[:, None]) * weights).astype(np.float32) @ rows
     order = np.argsort(keys, kind="stable").astype(np.int32)
     bags = consecutive_bags(offsets_of(np.bincount(keys)))
     return backend.pool(rows, order, bags, weights[order].astype(np.float32))
@@ -98,9 +101,9 @@ def measure_distance(
     # By the delta method, a real change adds a variance that is about proportional to its score.
     gradients = 2 * np.array([-difference - score * first, difference - score * second]) / scale
     influences = (residuals @ gradients.T.astype(np.float32))[np.arange(len(sides)), 1 * sides]
-    variance = (coefficients * influences) ** 2 @ (sizes / (sizes - 1))
-    slope = variance * scale / (difference @ difference + ROUNDING_VARIANCE)
-    freedom = (coefficients @ coefficients) ** 2 / (coefficients**4).sum() - 1  # Satterthwaite's
+    variances = (coefficients * influences) ** 2 * sizes / (sizes - 1) + 1e-30
+    slope = variances.sum() * scale / (difference @ difference + ROUNDING_VARIANCE)
+    freedom = variances.sum() ** 2 / (variances @ variances)  # Welch and Satterthwaite's
     low, high = _score_interval(score, null_variance / scale**2, slope, freedom)
     return Distance(float(score), low, high, p, len(sides))
 
@@ -143,7 +146,10 @@ def _wild_bootstrap_moments(
     The wild cluster bootstrap flips the sign of each document's residual at random. The statistic
     is then a quadratic form in those signs, whose moments need no simulation.
     """
-    clusters = sums_by(backend, np.arange(len(factors)) % MAX_CLUSTERS, residuals, factors)
+    if len(factors) > MAX_CLUSTERS:
+        clusters = sums_by(backend, np.arange(len(factors)) % MAX_CLUSTERS, residuals, factors)
+    else:
+        clusters = residuals * factors[:, None].astype(np.float32)
     products = clusters @ clusters.T
     np.fill_diagonal(products, 0)
     variance = 2 * float(np.vdot(products, products)) + ROUNDING_VARIANCE

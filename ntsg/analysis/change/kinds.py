@@ -15,7 +15,7 @@ from ntsg.analysis.change.usage import Uses, share_of_capitals
 from ntsg.arrays import Mask
 from ntsg.model import Model
 
-MEANING, SET_PHRASE, NAME, SPELLING = KINDS = "meaning", "set phrase", "name", "spelling"
+MEANING, SET_PHRASE, NAME, SPELLING = "meaning", "set phrase", "name", "spelling"
 
 
 class Kinds:

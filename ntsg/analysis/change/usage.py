@@ -127,19 +127,30 @@ class Usage:
                 vectors[own, space.size :] = space.collocates(backend, targets)
                 windows[own] = targets.around(targets.ids, offsets, _OUTSIDE)
                 cases[own] = targets.cases()
-        cases[in_phrases] = 0  # only the first letter of the whole phrase is known
+        # Only the first letter of a whole phrase is known, which is that of its first member.
+        cases[places - (positions_of(places) << MEMBER_BITS) > 1] = 0
         return vectors, windows, cases
 
     def _survey_corpus(self) -> tuple[Floats, float]:
-        """The mean context of all the tokens, and their share of capitals."""
-        bounds = offsets_of(self._selection.sizes)
-        count = min(CENTRE_TOKENS, bounds[-1])
-        tokens = np.sort(_evenly_spread(count) * bounds[-1]).astype(np.int64)
-        documents = bounds.searchsorted(tokens, "right") - 1
-        starts = self._index.starts[self._selection.documents[documents]]
-        places = starts + tokens - bounds[documents] << MEMBER_BITS
+        """The mean context of all the tokens, and their share of capitals. The groups weigh alike,
+        so that the mean lies between them even if one is far larger."""
+        selection = self._selection
+        order = np.argsort(selection.groups, kind="stable")
+        bounds, sizes = (
+            offsets_of(selection.sizes[order]),
+            np.bincount(selection.groups, selection.sizes),
+        )
+        filled = np.flatnonzero(sizes)
+        fractions = np.sort(_evenly_spread(CENTRE_TOKENS // max(len(filled), 1)))
+        group_starts = sizes.cumsum() - sizes
+        tokens = (
+            (group_starts[filled, None] + fractions * sizes[filled, None]).astype(np.int64).ravel()
+        )
+        ranks = bounds.searchsorted(tokens, "right") - 1
+        positions = self._index.starts[selection.documents[order[ranks]]] + tokens - bounds[ranks]
+        places = positions << MEMBER_BITS
         vectors, _, cases = self._contexts(places)
-        return vectors.sum(axis=0) / np.float32(max(count, 1)), share_of_capitals(cases)
+        return vectors.sum(axis=0) / np.float32(max(len(places), 1)), share_of_capitals(cases)
 
 
 def share_of_capitals(cases: Codes) -> float:
