@@ -167,11 +167,11 @@ def _print_account(account: Account) -> None:
         if any(collocates):
             rows.append(["  beside", *(", ".join(words[:3]) for words in collocates), ""])
     print_table([account.word, *(side.label for side in account.sides), ""], rows, "<>><")
-    for label, occurrences, neighbors, collocates, quotes in account.periods:
+    for period in account.periods:
         print_line()
-        print_line(f"{label}: {occurrences:,} uses")
-        print_line(f"  neighbours: {', '.join(neighbors)}")
-        print_line(f"  collocates: {', '.join(collocates)}")
-        for quote in quotes:
+        print_line(f"{period.label}: {period.occurrences:,} uses")
+        print_line(f"  neighbours: {', '.join(period.neighbors)}")
+        print_line(f"  collocates: {', '.join(period.collocates)}")
+        for quote in period.passages:
             source = "; ".join(filter(None, [quote.origin, cited(quote.fields)]))
             print_line(f"  {quote.before}[{quote.word}]{quote.after}  ({source})")

@@ -12,6 +12,9 @@ from ntsg.report.passages import Group, WordSurvey
 from ntsg.senses.inventory import UNMATCHED_NAME
 
 _SHARE_METHOD = "estimated"  # and so not the counts beside it, divided by their sum
+_CHANGE_COLUMNS = (
+    "word,score,low,high,significant,when,where,q,documents,kind,when_low,when_high,kind_of_change"
+)
 # The header of each CSV file that ntsg writes.
 TABLES = {
     "senses.csv": "word,sense,occurrences,share,training_share,neighbors,topics,examined,"
@@ -20,12 +23,11 @@ TABLES = {
     "collocates.csv": "word,sense,side,collocate,occurrences,log_dice,phrase",
     "groups.csv": "word,group,sense,occurrences,share,share_low,share_high,"
     "documents,words,rate,rate_low,rate_high,word_in_phrases,share_method",
-    "changes.csv": "word,score,low,high,significant,when,where,q,documents,kind,"
-    "when_low,when_high,kind_of_change",
-    "frequency-changes.csv": "word,score,low,high,significant,when,where,q,documents,kind,"
-    "when_low,when_high,kind_of_change",
+    "changes.csv": _CHANGE_COLUMNS,
+    "frequency-changes.csv": _CHANGE_COLUMNS,
     "shifts.csv": "word,sense,neighbors,first,first_share,first_low,first_high,"
-    "second,second_share,second_low,second_high,verdict,first_collocates,second_collocates",
+    "second,second_share,second_low,second_high,verdict,"
+    "first_collocates,second_collocates",
     "drift.csv": "word,group,drift,low,high",
     "periods.csv": "word,period,occurrences,neighbors,collocates",
     "quotes.csv": "word,period,group,before,form,after,origin,fields",

@@ -112,9 +112,10 @@ def choose_documents(
     chosen = _only(asked, is_known).regrouped(partial(_group_of, between))
     if max(len(chosen.labels), len(strata_labels)) > MAX_GROUPS:
         labels = max(chosen.labels, strata_labels, key=len)
+        keys = keys_of(within) if labels is strata_labels else chosen.keys
         raise InputError(
             f"there are over {MAX_GROUPS:,} groups, such as {labels[0]!r:.60}; "
-            f"{_larger_groups(labels[0], keys_of(within) if labels is strata_labels else chosen.keys)}"
+            f"{_larger_groups(labels[0], keys)}"
         )
     left_out = len(everything.documents) - len(chosen.documents)
     chosen = chosen.sorted_as(_in_order(chosen.labels, order, everything.labels, left_out))

@@ -17,7 +17,7 @@ import numpy as np
 
 from ntsg.analysis.change.constants import MAX_CLUSTERS, MIN_DEGREES_OF_FREEDOM, MIN_DOCUMENTS
 from ntsg.analysis.shares import quantile
-from ntsg.arrays import Floats, Ids, Mask, offsets_of
+from ntsg.arrays import Floats, Mask, offsets_of
 from ntsg.backends import Backend, consecutive_bags
 
 # Added to a variance, so that equal vectors do not differ significantly by their rounding errors.
@@ -30,11 +30,11 @@ class Documents(NamedTuple):
 
     vectors: Floats  # a row for each
     weights: np.ndarray
-    groups: Ids
-    strata: Ids  # numbered from 0
+    groups: np.ndarray
+    strata: np.ndarray  # numbered from 0
 
     def take(self, kept: Mask) -> "Documents":
-        return self if kept.all() else Documents(*(column[kept] for column in self))
+        return self if kept.all() else Documents._make(column[kept] for column in self)
 
 
 class Distance(NamedTuple):

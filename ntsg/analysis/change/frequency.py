@@ -45,8 +45,8 @@ class Frequencies:
         self._is_possible = documents.min(axis=0) >= MIN_DOCUMENTS
 
     def compare(self, documents: Offsets, counts: Offsets, repetition: float) -> RateFinding | None:
-        """`counts` are a word's uses in these documents. Each distinct use stands `repetition` times
-        in the corpus, on average."""
+        """`counts` are a word's uses in these documents. Each distinct use stands `repetition`
+        times in the corpus, on average."""
         from scipy.special import betainc, betaincinv, xlogy
 
         if len(documents) < MIN_DOCUMENTS:
@@ -75,7 +75,7 @@ class Frequencies:
             bounds = likelihood_bounds(deviances / effect, np.arange(len(deviances)))
             bounds = bounds if gain > TURNING_POINT_PENALTY * effect else None
 
-        # Given the total, a side's uses are binomial. The test is exact, and the interval Jeffreys'.
+        # Given the total, a side's uses are binomial. The interval is Jeffreys'.
         more = int(observed[1] > expected[1])
         many, few = observed[more] / effect, observed[1 - more] / effect
         p = min(2 * tried * betainc(many, few + 1, expected[more] / total), 1)

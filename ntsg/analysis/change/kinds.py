@@ -27,7 +27,7 @@ class Kinds:
         self._capitals_mark_names = capital_share < constants.CAPITALISED_NOUNS
 
     def is_name(self, word: int, uses: Uses) -> bool:
-        """Numerals and lone letters count as names, since they too follow events and not language."""
+        """Numerals and lone letters count as names, since they too follow events."""
         spelling = self._vocabulary.words[word]
         if self._vocabulary.numerals[word] or (len(spelling) == 1 and spelling in ascii_letters):
             return True
@@ -36,7 +36,7 @@ class Kinds:
     def kind_of(
         self, word: int, uses: Uses, is_second: Mask, remaining: Callable[[Mask], float]
     ) -> str:
-        """`remaining` gives the part of the word's score that some of its uses have by themselves."""
+        """`remaining` gives the part of the word's score that some of its uses have alone."""
         # Summed over any of the uses, these give how far their share differs between the sides.
         shifts = uses.weights / np.bincount(is_second, uses.weights)[1 * is_second]
         shifts[~is_second] *= -1
@@ -58,7 +58,7 @@ class Kinds:
             yield SET_PHRASE, (near == partner).any(axis=1)
 
     def _are_pieces(self, word: int, uses: Uses) -> Mask:
-        """Whether a use and its neighbour are elsewhere written as one word, as "co operation" is."""
+        """Whether a use and its neighbour, as in "co operation", are elsewhere one word."""
         spellings, known = self._vocabulary.words, self._vocabulary.index
         before, after = uses.neighbors[:, [PHRASE_REACH - 1, PHRASE_REACH + 1]].T.tolist()
         own = spellings[word]

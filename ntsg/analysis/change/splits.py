@@ -129,8 +129,8 @@ class _Splits:
         return (slope @ slope - times**2 @ self._squares) / (weights @ times**2)
 
     def _variance_along_change(self) -> float:
-        """The variance for a unit of weight, in the direction of the change, on the side that varies
-        more. It turns sums of squares into chi-squares."""
+        """The variance for a unit of weight, in the direction of the change, on the side that
+        varies more. It turns sums of squares into chi-squares."""
         _, weights, groups, _ = self._documents
         sides = 1 * (groups >= self.best)
         places = self._residuals @ self._side_sums[self.best] / self._signal[self.best] ** 0.5

@@ -48,7 +48,7 @@ class Uses(NamedTuple):
     cases: Codes  # 1 for a capital within a sentence, -1 for none there, and 0 if it cannot be told
 
     def take(self, kept: Mask | slice) -> "Uses":
-        return Uses(*(column[kept] for column in self))
+        return Uses._make(column[kept] for column in self)
 
 
 class Usage:
@@ -93,7 +93,7 @@ class Usage:
         is_original = ~_are_copies(windows, self.design.priorities[documents])
         wordings = windows[is_original, COPIED_WORDS - 1 : COPIED_WORDS + 2] @ _HASH_FACTORS[:3]
         _, wording, repeats = np.unique(wordings, return_inverse=True, return_counts=True)
-        # Uses between the same two words share their weight, or a set phrase would outvote the rest.
+        # Uses between the same two words share a vote, so that no set phrase outvotes the rest.
         weights[is_original] /= repeats[wording]
 
         near = windows[:, COPIED_WORDS - PHRASE_REACH : COPIED_WORDS + PHRASE_REACH + 1]
@@ -154,13 +154,13 @@ class Usage:
 
 
 def share_of_capitals(cases: Codes) -> float:
-    return np.count_nonzero(cases > 0) / max(np.count_nonzero(cases), 1)
+    return int(np.count_nonzero(cases > 0)) / max(int(np.count_nonzero(cases)), 1)
 
 
 def documents_with(
     design: Design, documents: Offsets, vectors: Floats, weights: np.ndarray
 ) -> Documents:
-    strata = design.strata[documents]
+    strata: np.ndarray = design.strata[documents]
     if strata.any():
         strata = np.unique(strata, return_inverse=True)[1]
     return Documents(vectors, weights, design.selection.groups[documents], strata)
