@@ -31,7 +31,8 @@ TABLES = {
     "drift.csv": "word,group,drift,low,high",
     "periods.csv": "word,period,occurrences,neighbors,collocates",
     "quotes.csv": "word,period,group,before,form,after,origin,fields",
-    "topics.csv": "topic,words,score,low,high,significant,when,where,q,documents,when_low,when_high",
+    "topics.csv": "topic,words,score,low,high,significant,when,where,q,documents,"
+    "when_low,when_high",
     "topic-shares.csv": "topic,group,share,low,high",
     "sizes.csv": "group,documents,words",
 }

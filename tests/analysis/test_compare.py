@@ -120,15 +120,11 @@ def test_groups_in_no_order_name_the_one_that_stands_out(model):
 
 
 def test_groups_are_crossed_filtered_merged_and_ordered(model):
-    crossed = compare(
-        model, RECORDS, ["bloc", "date:decade"], where={"bloc": ["East", "West"]}, fdr=0.001
-    )
+    crossed = compare(model, RECORDS, ["bloc", "date:decade"], where={"bloc": ["East", "West"]})
     assert [g.label for g in crossed.groups] == [
         f"{b} / 19{d}0s" for b in ("East", "West") for d in "56"
     ]
-    assert (
-        set(beyond(crossed, "music", "money")) == {"sport0", "river1"} and crossed.left_out == 400
-    )
+    assert set(significant(crossed)[:2]) == {"sport0", "river1"} and crossed.left_out == 400
     spans = compare(model, RECORDS, "date:year", ["sport0"], between=["1962..", "..1955"])
     assert [group[:2] for group in spans.groups] == [("1962..", 480), ("..1955", 360)]
     line = compare(
