@@ -53,6 +53,7 @@ def measure(model_path: Path, corpus: list[Path], index: Path) -> str:
 
     jobs: dict[str, Callable[[], object]] = {
         "reading, as for training": lambda: read_corpus(corpus, threads=available_cores()),
+        "indexing": lambda: ntsg.index(model, corpus),
         "indexing and saving": lambda: ntsg.index(model, corpus).save(index),
         f'all {model.count(word):,} uses of "{word}", from the corpus': lambda: read_uses(corpus),
         "the same, from the index": lambda: read_uses(index),

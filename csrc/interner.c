@@ -539,8 +539,8 @@ static void note_capitals(const Text *text, const size_t *edges, size_t count, u
 typedef struct {
     const uint8_t *text;
     size_t size, line_feed; /* the next one, or `size` */
-    size_t at;
-    int64_t column; /* of `at` */
+    size_t continuation; /* the next byte that continues a character, or `size` */
+    size_t origin; /* where the line begins, plus the number of such bytes since then */
     int64_t *line_ends;
 } Cursor;
 
@@ -549,19 +549,29 @@ static size_t next_line_feed(const uint8_t *text, size_t size, size_t from) {
     return found ? (size_t)(found - text) : size;
 }
 
+/* The text must be padded, as a `Text`'s is. */
+static size_t next_continuation(const uint8_t *text, size_t size, size_t at) {
+    for (; at < size && !is_continuation(text[at]); at++)
+        while (at < size && are_ascii(text + at + 1)) at += 8;
+    return at < size ? at : size;
+}
+
+/* Positions must not fall from one call to the next. */
+static inline int64_t column_of(Cursor *cursor, size_t position) {
+    for (; cursor->continuation < position; cursor->origin++)
+        cursor->continuation =
+            next_continuation(cursor->text, cursor->size, cursor->continuation + 1);
+    return (int64_t)(position - cursor->origin);
+}
+
 static inline void end_lines_before(Cursor *cursor, size_t position, size_t runs) {
     while (cursor->line_feed < position) {
         *cursor->line_ends++ = (int64_t)runs;
-        cursor->at = cursor->line_feed + 1;
-        cursor->column = 0;
-        cursor->line_feed = next_line_feed(cursor->text, cursor->size, cursor->at);
+        size_t begin = cursor->origin = cursor->line_feed + 1;
+        if (cursor->continuation < begin)
+            cursor->continuation = next_continuation(cursor->text, cursor->size, begin);
+        cursor->line_feed = next_line_feed(cursor->text, cursor->size, begin);
     }
-}
-
-static inline int64_t column_of(Cursor *cursor, size_t position) {
-    for (; cursor->at < position; cursor->at++)
-        cursor->column += !is_continuation(cursor->text[cursor->at]);
-    return cursor->column;
 }
 
 int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
@@ -575,6 +585,7 @@ int64_t interner_split(Interner *table, const uint8_t *original, size_t size,
     Joiner joiner = {.edges = edges, .marks = runs.marks};
     find_hard_bytes(&joiner, classes);
     Cursor cursor = {copy, size, next_line_feed(copy, size, 0), .line_ends = runs.line_ends};
+    cursor.continuation = runs.spans ? next_continuation(copy, size, 0) : size;
 
     while (scanner.at < size) {
         scan_window(&scanner, &text);

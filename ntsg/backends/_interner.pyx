@@ -121,6 +121,39 @@ def gather(const int32_t[::1] labels not None, const int32_t[::1] ids not None):
     return found
 
 
+def count_ids(const int32_t[::1] ids not None, int64_t[::1] counts not None):
+    cdef Py_ssize_t i, place
+    with nogil:
+        for i in range(ids.shape[0]):
+            place = <Py_ssize_t>ids[i] + 1
+            if <size_t>place >= <size_t>counts.shape[0]:
+                raise IndexError(f"no count has the id {ids[i]}")
+            counts[place] += 1
+
+
+ctypedef fused Position:
+    int32_t
+    int64_t
+
+
+def place_positions(
+    const int32_t[::1] ids not None,
+    int64_t first,
+    int64_t[::1] next_free not None,
+    Position[::1] positions not None,
+):
+    cdef Py_ssize_t i, place
+    cdef int64_t slot
+    with nogil:
+        for i in range(ids.shape[0]):
+            place = <Py_ssize_t>ids[i] + 1
+            slot = next_free[place] if <size_t>place < <size_t>next_free.shape[0] else -1
+            if not 0 <= slot < positions.shape[0]:
+                raise IndexError(f"the id {ids[i]} has no free slot")
+            positions[slot] = <Position>(first + i)
+            next_free[place] = slot + 1
+
+
 def find_cases(
     const uint8_t[::1] marks not None,
     const int64_t[:] at not None,

@@ -151,6 +151,20 @@ def plain_gather(labels: Ids, ids: Ids) -> Ids:
     return labels.take(ids)
 
 
+def plain_count_ids(ids: Ids, counts: Offsets) -> None:
+    """Add each id's number of uses to `counts`, whose first entry is for the id -1."""
+    counts += np.bincount(ids + 1, minlength=len(counts))
+
+
+def plain_place_positions(ids: Ids, first: int, next_free: Offsets, positions: np.ndarray) -> None:
+    """The second half of a counting sort. Each id's position, counted from `first`, goes to the
+    next free slot of that id in `positions`. `next_free` begins with the id -1, and is advanced."""
+    order, counts = np.argsort(ids, kind="stable"), np.bincount(ids + 1, minlength=len(next_free))
+    slots = (next_free - counts.cumsum() + counts).repeat(counts) + np.arange(len(ids))
+    positions[slots] = first + order
+    next_free += counts
+
+
 def plain_without_unknown(ids: Ids, marks: Marks, ends: Offsets) -> tuple[Ids, Marks, Offsets]:
     """The tokens that have an id, and where their documents end among them."""
     kept = ids >= 0
@@ -181,14 +195,17 @@ def plain_find_cases(
 
 try:
     from ntsg.backends._interner import Interner as Interner
+    from ntsg.backends._interner import count_ids as count_ids
     from ntsg.backends._interner import count_lines as count_lines
     from ntsg.backends._interner import find_cases as find_cases
     from ntsg.backends._interner import find_leads as find_leads
     from ntsg.backends._interner import gather as gather
+    from ntsg.backends._interner import place_positions as place_positions
     from ntsg.backends._interner import valid_size as valid_size
     from ntsg.backends._interner import without_unknown as without_unknown
 except ImportError:
     Interner = DictInterner  # type: ignore[misc]
     count_lines, valid_size = plain_count_lines, plain_valid_size
     gather, without_unknown = plain_gather, plain_without_unknown
+    count_ids, place_positions = plain_count_ids, plain_place_positions
     find_cases, find_leads = plain_find_cases, plain_find_leads

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_places
-from ntsg.backends.interner import Interner
+from ntsg.backends.interner import Interner, gather
 from ntsg.corpus.matching import match_compounds, match_runs, match_tokens, tokens_within
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.text.hyphenation import HyphenatedRuns, insert_second_words
@@ -45,6 +45,13 @@ class Encoder:
         encoded, spans = self._encode(texts, locate=True)
         if not capitals:
             encoded = Encoded(encoded.ids, without_capitals(encoded.marks), encoded.starts)
+        return self._with_phrases(encoded, spans)
+
+    def locate_in_lines(self, lines: bytes) -> tuple[Encoded, Offsets]:
+        """`locate` with capitals, for UTF-8 in which a line feed ends each text."""
+        return self._with_phrases(*self._encode_lines(lines, locate=True))
+
+    def _with_phrases(self, encoded: Encoded, spans: Offsets) -> tuple[Encoded, Offsets]:
         if not (matcher := self.vocabulary.matcher):
             return encoded, spans
         matches = matcher.find(*encoded)
@@ -74,7 +81,10 @@ class Encoder:
         return encoded, places[:, None] + (0, 1)
 
     def _encode_strings(self, texts: Sequence[Any], locate: bool) -> tuple[Encoded, Offsets]:
-        tokenizer, runs, lines = self.tokenizer, Interner(), b"".join(map(as_line, texts))
+        return self._encode_lines(b"".join(map(as_line, texts)), locate)
+
+    def _encode_lines(self, lines: bytes, locate: bool) -> tuple[Encoded, Offsets]:
+        tokenizer, runs = self.tokenizer, Interner()
         ids, marks, starts, spans = tokenizer.split(runs, lines, locate)
         word_of_run, all_are_known = match_runs(runs, tokenizer, self.vocabulary)
         if all_are_known:
@@ -83,7 +93,7 @@ class Encoder:
             check_query_is_segmented(lines, runs, np.flatnonzero(word_of_run < 0))
         hyphenated = HyphenatedRuns.among(runs)
         second_words = match_compounds(hyphenated, word_of_run, tokenizer, self.vocabulary)
-        encoded = Encoded(word_of_run.take(ids), marks, starts)
+        encoded = Encoded(gather(word_of_run, ids), marks, starts)
         if second_words is not None:
             spans = hyphenated.split_spans(spans, ids, second_words) if locate else spans
             return Encoded(*insert_second_words(*encoded, second_words[ids])), spans

@@ -20,10 +20,14 @@ def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> 
     forms = tokenizer.normalize(written)
     found = list(map(vocabulary.table.find, forms))
     if tokenizer.follows_word_boundaries and -1 in found:
-        found = [
-            id_ if id_ >= 0 else other_spelling(run, form, tokenizer, vocabulary)
-            for id_, run, form in zip(found, written, forms, strict=True)
-        ]
+        # Most unknown runs are plain ASCII, for which `other_spelling` comes to one look-up.
+        by_plain_spelling = vocabulary.index_by(plain_spelling)
+        for place in [place for place, id_ in enumerate(found) if id_ < 0]:
+            run, form = written[place], forms[place]
+            if run == form and run.isalnum() and run.isascii():
+                found[place] = by_plain_spelling.get(form, -1)
+            else:
+                found[place] = other_spelling(run, form, tokenizer, vocabulary)
     ids.put(unsettled, found)
     return ids, -1 not in found
 

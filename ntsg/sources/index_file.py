@@ -5,7 +5,7 @@ needs only the first. corpus/indexing.py makes the arrays, and corpus/index.py s
 """
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -142,9 +142,9 @@ class Record(NamedTuple):
     lemmas: Sequence[str] | None  # which training may ask for
 
     @classmethod
-    def of(cls, document: Document) -> Self:
-        fields = {str(name): value for name, value in document.fields.items()}
-        return cls(document.file, None if document.fields is NO_FIELDS else fields, document.lemmas)
+    def of(cls, file: str, fields: Mapping[str, Any], lemmas: Sequence[str] | None) -> Self:
+        by_name = {str(name): value for name, value in fields.items()}
+        return cls(file, None if fields is NO_FIELDS else by_name, lemmas)
 
     def encoded(self) -> bytes:
         """A value that JSON lacks, such as a date, is kept as text."""

@@ -17,13 +17,13 @@ import ntsg
 from ntsg.analysis.groups import Grouping
 from ntsg.analysis.review import review
 from ntsg.analysis.selection import group_documents
-from ntsg.corpus import Reading, field_columns, indexing
+from ntsg.corpus import Reading, field_columns, index_batches, indexing
 from ntsg.errors import BadFileError
 from ntsg.io.container import MappedFile
 from ntsg.io.marks import marked_kind
 from ntsg.report.changes import report_changes
 from ntsg.report.passages import survey
-from ntsg.sources import Document, read_documents
+from ntsg.sources import Document, read_documents, streams
 from ntsg.sources.index_file import read_index_documents, stored_documents
 from ntsg.sources.records import Fields
 
@@ -73,7 +73,7 @@ TOKENS = st.lists(st.sampled_from(["bank", "the", "", "two words", "é\n"]), max
 @settings(max_examples=60)
 @given(st.lists(TEXTS | TOKENS, max_size=6), st.sampled_from([7, 64, 1 << 18]), st.integers(1, 4))
 def test_any_texts_come_back_whole_with_their_uses(model, texts, piece_length, batch):
-    with patch.multiple(indexing, PIECE_LENGTH=piece_length, _MAX_PIECES=batch):
+    with patch.multiple(index_batches, PIECE_LENGTH=piece_length, _MAX_PIECES=batch):
         index = ntsg.index(model, texts)
         temporary = ntsg.concordance(model, texts, "bank")
     assert [document.text for document in stored_documents(index.contents)] == texts
@@ -89,6 +89,26 @@ def test_any_texts_come_back_whole_with_their_uses(model, texts, piece_length, b
         for before, word, sense in expected
     ]
     assert uses == temporary
+
+
+LINES = st.lists(st.sampled_from([*PARTS[:6], "\n", "\n", " ", "\u3000", "."]), max_size=60)
+
+
+@settings(max_examples=60)
+@given(LINES.map("".join), st.sampled_from([5, 40, 1 << 19]), st.sampled_from([None, "bank"]))
+def test_a_plain_files_bytes_give_the_index_that_its_documents_give(
+    model, tmp_path_factory, text, part_size, word
+):
+    path = tmp_path_factory.getbasetemp() / "lines.txt"
+    path.write_bytes(f"the bank\n{text}".encode())
+    encoder, only = ntsg.index(model, []).encoder, word and [model.words.index(word)]
+    reading = Reading(format="lines")
+    with patch.object(streams, "READ_BYTES", part_size):
+        ours = indexing.index_of(path, encoder, reading, 1, only)
+    documents = read_documents(path, reading, keep_blank=True)
+    theirs = indexing.build_index(documents, encoder, 1, only=only)
+    for name, array in theirs.contents.arrays.items():
+        np.testing.assert_array_equal(ours.contents.arrays[name], array, name)
 
 
 def test_a_file_gives_back_the_documents_with_their_fields_and_origins(model, tmp_path):
@@ -120,7 +140,7 @@ def test_a_documents_group_is_that_of_its_own_record(model, records, keys, is_cr
     records = [*records, (dict.fromkeys(NAMES, "last"), "c/z")]
     documents = [Document("bank", Fields(fields), file, 1) for fields, file in records]
     limits = {"MAX_FIELDS": 2, "UNLIKE_ANY": 4} if is_cramped else {"ABSENT": 0}
-    with patch.multiple(field_columns, **limits), patch.object(indexing, "_MAX_PIECES", 3):
+    with patch.multiple(field_columns, **limits), patch.object(index_batches, "_MAX_PIECES", 3):
         index = indexing.build_index(documents, ntsg.index(model, []).encoder, 1)
         groups, labels = group_documents(index, keys, np.arange(len(documents)))
     assert [labels[group] for group in groups] == list(map(Grouping(keys, "").label, documents))

@@ -11,7 +11,7 @@ from interface_helpers import train
 import ntsg
 from ntsg.analysis.selection import Selection
 from ntsg.cli.sample import wikipedia_articles
-from ntsg.corpus import Encoder, indexing
+from ntsg.corpus import Encoder, index_batches, indexing
 from ntsg.corpus.index import are_in_phrases, vocabulary_fingerprint
 from ntsg.corpus.targets import Targets
 from ntsg.sources import Document
@@ -64,7 +64,7 @@ def test_the_fingerprint_covers_each_part_of_the_word_rule(model, change):
 @pytest.mark.parametrize("piece_length", [50, 1 << 18])
 def test_chinese_uses_are_those_that_tagging_finds(piece_length, monkeypatch):
     pytest.importorskip("icu4py")
-    monkeypatch.setattr(indexing, "PIECE_LENGTH", piece_length)
+    monkeypatch.setattr(index_batches, "PIECE_LENGTH", piece_length)
     texts = ["我们喜欢音乐，他们也喜欢 jazz 音乐。\n音乐很好。" * 20, "他们今天喜欢音乐"] * 3
     model = train(texts, model="skipgram", min_count=1, phrases=["喜欢音乐"])
     uses = ntsg.concordance(model, texts, "音乐", context=None)

@@ -91,6 +91,26 @@ def test_c_relabels_as_the_stand_ins_do(provisional, cuts):
         assert ours.tolist() == theirs.tolist()
 
 
+@pytest.mark.parametrize("dtype", [np.int32, np.int64])
+@pytest.mark.parametrize(
+    ("count", "place"),
+    [
+        (interner.count_ids, interner.place_positions),
+        (interner.plain_count_ids, interner.plain_place_positions),
+    ],
+)
+@seeded
+@given(st.lists(st.integers(-1, 3)), st.integers(0, 5))
+def test_counting_and_placing_ids_in_two_blocks_is_a_stable_sort(count, place, dtype, ids, cut):
+    ids, counts = np.array(ids, np.int32), np.zeros(5, np.int64)
+    count(ids[:cut], counts)
+    count(ids[cut:], counts)
+    next_free, positions = counts.cumsum() - counts, np.zeros(len(ids), dtype)
+    place(ids[:cut], 0, next_free, positions)
+    place(ids[cut:], cut, next_free, positions)
+    assert positions.tolist() == np.argsort(ids, kind="stable").tolist()
+
+
 @needs_c
 def test_arguments_are_checked():
     with pytest.raises(ValueError, match="classes"):
@@ -101,6 +121,13 @@ def test_arguments_are_checked():
     for wrong in (2, -3):
         with pytest.raises(IndexError):
             interner.gather(np.zeros(2, np.int32), np.array([wrong], np.int32))
+    for wrong in (1, -2):
+        with pytest.raises(IndexError):
+            interner.count_ids(np.array([wrong], np.int32), np.zeros(2, np.int64))
+    for wrong in ([1], [-2], [0, 0]):  # the last has more ids than there are slots
+        ids, next_free = np.array(wrong, np.int32), np.zeros(2, np.int64)
+        with pytest.raises(IndexError):
+            interner.place_positions(ids, 0, next_free, np.zeros(1, np.int32))
     with pytest.raises(TypeError):
         Interner().add([b"bytes"])
 
