@@ -1,12 +1,18 @@
-"""Senses from a few examples, beside BERT-base: `python -m bench.definitions`.
+"""Senses from a user's examples: `python -m bench.definitions [--bert]`.
 
-Both get the same random examples of the homonyms' meanings, and are scored on the other uses.
-BERT's sense is the mean of its examples' vectors, each the sum of the last four layers at the word.
+The table "corrections" gives the accuracy on a word's other uses, once 40 random ones have labels.
+
+With --bert, which needs PyTorch and transformers, the table "definitions" compares a few examples
+of each of the homonyms' meanings with BERT-base. Both get the same random examples, and are scored
+on the other uses. BERT's sense is the mean of its examples' vectors, each the sum of the last four
+layers at the word. Without --bert, that table has only ntsg's row, and is only printed.
 """
 
+import argparse
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -15,13 +21,19 @@ from sklearn.metrics import roc_auc_score
 import ntsg
 from bench import data, models
 from bench.tables import publish, table
+from ntsg.analysis.review import review
 from ntsg.arrays import unit
+from ntsg.definitions.examples import Checked
 from ntsg.evaluation import read_labelled
 from ntsg.evaluation.induction import Target
+from ntsg.evaluation.semeval import read_semeval
+from ntsg.senses.classifiers import NO_CLASSIFIER
 
 BERT = "google-bert/bert-base-uncased"
 EXAMPLES = {1: 100, 3: 30, 10: 10, 30: 10}  # and their draws: the luck of a lone example is great
 BERT_BATCH = 16
+LABELS = 40  # of each word's uses
+MIN_USES = {"SemEval-2013": 60, "SemCor": 100, "homonyms": 60, "heteronyms": 60}  # of a word
 
 Chosen = dict[str, list[np.ndarray]]  # for each word, each sense's examples among its uses
 # For each word, how well each of its uses fits each sense, and any of them.
@@ -138,11 +150,99 @@ def seconds(job: Callable[[], object]) -> float:
     return float(np.median(times))
 
 
-def main() -> None:
+def labelled_words(model: ntsg.Model, name: str) -> dict[str, Target]:
+    """Those of a set's words that have enough uses, and several senses."""
+    if name == "SemEval-2013":
+        targets = read_semeval(data.data_path("semeval2013-wsi"))
+    else:
+        targets = read_labelled(data.data_path(f"senses/{name.lower()}.jsonl.xz")).targets
+    return {
+        key: target
+        for key, target in targets.items()
+        if len(target.gold) >= MIN_USES[name] and target.gold.any()
+        if (word := target.occurrences[0][0]) in model and model.senses(word, 1)[0].examined
+    }
+
+
+def without_classifier(model: ntsg.Model, word: str) -> ntsg.Model:
+    """The model without the classifier of this defined word."""
+    inventory, (id_,) = model.parts.inventory, model.token_ids(word).tolist()
+    definition = inventory.definition(id_)._replace(classifier=NO_CLASSIFIER)
+    return ntsg.Model(replace(model.parts, inventory=inventory.with_words({id_: definition})))
+
+
+def after_labels(
+    model: ntsg.Model, target: Target, random: np.random.Generator
+) -> dict[str, float]:
+    """One word's figures for one draw, by the rows of the table."""
+    (word, *_), texts, spans = target.occurrences
+    gold, (labelled, tested) = target.gold, np.split(random.permutation(len(texts)), [LABELS])
+
+    def senses_from(uses: np.ndarray, kept: np.ndarray) -> dict:
+        """`kept` has a label for each found sense that is to be kept."""
+        senses = defaultdict(list)
+        for number, label in enumerate(kept):
+            senses[f"s{label}"].append(number)
+        for use in uses:
+            senses[f"s{gold[use]}"].append(Checked(texts[use], spans[use]))
+        return {word: senses}
+
+    def judged(mine: ntsg.Model) -> tuple[float, float, float]:
+        """The accuracy of the likeliest sense, its mean probability, and the accuracy of tags."""
+        rows = np.array(mine.disambiguate_batch(*target.occurrences))[tested]
+        labels = np.array([int(sense.label[1:]) for sense in mine.senses(word, 1)])
+        right, best = labels[rows.argmax(axis=1)] == gold[tested], rows.max(axis=1)
+        is_tagged = best > 1 - rows.sum(axis=1)
+        return right.mean(), (best / rows.sum(axis=1)).mean(), (right & is_tagged).mean()
+
+    taught, (reviewed,) = review(model, senses_from(labelled, gold[:0]))
+    accuracy, confidence, of_tags = judged(taught)
+    assert reviewed.validation is not None
+    low, high = reviewed.validation.overall.interval
+
+    # A user names each found sense after the label that it mostly has.
+    found = np.array(model.disambiguate_batch(*target.occurrences))
+    tags, commonest = found.argmax(axis=1), np.bincount(gold[labelled]).argmax()
+    kept = np.array(
+        [
+            np.bincount(gold[tags == sense]).argmax() if sense in tags else commonest
+            for sense in range(found.shape[1])
+        ]
+    )
+    mistakes = labelled[kept[tags[labelled]] != gold[labelled]]
+    uncorrected, corrected, confirmed = (
+        judged(model.with_senses(senses_from(uses, kept)))[0]
+        for uses in (labelled[:0], mistakes, labelled)
+    )
+    return {
+        "always the commonest sense": (gold[tested] == commonest).mean(),
+        "senses from the labels, by prototypes alone": judged(without_classifier(taught, word))[0],
+        "**senses from the labels**": accuracy,
+        "the mean probability of those answers": confidence,
+        'the same, with "none of these" as wrong': of_tags,
+        "the estimate of that by cross-validation": reviewed.validation.overall.value,
+        "words whose 95% interval holds it": low <= of_tags <= high,
+        "found senses, named by their commonest label": uncorrected,
+        "and corrected by the labels that they got wrong": corrected,
+        "and given all the labels": confirmed,
+    }
+
+
+def corrections_table(seeds: list[ntsg.Model]) -> str:
+    header, rows = [""], defaultdict(list)
+    for name in MIN_USES:
+        figures = []
+        for seed, model in enumerate(seeds):
+            random, targets = np.random.default_rng(seed), labelled_words(model, name)
+            figures += [after_labels(model, target, random) for target in targets.values()]
+        header.append(f"{name} ({len(targets)} words)")
+        for row in figures[0]:
+            rows[row].append(100 * float(np.mean([each[row] for each in figures])))
+    return table(header, [[row, *values] for row, values in rows.items()])
+
+
+def definitions_table(seeds: list[ntsg.Model], with_bert: bool) -> str:
     targets = read_labelled(data.data_path("senses/homonyms.jsonl.xz")).targets
-    seeds = [
-        ntsg.load(models.wikipedia_model(seed=seed), threads=data.THREADS) for seed in models.SEEDS
-    ]
     ours = np.mean([measure(by_ntsg(model, targets), targets) for model in seeds], axis=0).tolist()
 
     model, senses = seeds[0], definitions(targets, next(draws(targets, 3)))
@@ -151,19 +251,17 @@ def main() -> None:
         list(chain(*column))
         for column in zip(*(t.occurrences for t in targets.values()), strict=True)
     ]
-    vectors, bert_seconds = bert_vectors(targets)
     rows = [
         [
             "**`ntsg`**",
             *ours,
             f"{len(uses[0]) / seconds(lambda: mine.disambiguate_batch(*uses)):,.0f}",
         ],
-        [
-            "BERT-base",
-            *measure(by_nearest_mean(vectors), targets),
-            f"{len(uses[0]) / bert_seconds:,.0f}",
-        ],
     ]
+    if with_bert:
+        vectors, bert_seconds = bert_vectors(targets)
+        speed = f"{len(uses[0]) / bert_seconds:,.0f}"
+        rows.append(["BERT-base", *measure(by_nearest_mean(vectors), targets), speed])
     header = [
         "",
         *(f"{n} example{'s' * (n > 1)}" for n in EXAMPLES),
@@ -179,7 +277,21 @@ def main() -> None:
         f"Defining the ten words takes {seconds(lambda: model.with_senses(senses)):.2f} s. Tagging "
         f"their sentences takes {1000 * after:.0f} ms, against {1000 * before:.0f} ms before."
     )
-    publish("results.md", "definitions", f"{table(header, rows)}\n\n{times}")
+    return f"{table(header, rows)}\n\n{times}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--bert", action="store_true", help="also measure BERT-base")
+    with_bert = parser.parse_args().bert
+    seeds = [
+        ntsg.load(models.wikipedia_model(seed=seed), threads=data.THREADS) for seed in models.SEEDS
+    ]
+    publish("results.md", "corrections", corrections_table(seeds))
+    if with_bert:
+        publish("results.md", "definitions", definitions_table(seeds, with_bert))
+    else:
+        print(definitions_table(seeds, with_bert))
 
 
 if __name__ == "__main__":

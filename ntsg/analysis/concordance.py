@@ -14,7 +14,7 @@ from ntsg.analysis.constants import LISTED_COLLOCATES
 from ntsg.analysis.groups import By, keys_of
 from ntsg.analysis.selection import group_documents, named_fields, satisfying
 from ntsg.analysis.tables import Row, write_csv
-from ntsg.analysis.uses import sense_probabilities
+from ntsg.analysis.uses import sense_probabilities, subsense_uses
 from ntsg.arrays import Floats, Offsets, blocks
 from ntsg.corpus.excerpts import SHOWN_WORDS
 from ntsg.corpus.index import Index, are_in_phrases
@@ -25,7 +25,7 @@ from ntsg.io.replacement import PathLike
 from ntsg.lazy import cached_property
 from ntsg.model import Model
 from ntsg.queries.lookup import Lookup
-from ntsg.queries.senses import Sense
+from ntsg.queries.senses import Sense, branches
 from ntsg.runtime.progress import Progress
 from ntsg.senses.inventory import UNMATCHED_NAME
 from ntsg.settings import DEFAULT_READING, Reading
@@ -142,8 +142,17 @@ class Concordance(Sequence[Use]):
     # Choosing and ordering
 
     def with_sense(self, sense: int | str | Sense) -> Self:
-        """The uses of one sense: a `Sense`, its number, its name or "none of these"."""
-        return self._take(self._senses == _sense_number(self.model, self.word, sense))
+        """The uses of one sense: a `Sense`, its number, its name or "none of these".
+
+        A sub-sense, such as "0.1", has those of its parent's uses that fit it best.
+        """
+        number, subsense = _sense_number(self.model, self.word, sense)
+        uses = self._take(self._senses == number)
+        if subsense is None:
+            return uses
+        with self._unchanged():
+            found = subsense_uses(self.model, self.corpus, self.word_id, uses.places, uses._senses)
+        return uses._take(found[subsense].has_branch)
 
     def where(self, where: Mapping[str, Any]) -> Self:
         """The uses whose documents have these values or ranges, as in `compare`."""
@@ -335,7 +344,8 @@ def concordance(
         model: It gives the senses.
         corpus: Any corpus that `train` takes, an index, or the path of one.
         word: A word that the model knows, or several in a row.
-        sense: Keep only this one: a `Sense`, its number, its name or "none of these".
+        sense: Keep only this one: a `Sense`, its number, its name or "none of these". A
+            sub-sense's number is a string, such as "0.1".
         where: The values or ranges that a document's fields must have, as in {"bloc": "East"}.
         sample: Keep a random sample of this many of the uses that remain.
         seed: Of that sample.
@@ -388,8 +398,9 @@ def _words_sought(lookup: Lookup, word: str) -> tuple[str, list[int]]:
     return " ".join(words), ids
 
 
-def _sense_number(model: Model, word: str, sense: int | str | Sense) -> int:
-    """The sense's place in the word's list, after which comes "none of these"."""
+def _sense_number(model: Model, word: str, sense: int | str | Sense) -> tuple[int, str | None]:
+    """The sense's place in the word's list, after which comes "none of these". For a sub-sense,
+    the place is that of the sense above it, and its own label follows."""
     if word not in model:
         raise InputError(f"the model has no senses of {word!r:.60}; leave sense= (--sense) out")
     inventory, id_ = model.parts.inventory, Lookup(model.parts).find(word)
@@ -398,10 +409,15 @@ def _sense_number(model: Model, word: str, sense: int | str | Sense) -> int:
     numbers |= {str(number): number for number in range(count)}
     numbers |= {name: number for number, name in enumerate(names)}
     label = sense.label if isinstance(sense, Sense) else str(sense)
+    subsenses = [] if names else [each for each in branches(inventory, id_) if "." in each]
+    if label in subsenses:
+        if isinstance(sense, float):  # which cannot tell 0.1 from 0.10
+            raise InputError(f"give the sub-sense's number as a string: {label!r}")
+        return numbers[label.partition(".")[0]], label
     if label not in numbers:
-        choices = ", ".join(map(repr, [*(names or range(count)), UNMATCHED_NAME]))
+        choices = ", ".join(map(repr, [*(names or range(count)), *subsenses, UNMATCHED_NAME]))
         raise InputError(f"{word!r:.60} has no sense {label!r:.60}; it has {choices}")
-    return numbers[label]
+    return numbers[label], None
 
 
 def _whole_number(name: str, value: Any) -> int:

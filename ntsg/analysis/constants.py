@@ -26,7 +26,8 @@ MIN_COLLOCATE_DOCUMENTS = 2  # so that one text's habit is not taken for the lan
 LISTED_COLLOCATES = 6  # on each side
 
 # The review of defined senses
-MIN_EXAMPLES_TO_TEST = 3  # of a sense, for leave-one-out accuracy
-MAX_EXAMPLES_TESTED = 100
+MIN_CHECKED_USES = 20  # with fewer, the interval of an accuracy can be over 40 points wide
+FOLDS = 10  # of the cross-validation
+FITTED_USES_PER_FOLD = 500  # of the corpus, to which each fold's priors are fitted
 MIN_USES_OF_MISSING_SENSE = 5
 MISSING_SENSE_NEIGHBORS, MISSING_SENSE_PASSAGES = 6, 2

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.analysis import constants
+from ntsg.analysis.accuracy import Accuracy, Validation, checked_count, cross_validate
 from ntsg.analysis.passages import Passage, passage_of
 from ntsg.analysis.selection import Selection
 from ntsg.analysis.uses import WordUses
@@ -14,17 +15,12 @@ from ntsg.arrays import Floats, Offsets, unit
 from ntsg.corpus.indexing import CorpusOrIndex
 from ntsg.definitions.examples import Definitions
 from ntsg.definitions.fitting import DefinedWord, fit_definitions, probabilities, with_defined
-from ntsg.definitions.prototypes import clusters_of, define
+from ntsg.definitions.prototypes import clusters_of
 from ntsg.model import Model
 from ntsg.queries.neighbors import describing_words
 from ntsg.senses import trees
 from ntsg.senses.inventory import UNMATCHED_NAME
 from ntsg.settings import DEFAULT_READING, Reading
-
-
-class Accuracy(NamedTuple):
-    right: int  # examples that come out as their sense when each in turn is left out
-    examples: int
 
 
 class Candidate(NamedTuple):
@@ -45,10 +41,18 @@ class SenseUses(NamedTuple):
 
 class WordReview(NamedTuple):
     word: str
-    accuracy: dict[str, Accuracy]  # of the senses that have enough examples
+    validation: Validation | None  # None if too few examples were drawn at random
     doubtful: list[Passage]  # the uses that lie most evenly between two senses
     candidates: list[Candidate]  # for missing senses, commonest first
     uses: dict[str, SenseUses]  # of each sense and of "none of these"; empty without a corpus
+    checked: int  # how many of the examples were drawn at random
+    # More uses, drawn at random from them all, and listed under the senses that they now get.
+    to_check: dict[str, list[Passage]]
+
+    @property
+    def accuracy(self) -> dict[str, Accuracy]:
+        """How many of each sense's checked examples come out right, if there are enough in all."""
+        return self.validation.recall if self.validation else {}
 
 
 def review(
@@ -59,27 +63,34 @@ def review(
     reading: Reading = DEFAULT_READING,
     passages: int = 5,
     shown: int = 3,
+    to_check: int = constants.MIN_CHECKED_USES,
 ) -> tuple[Model, list[WordReview]]:
     """`model.with_senses(senses, corpus)`, and a review of each word, in one pass.
 
     A word gets `passages` doubtful uses, and a sense `shown` clearest uses and as many random ones.
+    A word also gets `to_check` random uses, to be labelled and given back as `Checked` examples.
     """
     with model.parts.unchanged():
         words = fit_definitions(model.parts, model.backend, senses, corpus, reading, model.threads)
         parts = replace(model.parts, inventory=with_defined(model.parts.inventory, words))
         defined = Model(parts, model.threads, model.backend.name)
         with words[0].index.unchanged() if words and words[0].index else nullcontext():
-            return defined, [_review(defined, word, passages, shown) for word in words]
+            return defined, [_review(defined, word, passages, shown, to_check) for word in words]
 
 
-def _review(model: Model, word: DefinedWord, passages: int, shown: int) -> WordReview:
-    spelling, accuracy = model.parts.vocabulary.words[word.given.id], _accuracy(model, word)
+def _review(
+    model: Model, word: DefinedWord, passages: int, shown: int, to_check: int
+) -> WordReview:
+    spelling = model.parts.vocabulary.words[word.given.id]
+    validation, checked = cross_validate(model, word), checked_count(word)
     if word.index is None:
-        return WordReview(spelling, accuracy, [], [], {})
-    found = probabilities(word.entry, word.contexts, model.parts.inventory, model.backend)
+        return WordReview(spelling, validation, [], [], {}, checked, {})
+    found = probabilities(
+        word.given.found, word.definition, word.uses, model.parts.constants, model.backend
+    )
     second_likeliest = np.sort(found[:, :-1] if found.shape[1] > 2 else found, axis=1)[:, -2]
     # A use whose context says little is doubtful too, but labelling it would teach nothing.
-    doubt = second_likeliest * np.vecdot(word.contexts, word.contexts)
+    doubt = second_likeliest * np.vecdot(word.uses.contexts, word.uses.contexts)
     doubtful = _passages(word, np.argsort(-doubt, kind="stable")[:passages], found.max(axis=1))
 
     uses = WordUses(model, Selection.of(word.index), word.given.id)
@@ -91,7 +102,8 @@ def _review(model: Model, word: DefinedWord, passages: int, shown: int) -> WordR
         )
         for sense, name in enumerate([*word.given.names, UNMATCHED_NAME])
     }
-    return WordReview(spelling, accuracy, doubtful, _missing_senses(model, word, found), by_sense)
+    candidates, drawn = _missing_senses(model, word, found), _uses_to_check(word, uses, to_check)
+    return WordReview(spelling, validation, doubtful, candidates, by_sense, checked, drawn)
 
 
 def _passages(word: DefinedWord, uses: Offsets, probabilities: Floats) -> list[Passage]:
@@ -100,21 +112,22 @@ def _passages(word: DefinedWord, uses: Offsets, probabilities: Floats) -> list[P
     return list(map(passage_of, excerpts, probabilities[uses].tolist()))
 
 
-def _accuracy(model: Model, word: DefinedWord) -> dict[str, Accuracy]:
-    """Leave-one-out accuracy on the user's examples."""
-    given, accuracy = word.given, {}
-    for sense, (name, own) in enumerate(zip(given.names, given.evidence, strict=True)):
-        if len(own.examples) < constants.MIN_EXAMPLES_TO_TEST:
-            continue
-        verdicts = []
-        for left_out, context in enumerate(own.examples[: constants.MAX_EXAMPLES_TESTED]):
-            evidence = list(given.evidence)
-            evidence[sense] = own._replace(examples=np.delete(own.examples, left_out, axis=0))
-            entry = define(evidence, given.unclaimed, word.clusters)
-            found = probabilities(entry, context[None], model.parts.inventory, model.backend)
-            verdicts.append(found.argmax() == sense)
-        accuracy[name] = Accuracy(int(sum(verdicts)), len(verdicts))
-    return accuracy
+def _uses_to_check(word: DefinedWord, uses: WordUses, wanted: int) -> dict[str, list[Passage]]:
+    """The next uses of one random order that are not checked yet, under their present senses."""
+    words_of = uses.model.tokenizer.words
+    checked = {tuple(words_of(text)) for text in word.given.checked_texts}
+    drawn = uses.index.shuffled(uses.places)[: wanted + len(word.given.checked_texts)]
+    certainties = uses.probabilities[drawn].max(axis=1).tolist()
+    passages = map(passage_of, uses.index.excerpts(uses.places[drawn]), certainties)
+    unchecked = [
+        (sense, passage)
+        for sense, passage in zip(uses.senses[drawn].tolist(), passages, strict=True)
+        if tuple(words_of(passage.text)) not in checked
+    ]
+    return {
+        name: [passage for own, passage in unchecked[:wanted] if own == sense]
+        for sense, name in enumerate([*word.given.names, UNMATCHED_NAME])
+    }
 
 
 def _missing_senses(model: Model, word: DefinedWord, found: Floats) -> list[Candidate]:
@@ -122,8 +135,8 @@ def _missing_senses(model: Model, word: DefinedWord, found: Floats) -> list[Cand
     unmatched = np.flatnonzero(found.argmax(axis=1) == found.shape[1] - 1)
     if len(unmatched) < constants.MIN_USES_OF_MISSING_SENSE:
         return []
-    parts, contexts = model.parts, word.contexts[unmatched]
-    if len(centres := clusters_of(word.given.id, contexts, model.backend).directions()):
+    parts, (contexts, cases) = model.parts, word.uses.take(unmatched)
+    if len(centres := clusters_of(word.given.id, contexts, cases, model.backend).directions()):
         centres = _joined_into_senses(centres, parts.constants.normal)
     else:
         centres = contexts.mean(axis=0)[None]

@@ -10,12 +10,15 @@ from ntsg.analysis import constants
 from ntsg.analysis.passages import Passage, passage_of
 from ntsg.analysis.selection import Selection
 from ntsg.analysis.shares import Group, adjusted, summarize_groups
-from ntsg.arrays import Floats, Offsets, blocks
+from ntsg.arrays import Floats, Mask, Offsets, blocks
+from ntsg.backends.jobs import Posteriors
 from ntsg.corpus.excerpts import Excerpt
 from ntsg.corpus.index import Index, are_in_phrases
 from ntsg.corpus.targets import Targets
+from ntsg.definitions.learning import sense_priors
+from ntsg.lazy import cached_property
 from ntsg.model import Model
-from ntsg.senses.inventory import UNMATCHED
+from ntsg.queries.senses import branches
 
 _PLACES_AT_ONCE = 1 << 12
 _MIN_PRIOR = 1e-6  # keeps a sense that no known text has from causing a division by zero
@@ -31,13 +34,50 @@ def sense_probabilities(model: Model, index: Index, word: int, places: Offsets) 
     The likeliest is the sense that `tag` gives. `tag` labels a phrase as a whole, so a use within a
     phrase is judged as the word itself, with the rest of the phrase as part of its context.
     """
-    parts, backend = model.parts, model.backend
-    found = np.empty((len(places), parts.inventory.sense_counts[word] + 1), np.float32)
+    found = np.empty((len(places), model.parts.inventory.sense_counts[word] + 1), np.float32)
+    for block, posteriors in _posteriors(model, index, places):
+        found[block] = posteriors.senses
+    return found
+
+
+class BranchUses(NamedTuple):
+    """A value for each of some uses."""
+
+    has_branch: Mask
+    probabilities: Floats
+
+
+def subsense_uses(
+    model: Model, index: Index, word: int, places: Offsets, senses: Offsets
+) -> dict[str, BranchUses]:
+    """Which of these uses have each of the word's sub-senses, by its label.
+
+    A use gets the likeliest branch of its sense in `senses`, so the branches' counts add up to
+    their parent's.
+    """
+    inventory = model.parts.inventory
+    tree = {} if word in inventory.names else branches(inventory, word)
+    if not (labels := [child for branch in tree.values() for child in branch.children]):
+        return {}
+    members = np.array([tree[label].members for label in labels], np.float32)
+    found = np.empty((len(labels), len(places)), np.float32)
+    for block, posteriors in _posteriors(model, index, places):
+        found[:, block] = members @ posteriors.prototypes.T
+    probabilities, uses = dict(zip(labels, found, strict=True)), dict[str, BranchUses]()
+    for label, branch in tree.items():  # each comes before its children
+        if branch.children:
+            has_parent = uses[label].has_branch if label in uses else senses == branch.number
+            likeliest = np.argmax([probabilities[child] for child in branch.children], axis=0)
+            for place, child in enumerate(branch.children):
+                uses[child] = BranchUses(has_parent & (likeliest == place), probabilities[child])
+    return uses
+
+
+def _posteriors(model: Model, index: Index, places: Offsets) -> Iterator[tuple[slice, Posteriors]]:
     for block in blocks(len(places), _PLACES_AT_ONCE):
         targets = targets_at(model, index, places[block])
-        contexts = parts.space.encode(backend, targets)
-        found[block] = parts.posteriors(backend, targets, contexts).senses
-    return found
+        contexts = model.parts.space.encode(model.backend, targets)
+        yield block, model.parts.posteriors(model.backend, targets, contexts)
 
 
 class Shown(NamedTuple):
@@ -59,6 +99,10 @@ class WordUses:
         self.probabilities = sense_probabilities(model, self.index, word, self.places)
         self.senses = self.probabilities.argmax(axis=1)
 
+    @cached_property
+    def subsenses(self) -> dict[str, BranchUses]:
+        return subsense_uses(self.model, self.index, self.word, self.places, self.senses)
+
     def summary(self, groups: np.ndarray, labels: list[str]) -> list[Group]:
         """The word's counts, rates and shares, given each document's place in `labels`."""
         posteriors = adjusted(self.probabilities, self._priors(), groups[self.documents])
@@ -79,8 +123,14 @@ class WordUses:
         return list(map(passage_of, self.index.excerpts(self.places[own]), probabilities))
 
     def clearest_passages(self, sense: int, wanted: int) -> list[Passage]:
-        probabilities = self.probabilities[:, sense]
-        shown = self.clearest(np.flatnonzero(self.senses == sense), probabilities, wanted)
+        return self._clearest_of(self.senses == sense, self.probabilities[:, sense], wanted)
+
+    def subsense_passages(self, label: str, wanted: int) -> list[Passage]:
+        """The clearest uses of a sub-sense."""
+        return self._clearest_of(*self.subsenses[label], wanted)
+
+    def _clearest_of(self, among: Mask, probabilities: Floats, wanted: int) -> list[Passage]:
+        shown = self.clearest(np.flatnonzero(among), probabilities, wanted)
         return [passage_of(excerpt, float(probabilities[use])) for use, excerpt in shown]
 
     def shortlist(self, uses: Offsets) -> Offsets:
@@ -141,12 +191,12 @@ class WordUses:
 
     def _priors(self) -> Floats:
         """The senses' prior probabilities, on which `probabilities` rest."""
-        entry = self.model.parts.inventory.entry(self.word)
-        is_sense = entry.senses != UNMATCHED
-        if not is_sense.any():  # the word was not examined, and has one sense
+        inventory = self.model.parts.inventory
+        if self.word in inventory.names:
+            return np.maximum(sense_priors(inventory.definition(self.word)), _MIN_PRIOR)
+        if not len((entry := inventory.entry(self.word)).senses):  # the word was not examined
             return np.ones(1, np.float32)
-        priors = np.bincount(entry.senses[is_sense], entry.priors[is_sense]).astype(np.float32)
-        return np.maximum(priors, _MIN_PRIOR)
+        return np.maximum(np.bincount(entry.senses, entry.priors).astype(np.float32), _MIN_PRIOR)
 
 
 def _are_near_copies(first: set[tuple[str, str]], second: set[tuple[str, str]]) -> bool:

@@ -3,19 +3,21 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument
+from typer import Argument, Option
 
 import ntsg
+from ntsg.analysis.constants import MIN_CHECKED_USES
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.output import note, print_line, print_table
 from ntsg.cli.senses import Granularity
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
-from ntsg.report.style import percent
+from ntsg.report.style import percent, share_range
 from ntsg.sources import list_files
 
 if TYPE_CHECKING:
+    from ntsg.analysis.accuracy import Accuracy
     from ntsg.analysis.review import WordReview
 
 SensesFile = Annotated[
@@ -24,6 +26,7 @@ SensesFile = Annotated[
         metavar="[SENSES]", help="A file from `ntsg senses --draft`.", exists=True, dir_okay=False
     ),
 ]
+Check = Annotated[int, Option(min=0, help="Random uses to offer for checking, for each word.")]
 MAX_CANDIDATES = 4
 
 
@@ -35,6 +38,7 @@ def define(
     corpus: options.CorpusOption = None,
     granularity: Granularity = None,
     passages: options.Passages = 3,
+    check: Check = MIN_CHECKED_USES,
     force: options.Force = False,
     **flags: Any,
 ) -> None:
@@ -61,7 +65,7 @@ def define(
         definitions = draft.definitions(model.parts)
         with draft.naming_lines():
             model, reviews = review(
-                model, definitions, corpus or None, reading=reading, shown=passages
+                model, definitions, corpus or None, reading=reading, shown=passages, to_check=check
             )
     model = model.with_senses(granularity=granularity)
     model.save(output, force=force)
@@ -75,19 +79,8 @@ def define(
 def _print_review(found: "WordReview", senses: list[ntsg.Sense], has_corpus: bool) -> None:
     from ntsg.report.drafts import as_example
 
-    tested = {name: f"{right} of {count}" for name, (right, count) in found.accuracy.items()}
-    rows = [
-        (
-            sense.label,
-            percent(sense.share),
-            tested.get(sense.label, "-"),
-            ", ".join(sense.neighbors),
-        )
-        for sense in senses
-    ]
     print_line(found.word)
-    share = "share" if has_corpus else "likely share"
-    print_table(("sense", share, "examples right", "neighbours"), rows, "<>><")
+    _print_accuracy(found, senses, has_corpus)
     for name, uses in found.uses.items():
         if uses.occurrences:
             print_line()
@@ -105,3 +98,49 @@ def _print_review(found: "WordReview", senses: list[ntsg.Sense], has_corpus: boo
         print_line(f"A missing sense? {percent(candidate.share)}: {', '.join(candidate.neighbors)}")
         for passage in candidate.passages:
             print_line(f"  {as_example(passage)}")
+    if any(found.to_check.values()):
+        print_line()
+        print_line("Random uses to check. Paste every one under `checked` of its right sense.")
+    for name, passages in found.to_check.items():
+        if passages:
+            print_line(f"  # now tagged as: {name}")
+        for passage in passages:
+            print_line(f"  {as_example(passage)}")
+
+
+def _print_accuracy(found: "WordReview", senses: list[ntsg.Sense], has_corpus: bool) -> None:
+    """The table of senses, and then the accuracy of the whole."""
+    validation = found.validation
+    measures = [validation.precision, validation.recall] if validation else []
+    header = ["sense", "share" if has_corpus else "likely share"]
+    header += ["its tags right", "its uses found"] if validation else []
+    rows = [
+        [
+            sense.label,
+            percent(sense.share),
+            *(_counted(measure[sense.label]) for measure in measures),
+            ", ".join(sense.neighbors),
+        ]
+        for sense in senses
+    ]
+    print_table([*header, "neighbours"], rows, "<".ljust(len(header), ">") + "<")
+    if validation:
+        overall = validation.overall
+        print_line(
+            f"About {percent(overall.value)} of uses get the right sense (95% interval "
+            f"{share_range(overall.interval)}), by cross-validation on {overall.examples} "
+            "checked uses."
+        )
+    else:
+        print_line(
+            f"The accuracy is unknown. It takes {MIN_CHECKED_USES} random uses under `checked`, "
+            f"and there are {found.checked}."
+            + " Add --corpus to be offered some."
+            * (not has_corpus)
+        )
+
+
+def _counted(accuracy: "Accuracy") -> str:
+    if not accuracy.examples:
+        return "-"
+    return f"{accuracy.right} of {accuracy.examples} ({share_range(accuracy.interval)})"

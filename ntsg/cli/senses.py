@@ -1,6 +1,7 @@
 """`ntsg senses`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,12 +15,13 @@ from ntsg.cli.output import note, print_json, print_line, print_table
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
+from ntsg.queries.senses import descendants, in_groups
 from ntsg.report.style import collocate_list, percent, rate_range, rounded, share_range
 from ntsg.senses.inventory import UNMATCHED_NAME
 from ntsg.sources import list_files
 
 if TYPE_CHECKING:
-    from ntsg.report.passages import WordSurvey
+    from ntsg.report.passages import SubsenseSurvey, WordSurvey
 
 Granularity = Annotated[
     str | None, Option(metavar="coarse|normal|fine", help="How finely to cut the found senses.")
@@ -88,27 +90,53 @@ def _write_draft(model: ntsg.Model, surveys: "list[WordSurvey]", path: Path) -> 
 def print_senses(word: str, count: int, inventory: list[ntsg.Sense]) -> None:
     remark = "" if inventory[0].examined else "; not examined for senses"
     print_line(f"{word} (seen {count:,} times in training{remark})")
-    rows = [(sense.label, percent(sense.share), ", ".join(sense.neighbors)) for sense in inventory]
-    print_table(("sense", "share", "neighbours"), rows, ">><")
+    rows = [
+        row
+        for group in in_groups(inventory)
+        for sense in group
+        for row in _sense_rows(sense, related_to=None if sense is group[0] else group[0])
+    ]
+    table = [["sense", "share", "note", "neighbours"], *rows]
+    columns = [0, 1, 2, 3] if any(row[2] for row in rows) else [0, 1, 3]
+    header, *rows = ([row[column] for column in columns] for row in table)
+    print_table(header, rows, "<><<"[: len(columns)])
+
+
+def _sense_rows(sense: ntsg.Sense, related_to: ntsg.Sense | None) -> Iterator[list[str]]:
+    """A sense's row, and then its sub-senses', which are indented."""
+    for each in (sense, *descendants(sense)):
+        notes = ["name"] * each.is_name
+        if related_to and each is sense:
+            notes.append(f"near {related_to.label}")
+        indent = "  " * len(each.parents)
+        neighbors = indent + ", ".join(each.neighbors)
+        yield [indent + each.label, percent(each.share), ", ".join(notes), neighbors]
 
 
 def _print_passages(surveyed: "WordSurvey") -> None:
+    from ntsg.report.passages import subsense_summary
+
     if not (total := surveyed.occurrences):
         return print_line(f"{surveyed.word} does not occur in the corpus")
     whole = surveyed.whole
     rate = f"{rounded(whole.rate)} a million ({rate_range(whole.rate_interval)})"
     in_phrases = f"; {whole.in_phrases:,} of them are within phrases" * bool(whole.in_phrases)
     print_line(f"{total:,} uses in {whole.words:,} words: {rate}{in_phrases}")
-    for found, interval in zip(surveyed.senses, whole.share_intervals, strict=False):
+    for found in chain.from_iterable(surveyed.related_senses):
         print_line()
+        interval, title = whole.share_intervals[found.sense.id], found.sense.title
+        title += ", a name" * found.sense.is_name
         share = f"estimated share {percent(found.share)} ({share_range(interval)})"
-        print_line(
-            f"{found.sense.title}: {found.occurrences:,} of {total:,} in the corpus; {share}"
-        )
+        print_line(f"{title}: {found.occurrences:,} of {total:,} in the corpus; {share}")
         for side, collocates in found.collocates._asdict().items():
             if collocates:
                 print_line(f"  collocates to the {side}: {collocate_list(collocates)}")
         _print_uses(found.passages, found.random_passages)
+        for branch in found.subsenses:
+            indent = "  " * len(branch.sense.parents)
+            print_line(indent + subsense_summary(branch, total))
+            for before, word, after, origin, _ in branch.passages:
+                print_line(f"{indent:12}{before}[{word}]{after}  ({origin})")
     if surveyed.unmatched:
         print_line()
         share = f"{percent(whole.unmatched_share)} ({share_range(whole.share_intervals[-1])})"
@@ -149,6 +177,14 @@ def _sense_record(sense: ntsg.Sense) -> dict[str, Any]:
     return sense._asdict() | {"label": sense.label, "subsenses": subsenses}
 
 
+def _add_uses(records: list[dict[str, Any]], surveys: "dict[str, SubsenseSurvey]") -> None:
+    for record in records:
+        found = surveys[record["label"]]
+        record["occurrences"], record["estimated_share"] = found.occurrences, found.share
+        record["passages"] = [passage._asdict() for passage in found.passages]
+        _add_uses(record["subsenses"], surveys)
+
+
 def _record(word: str, inventory: list[ntsg.Sense], surveyed: "WordSurvey | None") -> Any:
     listed = list(map(_sense_record, inventory))
     if surveyed is None:
@@ -158,6 +194,7 @@ def _record(word: str, inventory: list[ntsg.Sense], surveyed: "WordSurvey | None
         sense["passages"] = [passage._asdict() for passage in use.passages]
         sense["random_passages"] = [passage._asdict() for passage in use.random_passages]
         sense["estimated_share"] = use.share
+        _add_uses(sense["subsenses"], {branch.sense.label: branch for branch in use.subsenses})
         sense["collocates"] = {
             side: [collocate._asdict() for collocate in collocates]
             for side, collocates in use.collocates._asdict().items()

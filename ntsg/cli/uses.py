@@ -52,7 +52,8 @@ def concordance(
     word: Annotated[str, Argument(metavar="WORD", help="A word, or several in quotes.")],
     corpus: options.CorpusOption = None,
     sense: Annotated[
-        str | None, Option(metavar="S", help="Keep one sense: its number, its name, or none.")
+        str | None,
+        Option(metavar="S", help="Keep one sense: a number such as 2 or 2.1, a name, or none."),
     ] = None,
     where: Where = None,
     sample: Annotated[int | None, Option(min=0, help="Draw this many uses at random.")] = None,

@@ -7,15 +7,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ntsg.definitions.examples import Cues, DefinitionError, Example
+from ntsg.definitions.examples import Checked, Cues, DefinitionError, Example, Label
 from ntsg.errors import InputError, UnknownWordError
 from ntsg.io.container import crc32
 from ntsg.parts import Parts
 from ntsg.queries.lookup import Lookup
-from ntsg.queries.senses import Sense
 from ntsg.senses.prototypes import GRANULARITIES
+from ntsg.text import Span
 
-KEYS = ("from", "examples", "cues")
+KEYS = ("from", "examples", "checked", "cues")
+_NUMBERS = """senses' numbers, with a sub-sense's in quotes, as in [1, "0.2"]"""
 _MARKED = re.compile(r"\[\[(.+?)\]\]")
 _LINE = re.compile(r"at line (\d+)")
 
@@ -85,20 +86,24 @@ class Draft:
                 raise _BadKeyError(f"unknown key {key!r}; {cure}", word, name, key)
             kinds = (int, str) if key == "from" else (str,)
             if not all(type(item) in kinds for item in _listed(value)):
-                wanted = "senses' numbers" if key == "from" else "texts in quotes"
+                wanted = _NUMBERS if key == "from" else "texts in quotes"
                 raise _BadKeyError(f"{key} must be a list of {wanted}", word, name, key)
-        kept, examples, cues = (_listed(table.get(key, [])) for key in KEYS)
+        kept, examples, checked, cues = (_listed(table.get(key, [])) for key in KEYS)
         if kept and self.model not in (None, fingerprint(parts)):
             cause = "`from` names the senses of another model; draft again from this one"
             raise _BadKeyError(cause, word, name, "from")
-        for place, example in enumerate(examples, len(kept)):
+        for place, example in enumerate([*examples, *checked], len(kept)):
             if len(_MARKED.findall(example)) > 1:
                 cause = "the example has [[brackets]] twice; keep only those around the word"
                 raise DefinitionError(cause, word, name, place)
-        by_name = [Sense(0, 0, [], [], item) if isinstance(item, str) else item for item in kept]
         # Cues stand around the word in no order, so they are a text that lacks it.
         around = " ".join(cue for cue in cues if parts.tokenizer.words(cue) != [word.lower()])
-        return [*by_name, *map(_with_span, examples), *[Cues(around)] * bool(cues)]
+        return [
+            *(Label(item) if isinstance(item, str) else item for item in kept),
+            *(text if span is None else (text, span) for text, span in map(_unmarked, examples)),
+            *(Checked(*_unmarked(example)) for example in checked),
+            *[Cues(around)] * bool(cues),
+        ]
 
     def _line_of(self, error: DefinitionError) -> int:
         """The line of the faulty item or key if it can be told, or else of the table's heading."""
@@ -106,12 +111,12 @@ class Draft:
         key, text = getattr(error, "key", None), None
         if error.item is not None:
             table = self.tables[error.word][error.name]
-            items = [(key, item) for key in KEYS[:2] for item in _listed(table.get(key, []))]
+            items = [(key, item) for key in KEYS[:-1] for item in _listed(table.get(key, []))]
             key, text = [*items, ("cues", None)][error.item]
         code = [
             (i, line) for i, line in enumerate(self.lines) if i > start and line.strip()[:1] != "#"
         ]
-        if key == "examples" and text:
+        if key in ("examples", "checked") and text:
             start = next((i for i, line in code if text[:30] in line), start)
         elif key:
             start = next((i for i, line in code if line.strip(" \t\"'").startswith(key)), start)
@@ -131,10 +136,10 @@ def _is_heading_of(line: str, error: DefinitionError) -> bool:
     return False
 
 
-def _with_span(example: str) -> Example:
+def _unmarked(example: str) -> tuple[str, Span | None]:
     """The example without its [[brackets]], and the span of the word that they marked."""
     if not (found := _MARKED.search(example)):
-        return example
+        return example, None
     text = example[: found.start()] + found[1] + example[found.end() :]
     return text, (found.start(), found.start() + len(found[1]))
 

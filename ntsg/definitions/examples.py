@@ -7,19 +7,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import unit
+from ntsg.arrays import Floats, Mask, unit
 from ntsg.backends import Backend
-from ntsg.definitions.constants import MAX_SUFFIX_LENGTH, MIN_FORM_COSINE
+from ntsg.definitions.constants import MAX_SUFFIX_LENGTH, MIN_FORM_COSINE, MIN_SHARE
 from ntsg.definitions.prototypes import Evidence
 from ntsg.errors import InputError
 from ntsg.parts import Parts
 from ntsg.queries.lookup import Lookup
-from ntsg.queries.senses import Sense
-from ntsg.senses.inventory import UNMATCHED_NAME, Entry, Inventory
+from ntsg.queries.senses import Sense, branches
+from ntsg.senses.inventory import FOUND, UNMATCHED_NAME, Entry, Inventory
 from ntsg.sources.objects import checked_text
 from ntsg.text import Span, Text
 
-Example = Text | tuple[Text, Span] | Sense | int
+
+class Checked(NamedTuple):
+    """An example that was drawn at random from the word's uses, and then labelled.
+
+    It teaches as any example does. But only such examples can tell how accurate the senses are.
+    """
+
+    text: Text
+    span: Span | None = None
+
+
+Example = Text | tuple[Text, Span] | Checked | Sense | int
 Definitions = Mapping[str, Mapping[str, Iterable[Example]]]
 
 MAX_SENSES, MAX_NAME_LENGTH = 100, 100
@@ -38,13 +49,20 @@ class Cues(str):
     """Words that go with a sense. None of them is taken for a form of the word."""
 
 
+class Label(str):
+    """A sense to keep, by its name, or by a number such as "0" or "0.1"."""
+
+
 class Given(NamedTuple):
     """One word's definition."""
 
     id: int
     names: list[str]
     evidence: list[Evidence]
-    unclaimed: Entry  # its found prototypes that no sense has kept
+    found: Entry  # the prototypes that training found for it
+    unclaimed: Entry  # those of them that no sense has kept
+    checked: list[Mask]  # for each sense, which of its examples were drawn at random
+    checked_texts: list[Text]
 
 
 def key_of(name: str) -> str:
@@ -61,31 +79,41 @@ def read_definition(parts: Parts, backend: Backend, word: str, senses: Any) -> G
         raise DefinitionError(cure, word)
     _check_names(word, list(senses))
 
-    evidence: list[Evidence] = []
-    owners: dict[bytes, str] = {}  # the sense that has kept each whole prototype
-    found = parts.inventory.entry(id_, found=True)
-    for name, items in senses.items():
-        is_one = (
-            isinstance(items, str | Sense) or _has_span(items) or not isinstance(items, Iterable)
-        )
-        if not (items := [items] if is_one else list(items)):
-            raise DefinitionError("give it an example or a few cue words, or drop it", word, name)
-        kept, examples = [found.take(found.senses[:0])], []
+    listed = {name: _listed(word, name, items) for name, items in senses.items()}
+    claims: list[_Claim] = []
+    examples: dict[str, list[_Read]] = {name: [] for name in listed}
+    for name, items in listed.items():
         for place, item in enumerate(items):
             try:
-                if isinstance(item, Sense | Integral):
-                    kept.append(_kept(item, id_, parts.inventory))
-                    _claim(kept[-1], name, owners)
+                if isinstance(item, Sense | Integral | Label):
+                    claims.append(_claim(name, _kept(item, id_, parts.inventory), claims))
                 else:
-                    examples.append(_context(lookup, backend, word, item))
+                    examples[name].append(_read(lookup, backend, word, item))
             except InputError as error:
                 raise DefinitionError(str(error), word, name, place) from None
-        contexts = np.array(examples, np.float32).reshape(-1, parts.space.size)
-        evidence.append(Evidence(contexts, Entry.concatenate(kept)))
+
+    found, evidence = parts.inventory.entry(id_, found=True), []
+    for name, own in examples.items():
+        rests = [_rest(claim, claims) for claim in claims if claim.name == name]
+        kept = Entry.concatenate([found.take(slice(0)), *rests])
+        if not own and not kept.prototypes.shares.any():
+            raise DefinitionError("other senses keep all its branches; drop it", word, name)
+        contexts = np.array([each.context for each in own], np.float32)
+        cases = np.array([each.case for each in own], np.int8)
+        evidence.append(Evidence(contexts.reshape(-1, parts.space.size), cases, kept))
 
     claimed = {row.tobytes() for given in evidence for row in given.kept.prototypes.codes}
-    unclaimed = [row.tobytes() not in claimed for row in found.prototypes.codes]
-    return Given(id_, list(senses), evidence, found.take(np.array(unclaimed, bool)))
+    unclaimed = np.array([row.tobytes() not in claimed for row in found.prototypes.codes], bool)
+    checked = [np.array([each.is_checked for each in own], bool) for own in examples.values()]
+    texts = [item.text for items in listed.values() for item in items if isinstance(item, Checked)]
+    return Given(id_, list(senses), evidence, found, found.take(unclaimed), checked, texts)
+
+
+def _listed(word: str, name: str, items: Any) -> list[Any]:
+    is_one = isinstance(items, str | Sense | Checked) or _has_span(items)
+    if not (items := [items] if is_one or not isinstance(items, Iterable) else list(items)):
+        raise DefinitionError("give it an example or a few cue words, or drop it", word, name)
+    return items
 
 
 def _check_names(word: str, names: list[Any]) -> None:
@@ -103,18 +131,22 @@ def _check_names(word: str, names: list[Any]) -> None:
 
 
 def _kept(sense: Any, word: int, inventory: Inventory) -> Entry:
-    """The prototypes of a defined sense by its name, or of a found one by its number."""
-    if isinstance(sense, Sense) and sense.name is not None:
-        if sense.name not in (names := inventory.names.get(word, [])):
-            raise InputError(f"the model has no sense {sense.name!r} of it to keep; give examples")
+    """The prototypes of a defined sense by its name, or of a found sense or branch by number."""
+    label = sense.label if isinstance(sense, Sense) else str(sense)
+    if label[:1].isalpha():
+        if label not in (names := inventory.names.get(word, [])):
+            raise InputError(f"the model has no sense {label!r} of it to keep; give examples")
         current = inventory.entry(word)
-        return current.take(current.senses == names.index(sense.name))
-    found, number = inventory.entry(word, found=True), getattr(sense, "id", sense)
-    if not len(found.senses):
+        return current.take(current.senses == names.index(label))
+    if not len((found := inventory.entry(word, found=True)).senses):
         raise InputError("the word was not examined, so it has no sense to keep; give examples")
-    if not 0 <= number <= found.senses.max():
-        raise InputError(f"no sense {number} was found; the last is {found.senses.max()}")
-    kept = found.take(found.senses == number)
+    tree, top = branches(inventory, word), label.partition(".")[0]
+    if top not in tree:
+        raise InputError(f"no sense {label:.20} was found; the last is {found.senses.max()}")
+    if label not in tree:
+        choices = ", ".join(each for each in tree if each.startswith(f"{top}.")) or "none"
+        raise InputError(f"no sub-sense {label:.20} was found; sense {top} has {choices}")
+    kept = _part(found.take(tree[top].members), tree[label].members[tree[top].members])
     if isinstance(sense, Sense) and abs(kept.prototypes.shares.sum() - sense.share) > 1e-4:
         raise InputError(
             "that Sense is of another word, model or granularity; "
@@ -123,19 +155,40 @@ def _kept(sense: Any, word: int, inventory: Inventory) -> Entry:
     return kept
 
 
-def _claim(kept: Entry, name: str, owners: dict[bytes, str]) -> None:
-    """Record that a sense keeps these prototypes, and refuse any that another has kept.
+class _Claim(NamedTuple):
+    name: str  # of the sense that keeps these rows
+    entry: Entry
+    # The found prototypes among them. One that an earlier definition divided among several senses
+    # is not here, since each of those may keep its part.
+    whole: frozenset[bytes]
 
-    A prototype that an earlier definition divided among several senses may be kept by each.
-    """
-    whole = kept.prototypes.codes[kept.priors == kept.prototypes.shares]
-    for row in map(bytes, whole):
-        if row in owners:
+
+def _claim(name: str, kept: Entry, earlier: list[_Claim]) -> _Claim:
+    """Two claims may overlap only if one is a branch of the other."""
+    whole = frozenset(map(bytes, kept.prototypes.codes[kept.origins == FOUND]))
+    for other in earlier:
+        if whole & other.whole and not (whole < other.whole or other.whole < whole):
             raise InputError(
-                f"that sense is kept already, by {owners[row]!r}; "
-                "to split it, give each part examples instead"
+                f"that sense is kept already, by {other.name!r}; "
+                "to split it, keep one of its sub-senses, or give each part examples"
             )
-    owners |= dict.fromkeys(map(bytes, whole), name)
+    return _Claim(name, kept, whole)
+
+
+def _rest(claim: _Claim, claims: list[_Claim]) -> Entry:
+    """The claim's rows, less the branches that have a claim of their own."""
+    taken = {row for other in claims if other.whole < claim.whole for row in other.whole}
+    stays = [bytes(row) not in taken for row in claim.entry.prototypes.codes]
+    return _part(claim.entry, np.array(stays, bool))
+
+
+def _part(sense: Entry, rows: Mask) -> Entry:
+    """Some of a sense's rows, with as much of its residual as they have of its uses."""
+    if rows.all():
+        return sense
+    part, shares = sense.take(rows), sense.prototypes.shares
+    fraction = shares[rows].sum() / max(shares.sum(), np.float32(MIN_SHARE))
+    return part._replace(residual_weights=fraction * part.residual_weights)
 
 
 def _has_span(item: Any) -> bool:
@@ -145,14 +198,22 @@ def _has_span(item: Any) -> bool:
     return False
 
 
-def _context(lookup: Lookup, backend: Backend, word: str, example: Any) -> np.ndarray:
-    text, span = example if _has_span(example) else (example, None)
+class _Read(NamedTuple):
+    context: Floats
+    case: int
+    is_checked: bool
+
+
+def _read(lookup: Lookup, backend: Backend, word: str, example: Any) -> _Read:
+    is_checked = isinstance(example, Checked)
+    text, span = example if is_checked or _has_span(example) else (example, None)
     if span is None and not isinstance(text, Cues):
         span = _span_of_form(lookup, word, checked_text(text))
     places = lookup.places([word], [text], [span])
-    if not (context := lookup.parts.space.encode(backend, places)[0]).any():
+    context = lookup.parts.space.encode(backend, places)[0]
+    if not context.any():
         raise InputError(f"the model knows no telling word of {text!r:.60}; write a longer example")
-    return context
+    return _Read(context, int(places.cases()[0]), is_checked)
 
 
 def _span_of_form(lookup: Lookup, word: str, text: Text) -> Span | None:

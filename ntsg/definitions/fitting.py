@@ -2,31 +2,43 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets
+from ntsg.arrays import Codes, Floats, Offsets
 from ntsg.backends import Backend
 from ntsg.corpus import Encoder
 from ntsg.corpus.index import Index
 from ntsg.corpus.indexing import CorpusOrIndex, index_of
 from ntsg.definitions.constants import MAX_FITTED_USES, MIN_SHARE, SHARE_EM_ROUNDS
 from ntsg.definitions.examples import DefinitionError, Definitions, Given, read_definition
+from ntsg.definitions.learning import as_uses, with_classifier
 from ntsg.definitions.prototypes import clusters_of, define
 from ntsg.errors import InputError
 from ntsg.parts import Parts
-from ntsg.senses.inventory import UNMATCHED, Definition, Entry, Inventory
-from ntsg.settings import Reading
+from ntsg.senses.inventory import NO_CASES, UNMATCHED, Definition, Entry, Inventory
+from ntsg.settings import Constants, Reading
+
+
+class Uses(NamedTuple):
+    """What the model sees of some uses of a word."""
+
+    contexts: Floats
+    cases: Codes
+
+    def take(self, which: np.ndarray | slice) -> "Uses":
+        return Uses(self.contexts[which].copy(), self.cases[which].copy())
 
 
 @dataclass(frozen=True)
 class DefinedWord:
     given: Given
     clusters: Entry  # those that its examples were smoothed toward
-    entry: Entry
+    definition: Definition
     index: Index | None  # of the corpus, if there was one
     places: Offsets  # a random sample of its uses there, in which copies count once
-    contexts: Floats  # theirs
+    uses: Uses  # those at `places`
 
 
 def defined_inventory(
@@ -60,13 +72,30 @@ def fit_definitions(
 
 
 def with_defined(inventory: Inventory, defined: Iterable[DefinedWord]) -> Inventory:
-    return inventory.with_words({d.given.id: Definition(d.given.names, d.entry) for d in defined})
+    return inventory.with_words({word.given.id: word.definition for word in defined})
 
 
-def probabilities(entry: Entry, contexts: Floats, like: Inventory, backend: Backend) -> Floats:
-    """Each context's probability of each of the entry's senses, and last of "none of these"."""
-    alone = Inventory.of_entry(entry, np.array([0, len(entry.senses)]), like.constants)
-    return alone.posteriors(backend, np.zeros(len(contexts), np.int32), contexts).senses
+def fit_word(
+    given: Given, clusters: Entry, uses: Uses, constants: Constants, backend: Backend
+) -> Definition:
+    """A word's prototypes and classifier. If there are `uses`, the priors are fitted to them."""
+    definition = Definition(given.names, define(given.evidence, given.unclaimed, clusters))
+    for _ in range(SHARE_EM_ROUNDS if len(uses.cases) else 0):
+        entry = definition.entry
+        found = probabilities(given.found, definition, uses, constants, backend)
+        expected = found[:, :-1].sum(axis=0) + 1
+        totals = entry.priors[entry.senses != UNMATCHED].sum() * expected / expected.sum()
+        priors = _with_totals(entry.priors, entry.senses, totals)
+        definition = Definition(given.names, entry._replace(priors=priors))
+    return with_classifier(given.names, definition.entry, given.found, constants, backend)
+
+
+def probabilities(
+    found: Entry, definition: Definition, uses: Uses, constants: Constants, backend: Backend
+) -> Floats:
+    """Each use's probability of each of a word's senses and, last, of "none of these"."""
+    inventory = Inventory.of_word(found, definition, constants)
+    return inventory.posteriors(backend, np.zeros(len(uses.cases), np.int32), *uses).senses
 
 
 def _read_definitions(parts: Parts, backend: Backend, definitions: Definitions) -> list[Given]:
@@ -83,40 +112,47 @@ def _read_definitions(parts: Parts, backend: Backend, definitions: Definitions) 
 
 
 def _fitted(parts: Parts, backend: Backend, given: Given, index: Index | None) -> DefinedWord:
-    places, contexts = np.empty(0, np.int64), np.empty((0, parts.space.size), np.float32)
+    places = np.empty(0, np.int64)
+    uses = Uses(np.empty((0, parts.space.size), np.float32), NO_CASES)
     if index is not None:
         if not len(places := index.places_of(given.id)):
             word = parts.vocabulary.words[given.id]
             raise DefinitionError("the corpus never has it; define it apart, with no corpus", word)
         places = places[index.sample(places, MAX_FITTED_USES, without_copies=True)]
         targets = index.targets(places, parts.space.constants.bag_reach)
-        contexts = parts.space.encode(backend, targets)
-    found = parts.inventory.entry(given.id, found=True)
-    clusters = Entry.concatenate([found, Entry.of(clusters_of(given.id, contexts, backend))])
-    entry = define(given.evidence, given.unclaimed, clusters)
-    if len(contexts):
-        entry = _with_corpus_shares(entry, contexts, parts.inventory, backend)
+        uses = Uses(parts.space.encode(backend, targets), targets.cases())
+    clusters = Entry.concatenate([given.found, Entry.of(clusters_of(given.id, *uses, backend))])
+    definition = fit_word(given, clusters, uses, parts.constants, backend)
+    entry = _with_shares(given.found, definition, uses, parts.constants, backend)
     entry.prototypes.words[:] = given.id
-    return DefinedWord(given, clusters, entry, index, places, contexts)
+    return DefinedWord(given, clusters, definition._replace(entry=entry), index, places, uses)
 
 
-def _with_corpus_shares(entry: Entry, contexts: Floats, like: Inventory, backend: Backend) -> Entry:
-    """The entry with its senses' priors fitted to these uses by EM, and their shares counted."""
-    has_sense = entry.senses != UNMATCHED
-    senses = entry.senses[has_sense]
+def _with_shares(
+    found: Entry, definition: Definition, uses: Uses, constants: Constants, backend: Backend
+) -> Entry:
+    """The definition's rows, with each sense's share counted among the `uses`.
 
-    def with_totals(values: Floats, totals: np.ndarray) -> Floats:
-        """The prototypes' values, scaled so that each sense's add up to its total."""
-        values = values.copy()
-        values[has_sense] *= (totals / np.bincount(senses, values[has_sense]))[senses]
-        return values
+    Without any, the rows have their shares of the training text already, unless a classifier
+    overrules them. Then each found cluster is divided as its mean context is.
+    """
+    entry = definition.entry
+    shares: np.ndarray
+    if len(uses.cases):
+        likeliest = probabilities(found, definition, uses, constants, backend).argmax(axis=1)
+        shares = np.bincount(likeliest, minlength=len(definition.names) + 1) / len(likeliest)
+    elif definition.classifier.trust and len(found.senses):
+        by_cluster = probabilities(found, definition, Uses(*as_uses(found)), constants, backend)
+        shares = found.prototypes.shares @ by_cluster
+    else:
+        return entry
+    shares = np.maximum(shares[:-1], MIN_SHARE)
+    return entry.with_shares(_with_totals(entry.prototypes.shares, entry.senses, shares))
 
-    total_prior = entry.priors[has_sense].sum()
-    for _ in range(SHARE_EM_ROUNDS):
-        expected = probabilities(entry, contexts, like, backend)[:, :-1].sum(axis=0) + 1
-        priors = with_totals(entry.priors, total_prior * expected / expected.sum())
-        entry = entry._replace(priors=priors)
-    likeliest = probabilities(entry, contexts, like, backend).argmax(axis=1)
-    counts = np.bincount(likeliest, minlength=senses.max() + 2)[:-1]
-    shares = np.maximum(counts / len(contexts), MIN_SHARE)
-    return entry.with_shares(with_totals(entry.prototypes.shares, shares))
+
+def _with_totals(values: Floats, senses: np.ndarray, totals: np.ndarray) -> Floats:
+    """The rows' values, scaled so that each sense's add up to its total."""
+    values, has_sense = values.copy(), senses != UNMATCHED
+    own = senses[has_sense]
+    values[has_sense] *= (totals / np.bincount(own, values[has_sense]))[own]
+    return values

@@ -1,16 +1,17 @@
 """A word's senses, described for a reader."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, offsets_of, ragged_places, unit
+from ntsg.arrays import Floats, Ids, Mask, Offsets, offsets_of, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.parts import Parts
 from ntsg.queries.neighbors import describing_words
+from ntsg.senses.inventory import Inventory
 from ntsg.senses.prototypes import GRANULARITIES, TOPICS_PER_SENSE
 
 
@@ -121,68 +122,103 @@ def list_senses(parts: Parts, backend: Backend, words: Ids, static: Floats) -> L
     return Listing(offsets_of(counts), owners, shares.clip(max=1), *members, unit(meanings))
 
 
+class Branch(NamedTuple):
+    """A found sense or sub-sense."""
+
+    granularity: str  # the one at which it is a sense of its own
+    number: int  # as such a sense
+    members: Mask  # over the word's found prototypes
+    children: list[str]  # their labels
+
+
+def branches(inventory: Inventory, word: int) -> dict[str, Branch]:
+    """A word's found senses and all their sub-senses, by their labels, such as "0" and "0.1".
+
+    A sense's sub-senses come from the first finer granularity at which it divides.
+    """
+    found, tree = inventory.entry(word, found=True), {}
+    cuts, shares = found.prototypes.cuts, found.prototypes.shares
+
+    def add(label: str, level: int, number: int) -> None:
+        members = cuts[:, level] == number
+        tree[label] = branch = Branch(GRANULARITIES[level], number, members, [])
+        for finer in range(level + 1, len(GRANULARITIES) if inventory.has_trees else 0):
+            if len(numbers := set(cuts[members, finer].tolist())) > 1:
+                sizes = np.bincount(cuts[:, finer], shares).tolist()
+                for place, child in enumerate(sorted(numbers, key=lambda n: (-sizes[n], n))):
+                    branch.children.append(f"{label}.{place}")
+                    add(branch.children[-1], finer, child)
+                break
+
+    for number in range(found.senses.max(initial=-1) + 1):
+        add(str(number), GRANULARITIES.index(inventory.granularity), number)
+    return tree
+
+
+def in_groups(senses: Iterable[Sense]) -> list[list[Sense]]:
+    """The senses of each `group`, in the order of the groups' first senses."""
+    groups: dict[int, list[Sense]] = {}
+    for sense in senses:
+        groups.setdefault(sense.group, []).append(sense)
+    return list(groups.values())
+
+
+def descendants(sense: Sense) -> Iterator[Sense]:
+    """Its sub-senses, each followed by its own."""
+    for subsense in sense.subsenses:
+        yield subsense
+        yield from descendants(subsense)
+
+
 def describe_senses(
     parts: Parts, backend: Backend, words: Ids, static: Floats, topn: int
 ) -> list[list[Sense]]:
     """Each word's senses, with their sub-senses."""
     inventory = parts.inventory
-    top = _describe(parts, backend, words, words, static, topn)
+    described = _describe(parts, backend, words, words, static, topn)
     finer = GRANULARITIES[GRANULARITIES.index(inventory.granularity) + 1 :]
     # Only found senses have branches, and only if they have several prototypes.
     has_branches = np.diff(inventory.ranges(words))[:, 0] > inventory.sense_counts[words]
     chosen = np.flatnonzero(has_branches & ~np.isin(words, inventory.defined))
     if not (inventory.has_trees and finer and len(chosen)):
-        return [[each.sense for each in senses] for senses in top]
+        return described
 
     subset, keys = inventory.subset(words[chosen]), np.arange(len(chosen), dtype=np.int32)
-    levels: list[list[list[_Described]]] = [[senses] for senses in top]
+    levels = {}
     for granularity in finer:
         recut = replace(parts, inventory=subset.cut(granularity))
-        found = _describe(recut, backend, words[chosen], keys, static[chosen], topn)
-        for place, senses in zip(chosen.tolist(), found, strict=True):
-            levels[place].append(senses)
-    return [[_with_subsenses(each, lower) for each in senses] for senses, *lower in levels]
+        levels[granularity] = _describe(recut, backend, words[chosen], keys, static[chosen], topn)
+    for key, place in enumerate(chosen.tolist()):
+        tree, own = branches(subset, key), {name: level[key] for name, level in levels.items()}
+        described[place] = [_with_subsenses(sense, tree, own) for sense in described[place]]
+    return described
 
 
-class _Described(NamedTuple):
-    sense: Sense
-    members: frozenset[int]  # its prototypes, as their places among the word's
-
-
-def _with_subsenses(parent: _Described, levels: list[list[_Described]]) -> Sense:
-    """`levels` has the word's senses at each finer granularity. The sub-senses come from the first
-    of those at which the parent divides."""
-    for depth, level in enumerate(levels):
-        children = [child for child in level if child.members <= parent.members]
-        if len(children) > 1:
-            children.sort(key=lambda child: -child.sense.share)
-            parents = (*parent.sense.parents, parent.sense.id)
-            numbered = [
-                child._replace(sense=child.sense._replace(id=number, parents=parents))
-                for number, child in enumerate(children)
-            ]
-            subsenses = [_with_subsenses(child, levels[depth + 1 :]) for child in numbered]
-            return parent.sense._replace(subsenses=subsenses)
-    return parent.sense
+def _with_subsenses(sense: Sense, tree: dict[str, Branch], levels: dict[str, list[Sense]]) -> Sense:
+    """`levels` has the word's senses at each finer granularity."""
+    subsenses, parents = [], (*sense.parents, sense.id)
+    for place, label in enumerate(tree[sense.label].children):
+        child = levels[tree[label].granularity][tree[label].number]
+        subsenses.append(_with_subsenses(child._replace(id=place, parents=parents), tree, levels))
+    return sense._replace(subsenses=subsenses) if subsenses else sense
 
 
 def _describe(
     parts: Parts, backend: Backend, words: Ids, keys: Ids, static: Floats, topn: int
-) -> list[list[_Described]]:
+) -> list[list[Sense]]:
     """The senses at one granularity. `keys` are the words' ids in the inventory."""
     inventory, spellings = parts.inventory, parts.vocabulary.words
     listing = list_senses(parts, backend, keys, static)
     neighbors = _neighbors(parts, backend, words, listing, topn)
     capital_shares = np.vecdot(inventory.prototypes.capital_shares[listing.rows], listing.weights)
     is_name = (capital_shares > parts.constants.name_share) & inventory.capitals_mark_names
-    first_rows = inventory.ranges(keys)[:, 0]
 
-    def described(sense: int, number: int, is_only: bool) -> _Described:
+    def described(sense: int, number: int, is_only: bool) -> Sense:
         owner, is_member = listing.owners[sense], listing.weights[sense] > 0
         rows, weights = listing.rows[sense, is_member], listing.weights[sense, is_member]
         names = inventory.names.get(int(keys[owner]))
         is_found = len(rows) > 0 and not names
-        found = Sense(
+        return Sense(
             number,
             float(listing.shares[sense]),
             [spellings[neighbor] for neighbor in neighbors[sense]],
@@ -192,7 +228,6 @@ def _describe(
             is_name=bool(is_name[sense]),
             group=int(inventory.prototypes.cuts[rows[0], 0]) if is_found else number,
         )
-        return _Described(found, frozenset((rows - first_rows[owner]).tolist()))
 
     return [
         [described(sense, sense - first, last - first == 1) for sense in range(first, last)]

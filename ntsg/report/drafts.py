@@ -12,7 +12,7 @@ from ntsg.definitions.drafts import fingerprint
 from ntsg.definitions.examples import MAX_NAME_LENGTH, key_of
 from ntsg.io.marks import DRAFT_HEADING
 from ntsg.model import Model
-from ntsg.report.passages import SenseSurvey, WordSurvey
+from ntsg.report.passages import SenseSurvey, WordSurvey, subsense_summary
 from ntsg.report.style import collocate_list, legible, percent
 from ntsg.senses.inventory import UNMATCHED_NAME
 
@@ -24,7 +24,10 @@ HELP = """
 #   merge    keep one table, and list all the senses in it: from = [0, 2]
 #   drop     delete the table, and its uses become "none of these"
 #   add      write a table with examples = ["..."], or cues = ["a", "few", "words"]
-#   split    write a table for each part, with examples and no `from`
+#   split    write a table for a sub-sense, with from = ["0.1"]; its sense keeps the rest.
+#            Or write a table for each part, with examples and no `from`
+#   correct  put a use that gets the wrong sense among the examples of the right one
+#   test     put the random uses that `ntsg define` offers under `checked`, to learn the accuracy
 # In an example, [[brackets]] mark the word. Remove the # from a passage to use it as one.
 # A sense's clearest uses show what it means. The random ones show what else it takes in.
 """
@@ -42,10 +45,11 @@ def draft_of(model: Model, surveys: Sequence[WordSurvey]) -> str:
             counted = f"{survey.occurrences:,} uses, {in_phrases:,} of them within phrases"
             lines.append("\n" + _comment(f"{survey.word}: {counted}"))
         taken = {key_of(UNMATCHED_NAME)}
-        for found in survey.senses:
-            name = found.sense.name or _new_name(found, taken)
-            taken.add(key_of(name))
-            lines += _table(survey, found, name)
+        for group in survey.related_senses:
+            for found in group:
+                name = found.sense.name or _new_name(found, taken)
+                taken.add(key_of(name))
+                lines += _table(survey, found, name, [other.sense.id for other in group])
         if survey.unmatched_passages:
             share = percent(survey.whole.unmatched_share)
             lines.append(f"\n# None of these: {survey.unmatched:,} uses, {share}")
@@ -60,15 +64,23 @@ def as_example(passage: Passage) -> str:
     return f"{_quoted(f'{before}[[{passage.word}]]{after}'.strip())},  # {passage.origin}"
 
 
-def _table(survey: WordSurvey, found: SenseSurvey, name: str) -> Iterator[str]:
+def _table(survey: WordSurvey, found: SenseSurvey, name: str, group: list[int]) -> Iterator[str]:
     sense = found.sense
     yield f"\n[{tomlkit.key([survey.word, name]).as_string()}]"
     yield _comment(f"{percent(sense.share)} in the model: {', '.join(sense.neighbors)}")
+    if sense.is_name:
+        yield "# It is mostly a proper name."
+    if group[0] == sense.id and len(group) > 1:
+        yield f"# Senses {', '.join(map(str, group))} are related. To merge them: from = {group}"
     if survey.occurrences:
         yield f"# In the corpus: {found.occurrences:,} uses; estimated share {percent(found.share)}"
     for side, collocates in found.collocates._asdict().items():
         if collocates:
             yield _comment(f"Collocates to the {side}: {collocate_list(collocates)}")
+    for branch in found.subsenses:
+        indent = "  " * len(branch.sense.parents)
+        yield _comment(indent + subsense_summary(branch, survey.occurrences))
+        yield from (_comment(f"{indent}  {as_example(passage)}") for passage in branch.passages)
     if sense.examined:
         yield f"from = [{_quoted(sense.name) if sense.name else sense.id}]"
     else:
@@ -76,6 +88,7 @@ def _table(survey: WordSurvey, found: SenseSurvey, name: str) -> Iterator[str]:
     yield "examples = ["
     yield from (f"  {line}" for line in _passages(found.passages, found.random_passages))
     yield "]"
+    yield "checked = []"
 
 
 def _passages(clearest: list[Passage], random: list[Passage]) -> Iterator[str]:

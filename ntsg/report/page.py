@@ -12,7 +12,7 @@ from ntsg.report.charts import word_chart
 from ntsg.report.labels import place_labels
 from ntsg.report.maps import sense_map
 from ntsg.report.outputs import Outputs
-from ntsg.report.passages import WordSurvey, survey
+from ntsg.report.passages import SUBSENSE_NEIGHBORS, WordSurvey, survey
 from ntsg.report.tables import survey_tables
 from ntsg.settings import DEFAULT_READING, Reading
 from ntsg.sources import list_files
@@ -63,6 +63,7 @@ def report(
         surveys=surveys,
         maps={found.word: sense_map(model, found.word, _MAP_WORDS) for found in surveys},
         place_labels=place_labels,
+        subsense_neighbors=SUBSENSE_NEIGHBORS,
         has_corpus=corpus is not None,
         by=" / ".join(keys_of(by)),
     )

@@ -16,10 +16,20 @@ from ntsg.errors import InputError
 from ntsg.model import Model
 from ntsg.queries.arguments import several
 from ntsg.queries.lookup import Lookup
-from ntsg.queries.senses import Sense
+from ntsg.queries.senses import Sense, descendants, in_groups
+from ntsg.report.style import percent
 from ntsg.settings import DEFAULT_READING, Reading
 
-__all__ = ["Group", "Passage", "SenseSurvey", "WordSurvey", "survey"]
+__all__ = ["Group", "Passage", "SenseSurvey", "SubsenseSurvey", "WordSurvey", "survey"]
+
+SUBSENSE_NEIGHBORS = 6  # fewer than a sense shows, so that the senses stand out
+
+
+class SubsenseSurvey(NamedTuple):
+    sense: Sense
+    occurrences: int  # the rows that a concordance has for it
+    share: float  # of the word's occurrences: its part, by count, of its sense's estimated share
+    passages: list[Passage]  # its clearest use, if it has any
 
 
 class SenseSurvey(NamedTuple):
@@ -29,6 +39,7 @@ class SenseSurvey(NamedTuple):
     passages: list[Passage]  # clearest first
     random_passages: list[Passage]  # a simple random sample of its occurrences
     collocates: Collocates
+    subsenses: list[SubsenseSurvey]  # each is followed by its own, if it has any
 
 
 class WordSurvey(NamedTuple):
@@ -40,6 +51,12 @@ class WordSurvey(NamedTuple):
     unmatched_passages: list[Passage]
     whole: Group  # the corpus as one, for its size, the rate and the intervals
     unmatched_random_passages: list[Passage]
+
+    @property
+    def related_senses(self) -> list[list[SenseSurvey]]:
+        """The senses, with those of one `Sense.group` in one list."""
+        groups = in_groups(found.sense for found in self.senses)
+        return [[self.senses[sense.id] for sense in group] for group in groups]
 
 
 def survey(
@@ -73,6 +90,15 @@ def survey(
     return [surveys[form] for form in forms]
 
 
+def subsense_summary(found: SubsenseSurvey, word_occurrences: int) -> str:
+    """One line on a sub-sense. If the corpus lacks the word, the share is that of training."""
+    sense, size = found.sense, percent(found.sense.share)
+    if word_occurrences:
+        size = f"{found.occurrences:,} use{'s' * (found.occurrences != 1)}, {percent(found.share)}"
+    neighbors = ", ".join(sense.neighbors[:SUBSENSE_NEIGHBORS])
+    return f"{sense.title}{', a name' * sense.is_name} ({size}): {neighbors}"
+
+
 def _survey_word(
     model: Model, selection: Selection, word: str, id_: int, passages: int
 ) -> WordSurvey:
@@ -88,6 +114,7 @@ def _survey_word(
             uses.clearest_passages(number, passages),
             uses.random_passages(number, passages),
             find_collocates(index, word, uses.places[uses.senses == number]),
+            _survey_subsenses(uses, sense, whole, min(passages, 1)),
         )
         for number, sense in enumerate(model.senses(word))
     ]
@@ -101,3 +128,14 @@ def _survey_word(
         whole,
         uses.random_passages(len(senses), passages),
     )
+
+
+def _survey_subsenses(
+    uses: WordUses, sense: Sense, whole: Group, passages: int
+) -> list[SubsenseSurvey]:
+    share_per_use, surveys = whole.shares[sense.id] / max(whole.counts[sense.id], 1), []
+    for subsense in descendants(sense):
+        count = int(uses.subsenses[subsense.label].has_branch.sum())
+        clearest = uses.subsense_passages(subsense.label, passages)
+        surveys.append(SubsenseSurvey(subsense, count, count * share_per_use, clearest))
+    return surveys

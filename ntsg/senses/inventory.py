@@ -116,11 +116,17 @@ class Inventory:
             *entry,
             names={},
             classifiers=Classifiers.of([]),
-            granularity="",
+            granularity="normal",
             has_trees=True,
             capitals_mark_names=False,
             constants=constants,
         )
+
+    @classmethod
+    def of_word(cls, found: Entry, definition: Definition, constants: Constants) -> Self:
+        """With only one word, whose id is 0."""
+        starts = offsets_of([len(found.senses)])
+        return cls.of_entry(found, starts, constants).with_words({0: definition})
 
     # Making other inventories
 

@@ -21,9 +21,9 @@ def test_a_draft_left_as_it_is_only_names_the_senses(cli, model_file, draft):
     (before,), (after,) = (
         cli("senses", path, "bank", "--json").json for path in (model_file, "new")
     )
-    assert after["senses"] == [
-        s | {"name": n} for s, n in zip(before["senses"], names, strict=True)
-    ]
+    assert [sense["name"] for sense in after["senses"]] == names
+    for key in ("id", "share", "neighbors", "topics", "is_name"):
+        assert [s[key] for s in after["senses"]] == [s[key] for s in before["senses"]]
 
 
 def test_an_edited_draft_reaches_tags_and_can_be_drafted_again(cli, model_file, corpus_file, draft):
@@ -33,7 +33,9 @@ def test_an_edited_draft_reaches_tags_and_can_be_drafted_again(cli, model_file, 
         b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()
     )  # as Notepad may save it
     status, out, _ = cli("define", model_file, draft, "--corpus", corpus_file, "-o", "new")
-    assert status == 0 and "6 of 6" in out and "clearest  " in out and "random    " in out
+    assert (
+        status == 0 and "accuracy is unknown" in out and "clearest  " in out and "random    " in out
+    )
     Path("texts.txt").write_text(f"{MUSIC}\n{RIVER.replace('river', 'sport')} xyzzy")
     assert cli("senses", "new", "bank", "--draft", "again.toml").status == 0
     assert cli("define", "new", "again.toml", "-o", "newer").status == 0
@@ -59,7 +61,11 @@ def test_granularity_alone_needs_no_file(cli, model_file):
         ('[bank.a]\nexamples = [\n"river1 bank"\n"river2 bank"]', 4, "commas"),
         ("[bank.a]\nexamples = [“river1 bank”]", 2, "straight quotes"),
         ("[bank.a]\nfrom = [0]\n[bank.a]\nfrom = [1]", 3, "name of its own"),
-        ('[bank.a]\nfrom = [0]\n\n[bank.b]\nexample = ["x"]', 5, "use from, examples, cues"),
+        (
+            '[bank.a]\nfrom = [0]\n\n[bank.b]\nexample = ["x"]',
+            5,
+            "use from, examples, checked, cues",
+        ),
         ("[bank.a]\nfrom = [0]\n[bank.b]\n\nfrom = [5]", 5, "the last is 1"),
         ('[bank.a]\nexamples = [\n"river1 bank",\n"xyzzy bank"]', 4, "longer example"),
         ('[bank.a]\nfrom = [0]\nexamples = [\n"in [[river1]] the [[bank]]"]', 4, "twice"),

@@ -139,7 +139,7 @@ def test_a_corpus_gives_the_shares_and_a_review_finds_the_missing_sense(model):
     mine, (found,) = review(model, senses, iter(corpus))
     assert [sense.share for sense in mine.senses("bank")] == pytest.approx([0.6, 0.15], abs=0.02)
     assert mine.senses("bank") == model.with_senses(senses, corpus).senses("bank")
-    assert found.accuracy == {"river": (3, 3)} and len(found.doubtful) == 5
+    assert found.accuracy == {} and len(found.doubtful) == 5
     (candidate,) = found.candidates
     assert candidate.share == pytest.approx(0.25, abs=0.02)
     assert set(map(planted.theme_of, candidate.neighbors)) == {"music"}

@@ -8,8 +8,9 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, Offsets, quantized, ragged_places, unit
 from ntsg.backends import Backend
 from ntsg.context.space import ContextSpace
+from ntsg.definitions.learning import with_classifier
 from ntsg.senses.constants import SAME_PROTOTYPE, TYPICAL_LENGTH
-from ntsg.senses.inventory import UNMATCHED, Definition, Entry, Inventory
+from ntsg.senses.inventory import UNMATCHED, Entry, Inventory
 from ntsg.senses.prototypes import GRANULARITIES, Prototypes
 from ntsg.training.further.constants import MAX_PROTOTYPES
 
@@ -50,6 +51,7 @@ def merged_inventory(
     added = replace(new_prototypes, shares=added_shares, cuts=cuts).take(~is_absorbed)
     all_prototypes = Prototypes.concatenate([replace(old_prototypes, shares=shares), added])
 
+    merged = Inventory.of(all_prototypes, space).cut(old.granularity)
     defined, cut = {}, GRANULARITIES.index(old.granularity)
     for old_id, names in old.names.items():
         word, entry = int(old_ids[old_id]), old.entry(old_id)
@@ -57,8 +59,10 @@ def merged_inventory(
         last_old_sense = old_trees.entry(word).prototypes.cuts[:, cut].max(initial=-1)
         novel = added.take((added.words == word) & (added.cuts[:, cut] > last_old_sense))
         entry = entry._replace(prototypes=renumbered)
-        defined[word] = _with_novel_senses(names, entry, novel, cut, space.constants.fine)
-    merged = Inventory.of(all_prototypes, space).cut(old.granularity).with_words(defined)
+        names, entry = _with_novel_senses(names, entry, novel, cut, space.constants.fine)
+        # A classifier sees the word's found prototypes, which have changed.
+        defined[word] = with_classifier(names, entry, merged.entry(word), space.constants, backend)
+    merged = merged.with_words(defined)
     return replace(merged, capitals_mark_names=old.capitals_mark_names or new.capitals_mark_names)
 
 
@@ -147,7 +151,7 @@ def _argmax_by_group(values: Floats, groups: Offsets, count: int) -> Offsets:
 
 def _with_novel_senses(
     names: list[str], entry: Entry, novel: Prototypes, cut: int, same_sense: float
-) -> Definition:
+) -> tuple[list[str], Entry]:
     """A defined word gains those novel senses that none of its own senses resembles."""
     own = entry.prototypes.take(entry.senses != UNMATCHED).directions()
     is_covered = (novel.directions() @ own.T).max(axis=1) >= same_sense
@@ -160,5 +164,4 @@ def _with_novel_senses(
     remaining_share = np.float32(1 - sum(part.prototypes.shares.sum() for part in added))
     entry = entry.with_shares(remaining_share * entry.prototypes.shares)
     unused_names = (name for name in map("new{}".format, count(1)) if name not in names)
-    names = [*names, *islice(unused_names, len(added))]
-    return Definition(names, Entry.concatenate([entry, *added]))
+    return [*names, *islice(unused_names, len(added))], Entry.concatenate([entry, *added])
