@@ -36,8 +36,8 @@ MIN_RATE_SHARE = 1e-3
 # then falls smoothly. Not tuned.
 MAX_TASK_SHARE = 1 / 200
 # The inputs of a window are scored in groups, whose learning rates add up to at most about this:
-# 16 inputs at a rate of 0.025. On MovieLens, twice this is as good at a rate of 0.1 but worse at
-# 0.2, and four times this diverges. On Cora and MovieLens, half of it is no better.
+# 16 inputs at a rate of 0.025. Tuned on Cora and MovieLens, where half of it is no better. At a
+# rate of 0.2 on MovieLens, twice this harms a hierarchical softmax, and four times this diverges.
 GROUP_RATE = 0.4
 # The rate of u, as a multiple of the words'. It is tiny because every triplet updates u. Not tuned.
 SLICE_WEIGHT_RATE = 1e-5
