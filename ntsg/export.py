@@ -9,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from ntsg.arrays import Floats
+from ntsg.context.absent import check_has_contexts
 from ntsg.definitions.examples import key_of
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
@@ -54,7 +55,7 @@ def export(
         check_output(file, "export", force)
     with model.parts.unchanged():
         forbids_spaces = re.search(chosen.separators, "two words")
-        words = _without_spaces(model) if forbids_spaces else model.words
+        words = _without_spaces(model) if forbids_spaces else model.parts.vocabulary.words
         _check_words(words, chosen)
         table = _sense_table(model, words) if senses else KeyedRows(words, model.vectors)
     # Every file is written and closed before any of them replaces an earlier one.
@@ -62,6 +63,11 @@ def export(
         partials = [renames.enter_context(replacing(file)) for file in files]
         chosen.write(table, *(closes.enter_context(file.open("wb")) for file in partials))
     return files
+
+
+def files_for(path: PathLike, format: str | None) -> list[Path]:
+    """The files that `export` would write."""
+    return _format_of(path, format).files(Path(path))
 
 
 def _format_of(path: PathLike, name: str | None) -> Format:
@@ -90,7 +96,8 @@ def _check_words(words: list[str], format: Format) -> None:
 
 def _without_spaces(model: Model) -> list[str]:
     """The words, with "_" for each space in a phrase, or "__" and so on if that key is taken."""
-    words, taken = list(model), set(model)
+    words = list(model.parts.vocabulary.words)
+    taken = set(words)
     for phrase_id in model.parts.vocabulary.phrases[:, 0].tolist():
         joiner = "_"
         while (key := words[phrase_id].replace(" ", joiner)) in taken:
@@ -101,6 +108,7 @@ def _without_spaces(model: Model) -> list[str]:
 
 
 def _sense_table(model: Model, words: list[str]) -> KeyedRows:
+    check_has_contexts(model.parts.space)
     names = model.parts.inventory.names
     ids = np.arange(len(words), dtype=np.int32)
     starts, *_, vectors = list_senses(model.parts, model.backend, ids, model.parts.words.rows())

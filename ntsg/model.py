@@ -1,10 +1,9 @@
 """A trained model and its queries. The work is done in queries/."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, wraps
 from itertools import chain
-from numbers import Real
 from types import FunctionType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from ntsg.arrays import Floats, Ids, Offsets, unit
 from ntsg.backends import Backend, get_backend
+from ntsg.context.absent import check_has_contexts
 from ntsg.corpus.indexing import CorpusOrIndex
 from ntsg.corpus.targets import Targets
 from ntsg.definitions.examples import Definitions
@@ -22,19 +22,21 @@ from ntsg.io.replacement import PathLike
 from ntsg.io.schema import MODEL
 from ntsg.lazy import cached_property
 from ntsg.parts import Parts
-from ntsg.queries import arguments, documents
+from ntsg.queries import arguments, baskets, documents
 from ntsg.queries.contextual import InContext
-from ntsg.queries.lookup import Lookup, Term
+from ntsg.queries.imported import imported_parts
+from ntsg.queries.lookup import Lookup, Term, Word
 from ntsg.queries.neighbors import Neighbors, named, search, search_among, search_limits
 from ntsg.queries.senses import Sense, describe_senses, list_senses
 from ntsg.queries.tokens import Token, tag_texts
 from ntsg.queries.topical import TopicalWords
-from ntsg.queries.wordlist import WordList
+from ntsg.queries.wordlist import WordList, words_of
 from ntsg.runtime import batches
-from ntsg.saving import load_parts, packed, save_parts, unpacked
+from ntsg.saving import is_ntsg_file, load_parts, packed, save_parts, unpacked
 from ntsg.settings import DEFAULT_READING, Reading, Settings
 from ntsg.sources import read_documents, read_texts
-from ntsg.sources.objects import checked_text
+from ntsg.sources.id_sequences import is_id
+from ntsg.sources.objects import rows_of
 from ntsg.sources.paths import Source
 from ntsg.text import Span, Text, Tokenizer
 
@@ -43,7 +45,8 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 Method = TypeVar("Method", bound=Callable)
-Contexts = Iterable[Text | None] | None
+Context = Text | Sequence[int]
+Contexts = Iterable[Context | None] | None
 Spans = Iterable[Span | None] | None
 Terms = Term | Sequence[Term] | Sequence[float]
 
@@ -81,6 +84,8 @@ class Model:
     Words and contexts are tokenized as the corpus was. `span` is the word's place in the context,
     whatever form stands there. Without it, the word's first occurrence is meant, and a context that
     lacks the word is taken to be the text around it. An unknown word raises KeyError.
+
+    In a model of integer ids, the words are integers, and a text is a list of them.
 
     Example:
         >>> model = ntsg.load("model.ntsg")
@@ -146,7 +151,7 @@ class Model:
     # Words
 
     @property
-    def words(self) -> list[str]:
+    def words(self) -> list[Any]:
         """The vocabulary, most frequent first. Changing the list does not change the model."""
         if self._words is None or self._words.is_edited:
             self._words = WordList(self)
@@ -162,13 +167,13 @@ class Model:
     def __len__(self) -> int:
         return len(self.parts.vocabulary)
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.parts.vocabulary.words)
+    def __iter__(self) -> Iterator[Any]:
+        return iter(words_of(self.parts))
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self._lookup.find(word) >= 0
+        return self._is_one_word(word) and self._lookup.find(cast(Word, word)) >= 0
 
-    def knows(self, word: str) -> bool:
+    def knows(self, word: Word) -> bool:
         """Whether a word has a vector: it is in the vocabulary, or subwords can make one.
 
         Args:
@@ -179,7 +184,7 @@ class Model:
         """
         return self._lookup.knows(word)
 
-    def count(self, word: str) -> int:
+    def count(self, word: Word) -> int:
         """How often the corpus had a word.
 
         Args:
@@ -191,12 +196,14 @@ class Model:
         (id_,) = self._lookup.ids([word])
         return int(self.parts.vocabulary.seen[id_]) if id_ >= 0 else 0
 
-    def __getitem__(self, word: str | Sequence[str]) -> Floats:
+    def __getitem__(self, word: Word | Sequence[Word] | np.ndarray) -> Floats:
         """The word's static vector, or a row for each of a list of words."""
-        vectors = self._static(_listed(word))[1][:, : self.settings.dim]
-        return vectors[0] if isinstance(word, str) else vectors
+        is_one = self._is_one_word(word)
+        words: Any = [word] if is_one else list(arguments.several("words", cast(Iterable, word)))
+        vectors = self._static(words)[1][:, : self.settings.dim]
+        return vectors[0] if is_one else vectors
 
-    def token_ids(self, text: Text) -> Ids:
+    def token_ids(self, text: Context) -> Ids:
         """Each token's row in `vectors`, or -1 for an unknown word.
 
         Args:
@@ -205,9 +212,9 @@ class Model:
         Example:
             >>> model.vectors[model.token_ids("water from the bank")]
         """
-        return self._lookup.encoder.encode([checked_text(text)]).ids
+        return self._lookup.encoder.encode([self._lookup.text(text)]).ids
 
-    def similarity(self, first: str, second: str) -> float:
+    def similarity(self, first: Word, second: Word) -> float:
         """The cosine of two static vectors.
 
         Args:
@@ -221,21 +228,22 @@ class Model:
     def most_similar(
         self,
         word: Terms | None = None,
-        context: Text | None = None,
+        context: Context | None = None,
         topn: int = 10,
         *,
         span: Span | None = None,
         topic: int | None = None,
         positive: Terms = (),
         negative: Terms = (),
-        among: Iterable[str] | None = None,
+        among: Iterable[Word] | None = None,
     ) -> Neighbors:
         """The nearest words and their cosines.
 
         In a context, only the 20,000 commonest words are searched, or more for a rare word.
 
         Args:
-            word: Any word that the model knows, or a vector.
+            word: Any word that the model knows, a list of them, or a vector. To a model of ids, a
+                list of integers is a basket of ids, and only other numbers are a vector.
             context: The text around it, as a string or a list of tokens.
             topn: How many neighbours to give.
             span: Its (start, end) in the context. By default its first occurrence counts.
@@ -248,8 +256,9 @@ class Model:
             >>> model.most_similar(positive=["war", "water"], negative=["bank"])
             >>> model.most_similar(model["water"], among=["war", "bank"])
         """
-        added, taken = _terms(word) + _terms(positive), _terms(negative)
-        if context is not None and not isinstance(word, str | None) and not taken:
+        terms_of = partial(baskets.terms_of, has_ids=self.settings.ids)
+        added, taken = terms_of(word) + terms_of(positive), terms_of(negative)
+        if context is not None and not (word is None or self._is_one_word(word) or taken):
             raise InputError(
                 "the second argument is the context of one word, which is a string; "
                 "to subtract words as in gensim, write most_similar([...], negative=[...])"
@@ -276,34 +285,46 @@ class Model:
 
     def most_similar_batch(
         self,
-        words: Iterable[str],
+        words: Iterable[Terms],
         contexts: Contexts = None,
         spans: Spans = None,
         topn: int = 10,
         *,
-        among: Iterable[str] | None = None,
+        among: Iterable[Word] | None = None,
         skip_unknown: bool = False,
     ) -> list[Neighbors]:
         """`most_similar` for many words, on all threads.
 
         Args:
             words, contexts, spans: Iterables of one length, as the arguments of `most_similar`.
+                Without contexts, an item of `words` may also be a vector or a list of words, and a
+                matrix has a query in each row.
             topn: How many neighbours to give.
             among: The only words to search.
-            skip_unknown: Give an empty list for an unknown word, in place of a KeyError.
+            skip_unknown: Give an empty list for an unknown word, in place of a KeyError. In a
+                list of words, the unknown ones are left out.
 
         Example:
             >>> model.most_similar_batch(["bank", "apple"], ["river bank", "apple juice"])
+            >>> model.most_similar_batch([["bank", "water"], model["war"]])
         """
-        similar = partial(self._similar, _checked_topn(topn), self._ids_among(among))
+        topn, among_ids = _checked_topn(topn), self._ids_among(among)
+
+        def nearest(listed: list[list[Term]]) -> list[Neighbors]:
+            vectors, members, empty = baskets.summed_directions(self._lookup, self.backend, listed)
+            return arguments.emptied(self._nearest(vectors, topn, members, among_ids), empty)
+
+        if contexts is None and spans is None:
+            return self._over_baskets(nearest, words, skip_unknown)
+        similar = partial(self._similar, topn, among_ids)
         return _concatenated(self._in_batches(similar, words, contexts, spans, skip_unknown))
 
     # Words in context
 
     def vector(
         self,
-        word: str,
-        context: Text | None = None,
+        word: Word,
+        context: Context | None = None,
         span: Span | None = None,
         *,
         topic: int | None = None,
@@ -328,7 +349,7 @@ class Model:
 
     def vector_batch(
         self,
-        words: Iterable[str],
+        words: Iterable[Word],
         contexts: Contexts = None,
         spans: Spans = None,
         *,
@@ -346,7 +367,7 @@ class Model:
         rows = self._in_batches(self._vectors, words, contexts, spans, skip_unknown)
         return _stacked(rows, self.settings.dim + self.parts.space.size)
 
-    def senses(self, word: str, topn: int = 10) -> list[Sense]:
+    def senses(self, word: Word, topn: int = 10) -> list[Sense]:
         """A word's senses, commonest first; or, if you defined them, in your order.
 
         Args:
@@ -356,12 +377,13 @@ class Model:
         Example:
             >>> [(sense.share, sense.neighbors) for sense in model.senses("bank", topn=3)]
         """
+        check_has_contexts(self.parts.space)
         return describe_senses(
             self.parts, self.backend, *self._static([word]), _checked_topn(topn)
         )[0]
 
     def senses_batch(
-        self, words: Iterable[str], topn: int = 10, *, skip_unknown: bool = False
+        self, words: Iterable[Word], topn: int = 10, *, skip_unknown: bool = False
     ) -> list[list[Sense]]:
         """`senses` for many words.
 
@@ -380,9 +402,10 @@ class Model:
             )
 
         _checked_topn(topn)
+        check_has_contexts(self.parts.space)
         return _concatenated(self._in_batches(describe, words, skip_unknown=skip_unknown))
 
-    def sense_vectors(self, word: str) -> Floats:
+    def sense_vectors(self, word: Word) -> Floats:
         """A unit vector for each of a word's senses, comparable with the static vectors.
 
         Args:
@@ -391,11 +414,12 @@ class Model:
         Example:
             >>> model.sense_vectors("bank") @ model["water"]
         """
+        check_has_contexts(self.parts.space)
         return list_senses(self.parts, self.backend, *self._static([word])).vectors[
             :, : self.settings.dim
         ]
 
-    def disambiguate(self, word: str, context: Text, span: Span | None = None) -> Floats:
+    def disambiguate(self, word: Word, context: Context, span: Span | None = None) -> Floats:
         """The probability of each of `senses(word)`. The remainder is that of "none of these".
 
         Args:
@@ -410,7 +434,7 @@ class Model:
 
     def disambiguate_batch(
         self,
-        words: Iterable[str],
+        words: Iterable[Word],
         contexts: Contexts,
         spans: Spans = None,
         *,
@@ -453,6 +477,7 @@ class Model:
             >>> mine = model.with_senses({"bank": {"river": [river], "money": [money]}})
             >>> model.with_senses(granularity="fine").senses("war")
         """
+        check_has_contexts(self.parts.space)
         if corpus is not None and not senses:
             raise InputError("a corpus serves the senses that you define; give some")
         inventory = self.parts.inventory
@@ -465,7 +490,7 @@ class Model:
 
     # Texts
 
-    def tag(self, text: Text) -> list[Token]:
+    def tag(self, text: Context) -> list[Token]:
         """Each token with its offsets in the text, its topic and its sense.
 
         Args:
@@ -474,7 +499,8 @@ class Model:
         Example:
             >>> [(token.text, token.sense) for token in model.tag("Water from the bank")]
         """
-        return next(tag_texts(self.parts, self.backend, [checked_text(text)]))
+        check_has_contexts(self.parts.space)
+        return next(tag_texts(self.parts, self.backend, [self._lookup.text(text)]))
 
     def tag_batch(self, texts: Source) -> Iterator[list[Token]]:
         """`tag` for a stream of any length, in bounded memory.
@@ -485,8 +511,9 @@ class Model:
         Example:
             >>> list(model.tag_batch(["river bank", "apple juice"]))
         """
+        check_has_contexts(self.parts.space)
         return chain.from_iterable(
-            self._over_texts(partial(tag_texts, self.parts, self.backend), read_texts(texts))
+            self._over_texts(partial(tag_texts, self.parts, self.backend), self._texts(texts))
         )
 
     def document_vectors(self, texts: Source, method: str = "mean") -> Any:
@@ -502,7 +529,7 @@ class Model:
         """
         if method not in ("mean", "blocks"):
             raise InputError(f"method must be 'mean' or 'blocks', not {method!r}")
-        parts, texts = self.parts, read_texts(texts)
+        parts, texts = self.parts, self._texts(texts)
         if method == "mean":
             rows = self._over_ids(partial(documents.mean_vectors, parts, self.backend), texts)
             return _stacked(rows, self.settings.dim * (1 + self.has_topics))
@@ -533,7 +560,7 @@ class Model:
             >>> model.document_topics(["river bank", "apple juice"]).argmax(axis=1)
         """
         topics = self._topical.topics
-        shares = self._over_ids(partial(topics.document_shares, self.backend), read_texts(texts))
+        shares = self._over_ids(partial(topics.document_shares, self.backend), self._texts(texts))
         return _stacked(shares, topics.count)
 
     def coherence(
@@ -567,7 +594,7 @@ class Model:
         return float(np.exp(-log_probability / words))
 
     def topic_posterior(
-        self, word: str, context: Text | None = None, span: Span | None = None
+        self, word: Word, context: Context | None = None, span: Span | None = None
     ) -> Floats:
         """Pr(topic | word, context). The last entry is the stop words' background topic.
 
@@ -583,7 +610,7 @@ class Model:
 
     def topic_posterior_batch(
         self,
-        words: Iterable[str],
+        words: Iterable[Word],
         contexts: Contexts = None,
         spans: Spans = None,
         *,
@@ -668,8 +695,9 @@ class Model:
 
         keyed = KeyedVectors(self.settings.dim)
         keyed.add_vectors(list(self), self.parts.words.rows()[:, : self.settings.dim])
-        keyed.allocate_vecattrs(["count"], [np.int64])
-        keyed.expandos["count"][:] = self.parts.vocabulary.counts
+        if self.parts.vocabulary.seen.any():  # imported vectors have no counts
+            keyed.allocate_vecattrs(["count"], [np.int64])
+            keyed.expandos["count"][:] = self.parts.vocabulary.counts
         return keyed
 
     @cached_property
@@ -680,11 +708,24 @@ class Model:
     def _memberships(self) -> documents.Memberships:
         return documents.Memberships.of(self.parts)
 
-    def _static(self, words: Sequence[str]) -> tuple[Ids, Floats]:
+    def _is_one_word(self, given: object) -> bool:
+        return isinstance(given, str) or (self.settings.ids and is_id(given))
+
+    def _spelt(self, texts: Any) -> Any:
+        """Texts with any ids in decimal. What is no collection of texts is left for its reader."""
+        is_collection = isinstance(texts, Iterable) and not isinstance(texts, str | bytes | Mapping)
+        if not (self.settings.ids and is_collection):
+            return texts
+        return map(self._lookup.spelt, texts if isinstance(texts, np.ndarray) else rows_of(texts))
+
+    def _texts(self, texts: Source) -> Iterator[Text]:
+        return read_texts(self._spelt(texts))
+
+    def _static(self, words: Sequence[Word]) -> tuple[Ids, Floats]:
         ids = self._lookup.ids(words)
         return ids, self._lookup.vectors(words, ids, self.backend)
 
-    def _ids_among(self, among: Iterable[str] | None) -> Ids | None:
+    def _ids_among(self, among: Iterable[Word] | None) -> Ids | None:
         if among is None:
             return None
         return self._lookup.chosen(arguments.several("among", among))
@@ -722,13 +763,13 @@ class Model:
         return InContext(self.parts, self.backend, batch.targets)
 
     def _spelled(self, pairs: list[tuple[int, float]]) -> Neighbors:
-        words = self.parts.vocabulary.words
+        words = words_of(self.parts)
         return [(words[word], value) for word, value in pairs]
 
     def _in_batches(
         self,
         answer: Callable[[QueryBatch], Result],
-        words: Iterable[str],
+        words: Iterable[Any],
         contexts: Contexts = None,
         spans: Spans = None,
         skip_unknown: bool = False,
@@ -738,11 +779,23 @@ class Model:
             work, arguments.queries(words, contexts, spans), arguments.query_size, self.threads
         )
 
+    def _over_baskets(
+        self,
+        answer: Callable[[list[list[Term]]], list[Neighbors]],
+        queries: Iterable[Any],
+        skip_unknown: bool,
+    ) -> list[Neighbors]:
+        def work(batch: list[Any]) -> list[Neighbors]:
+            return answer(baskets.listed_baskets(self._lookup, batch, skip_unknown))
+
+        listed = arguments.several("words", queries)
+        return _concatenated(batches.in_batches(work, listed, lambda query: 0, self.threads))
+
     def _once(
         self,
         answer: Callable[[QueryBatch], Result],
-        word: str,
-        context: Text | None,
+        word: Term,
+        context: Context | None,
         span: Span | None,
     ) -> Result:
         return self._answer_batch(answer, False, [arguments.query(word, context, span)])
@@ -780,7 +833,7 @@ class Model:
         self, count: Callable[[Ids, Offsets], ArrayLike], corpus: Source, reading: Reading
     ) -> np.ndarray:
         """The sum of `count` over the corpus. Its last entry is how many words were counted."""
-        texts = (document.text for document in read_documents(corpus, reading))
+        texts = (document.text for document in read_documents(self._spelt(corpus), reading))
         totals = sum(map(np.asarray, self._over_ids(count, texts)), np.zeros(1))
         if not totals[-1]:
             raise InputError("the corpus has too few words that the topics know")
@@ -788,43 +841,36 @@ class Model:
 
 
 def load(
-    path: PathLike, *, threads: int | None = None, backend: str = "auto", verify: bool = False
+    path: PathLike,
+    *,
+    threads: int | None = None,
+    backend: str = "auto",
+    verify: bool = False,
+    encoding: str = "utf-8",
 ) -> Model:
-    """Map a model's file. Each array in it is checked when a query first needs it.
+    """Map a model's file, or read a file of word vectors.
+
+    Each array of a model is checked when a query first needs it. Word vectors give a model that
+    answers the queries about static vectors, and has no contexts, senses or topics.
 
     Args:
-        path: A file that `Model.save` or `ntsg train` wrote.
+        path: A file that `Model.save` or `ntsg train` wrote, or vectors in word2vec's text or
+            binary format or in GloVe's, which may be compressed.
         threads: For batches; all usable cores by default.
         backend: The kernels: "auto", "c" or "numba".
         verify: Check all of the file now.
+        encoding: That of a file of vectors, if it is not in UTF-8.
 
     Example:
         >>> model = ntsg.load("model.ntsg", threads=1)
     """
-    return Model(load_parts(path, verify), threads, backend)
+    parts = load_parts(path, verify) if is_ntsg_file(path) else imported_parts(path, encoding)
+    return Model(parts, threads, backend)
 
 
 def _unpickled(description: dict, arrays: dict, threads: int | None, version: int = 2) -> Model:
     """Stored pickles name this function. Those of format 2 do not state their version."""
     return Model(unpacked(description, arrays, version), threads)
-
-
-def _listed(words: str | Sequence[str] | None) -> list[str]:
-    if words is None or isinstance(words, str):
-        return [] if words is None else [words]
-    return list(arguments.several("words", words))
-
-
-def _terms(given: Any) -> list[Any]:
-    """Words and vectors, from one or a list of either."""
-    if isinstance(given, str):
-        return [given]
-    if isinstance(given, tuple) and not given:  # the default, on every query's path
-        return []
-    terms = _listed(given)
-    if terms and all(isinstance(term, Real) for term in terms):
-        return [np.array(terms, np.float64)]
-    return terms
 
 
 def _word_in_context(side: tuple) -> tuple[Any, Any, Any]:

@@ -1,11 +1,14 @@
 """A model's parts to and from the file that io/schema.py declares."""
 
+import os
 from dataclasses import asdict, fields
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ntsg.arrays import padded
+from ntsg.context.absent import AbsentSpace
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Vocabulary
 from ntsg.embedding import WordVectors
@@ -25,6 +28,14 @@ from ntsg.topics import TopicModel
 
 def save_parts(parts: Parts, path: PathLike, force: bool = False) -> None:
     stored.write(path, MODEL, *packed(parts), parts.unchanged, force)
+
+
+def is_ntsg_file(path: PathLike) -> bool:
+    """Whether a file begins as ntsg's do, even if it is damaged: with a header's size, and "{"."""
+    if not os.path.isfile(path):  # noqa: PTH113 - Path raises for a name that is too long
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(9)[4:] == b"\0\0\0\0{"
 
 
 def load_parts(path: PathLike, verify: bool) -> Parts:
@@ -65,9 +76,13 @@ def _assembled(contents: stored.Stored) -> Parts:
     sizes = {"topics": topics, "padded_topics": padded(topics), "tags": topics and topics + 1}
     check_shapes(MODEL, contents.arrays, sizes | {"stride": padded(settings.dim)})
     kept = sorted(len(contents.arrays[f"word.{name}"]) for name in ("low_bytes", "unrounded"))
+    has_contexts = len(contents.arrays["context.readout"]) > 0
+    if contents.arrays["context.output_rows"].shape[1] != padded(settings.dim) * has_contexts:
+        raise InputError("its array 'context.output_rows' has the wrong shape or type")
     if kept != [0, len(contents.arrays["word.steps"])]:
         raise InputError("its vectors are incomplete")
     lemmas = contents.checked(LEMMAS) if LEMMAS in contents.arrays else None
+    space = ContextSpace if has_contexts else AbsentSpace
     return Parts(
         settings,
         constants,
@@ -77,7 +92,7 @@ def _assembled(contents: stored.Stored) -> Parts:
         contents.part(TopicModel, "topics", constants=constants) if topics else None,
         contents.part(WordVectors, "words"),
         contents.checked("topic.vectors"),
-        contents.part(ContextSpace, "space", constants=constants),
+        contents.part(space, "space", constants=constants),
         contents.part(
             Inventory,
             "inventory",

@@ -6,15 +6,19 @@ from typing import Annotated, Any
 from typer import Option
 
 import ntsg
-from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.flags import VectorsEncoding, VectorsPath, given_reading, with_reading
 from ntsg.cli.options import CorpusPaths, Json, ModelPath, Topn
 from ntsg.cli.output import print_json, print_line, print_table
 from ntsg.errors import InputError
 
 
-def info(path: ModelPath, json: Json = False) -> None:
+def info(path: VectorsPath, encoding: VectorsEncoding = "utf-8", json: Json = False) -> None:
     """Check a model's file, and show its size, back end, settings and timings."""
-    model = ntsg.load(path, verify=True)
+    from ntsg.queries.imported import IMPORTED
+
+    model = ntsg.load(path, verify=True, encoding=encoding)
+    if model.parts.trained_with == IMPORTED:
+        return _describe_vectors(path, len(model), model.settings.dim, json)
     vocabulary = model.parts.vocabulary
     # A phrase's tokens are counted under its words already.
     phrase_ids = vocabulary.phrases[:, 0]
@@ -78,7 +82,10 @@ def topics(
     if json:
         return print_json(records)
     rows = [
-        [*(format(each[name], spec) for name, spec in columns.items()), ", ".join(each["words"])]
+        [
+            *(format(each[name], spec) for name, spec in columns.items()),
+            ", ".join(map(str, each["words"])),
+        ]
         for each in records
     ]
     print_table([*columns, "words"], rows, ">" * len(columns) + "<")
@@ -91,6 +98,15 @@ def perplexity(path: ModelPath, files: CorpusPaths, json: Json = False, **flags:
     if json:
         return print_json({"perplexity": value})
     print_line(f"{value:.1f}")
+
+
+def _describe_vectors(path: Path, words: int, dim: int, json: bool) -> None:
+    """Vectors from another program have no settings or timings to show."""
+    size = path.stat().st_size
+    if json:
+        return print_json({"file": str(path), "bytes": size, "words": words, "dim": dim})
+    rows = [("file", f"{path}, {size / 1e6:,.1f} MB"), ("vectors", f"{words:,} words, dim {dim}")]
+    print_table((), rows, "<<")
 
 
 def _format_setting(value: object) -> str:

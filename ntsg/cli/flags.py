@@ -7,7 +7,7 @@ from inspect import Parameter, signature
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from ntsg.errors import InputError
 from ntsg.settings import FILE_SETTINGS, Reading, Settings, Trait
@@ -15,6 +15,13 @@ from ntsg.settings.declaration import declaration
 from ntsg.sources import read_documents
 
 Command = Callable[..., None]
+VectorsPath = Annotated[
+    Path,
+    Argument(metavar="MODEL", help="A file that `ntsg train` wrote, or a file of word vectors."),
+]
+VectorsEncoding = Annotated[
+    str, Option(metavar="NAME", help="The encoding of a file of vectors that is not in UTF-8.")
+]
 
 READING, TOPICS = Settings.names(Trait.FILES | Trait.WORDS), Settings.names(Trait.LDA)
 RUNNING = tuple(name for name in Settings.names(Trait.RUNNING) if name != "mpi")  # for LDA alone

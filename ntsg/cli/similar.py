@@ -8,14 +8,14 @@ import numpy as np
 from typer import Argument, Option
 
 import ntsg
-from ntsg.cli.flags import listed_words
-from ntsg.cli.options import Json, ModelPath, Topn
+from ntsg.cli.flags import VectorsEncoding, VectorsPath, listed_words
+from ntsg.cli.options import Json, Topn
 from ntsg.cli.output import print_json, print_line, print_table
 from ntsg.errors import InputError
 
 
 def similar(
-    path: ModelPath,
+    path: VectorsPath,
     word: Annotated[str | None, Argument(metavar="WORD", help="The word to start from.")] = None,
     context: Annotated[
         str | None, Option("--context", "-c", metavar="TEXT", help="The text around the word.")
@@ -37,34 +37,36 @@ def similar(
         Option(metavar="FILE", help="The only words to search, one a line; - is standard input."),
     ] = None,
     topn: Topn = 10,
+    encoding: VectorsEncoding = "utf-8",
     json: Json = False,
 ) -> None:
     """List a word's nearest words: alone, in a context, under a topic or in an analogy."""
     added: list[str | np.ndarray] = list(positive or ())
     if vector:
         added.append(_read_vector(vector))
-    neighbors = ntsg.load(path).most_similar(
+    neighbors = ntsg.load(path, encoding=encoding).most_similar(
         word,
         context,
         topn,
         topic=topic,
         positive=added,
         negative=negative or (),
-        among=listed_words(among) if among else None,
+        among=listed_words(among, encoding) if among else None,
     )
     if json:
-        return print_json([{"word": near, "cosine": cosine} for near, cosine in neighbors])
+        return print_json([{"word": str(near), "cosine": cosine} for near, cosine in neighbors])
     print_table(("word", "cosine"), [(near, f"{cosine:.3f}") for near, cosine in neighbors], "<>")
 
 
 def similarity(
-    path: ModelPath,
+    path: VectorsPath,
     first: Annotated[str, Argument(metavar="A", help="A word.")],
     second: Annotated[str, Argument(metavar="B", help="Another word.")],
+    encoding: VectorsEncoding = "utf-8",
     json: Json = False,
 ) -> None:
     """Print the cosine of two words' static vectors."""
-    cosine = ntsg.load(path).similarity(first, second)
+    cosine = ntsg.load(path, encoding=encoding).similarity(first, second)
     if json:
         return print_json({"words": [first, second], "cosine": cosine})
     print_line(f"{cosine:.3f}")

@@ -5,9 +5,10 @@ is chosen, and the stored ids are replaced by the vocabulary's.
 """
 
 from collections import deque
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import Any
 from zlib import crc32
 
 import numpy as np
@@ -16,6 +17,7 @@ from ntsg.arrays import Ids, Marks, Offsets
 from ntsg.backends.interner import Interner, gather, without_unknown
 from ntsg.corpus.blocks import read_blocks
 from ntsg.corpus.counting import WordCounter
+from ntsg.corpus.id_counting import IdCounter
 from ntsg.corpus.lemmatizing import LemmaChoice, capital_balances
 from ntsg.corpus.scratch import ScratchFile
 from ntsg.corpus.store import Corpus, TokenBlock
@@ -24,6 +26,7 @@ from ntsg.errors import InputError
 from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.runtime.threads import piped_map
 from ntsg.settings import DEFAULT_READING, Reading
+from ntsg.sources.id_sequences import read_id_blocks
 from ntsg.sources.paths import Source
 from ntsg.text.hyphenation import insert_second_words
 from ntsg.text.lemmatizers import Lemmatizer
@@ -60,28 +63,8 @@ def read_corpus(
     """
     threads = min(threads, _USEFUL_THREADS)
     counter = WordCounter(replace(tokenizer, lemmas="") if lemmatizer else tokenizer)
-    with (
-        ScratchFile(np.int32) as tokens,
-        ScratchFile(np.uint8) as marks,
-        ScratchFile(np.int64) as ends,
-    ):
-
-        def store(block: TokenBlock) -> int:
-            ids, block_marks, block_ends = block
-            ends.append(tokens.length + block_ends)
-            tokens.append(ids)
-            marks.append(block_marks)
-            return len(ids)
-
-        blocks = read_blocks(source, tokenizer, reading, ranks, lemmatizer)
-        for size in piped_map(counter.count, store, blocks, threads):
-            advance(size)
-        _check_every_rank_has_text(tokens.length, ranks)
-        if tokens.length == 0:
-            raise InputError(
-                "the corpus has no words (0 tokens); "
-                "check that it is text, and that an iterator was not already used up"
-            )
+    blocks = read_blocks(source, tokenizer, reading, ranks, lemmatizer)
+    with _stored(counter.count, blocks, threads, ranks, advance) as (tokens, marks, ends):
         check_token_lists(counter.listed_tokens, ends.length)
         if not keeps_rule and all(ranks.gather(counter.has_only_token_lists)):
             tokenizer = replace(tokenizer, lowercase=False, tokenized=True)
@@ -114,6 +97,67 @@ def read_corpus(
         )
         _check_every_rank_has_text(len(ids), ranks)
         return Corpus(vocabulary, tokenizer, ids, kept_marks, starts)
+
+
+def read_id_corpus(
+    source: Source,
+    reading: Reading = DEFAULT_READING,
+    *,
+    min_count: int = 1,
+    threads: int = 1,
+    vocabulary: Vocabulary | None = None,
+    known: Vocabulary | None = None,
+    ranks: Ranks = ALONE,
+    advance: Callable[[int], object] = lambda tokens: None,
+) -> Corpus:
+    """`read_corpus` for integer ids. The vocabulary spells them in decimal."""
+    counter, blocks = IdCounter(), read_id_blocks(source, reading, ranks)
+    with _stored(counter.count, blocks, 1, ranks, advance) as (tokens, marks, ends):
+        words, counts = counter.finish()
+        if vocabulary is None:
+            vocabulary, labels = _vocabulary_of_all_ranks(words, counts, min_count, known, ranks)
+        else:
+            labels = np.array(vocabulary.ids(words.keys(np.arange(len(words)))), np.int32)
+            if labels.max() < 0:
+                raise InputError("none of the ids of topic_corpus= is in the vocabulary")
+        ids, kept_marks, starts = _relabel(tokens, marks, ends.mapped(), labels, None, threads)
+        _check_every_rank_has_text(len(ids), ranks)
+        return Corpus(
+            vocabulary, Tokenizer(lowercase=False, tokenized=True), ids, kept_marks, starts
+        )
+
+
+@contextmanager
+def _stored(
+    count: Callable[[Any], TokenBlock],
+    blocks: Iterable[Any],
+    threads: int,
+    ranks: Ranks,
+    advance: Callable[[int], object],
+) -> Iterator[tuple[ScratchFile, ScratchFile, ScratchFile]]:
+    """Files with the blocks' provisional ids, their marks, and where the documents end."""
+    with (
+        ScratchFile(np.int32) as tokens,
+        ScratchFile(np.uint8) as marks,
+        ScratchFile(np.int64) as ends,
+    ):
+
+        def store(block: TokenBlock) -> int:
+            ids, block_marks, block_ends = block
+            ends.append(tokens.length + block_ends)
+            tokens.append(ids)
+            marks.append(block_marks)
+            return len(ids)
+
+        for size in piped_map(count, store, blocks, threads):
+            advance(size)
+        _check_every_rank_has_text(tokens.length, ranks)
+        if tokens.length == 0:
+            raise InputError(
+                "the corpus has no words (0 tokens); "
+                "check that it is text, and that an iterator was not already used up"
+            )
+        yield tokens, marks, ends
 
 
 def _check_every_rank_has_text(tokens: int, ranks: Ranks) -> None:

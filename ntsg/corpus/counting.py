@@ -146,7 +146,8 @@ class WordCounter:
             token = next(t for t in chain.from_iterable(documents) if not isinstance(t, str))
             raise InputError(
                 f"the token {token!r:.40} is of type {type(token).__name__}; "
-                "tokens must be strings, and of (text, label) pairs pass the texts alone"
+                "tokens must be strings, or else all be integers, "
+                "and of (text, label) pairs pass the texts alone"
             ) from None
         shared_ids, _ = self._merge(table, self.listed_tokens)
         ends = offsets_of([len(tokens) for tokens in documents])[1:]

@@ -82,6 +82,14 @@ class Vocabulary:
         return words
 
     @cached_property
+    def integers(self) -> list[int]:
+        """The words of a corpus of integer ids, which are stored in decimal."""
+        try:
+            return list(map(int, self.words))
+        except ValueError:
+            raise _damaged("an id is not an integer") from None
+
+    @cached_property
     def index(self) -> dict[str, int]:
         return self._without_repeats(dict(zip(self.words, range(len(self)), strict=True)))
 

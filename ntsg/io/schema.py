@@ -49,14 +49,14 @@ EMBEDDING = (
     Array("subword.vectors", "f4", "buckets stride", "words.ngrams"),
     Array("topic.vectors", "f4", "tags stride", "topic_vectors"),
 )
-CONTEXT = (
+CONTEXT = (  # in a model without contexts, the rows have no entries
     Array("context.bag_rows", "i1", "words bag_width", "space.bag_codes"),
     Array("context.bag_scales", "f4", "words", "space.bag_scales"),
     Array("context.slot_rows", "i1", "slot_rows slot_width", "space.slot_codes"),
     Array("context.slot_scales", "f4", "slot_rows", "space.slot_scales"),
     Array("context.readout", "f4", "context stride", "space.readout"),
     Array("context.whitening", "f4", "context context", "space.whitening"),
-    Array("context.output_rows", "i1", "words stride", "space.output_codes"),
+    Array("context.output_rows", "i1", "words output_width", "space.output_codes"),
     Array("context.output_scales", "f4", "words", "space.output_scales"),
 )
 SENSES = (

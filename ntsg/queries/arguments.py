@@ -11,7 +11,7 @@ from ntsg.sources.records import is_missing
 from ntsg.text import Span, Text
 
 Item = TypeVar("Item")
-Query = tuple[str, Text | None, Span | None]
+Query = tuple[Any, Text | None, Span | None]
 
 
 def several(name: str, values: Iterable[Item]) -> Iterable[Item]:
@@ -21,7 +21,7 @@ def several(name: str, values: Iterable[Item]) -> Iterable[Item]:
     return values
 
 
-def queries(words: Iterable[str], contexts: Any, spans: Any) -> Iterator[Query]:
+def queries(words: Iterable[Any], contexts: Any, spans: Any) -> Iterator[Query]:
     columns = {"words": words, "contexts": contexts, "spans": spans}
     given = {
         name: several(name, column)
@@ -36,7 +36,7 @@ def queries(words: Iterable[str], contexts: Any, spans: Any) -> Iterator[Query]:
         yield query(named["words"], named.get("contexts"), named.get("spans"))
 
 
-def query(word: str, context: Any, span: Any) -> Query:
+def query(word: Any, context: Any, span: Any) -> Query:
     if not isinstance(context, str | None):
         if isinstance(context, Mapping):  # a frame's row
             context = given_text(context, None)

@@ -1,9 +1,10 @@
 """From the words and texts of a query to ids and `Targets`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from operator import index
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +17,15 @@ from ntsg.corpus.targets import Targets
 from ntsg.embedding.subwords import compose
 from ntsg.errors import InputError, UnknownWordError
 from ntsg.parts import Parts
+from ntsg.queries.imported import IMPORTED
+from ntsg.sources.id_sequences import PADDING, is_id
 from ntsg.sources.objects import checked_text
 from ntsg.sources.records import is_missing
 from ntsg.text import Span, Text
 from ntsg.text.punctuation import CLOSERS, OPENERS
 
-Term = str | np.ndarray  # a word or a vector
+Word = str | int  # an integer only in a model of ids
+Term = Word | np.ndarray  # a word or a vector
 
 SPELLINGS_SEARCHED = 50_000  # of the commonest words
 # Ids that no token has: one stands for the text at a span, and the other is found nowhere.
@@ -35,10 +39,14 @@ class Lookup:
         self.parts = parts
         self.encoder = Encoder(parts.tokenizer, parts.vocabulary)
 
-    def form(self, word: str) -> str | None:
+    def form(self, word: Word) -> str | None:
         """The word as the corpus's rule has it, or None if the rule finds no single word."""
+        if self.parts.settings.ids:  # the command line gives an id in decimal
+            if not (is_id(word) or isinstance(word, str)):
+                raise InputError(f"an id must be an integer, not {word!r:.60}")
+            return word if isinstance(word, str) else str(int(word))
         if not isinstance(word, str):
-            raise InputError(f"a word must be a string, not {word!r}")
+            raise InputError(f"a word must be a string, not {word!r:.60}")
         tokenizer, vocabulary = self.parts.tokenizer, self.parts.vocabulary
         find = vocabulary.table.find
         if find(word) >= 0:
@@ -51,7 +59,9 @@ class Lookup:
         if vocabulary.matcher and (id_ := self._phrase(word)) >= 0:
             return vocabulary.words[id_]
         if len(spans := tokenizer.spans(word)) != 1:
-            return None
+            # Other programs write a phrase with underscores.
+            key = "_".join([form for form, _, _ in spans])
+            return key if self.parts.trained_with == IMPORTED and find(key) >= 0 else None
         ((form, start, end),) = spans
         if not tokenizer.follows_word_boundaries:
             return form
@@ -62,17 +72,17 @@ class Lookup:
         id_ = other_spelling(word, form, tokenizer, vocabulary)
         return vocabulary.words[id_] if id_ >= 0 else form
 
-    def find(self, word: str) -> int:
+    def find(self, word: Word) -> int:
         """The word's id, or -1."""
         find = self.parts.vocabulary.table.find
         if isinstance(word, str) and (id_ := find(word)) >= 0:
             return id_
         return -1 if (form := self.form(word)) is None else find(form)
 
-    def knows(self, word: str) -> bool:
+    def knows(self, word: Word) -> bool:
         return self.find(word) >= 0 or (self.parts.settings.subwords and bool(self.form(word)))
 
-    def ids(self, words: Sequence[str]) -> Ids:
+    def ids(self, words: Sequence[Word]) -> Ids:
         """Ids of words that have a vector: -1 for one that only subwords know."""
         ids = list(map(self.find, words))
         for word, id_ in zip(words, ids, strict=True):
@@ -87,7 +97,7 @@ class Lookup:
             words[place] = self.parts.vocabulary.words[0]
         return places
 
-    def vectors(self, words: Sequence[str], ids: Ids, backend: Backend) -> Floats:
+    def vectors(self, words: Sequence[Word], ids: Ids, backend: Backend) -> Floats:
         vectors = self.parts.words.rows(ids)
         if -1 in ids.tolist():
             unseen = np.flatnonzero(ids < 0)
@@ -100,11 +110,14 @@ class Lookup:
         """The ids of the words among the terms, and a row for every term."""
         words = [term for term in terms if not isinstance(term, np.ndarray)]
         ids = self.ids(words)
-        known = iter(self.vectors(words, ids, backend))
+        vectors = self.vectors(words, ids, backend)
+        if len(words) == len(terms):
+            return ids, vectors
+        known = iter(vectors)
         rows = [self._row(t) if isinstance(t, np.ndarray) else next(known) for t in terms]
-        return ids, np.array(rows)
+        return ids, np.array(rows, np.float32).reshape(-1, self.parts.words.stride)
 
-    def chosen(self, words: Iterable[str]) -> Ids:
+    def chosen(self, words: Iterable[Word]) -> Ids:
         """The sorted, distinct ids of words of the vocabulary."""
         words = list(words)
         ids = list(map(self.find, words))
@@ -113,11 +126,11 @@ class Lookup:
         return np.unique(np.array(ids, np.int32))
 
     def places(
-        self, words: Sequence[str], contexts: Sequence[Text | None], spans: Sequence[Span | None]
+        self, words: Sequence[Word], contexts: Sequence[Text | None], spans: Sequence[Span | None]
     ) -> Targets:
         """Each word in its context. What stands at a span is replaced by one unknown token."""
         ids = self.ids(words)
-        texts = [text if isinstance(text, str) else checked_text(text) for text in contexts]
+        texts = [text if isinstance(text, str) else self.text(text) for text in contexts]
         given = zip(words, ids.tolist(), texts, spans, strict=True)
         spans = [
             self._first_span(word, text) if span is None and id_ < 0 else span
@@ -142,9 +155,24 @@ class Lookup:
         ]
         return Targets(ids, np.maximum(tokens, -1), marks, np.array(at), bounds[:-1], bounds[1:])
 
-    def unknown(self, word: str) -> UnknownWordError:
+    def text(self, text: Any) -> Text:
+        """A checked text. A sequence of ids is spelt in decimal, as the vocabulary has them."""
+        return checked_text(self.spelt(text))
+
+    def spelt(self, text: Any) -> Any:
+        is_sequence = isinstance(text, Iterable) and not isinstance(text, str | bytes | Mapping)
+        if not (self.parts.settings.ids and is_sequence):
+            return text
+        # Padding becomes an unknown token, so that the others keep their places.
+        tokens = text.tolist() if isinstance(text, np.ndarray) else text
+        tokens = [PADDING if token is None else token for token in tokens]  # None was masked
+        return [str(int(token)) if is_id(token) else token for token in tokens]
+
+    def unknown(self, word: Word) -> UnknownWordError:
         from difflib import get_close_matches
 
+        if self.parts.settings.ids or not isinstance(word, str):
+            return UnknownWordError(f"the id {word!s:.80} is not in the model's vocabulary")
         pieces = self.parts.tokenizer.words(word)
         if len(pieces) > 1:
             shown = ", ".join(map(repr, pieces[:5]))
@@ -207,7 +235,7 @@ class Lookup:
         # Unlike a space, a vertical tab keeps the dummy from ending a word hyphenated before it.
         return [f"{text[:start]}\v{dummy}", f"0 {text[end:]}"]
 
-    def _first_span(self, word: str, text: Text) -> Span | None:
+    def _first_span(self, word: Word, text: Text) -> Span | None:
         form, spans = self.form(word), self.parts.tokenizer.spans(text)
         return next(((start, end) for found, start, end in spans if found == form), None)
 

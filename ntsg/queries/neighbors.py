@@ -1,15 +1,18 @@
 """The exact search for the words nearest to a vector, and which words it leaves out."""
 
+from typing import Any
+
 import numpy as np
 
 from ntsg.arrays import Floats, Ids, Mask, Offsets
 from ntsg.backends import Backend
 from ntsg.backends.jobs import Searches, WordTables
 from ntsg.parts import Parts
+from ntsg.queries.wordlist import words_of
 
 NONE_BARRED = np.empty(0, bool)
 
-Neighbors = list[tuple[str, float]]  # words and their cosines, nearest first
+Neighbors = list[tuple[Any, float]]  # words or ids and their cosines, nearest first
 
 
 def search(
@@ -90,5 +93,5 @@ def describing_words(
 
 def named(parts: Parts, found: np.ndarray) -> list[Neighbors]:
     """The results of a search, as words."""
-    words = parts.vocabulary.words
+    words = words_of(parts)
     return [[(words[id_], cosine) for id_, cosine in row if id_ >= 0] for row in found.tolist()]

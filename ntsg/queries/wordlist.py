@@ -3,8 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
+from ntsg.parts import Parts
 
-class WordList(list[str]):
+
+def words_of(parts: Parts) -> list[Any]:
+    """The words by id, as the user gave them: integers in a model of ids, and else strings."""
+    return parts.vocabulary.integers if parts.settings.ids else parts.vocabulary.words
+
+
+class WordList(list[Any]):
     """A list that tells when it has been edited, so that the next caller can be given a new one.
 
     A new list for every caller would make `model.words[i]` in a loop take quadratic time.

@@ -25,7 +25,9 @@ GENSIM_NAMES = {
     "sg": "model",
     "hs": "loss",
     "callbacks": "callback",
+    "ns_exponent": "noise_exponent",
 }
+ALPHA_ADVICE = "alpha is LDA's prior on a document's topics, and the learning rate is lr= (--lr)"
 
 _TOKEN_RULE = Trait.WORDS | Trait.FIXED_BY_INIT
 _VOCABULARY = Trait.WORDS | Trait.FIXED_BY_TAGGING | Trait.INHERITED
@@ -99,7 +101,7 @@ class Settings(Reading):
     init: Any = setting(
         None, object, "A model, or word vectors, to go on from.", Trait.SGD | Trait.NOT_STORED)
     senses: bool | None = setting(
-        None, bool, "Find each word's senses. By default, the models with topics do.")
+        None, bool, "Find each word's senses. By default, models of text with topics do.")
     dim: int = setting(
         128, int, "Length of a word vector.", Trait.FIXED_BY_INIT, bounds=(1, MAX_DIM))
     window: int = setting(
@@ -152,6 +154,9 @@ class Settings(Reading):
     lowercase: bool = setting(True, bool, "Fold case.", _TOKEN_RULE)
     tokenized: bool = setting(
         False, bool, "Split at white space only, and keep tokens as is.", _TOKEN_RULE)
+    ids: bool = setting(
+        False, bool, "The tokens are integer ids. A matrix or lists of integers imply this.",
+        _VOCABULARY)
 
     threads: int | None = setting(
         None, int, "Threads; all usable cores by default.", Trait.RUNNING | Trait.FREE_ON_RESUME,
@@ -183,7 +188,8 @@ class Settings(Reading):
         for name in keywords.keys() - names:
             from difflib import get_close_matches
 
-            near = [GENSIM_NAMES[name]] if name in GENSIM_NAMES else get_close_matches(name, names)
+            close = get_close_matches(name, names, cutoff=0.65)
+            near = [GENSIM_NAMES[name]] if name in GENSIM_NAMES else close
             raise InputError(f"unknown setting {name!r}; use one of: {', '.join(near or names)}")
         return cls(**keywords)
 
@@ -198,7 +204,13 @@ class Settings(Reading):
 
     @property
     def finds_senses(self) -> bool:
-        return bool(self.preset.topic_role) if self.senses is None else self.senses
+        by_default = bool(self.preset.topic_role) and not self.ids
+        return by_default if self.senses is None else self.senses
+
+    @property
+    def fits_contexts(self) -> bool:
+        """Whether training makes the tables for contexts, which ids need only for their senses."""
+        return self.finds_senses or not self.ids
 
     def stored(self) -> dict[str, Any]:
         """What a model's file keeps."""
@@ -217,7 +229,11 @@ class Settings(Reading):
         role = self.preset.topic_role
         for name in self.unused():
             if getattr(self, name) is not getattr(Settings, name):  # which is its default
+                if name == "alpha":
+                    raise InputError(f"model {self.model!r} has no use for alpha: {ALPHA_ADVICE}")
                 raise InputError(f"model {self.model!r} has no use for {name}; leave it out")
+        if self.ids and (self.subwords or self.phrases or self.lemmas is not None):
+            raise InputError("integer ids have no subwords, phrases or lemmas; leave those out")
         if self.loss == "margin" and role == TopicRole.SEPARATE:
             raise InputError(f"model {self.model!r} has a logistic loss; for 'margin' use ntsg-1")
         if self.loss == "hierarchical":

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ntsg.arrays import Flags
+from ntsg.context.absent import AbsentSpace
 from ntsg.context.fitting import fit_space
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus
@@ -24,25 +25,26 @@ from ntsg.topics import Tagging, tag_corpus
 from ntsg.topics.tagging import stop_word_mask
 from ntsg.training.further.base import Base
 from ntsg.training.further.merger import Merger
-from ntsg.training.preparation import Prepared, prepare
+from ntsg.training.preparation import Prepared, prepare, settle_request
 
 
 @takes_keywords_of(Settings)
 def train(corpus: Source | Tagging, **settings: Any) -> Model:
-    """Learn word vectors, topics and senses from text.
+    """Learn word vectors, topics and senses from text, or vectors from sequences of ids.
 
     A setting left at None follows the model and the size of the corpus.
 
     Args:
         corpus: A path to a file or a folder, a list of `Path`s, an iterable of documents (each a
-            string or a list of tokens), or a `Tagging`.
+            string or a list of tokens), an integer matrix or lists of integers, or a `Tagging`.
         {settings}
 
     Example:
         >>> model = ntsg.train("corpus.txt", dim=32, epochs=2)
         >>> model.save("corpus.ntsg")
     """
-    stopwatch, asked = Stopwatch(), Settings.from_keywords(settings)
+    stopwatch = Stopwatch()
+    corpus, asked = settle_request(corpus, settings, wants_topics=False)
     runtime = Runtime.of(asked)
     with runtime.running():
         prepared = prepare(corpus, asked, settings.keys(), runtime)
@@ -69,7 +71,7 @@ def fit_topics(corpus: Source | Tagging, **settings: Any) -> Tagging:
         >>> tagging = ntsg.fit_topics("corpus.txt", topics=16)
         >>> twe = ntsg.train(tagging, model="twe-1", dim=32, epochs=1)
     """
-    asked = Settings.from_keywords(settings)
+    corpus, asked = settle_request(corpus, settings, wants_topics=True)
     if not asked.preset.topic_role:
         raise InputError(f"model {asked.model!r} has no topics to fit; leave it out")
     if asked.init is not None or asked.mpi:
@@ -77,7 +79,7 @@ def fit_topics(corpus: Source | Tagging, **settings: Any) -> Tagging:
     runtime = Runtime.of(asked)
     with runtime.running():
         encoded, topic_corpus, tagging, resolved, _ = prepare(
-            corpus, asked, settings.keys(), runtime
+            corpus, asked, settings.keys(), runtime, only_lda=True
         )
         return tagging or tag_corpus(encoded, topic_corpus, resolved, runtime)
 
@@ -93,7 +95,10 @@ def _train_anew(prepared: Prepared, runtime: Runtime, stopwatch: Stopwatch) -> L
     words, outputs, topic_vectors = embed(corpus, tags, settings, runtime)
     stopwatch.lap("embed")
 
-    space = fit_space(corpus, words, outputs, CURRENT, runtime)
+    if settings.record.fits_contexts:
+        space = fit_space(corpus, words, outputs, CURRENT, runtime)
+    else:
+        space = AbsentSpace.of(len(corpus.vocabulary), words.stride, CURRENT)
     inventory = _senses(corpus, tagging, space, settings, runtime)
     stopwatch.lap("senses")
 
@@ -121,7 +126,7 @@ def _train_further(
         words, topic_vectors = merger.vectors(embedding)
         stopwatch.lap("embed")
 
-        space = merger.space(words, runtime)
+        space = merger.space(words, settings, runtime)
         found = _senses(merger.renumbered_corpus(), tagging, space, settings, runtime)
         inventory = merger.inventory(found, space, runtime.backend)
         stopwatch.lap("senses")

@@ -1,23 +1,27 @@
 """The first stage: read what the user gave, and settle all that depends on it."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sized
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from ntsg.backends import get_backend
 from ntsg.corpus import Corpus, read_corpus, with_known_phrases, with_phrases
+from ntsg.corpus.building import read_id_corpus
 from ntsg.corpus.listed_entries import without_unused_entries
 from ntsg.errors import InputError
 from ntsg.io.container import crc32, kind_of
 from ntsg.runtime import Runtime
 from ntsg.runtime.budget import check_budget
 from ntsg.runtime.ranks import Ranks
-from ntsg.settings import Reading, Resolved, Settings, Trait
-from ntsg.settings.options import CORPUS_LEMMAS, TABLE_OF_LEMMAS
+from ntsg.settings import FILE_SETTINGS, Reading, Resolved, Settings, Trait
+from ntsg.settings.ids import with_id_keywords, with_id_schedule
+from ntsg.settings.options import ALPHA_ADVICE, CORPUS_LEMMAS, TABLE_OF_LEMMAS
 from ntsg.sources import list_files
+from ntsg.sources.id_sequences import detect_ids
 from ntsg.text import Tokenizer
 from ntsg.text.lemma_files import read_lemma_file
 from ntsg.text.lemmatizers import (
@@ -43,7 +47,25 @@ class Prepared(NamedTuple):
     base: Base | None
 
 
-def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runtime) -> Prepared:
+def settle_request(
+    source: Any, keywords: Mapping[str, Any], wants_topics: bool
+) -> tuple[Any, Settings]:
+    """The source, to be read from its start, and the settings that the keywords ask for."""
+    if not isinstance(source, Sized) and not keywords.get("ids"):
+        # A mistake in the settings should cost a stream none of its items.
+        get_backend(Settings.from_keywords(keywords).backend)
+    reading = Reading(**{name: keywords[name] for name in FILE_SETTINGS if name in keywords})
+    source, has_ids = detect_ids(source, reading)
+    if has_ids and keywords.get("ids") is False:
+        raise InputError("the tokens are integers; leave ids=False out, or give them as strings")
+    if has_ids or keywords.get("ids") is True:
+        keywords = with_id_keywords(keywords, wants_topics)
+    return source, Settings.from_keywords(keywords)
+
+
+def prepare(
+    source: Any, asked: Settings, given: Collection[str], runtime: Runtime, only_lda: bool = False
+) -> Prepared:
     """`given` names the settings that the user chose, which a tagging may not overrule."""
     tagging, base = _as_tagging(source), None
     if asked.mpi and (tagging or asked.topic_corpus is not None):
@@ -55,7 +77,10 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
     if asked.init is not None:
         if tagging:
             raise InputError("a tagging has its own words and topics; with init, give the text")
-        base = read_base(asked.init)
+        base = read_base(asked.init, asked.encoding)
+    if not only_lda:
+        _check_alpha_is_meant(asked, tagging, base)
+    if base:
         asked = replace(asked, **base.inherited(asked, given))
         asked.check_combination()
     if tagging:
@@ -64,11 +89,14 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
     elif base:
         corpus, topic_corpus, base = _read_with_base(base, source, table, asked, runtime)
     else:
-        corpus, topic_corpus = _read(source, _new_rule(asked, runtime), None, table, asked, runtime)
+        tokenizer = _new_rule(asked, runtime)
+        corpus, topic_corpus, _ = _read(source, tokenizer, None, table, asked, runtime)
     tokens = sum(runtime.ranks.gather(len(corpus.tokens)))
     earlier_tokens = int(base.vocabulary.counts.sum()) if base else 0
     vocabularies = [corpus.vocabulary, *([base.vocabulary] if base else [])]
     asked = without_unused_entries(asked, corpus.tokenizer, *vocabularies)
+    if asked.ids:
+        asked = with_id_schedule(asked, tokens, len(corpus.vocabulary))
     settings = Resolved.of(replace(asked, **corpus.tokenizer.settings), tokens, earlier_tokens)
     runtime.progress.log(
         f"{tokens:,} tokens, {len(corpus.vocabulary):,} words; "
@@ -80,6 +108,19 @@ def prepare(source: Any, asked: Settings, given: Collection[str], runtime: Runti
         _claim_checkpoints(prepared, runtime)
     _check_memory_and_disk(prepared, runtime)
     return prepared if settings.topics else prepared._replace(tagging=None)
+
+
+def _check_alpha_is_meant(asked: Settings, tagging: Tagging | None, base: Base | None) -> None:
+    """gensim calls the learning rate alpha, so here it needs a sign that LDA's prior is meant."""
+    earlier = tagging.settings["alpha"] if tagging else None
+    if base and base.parts:
+        earlier = base.parts.settings.alpha
+    signs = asked.topics, asked.beta, asked.lda_iterations, asked.topic_corpus, asked.lr
+    if asked.alpha not in (None, earlier) and all(sign is None for sign in signs):
+        raise InputError(
+            f"{ALPHA_ADVICE}: write lr={asked.alpha:g}. To set the prior, also give topics=, "
+            "beta= or lr=; beta=0.01 is the default"
+        )
 
 
 def _claim_checkpoints(prepared: Prepared, runtime: Runtime) -> None:
@@ -131,14 +172,17 @@ def _lemmatizer(settings: Settings, table: Pairs | None, keeps_rule: bool) -> Le
 
 def _read_with_base(
     base: Base, source: Any, table: Pairs | None, settings: Settings, runtime: Runtime
-) -> tuple[Corpus, Corpus | None, Base]:
+) -> tuple[Corpus, Corpus | None, Base | None]:
     """Read so that the text and the base spell their words alike. A model brings its own rule."""
+    if settings.ids:
+        base.check_has_ids()
     if base.parts:
-        return *_read(source, base.parts.tokenizer, base, table, settings, runtime), base
+        return _read(source, base.parts.tokenizer, base, table, settings, runtime)
     tokenizer = _new_rule(settings, runtime)
-    base = base.respelled(tokenizer)
-    corpus, topic_corpus = _read(source, tokenizer, base, table, settings, runtime)
-    return corpus, topic_corpus, base.with_counts(corpus)
+    corpus, topic_corpus, joined = _read(
+        source, tokenizer, base.respelled(tokenizer), table, settings, runtime
+    )
+    return corpus, topic_corpus, joined and joined.with_counts(corpus)
 
 
 def _read(
@@ -148,7 +192,8 @@ def _read(
     table: Pairs | None,
     settings: Settings,
     runtime: Runtime,
-) -> tuple[Corpus, Corpus | None]:
+) -> tuple[Corpus, Corpus | None, Base | None]:
+    """The corpus, the topic corpus, and the base with its phrases spelt as the corpus has them."""
     known, keeps_rule = base.vocabulary if base else None, bool(base and base.parts)
     lemmatizer = _lemmatizer(settings, table, keeps_rule)
     reading = Reading.of(settings)
@@ -157,29 +202,32 @@ def _read(
         list_files(settings.topic_corpus, other)  # a missing file is an error before the work
     with runtime.progress.stage("read", None) as meter:
         common: dict[str, Any] = {"threads": runtime.threads, "advance": meter.advance}
-        corpus = read_corpus(
-            source,
-            tokenizer,
-            reading,
-            min_count=settings.min_count,
-            known=known,
-            keeps_rule=keeps_rule,
-            lemmatizer=lemmatizer,
-            ranks=runtime.ranks,
-            **common,
-        )
+        main: dict[str, Any] = {"min_count": settings.min_count, "known": known, **common}
+        main["ranks"] = runtime.ranks
+        if settings.ids:
+            corpus = read_id_corpus(source, reading, **main)
+        else:
+            corpus = read_corpus(
+                source, tokenizer, reading, keeps_rule=keeps_rule, lemmatizer=lemmatizer, **main
+            )
         _check_contexts(corpus, settings.min_count, runtime.ranks)
+        if base and not base.parts and settings.phrases:
+            base = base.with_phrases(corpus.vocabulary)
+            known = base.vocabulary
         if settings.phrases or (known and len(known.phrases)):
             phrases = cast(bool | tuple[str, ...], settings.phrases)  # as checking has left it
             corpus = with_phrases(
                 corpus, phrases, settings.min_count, runtime.threads, known, runtime.ranks
             )
+            if base and not base.parts:
+                base = base.with_phrases_spelt_as(corpus.vocabulary)
         if settings.topic_corpus is None:
-            return corpus, None
-        topic_corpus = read_corpus(
-            settings.topic_corpus, corpus.tokenizer, other, vocabulary=corpus.vocabulary, **common
-        )
-        return corpus, with_known_phrases(topic_corpus, runtime.threads)
+            return corpus, None, base
+        common["vocabulary"] = corpus.vocabulary
+        if settings.ids:
+            return corpus, read_id_corpus(settings.topic_corpus, other, **common), base
+        topic_corpus = read_corpus(settings.topic_corpus, corpus.tokenizer, other, **common)
+        return corpus, with_known_phrases(topic_corpus, runtime.threads), base
 
 
 def _check_contexts(corpus: Corpus, min_count: int, ranks: Ranks) -> None:

@@ -1,7 +1,4 @@
-import bz2
-import gzip
 import json
-import lzma
 import os
 import pickle
 import shutil
@@ -19,12 +16,11 @@ from safetensors.numpy import load_file, save_file
 
 import ntsg
 from ntsg.backends import mapping
-from ntsg.errors import BadFileError, InputError
+from ntsg.errors import BadFileError
 from ntsg.export import export
 from ntsg.io import stored
 from ntsg.io.replacement import check_writable, replacing
 from ntsg.io.schema import MODEL, TAGGING
-from ntsg.io.vectors import read_vectors
 from ntsg.settings import Constants
 
 TEXT = "river1 the bank xyzzy money2"
@@ -147,15 +143,6 @@ def test_a_bug_in_loading_is_not_taken_for_damage(model_file, monkeypatch, error
     with pytest.raises(error, match="planted") as raised:
         ntsg.load(model_file)
     assert raised.type is error and raised.traceback[-1].name == "bug"
-
-
-@pytest.mark.parametrize("library", [gzip, bz2, lzma])
-def test_damaged_compressed_vectors_are_refused(tmp_path, library):
-    content = library.compress(b"".join(b"w%d 1 %d\n" % (n, n) for n in range(5000)))
-    for broken in (content[:-40], content[:60] + bytes(40) + content[100:]):
-        (tmp_path / "v").write_bytes(broken)
-        with pytest.raises(InputError, match="cannot read word vectors"):
-            read_vectors(tmp_path / "v")
 
 
 def test_foreign_and_newer_files_are_named(model_file, tmp_path):

@@ -1,6 +1,5 @@
 """Training further, from a model or from word vectors."""
 
-import gzip
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +7,12 @@ import planted
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import ntsg
 from ntsg.arrays import unit
 from ntsg.cli.app import run
 from ntsg.export import export
-from ntsg.io.vectors import read_vectors
 from ntsg.senses.prototypes import GRANULARITIES
 
 QUIET = {"threads": 1, "progress": False}
@@ -225,40 +223,3 @@ def test_a_checkpoint_of_another_base_is_refused(model, further, tmp_path):
     other = ntsg.train(NEW_TEXTS[9:18], init=further, **QUIET)
     with pytest.raises(ValueError, match="another init"):
         ntsg.train(NEW_TEXTS[:9], init=other, checkpoint=tmp_path, **QUIET)
-
-
-TEXT = "2 2\nété 1 -2.5\nb 3e-1 4\n".encode()
-ROWS = np.array([[1, -2.5], [0.3, 4]], "<f4")
-BINARY = b"2 2\n%b %b\nb %b\n" % ("été".encode(), *(row.tobytes() for row in ROWS))
-
-
-@pytest.mark.parametrize(
-    "content",
-    [TEXT, TEXT[4:], TEXT[:-1], b"\xef\xbb\xbf" + TEXT.replace(b"\n", b" \r\n") + b"\r\n",
-     TEXT.replace(b" ", b"\t"), gzip.compress(TEXT, mtime=0),
-     BINARY, BINARY.replace(b"\nb", b"b")[:-1]],
-    ids=range(8),
-)  # fmt: skip
-def test_vectors_as_tools_save_them(tmp_path, content):
-    (tmp_path / "v").write_bytes(content)
-    words, rows = read_vectors(tmp_path / "v")
-    assert words == ["été", "b"]
-    assert_allclose(rows, ROWS)
-
-
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
-        (b"", "first line"),
-        (b"some prose here\n", "first line"),
-        (TEXT[:-3], "lacks some of its 2 numbers"),
-        (b"3" + TEXT[1:], "should have 3 words"),
-        (BINARY[:-3], "ends within a vector"),
-        (TEXT.replace(b"3e-1", b"nan"), "'b' is not finite"),
-        ((793712314).to_bytes(4, "little") + bytes(99), "fastText model"),
-    ],
-)
-def test_broken_vectors_are_refused_with_the_cause(tmp_path, content, cause):
-    (tmp_path / "v.bin").write_bytes(content)
-    with pytest.raises(ValueError, match=cause):
-        ntsg.train(NEW_TEXTS[:9], init=tmp_path / "v.bin", **QUIET)

@@ -31,7 +31,8 @@ class Contents(NamedTuple):
 
 def upgraded_tagging(old: Contents) -> Contents:
     """Its marks are valid as they are, and only record no capitals."""
-    old.description["settings"]["lemmas"] = None  # in place, so a missing key is still reported
+    # In place, so that a missing key is still reported.
+    old.description["settings"].update(lemmas=None, ids=False)
     return old
 
 

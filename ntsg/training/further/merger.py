@@ -6,6 +6,7 @@ import numpy as np
 
 from ntsg.arrays import Flags, Floats, Ids, aligned_zeros
 from ntsg.backends import Backend
+from ntsg.context.absent import AbsentSpace
 from ntsg.context.fitting import fit_space
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus, Vocabulary, scratch_array
@@ -100,12 +101,14 @@ class Merger:
         is_rounded = parts is not None and not len(parts.words.unrounded)
         return WordVectors.of(table, ngrams, is_rounded), topics
 
-    def space(self, words: WordVectors, runtime: Runtime) -> ContextSpace:
+    def space(self, words: WordVectors, settings: Resolved, runtime: Runtime) -> ContextSpace:
         """The base's space of contexts if it can be kept, since its senses lie there. Otherwise
         one that is fitted to the new text. Either is then extended to all the merged words."""
         constants = CURRENT
         if parts := self.base.parts:
             constants = replace(CURRENT, **parts.constants.built_into("subwords"))
+        if not settings.record.fits_contexts:
+            return AbsentSpace.of(len(self.vocabulary), words.stride, constants)
         if parts and self._keeps_space:
             space, ids = replace(parts.space, constants=constants), self.old_ids
             before = Embedded(self.base.vectors, self.base.vocabulary.free_counts)
@@ -127,7 +130,8 @@ class Merger:
         return replace(self.corpus, tokens=tokens, vocabulary=vocabulary)
 
     def inventory(self, new: Inventory, space: ContextSpace, backend: Backend) -> Inventory:
-        if not (parts := self.base.parts):
+        parts = self.base.parts
+        if not parts or isinstance(parts.space, AbsentSpace) or isinstance(space, AbsentSpace):
             return new
         old = parts.inventory
         if not self._keeps_space:
@@ -141,7 +145,9 @@ class Merger:
     def _keeps_space(self) -> bool:
         """Whether the base's tables for contexts were made with today's constants for them."""
         parts, today = self.base.parts, CURRENT.built_into("contexts")
-        return parts is not None and parts.constants.built_into("contexts") == today
+        if parts is None or isinstance(parts.space, AbsentSpace):
+            return False
+        return parts.constants.built_into("contexts") == today
 
     def _inverse(self, ids: Ids) -> Ids:
         """For each word of the joint vocabulary, its place in `ids`, or -1."""
@@ -163,7 +169,7 @@ def _joint_vocabulary(
 
     # Phrases keep the precedence by which the new text was joined: first those that the user has
     # newly listed, then the base's, and then those that were newly found.
-    is_known = base_ids[new.phrases[:, 0]] >= 0
+    is_known = np.isin(base_ids[new.phrases[:, 0]], old.phrases[:, 0])
     listed = is_known.argmax() if is_known.any() else 0
     old_phrases = np.append(old_ids, np.int32(-1))[old.phrases]  # -1 pads a phrase's row
     new_phrases = np.append(new_ids, np.int32(-1))[new.phrases]
