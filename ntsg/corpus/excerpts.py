@@ -12,7 +12,6 @@ PAGE = 256  # characters, so that an offset within a page fits in a byte
 SHOWN_WORDS = 14  # on each side of a word, unless the reader asks for more
 # An excerpt has room for this many characters a word, so that a long run of signs cannot flood it.
 MAX_CHARACTERS_PER_WORD = 90
-_LONGEST_GAP_READ = 1 << 12  # characters; it is quicker to skip a longer one
 
 
 class Excerpt(NamedTuple):
@@ -49,15 +48,6 @@ class StoredText:
             str(utf8[first:end], "utf-8", "surrogatepass")[skipped : skipped + length]
             for first, end, skipped, length in rows
         ]
-
-    def initials(self, positions: Offsets) -> np.ndarray:
-        """The first character of each of these tokens, which should rise and lie close together."""
-        if not len(starts := self.token_starts(positions)):
-            return np.empty(0, "<U1")
-        runs = np.split(starts, np.flatnonzero(np.diff(starts) > _LONGEST_GAP_READ) + 1)
-        texts = self.stretches(*np.array([(run[0], run[-1] + 1) for run in runs]).T)
-        arrays = (np.frombuffer(t.encode("utf-32-le", "surrogatepass"), "<U1") for t in texts)
-        return np.concatenate([text[run - run[0]] for text, run in zip(arrays, runs, strict=True)])
 
     def _offsets(self, numbers: Offsets) -> Offsets:
         pages = self.span_firsts.searchsorted(numbers, "right") - 1

@@ -9,7 +9,6 @@ import pytest
 from interface_helpers import train
 
 import ntsg
-from ntsg.analysis.selection import Selection
 from ntsg.cli.sample import wikipedia_articles
 from ntsg.corpus import Encoder, index_batches, indexing
 from ntsg.corpus.index import are_in_phrases, vocabulary_fingerprint
@@ -148,8 +147,3 @@ def test_a_later_word_of_a_phrase_has_the_case_that_its_first_word_shows(text, c
     places = index.places_of(model.words.index("york"))
     assert are_in_phrases(places).tolist() == [True]
     assert index.targets(places, 5).cases().tolist() == [case]
-
-
-def test_capitals_are_counted_within_sentences(model):
-    index = ntsg.index(model, ["Bank the Bank the bank. Bank the Bank"])
-    assert Selection.of(index).capital_counts()[:, model.words.index("bank")].tolist() == [1, 2]
