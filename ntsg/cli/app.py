@@ -20,6 +20,7 @@ from ntsg.cli import (
     demo,
     describing,
     evaluating,
+    exploring,
     exporting,
     pictures,
     senses,
@@ -39,6 +40,7 @@ COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
     "Train": (demo.demo, training.train, training.lda),
     "Look at a model": (describing.info, describing.topics, pictures.plot, pictures.report),
     "Ask about words": (
+        exploring.explore,
         senses.senses,
         uses.concordance,
         defining.define,
