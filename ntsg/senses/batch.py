@@ -4,7 +4,7 @@ For each word:
 
 1. K-means cuts its uses into small clusters. A cluster that occurs in only a few documents may be
    an accident of those, and is dissolved into the others.
-2. Average linkage joins the clusters into a tree.
+2. Average linkage joins the clusters into a tree, with each weighted by its number of uses.
 3. The tree is cut into senses, once for each granularity.
 4. Clusters that are nearly the same are merged. What remains are the prototypes.
 
@@ -61,7 +61,7 @@ def find_prototypes(batch: WordBatch) -> Prototypes:
     lower_case = sample.bincount(labels, clusters, cases < 0)
 
     # 2. The trees.
-    tree = trees.join(_similarity(sums, sample), sizes > 0)
+    tree = trees.join(_similarity(sums, sample), sizes)
 
     # 3. The senses.
     coarse, normal, fine, nearly_same = (

@@ -7,19 +7,20 @@ leaf's parent, and the similarity at which it joined that parent.
 
 import numpy as np
 
-from ntsg.arrays import Floats, Mask, Offsets
+from ntsg.arrays import Floats, Offsets
 
 NEVER = -2.0  # the similarity of a leaf that has no parent, which is below any cosine
 
 
-def join(similarity: Floats, exists: Mask) -> tuple[Offsets, Floats]:
+def join(similarity: Floats, sizes: np.ndarray) -> tuple[Offsets, Floats]:
     """Average linkage for a batch of words: each leaf's parent, and the similarity of their join.
 
-    `similarity` is (words, leaves, leaves), and `exists` masks the leaves that take part. SciPy's
-    linkage takes one word a call, which would hold the GIL for most of the stage.
+    `similarity` is (words, leaves, leaves). The average is weighted by the leaves' `sizes`, and a
+    leaf of size zero takes no part. SciPy's linkage takes one word a call, which would hold the GIL
+    for most of the stage.
     """
-    word_count, leaves = exists.shape
-    branch_sizes, leaf_counts = np.ones(exists.shape, np.float32), exists.sum(axis=1)
+    (word_count, leaves), exists = sizes.shape, sizes > 0
+    branch_sizes, leaf_counts = sizes.astype(np.float32), exists.sum(axis=1)
     parents = np.tile(np.arange(leaves), (word_count, 1))
     joined_at = np.full(exists.shape, NEVER, np.float32)
     can_join = exists[:, :, None] & exists[:, None] & ~np.eye(leaves, dtype=bool)

@@ -69,10 +69,13 @@ def find_senses(contexts, cases, documents):
     bag_length = np.linalg.norm(contexts[:, :BAG_DIM].mean(axis=0))
     specificity = min(bag_length / constants.FUNCTION_WORD_BAG_LENGTH, 1)
     distances = (1 - directions @ directions.T) * specificity
-    tree = hierarchy.average(squareform(distances, checks=False))
+    # A cluster stands in the tree once for each of its uses, which weights it by its size.
+    leaves = np.repeat(np.arange(len(clusters)), list(map(len, clusters)))
+    tree = hierarchy.average(squareform(distances[leaves][:, leaves].clip(min=0), checks=False))
 
     def branches(similarity):
         labels = hierarchy.fcluster(tree, 1 - similarity, "distance")
+        labels = labels[np.unique(leaves, return_index=True)[1]]
         return [[clusters[i] for i in np.flatnonzero(labels == label)] for label in set(labels)]
 
     def has_capital(uses):
