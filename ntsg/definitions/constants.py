@@ -4,10 +4,11 @@ bench/definitions.py measures the method as a whole. A "cluster" is a prototype 
 corpus found.
 """
 
-# From examples to prototypes. Taking out any of the first four lowered the scores on the homonyms,
-# the heteronyms, SemCor and TWSI, but their exact values were not tuned.
-SMOOTHING_WEIGHT = 1.5  # of the clusters that a lone example resembles, beside the example itself
-CHANCE_COSINE = 0.25  # an example that is no nearer than this to any cluster is hardly smoothed
+# From examples to prototypes. The first two and LOGIT_SCALE were tuned with one example a sense, on
+# the homonyms, the heteronyms, SemCor and TWSI. More smoothing helps with meanings that training
+# had, and harms with those that it lacked. The others were not tuned.
+SMOOTHING_WEIGHT = 3.0  # of the clusters that a lone example resembles, beside the example itself
+CHANCE_COSINE = 0.2  # an example that is no nearer than this to any cluster is hardly smoothed
 UNMATCHED_COSINE = 0.36  # a cluster no nearer than this to any sense is mostly "none of these"
 EXEMPLAR_PRIOR = 0.02  # of the prototype that each single example becomes
 LOGIT_SCALE = 10.0  # log odds for each unit of cosine, between an example or sense and a cluster
@@ -18,8 +19,10 @@ MIN_SHARE = 1e-4  # of a sense that no known text has
 # The classifier. Tuned on the same four sets, for accuracy and calibration.
 INVERSE_PENALTY = 5.0  # the C of its L2 penalty
 HALF_TRUST_EXAMPLES = 10  # with so many examples, it counts as much as the prototypes do
-KEPT_SENSE_EXAMPLES = 60  # a word's found senses, if all are kept, weigh as so many examples
-KEPT_LABEL_NOISE = 0.25  # the part of a kept cluster's label that is spread over all the senses
+KEPT_SENSE_EXAMPLES = 120  # a word's found senses, if all are kept, weigh as so many examples
+KEPT_LABEL_NOISE = (
+    0.25  # the part of a kept cluster's label that goes to the senses by their priors
+)
 
 # Fitting the shares to a corpus. Not tuned.
 MAX_FITTED_USES = 4000  # which give a share to within 1.6 points, at 95% confidence

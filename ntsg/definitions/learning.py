@@ -86,10 +86,12 @@ def _training_set(entry: Entry, senses: int) -> tuple[np.ndarray, np.ndarray]:
     is_kept = _are_kept(entry)
     rows = np.flatnonzero(is_kept | (entry.origins == EXAMPLE))
     labels, noise = np.eye(senses)[entry.senses[rows]], constants.KEPT_LABEL_NOISE
-    soft_labels = (1 - noise) * labels + noise / senses
-    weights = constants.KEPT_SENSE_EXAMPLES * entry.priors[rows, None]
-    return rows, np.where(is_kept[rows, None], weights * soft_labels, labels)
+    if (kept := is_kept[rows]).any():
+        priors = entry.priors[is_kept]
+        soft_labels = (1 - noise) * labels[kept] + noise * np.average(labels[kept], 0, priors)
+        labels[kept] = constants.KEPT_SENSE_EXAMPLES * priors[:, None] * soft_labels
+    return rows, labels
 
 
 def _are_kept(entry: Entry) -> np.ndarray:
-    return (entry.origins == FOUND) & (entry.senses != UNMATCHED)
+    return (entry.origins == FOUND) & (entry.senses != UNMATCHED) & (entry.priors > 0)

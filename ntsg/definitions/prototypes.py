@@ -85,7 +85,10 @@ def _centroid(given: Evidence, clusters: Entry) -> Prototypes:
     examples, count = _exemplars(given).prototypes, len(given.examples)
     # The last column stands for no cluster, and takes the weight if none is near.
     chance = np.full(count, constants.LOGIT_SCALE * constants.CHANCE_COSINE)
-    logits = np.column_stack([_affinities(examples, clusters.prototypes), chance])
+    # A large cluster is likelier, but only by the root of its size, as users define rare senses.
+    sizes = np.maximum(clusters.prototypes.shares, constants.MIN_SHARE)
+    log_priors = np.log(sizes * len(sizes) / sizes.sum()) / 2
+    logits = np.column_stack([_affinities(examples, clusters.prototypes) + log_priors, chance])
     resembled = softmax(logits)[:, :-1] @ clusters.prototypes.directions()
     smoothed = examples.directions() + constants.SMOOTHING_WEIGHT / count**0.5 * resembled
     mean = TYPICAL_LENGTH * unit(unit(smoothed).mean(axis=0, keepdims=True)).astype(np.float32)
@@ -116,6 +119,9 @@ def _new_sense(
 ) -> Entry:
     """A sense's parts of the clusters, followed by its centroid."""
     parts = _parts(clusters, responsibilities)
+    # The total of the parts' priors goes halfway, on a log scale, to that of an average sense.
+    if total := parts.priors.sum():
+        parts = parts._replace(priors=parts.priors * np.sqrt(0.5 / senses / total))
     share = np.full(1, constants.MIN_SHARE if len(responsibilities) else 1 / senses, np.float32)
     own = Entry.of(replace(centroid, shares=share), GROWN)
     entry = Entry.concatenate([parts, own._replace(priors=np.full_like(share, 0.5 / senses))])

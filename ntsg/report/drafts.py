@@ -71,7 +71,7 @@ def _table(survey: WordSurvey, found: SenseSurvey, name: str, group: list[int]) 
     if sense.is_name:
         yield "# It is mostly a proper name."
     if group[0] == sense.id and len(group) > 1:
-        yield f"# Senses {', '.join(map(str, group))} are related. To merge them: from = {group}"
+        yield f"# Senses {', '.join(map(str, group))} are related, and may be one meaning."
     if survey.occurrences:
         yield f"# In the corpus: {found.occurrences:,} uses; estimated share {percent(found.share)}"
     for side, collocates in found.collocates._asdict().items():

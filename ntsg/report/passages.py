@@ -111,10 +111,10 @@ def _survey_word(
             sense,
             whole.counts[number],
             whole.shares[number],
-            uses.clearest_passages(number, passages),
+            clearest := uses.clearest_passages(number, passages),
             uses.random_passages(number, passages),
             find_collocates(index, word, uses.places[uses.senses == number]),
-            _survey_subsenses(uses, sense, whole, min(passages, 1)),
+            _survey_subsenses(uses, sense, whole, clearest),
         )
         for number, sense in enumerate(model.senses(word))
     ]
@@ -131,11 +131,15 @@ def _survey_word(
 
 
 def _survey_subsenses(
-    uses: WordUses, sense: Sense, whole: Group, passages: int
+    uses: WordUses, sense: Sense, whole: Group, shown: list[Passage]
 ) -> list[SubsenseSurvey]:
+    """Where it can, a sub-sense gets another passage than those that its sense has `shown`."""
+    texts = {passage.text for passage in shown}
     share_per_use, surveys = whole.shares[sense.id] / max(whole.counts[sense.id], 1), []
     for subsense in descendants(sense):
         count = int(uses.subsenses[subsense.label].has_branch.sum())
-        clearest = uses.subsense_passages(subsense.label, passages)
+        clearest = uses.subsense_passages(subsense.label, len(shown) + 1 if shown else 0)
+        clearest = sorted(clearest, key=lambda passage: passage.text in texts)[:1]
+        texts.update(passage.text for passage in clearest)
         surveys.append(SubsenseSurvey(subsense, count, count * share_per_use, clearest))
     return surveys

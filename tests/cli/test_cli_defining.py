@@ -81,3 +81,18 @@ def test_a_mistake_gets_its_line_and_a_cure(cli, model_file, text, line, cure):
     refusal = cli("define", model_file, "s.toml", "-o", "new").refusal
     assert f"s.toml:{line}: " in refusal and cure in refusal
     assert not Path("new").exists()
+
+
+def test_the_offered_uses_once_checked_give_the_accuracy(cli, model_file, corpus_file):
+    tables = {"money": "from = [0]\nchecked = [\n", "river": "from = [1]\nchecked = [\n"}
+
+    def define():
+        Path("s.toml").write_text("".join(f"[bank.{n}]\n{t}]\n" for n, t in tables.items()))
+        return cli("define", model_file, "s.toml", "--corpus", corpus_file, "-o", "new").out
+
+    first = define()
+    assert "accuracy is unknown" in first
+    for line in first.partition("Random uses to check")[2].splitlines():
+        if "[[" in line:
+            tables["money" if "money" in line else "river"] += line + "\n"
+    assert "About 100% of uses get the right sense (95% interval 84" in define()
