@@ -33,7 +33,8 @@ BERT = "google-bert/bert-base-uncased"
 EXAMPLES = {1: 100, 3: 30, 10: 10, 30: 10}  # and their draws: the luck of a lone example is great
 BERT_BATCH = 16
 LABELS = 40  # of each word's uses
-MIN_USES = {"SemEval-2013": 60, "SemCor": 100, "homonyms": 60, "heteronyms": 60}  # of a word
+MIN_USES = 60  # of a word, so that at least 20 are left to test
+SETS = ("SemEval-2013", "SemCor", "homonyms", "heteronyms")
 
 Chosen = dict[str, list[np.ndarray]]  # for each word, each sense's examples among its uses
 # For each word, how well each of its uses fits each sense, and any of them.
@@ -159,7 +160,7 @@ def labelled_words(model: ntsg.Model, name: str) -> dict[str, Target]:
     return {
         key: target
         for key, target in targets.items()
-        if len(target.gold) >= MIN_USES[name] and target.gold.any()
+        if len(target.gold) >= MIN_USES and target.gold.any()
         if (word := target.occurrences[0][0]) in model and model.senses(word, 1)[0].examined
     }
 
@@ -221,6 +222,7 @@ def after_labels(
         "the mean probability of those answers": confidence,
         'the same, with "none of these" as wrong': of_tags,
         "the estimate of that by cross-validation": reviewed.validation.overall.value,
+        # This is under 95 even if the interval is right, as `of_tags` is itself from a few uses.
         "words whose 95% interval holds it": low <= of_tags <= high,
         "found senses, named by their commonest label": uncorrected,
         "and corrected by the labels that they got wrong": corrected,
@@ -230,7 +232,7 @@ def after_labels(
 
 def corrections_table(seeds: list[ntsg.Model]) -> str:
     header, rows = [""], defaultdict(list)
-    for name in MIN_USES:
+    for name in SETS:
         figures = []
         for seed, model in enumerate(seeds):
             random, targets = np.random.default_rng(seed), labelled_words(model, name)
