@@ -158,8 +158,9 @@ def plants(count: int) -> list[Plant]:
 def with_plants(texts: list[Speech], pairs: list[Plant]) -> list[Speech]:
     def changed(text: Speech) -> Speech:
         taken = {old: new for new, old, year in pairs if text["year"] >= year}
-        pieces = re.split(r"(\w+)", text["text"])
-        return {**text, "text": "".join([taken.get(piece.lower(), piece) for piece in pieces])}
+        pieces = re.split(r"(\W+)", text["text"]) if taken else [text["text"]]
+        replaced = map(taken.get, map(str.lower, pieces), pieces)
+        return {**text, "text": "".join(replaced)}
 
     return list(map(changed, texts))
 

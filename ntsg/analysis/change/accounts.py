@@ -111,7 +111,7 @@ def _unmatch_misfits(uses: WordUses, sense: int, sides: np.ndarray) -> None:
 
     The model may lack a meaning that only one side has. The sense is at home on the side whose uses
     it fits better. Each use is placed on the line from that side's mean context to the other's. If
-    many of the other side's lie beyond nearly all of those at home, they are another meaning.
+    those are far apart, the uses that lie beyond nearly all of those at home are another meaning.
     """
     members = [np.flatnonzero((uses.senses == sense) & (sides == side)) for side in (0, 1)]
     if min(len(np.unique(uses.documents[own])) for own in members) < 2 * MIN_DOCUMENTS:
@@ -121,8 +121,9 @@ def _unmatch_misfits(uses: WordUses, sense: int, sides: np.ndarray) -> None:
     )
     at_home, abroad = (uses.contexts(uses.shortlist(own)) for own in (home, away))
     line = abroad.mean(axis=0) - at_home.mean(axis=0)
-    limit = np.quantile(_held_out_places(at_home, line, -1), constants.MISFIT_QUANTILE)
-    if np.mean(_held_out_places(abroad, line, 1) > limit) >= constants.MIN_MISFIT_SHARE:
+    home_places = _held_out_places(at_home, line, -1)
+    if _held_out_places(abroad, line, 1).mean() - home_places.mean() >= constants.MISFIT_DISTANCE:
+        limit = np.quantile(home_places, constants.MISFIT_QUANTILE)
         for block in blocks(len(away), _USES_AT_ONCE):
             misfits = away[block][uses.contexts(away[block]) @ line > limit]
             uses.senses[misfits] = uses.probabilities.shape[1] - 1

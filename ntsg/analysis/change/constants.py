@@ -3,7 +3,7 @@
 # Evidence
 MIN_DOCUMENTS = 5  # on each side of a comparison
 COPIED_WORDS = 6  # a use is a copy if so many words before it, or after it, are another use's
-MAX_PASSAGES = 800  # about so many of a word's passages are sampled, evenly from the groups
+MAX_PASSAGES = 600  # about so many of a word's passages are sampled, evenly from the groups
 CENTRE_TOKENS = 20_000  # whose contexts give the corpus's mean context
 TOPIC_DOCUMENTS = 30_000  # that are sampled for the topics, evenly from the groups
 
@@ -39,7 +39,8 @@ PERIODS_PER_SIDE, MAX_PERIODS = 2, 8
 # A sense is gained or lost if its share is under RARE_SENSE on one side, and so many times as large
 # on the other.
 RARE_SENSE, GAIN_RATIO = 0.1, 3
-# One side's uses of a sense are unmatched where they lie beyond this quantile of the other side's,
-# if at least this share of them do.
-MISFIT_QUANTILE, MIN_MISFIT_SHARE = 0.95, 0.5
+# If the mean contexts of a sense's uses on the two sides have at least this squared distance, those
+# that lie beyond this quantile of the better fitting side's are unmatched. The distance was chosen
+# by reading nine words of the UN speeches, in which a mere drift of subject gives 0.03 to 0.07.
+MISFIT_DISTANCE, MISFIT_QUANTILE = 0.1, 0.9
 DRIFT_PASSAGES = 20_000  # that are sampled to place the groups between the two sides

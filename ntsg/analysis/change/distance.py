@@ -56,8 +56,9 @@ def sums_by(backend: Backend, keys: np.ndarray, rows: Floats, weights: np.ndarra
 
 def deviations(backend: Backend, keys: np.ndarray, rows: Floats, weights: np.ndarray) -> Floats:
     """Each row less the weighted mean of the rows with its key."""
-    means = sums_by(backend, keys, rows, weights / np.bincount(keys, weights)[keys])
-    return rows - (means if len(means) == 1 else means[keys])
+    if not keys.any():
+        return rows - (weights / weights.sum()).astype(np.float32) @ rows
+    return rows - sums_by(backend, keys, rows, weights / np.bincount(keys, weights)[keys])[keys]
 
 
 def measure_distance(

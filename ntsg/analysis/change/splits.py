@@ -28,39 +28,38 @@ class Finding(NamedTuple):
     distance: Distance  # whose p-value allows for all the splits that were tried
     pivot: int
     # The earliest and the latest group with which the second side may begin. It is None if the
-    # pivot only halves the documents, because the change is gradual or no split stands out.
+    # change is gradual, or if no split stands out.
     bounds: tuple[int, int] | None
 
 
 def find_change(
     backend: Backend, design: Design, documents: Documents, softening: float
 ) -> Finding | None:
-    """The distance at the split that explains most by least squares, if that split is significant
-    and no steady trend explains as much. Otherwise the distance at the most even split, because the
-    best of many would be too large by chance."""
+    """The distance at the split that explains most by least squares, if that split is significant.
+    Otherwise it is at the most even split, because the best of many would be too large by chance.
+    """
     present, groups = np.unique(documents.groups, return_inverse=True)
-    if len(present) < 2:
+
+    def measure_at(split: int, tried: int) -> Distance | None:
+        is_second = design.is_second(documents.groups, present[split])
+        found = measure_distance(backend, documents, is_second, softening)
+        return found and found._replace(p=min(found.p * tried, 1))  # Bonferroni's rule
+
+    if len(present) <= 2:
+        found = measure_at(1, 1) if len(present) == 2 else None
+        return found and Finding(found, int(present[1]), (int(present[0]) + 1, int(present[1])))
+
+    splits = _Splits(backend, design, documents._replace(groups=groups))
+    if not (tried := int(np.count_nonzero(splits.is_possible))):
         return None
-    if len(present) == 2:
-        tried, best, evenest = 1, 1, 1
-        bounds: tuple[int, int] | None = (int(present[0]) + 1, int(present[1]))
-    else:
-        splits = _Splits(backend, design, documents._replace(groups=groups))
-        if not (tried := int(np.count_nonzero(splits.is_possible))):
-            return None
-        best, evenest = splits.best, splits.evenest
-        bounds = splits.turning_point(present) if design.ordered else (present[best],) * 2
-
-    def at(split: int, bounds: tuple[int, int] | None) -> Finding | None:
-        is_second = design.is_second(documents.groups, pivot := int(present[split]))
-        if not (found := measure_distance(backend, documents, is_second, softening)):
-            return None
-        return Finding(found._replace(p=min(found.p * tried, 1)), pivot, bounds)  # Bonferroni
-
-    found = at(best, bounds) if bounds else None
-    if (tried == 1 and bounds) or (found and found.distance.p <= 1 - CONFIDENCE):
-        return found
-    return at(evenest, None)
+    found, pivot = measure_at(splits.best, tried), int(present[splits.best])
+    if found and found.p <= 1 - CONFIDENCE:
+        return Finding(
+            found, pivot, splits.turning_point(present) if design.ordered else (pivot, pivot)
+        )
+    if splits.evenest != splits.best:
+        found = measure_at(splits.evenest, tried)
+    return found and Finding(found, int(present[splits.evenest]), None)
 
 
 def likelihood_bounds(ratios: np.ndarray, groups: np.ndarray) -> tuple[int, int]:

@@ -106,7 +106,8 @@ class Usage:
 
     def by_document(self, uses: Uses) -> Documents:
         """Each document's mean vector, with the sum of its uses' weights."""
-        documents, numbers = np.unique(uses.documents, return_inverse=True)
+        documents = uses.documents[run_starts(uses.documents)]
+        numbers = documents.searchsorted(uses.documents)
         weights = np.bincount(numbers, uses.weights)
         means = sums_by(self.model.backend, numbers, uses.vectors, uses.weights / weights[numbers])
         return documents_with(self.design, documents, means, weights)
