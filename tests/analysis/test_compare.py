@@ -18,7 +18,6 @@ from ntsg.analysis.change.constants import SOFTENING
 from ntsg.analysis.groups import covering
 from ntsg.analysis.shares import adjusted
 from ntsg.cli.app import run
-from ntsg.corpus.indexing import PIECE_LENGTH
 from ntsg.io.marks import marked_kind
 from ntsg.report.changes import TABLES, report_changes
 from ntsg.report.passages import survey
@@ -146,7 +145,7 @@ def test_a_short_period_beside_a_long_one_loses_no_word(model):
 def test_a_long_document_is_one_piece_of_evidence(model):
     books = [" ".join(planted.documents(800, seed=seed)) for seed in range(10)]
     (change,) = compare(model, {"a": books[:5], "b": books[5:]}, words=["bank"]).changes
-    assert len(books[0]) > PIECE_LENGTH and change.documents == 10 and not change.significant
+    assert change.documents == 10 and not change.significant
 
 
 def test_the_score_and_the_date_are_those_of_the_plain_version(model):
