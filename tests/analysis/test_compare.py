@@ -200,9 +200,10 @@ def test_cutting_the_text_into_other_documents_hardly_changes_the_scores(model, 
     ours, theirs = by_word(compare(model, joined, "date").changes), by_word(by_year.changes)
     assert ours["sport0"].when == theirs["sport0"].when
     assert ours["sport0"].score == pytest.approx(theirs["sport0"].score, rel=0.15)
-    assert (
-        max(abs(ours[word].score - theirs[word].score) for word in ours if word != "sport0") < 0.05
-    )
+    # Twenty books are less evidence than 1,200 texts, so scores move within their intervals.
+    shifts = [abs(ours[word].score - theirs[word].score) for word in ours]
+    assert np.median(shifts) < 0.01 and np.quantile(shifts, 0.95) < 0.04
+    assert all(ours[word].low <= theirs[word].score <= ours[word].high for word in ours)
 
 
 def test_repeating_documents_changes_nothing(model, by_year):
