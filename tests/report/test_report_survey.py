@@ -8,7 +8,7 @@ import pytest
 
 import ntsg
 from ntsg.analysis import constants
-from ntsg.corpus import indexing
+from ntsg.corpus import index_batches
 from ntsg.report.passages import survey
 
 
@@ -73,7 +73,7 @@ def test_one_long_document_does_not_crowd_out_the_others(model, texts, monkeypat
 def test_cutting_a_long_document_changes_nothing(model, texts, monkeypatch, shape):
     corpus = [shape(" ".join(texts[:200]))]
     whole = survey(model, ["bank", "the"], corpus)
-    monkeypatch.setattr(indexing, "PIECE_LENGTH", 997)
+    monkeypatch.setattr(index_batches, "PIECE_LENGTH", 997)
     cut = survey(model, ["bank", "the"], corpus)
     assert [found.occurrences for found in cut] == [found.occurrences for found in whole]
     assert cut[0].senses == whole[0].senses
@@ -148,7 +148,7 @@ def test_two_keys_cross_their_groups_in_a_frame_too(model):
 
 @pytest.mark.parametrize("piece", [2200, 1 << 18])
 def test_a_passage_is_cited_by_its_own_line(model, tmp_path, monkeypatch, piece):
-    monkeypatch.setattr(indexing, "PIECE_LENGTH", piece)
+    monkeypatch.setattr(index_batches, "PIECE_LENGTH", piece)
     (tmp_path / "a.txt").write_text(("the " * 20 + "\n") * 129 + about("money"))
     (found,) = survey(model, ["bank"], tmp_path)
     (passage,) = (passage for use in found.senses for passage in use.passages)
