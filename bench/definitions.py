@@ -13,7 +13,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress, cycle, product
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
@@ -34,6 +34,7 @@ EXAMPLES = {1: 100, 3: 30, 10: 10, 30: 10}  # and their draws: the luck of a lon
 BERT_BATCH = 16
 LABELS = 40  # of each word's uses
 MIN_USES = 60  # of a word, so that at least 20 are left to test
+COMMON_USES = 100
 SETS = ("SemEval-2013", "SemCor", "homonyms", "heteronyms")
 
 Chosen = dict[str, list[np.ndarray]]  # for each word, each sense's examples among its uses
@@ -238,8 +239,13 @@ def corrections_table(seeds: list[ntsg.Model]) -> str:
             random, targets = np.random.default_rng(seed), labelled_words(model, name)
             figures += [after_labels(model, target, random) for target in targets.values()]
         header.append(f"{name} ({len(targets)} words)")
-        for row in figures[0]:
-            rows[row].append(100 * float(np.mean([each[row] for each in figures])))
+        columns = [figures]
+        if name == "SemCor":  # whose commonest words are much harder than the rest
+            is_common = [len(target.gold) >= COMMON_USES for target in targets.values()]
+            header.append(f"of those, with {COMMON_USES} uses ({sum(is_common)} words)")
+            columns.append(list(compress(figures, cycle(is_common))))
+        for column, row in product(columns, figures[0]):
+            rows[row].append(100 * float(np.mean([each[row] for each in column])))
     return table(header, [[row, *values] for row, values in rows.items()])
 
 

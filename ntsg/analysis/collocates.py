@@ -10,6 +10,7 @@ from ntsg.analysis.constants import COLLOCATE_WINDOW, LISTED_COLLOCATES
 from ntsg.arrays import Ids, Offsets, blocks
 from ntsg.backends.runs import Mark
 from ntsg.corpus.index import Index
+from ntsg.text.punctuation import mark_before
 
 _PLACES_AT_ONCE = 1 << 16
 
@@ -56,7 +57,7 @@ def _windows(index: Index, places: Offsets, direction: int) -> Ids:
         np.maximum(offsets, offsets - direction),
     )
     is_end = targets.around(targets.marks, earlier, 0) >> 4 == Mark.SENTENCE_END.value
-    is_end |= targets.around(targets.marks, later, 0) & 15 == Mark.SENTENCE_END.value
+    is_end |= mark_before(targets.around(targets.marks, later, 0)) == Mark.SENTENCE_END.value
     return np.where(is_end.cumsum(axis=1) > 0, -1, ids)
 
 

@@ -34,7 +34,10 @@ def sense_probabilities(model: Model, index: Index, word: int, places: Offsets) 
     The likeliest is the sense that `tag` gives. `tag` labels a phrase as a whole, so a use within a
     phrase is judged as the word itself, with the rest of the phrase as part of its context.
     """
-    found = np.empty((len(places), model.parts.inventory.sense_counts[word] + 1), np.float32)
+    found = np.zeros((len(places), model.parts.inventory.sense_counts[word] + 1), np.float32)
+    if not model.parts.needs_context[word]:  # as for "the", which may have millions of uses
+        found[:, 0] = 1
+        return found
     for block, posteriors in _posteriors(model, index, places):
         found[block] = posteriors.senses
     return found
