@@ -57,6 +57,15 @@ def on_lists(kind: type, job: Job) -> Callable[[int], KeyedVectors]:
     return lambda seed: kind(sentences, seed=seed, **job.settings).wv
 
 
+def on_matrix(job: Job) -> Callable[[int], KeyedVectors]:
+    """`ntsg.train` on walks, with gensim's settings and defaults under ntsg's names."""
+    walks, given = np.loadtxt(job.path, np.int32), job.settings
+    settings = {name: given[name] for name in ("window", "epochs", "min_count")}
+    settings |= {"dim": given["vector_size"], "threads": given["workers"], "progress": False}
+    settings |= {"lr": 0.025, "sample": 1e-3, "loss": "hierarchical" if given.get("hs") else None}
+    return lambda seed: ntsg.train(walks, model="skipgram", seed=seed, **settings).to_gensim()
+
+
 # For each input, gensim and those who are set beside it.
 INPUTS: dict[str, dict[str, Contender]] = {
     name: {
@@ -64,7 +73,7 @@ INPUTS: dict[str, dict[str, Contender]] = {
         "the class": partial(prepare, ntsg.gensim.Word2Vec),
     }
     for name, prepare in (("file", on_file), ("lists", on_lists))
-}
+} | {"integer matrix": {"`ntsg.train`": on_matrix}}
 
 
 def id_jobs(name: str, file: str, source: sequences.Sequences, **settings: Any) -> Iterator[Job]:
@@ -122,6 +131,10 @@ def measure(contender: Contender, job: Job, seed: int) -> Result:
 def rows(job: Job, inputs: list[str], options: argparse.Namespace) -> list[list]:
     """Means over the seeds. The sides alternate."""
     results: dict[tuple[str, str], list[Result]] = defaultdict(list)
+    if not job.path.stem.endswith("walks"):  # only walks have one length
+        inputs = [given for given in inputs if given != "integer matrix"]
+    if not any("gensim" in INPUTS[given] for given in inputs):
+        inputs = ["file", *inputs]
     for seed, given in product(range(1, options.seeds + 1), inputs):
         for who, contender in INPUTS[given].items():
             run = partial(measure, contender, job, seed)
@@ -129,7 +142,7 @@ def rows(job: Job, inputs: list[str], options: argparse.Namespace) -> list[list]
             is_reused = options.reuse and who == "gensim"
             results[who, given].append(remembered(key, run) if is_reused else run())
     means = {side: Result(*np.mean(found, axis=0).tolist()) for side, found in results.items()}
-    fastest, lines = min(means["gensim", given] for given in inputs), []
+    fastest, lines = min(mean for (who, _), mean in means.items() if who == "gensim"), []
     for (who, given), (seconds, cpu_seconds, score) in means.items():
         ratios = (
             f"**{fastest.seconds / seconds:.1f}×**",

@@ -22,7 +22,7 @@ from ntsg.io.replacement import PathLike
 from ntsg.io.schema import MODEL
 from ntsg.lazy import cached_property
 from ntsg.parts import Parts
-from ntsg.queries import arguments, baskets, documents
+from ntsg.queries import arguments, baskets, documents, predictions
 from ntsg.queries.contextual import InContext
 from ntsg.queries.imported import imported_parts
 from ntsg.queries.lookup import Lookup, Term, Word
@@ -318,6 +318,60 @@ class Model:
             return self._over_baskets(nearest, words, skip_unknown)
         similar = partial(self._similar, topn, among_ids)
         return _concatenated(self._in_batches(similar, words, contexts, spans, skip_unknown))
+
+    # Likely companions
+
+    @cached_property
+    @_checking_file
+    def output_vectors(self) -> Floats:
+        """The output vectors in the order of `words`, read-only. They need `keep_outputs=True`."""
+        vectors = predictions.output_rows(self.parts)[:, : self.settings.dim].copy()
+        return np.lib.stride_tricks.as_strided(vectors, writeable=False)
+
+    def predict(
+        self, basket: Terms, topn: int = 10, *, among: Iterable[Word] | None = None
+    ) -> Neighbors:
+        """The words likeliest to occur near those given, which are themselves left out.
+
+        A word's score is its output vector times the mean of the basket's input vectors, as they
+        were trained. The model must have been trained with `keep_outputs=True`.
+
+        Args:
+            basket: A word or an id of the vocabulary, a list of them, or an input vector.
+            topn: How many words to give.
+            among: The only words to consider.
+
+        Example:
+            >>> baskets = [[3, 17, 5], [3, 17], [5, 8]] * 50
+            >>> ntsg.train(baskets, keep_outputs=True).predict([3, 17], topn=2)
+        """
+        return self.predict_batch([basket], topn, among=among)[0]
+
+    def predict_batch(
+        self,
+        baskets: Iterable[Terms],
+        topn: int = 10,
+        *,
+        among: Iterable[Word] | None = None,
+        skip_unknown: bool = False,
+    ) -> list[Neighbors]:
+        """`predict` for many baskets, on all threads.
+
+        Args:
+            baskets: An iterable of baskets, or a matrix of ids whose short rows are padded with -1.
+            topn: How many words to give.
+            among: The only words to consider.
+            skip_unknown: Leave unknown words out of a basket, in place of a KeyError. A basket with
+                no known word gets an empty list.
+
+        Example:
+            >>> baskets = [[3, 17, 5], [3, 17], [5, 8]] * 50
+            >>> ntsg.train(baskets, keep_outputs=True).predict_batch([[3, 17], [8]])
+        """
+        predictions.output_rows(self.parts)  # a model without them is refused before any work
+        chosen = _checked_topn(topn), self._ids_among(among)
+        companions = partial(predictions.companions, self._lookup, *chosen)
+        return self._over_baskets(companions, baskets, skip_unknown)
 
     # Words in context
 

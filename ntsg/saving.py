@@ -16,7 +16,7 @@ from ntsg.errors import InputError
 from ntsg.io import stored
 from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike
-from ntsg.io.schema import LEMMAS, MODEL, check_shapes
+from ntsg.io.schema import KEPT, LEMMAS, MODEL, check_shapes
 from ntsg.parts import Parts
 from ntsg.senses.classifiers import Classifiers
 from ntsg.senses.inventory import Inventory
@@ -60,7 +60,9 @@ def packed(parts: Parts) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "trained_with": parts.trained_with,
     }
     with parts.unchanged():
-        return description, stored.arrays_of(parts, MODEL)
+        arrays = stored.arrays_of(parts, MODEL)
+    absent = [array.name for array in KEPT if not len(arrays[array.name])]
+    return description, {name: array for name, array in arrays.items() if name not in absent}
 
 
 def unpacked(description: dict[str, Any], arrays: dict[str, np.ndarray], version: int) -> Parts:
@@ -79,9 +81,12 @@ def _assembled(contents: stored.Stored) -> Parts:
     has_contexts = len(contents.arrays["context.readout"]) > 0
     if contents.arrays["context.output_rows"].shape[1] != padded(settings.dim) * has_contexts:
         raise InputError("its array 'context.output_rows' has the wrong shape or type")
-    if kept != [0, len(contents.arrays["word.steps"])]:
+    has_outputs = "word.outputs" in contents.arrays
+    if kept != [0, len(contents.arrays["word.steps"])] or has_outputs != settings.keep_outputs:
         raise InputError("its vectors are incomplete")
     lemmas = contents.checked(LEMMAS) if LEMMAS in contents.arrays else None
+    no_rows = np.empty((0, padded(settings.dim)), np.float32)
+    absent = {a.field.split(".")[1]: no_rows for a in KEPT if a.name not in contents.arrays}
     space = ContextSpace if has_contexts else AbsentSpace
     return Parts(
         settings,
@@ -90,7 +95,7 @@ def _assembled(contents: stored.Stored) -> Parts:
         contents.part(Vocabulary, "vocabulary"),
         contents.checked("word.is_content"),
         contents.part(TopicModel, "topics", constants=constants) if topics else None,
-        contents.part(WordVectors, "words"),
+        contents.part(WordVectors, "words", **absent),
         contents.checked("topic.vectors"),
         contents.part(space, "space", constants=constants),
         contents.part(

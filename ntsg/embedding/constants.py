@@ -6,12 +6,6 @@ backends/jobs.py. "Departures" is the table of that name in docs/model.md, which
 and measures MEN and SCWS. "Not tuned" means that no comparison with other values is on record.
 """
 
-# Sampling
-
-# Negatives are drawn in proportion to a word's count to this power. It is word2vec's value,
-# and the default of `embed`'s `noise_exponent`.
-NOISE_EXPONENT = 0.75
-
 # Starting values
 
 # A word's input entries start uniform in a range this wide, divided by the dimension, around zero.

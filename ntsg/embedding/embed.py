@@ -1,12 +1,13 @@
 """The embedding stage, and what is kept of its parameters."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ntsg.arrays import Floats, Tags, aligned_zeros, padded
 from ntsg.corpus import Corpus, Vocabulary
-from ntsg.embedding.constants import NOISE_EXPONENT, TOPIC_LENGTH
+from ntsg.embedding.constants import TOPIC_LENGTH
 from ntsg.embedding.sgd import run_epochs
 from ntsg.embedding.state import TrainingState
 from ntsg.embedding.subwords import compose
@@ -28,11 +29,11 @@ def embed(
     settings: Resolved,
     runtime: Runtime,
     start: Floats | None = None,
-    noise_exponent: float = NOISE_EXPONENT,
+    start_outputs: Floats | None = None,
 ) -> Embedding:
     """Learn the vectors. `start` may give each word a vector to begin with, or zeros for none.
 
-    SGD draws its negatives in proportion to the words' counts to the power `noise_exponent`.
+    With `start_outputs`, the two are an earlier run's parameters, and are taken as they are.
     """
     counts = corpus.vocabulary.counts
     no_rows = aligned_zeros(0, padded(settings.dim))
@@ -44,9 +45,11 @@ def embed(
         return Embedding(WordVectors.of(vectors, no_rows), outputs, no_rows)
 
     state = TrainingState.initial(len(counts), settings, runtime)
-    if start is not None:
+    if start is not None and start_outputs is not None:
+        state.continue_from(start, start_outputs)
+    elif start is not None:
         state.start_from(start, counts)
-    run_epochs(state, corpus, tags, runtime, noise_exponent)
+    run_epochs(state, corpus, tags, runtime)
     tables = state.tables
     vectors, ngrams = np.split(tables.inputs, [len(counts)])
     if settings.subwords:
@@ -61,16 +64,19 @@ def embed(
     # Under a hierarchical softmax the output rows are the tree's nodes, not words.
     outputs = vectors if settings.loss == "hierarchical" else tables.outputs[:, : vectors.shape[1]]
     _include_uses_in_phrases(corpus.vocabulary, vectors, outputs)
+    kept_outputs = np.ascontiguousarray(outputs) if settings.keep_outputs else no_rows
     if tags is None:  # the classic models' vectors stay as word2vec leaves them
-        return Embedding(WordVectors.of(vectors, ngrams), outputs, no_rows)
+        words = replace(WordVectors.of(vectors, ngrams), outputs=kept_outputs)
+        return Embedding(words, outputs, no_rows)
 
+    kept_inputs = vectors.copy() if settings.keep_outputs else no_rows
     if settings.output_share:
         vectors += np.float32(settings.output_share) * outputs
     # Remove the offset that all the vectors share, which makes every two of them look alike.
     offset = centre(vectors, counts)
     ngrams -= offset
     vectors -= offset
-    words = WordVectors.of(vectors, ngrams)
+    words = replace(WordVectors.of(vectors, ngrams), inputs=kept_inputs, outputs=kept_outputs)
     return Embedding(words, outputs, _topic_vectors(tables.topics, words, counts))
 
 

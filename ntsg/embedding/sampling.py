@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ntsg.arrays import Ids, Offsets, offsets_of
-from ntsg.embedding.constants import NOISE_EXPONENT
+from ntsg.settings.options import NOISE_EXPONENT
 
 
 def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:

@@ -13,7 +13,6 @@ from ntsg.embedding.constants import (
     GROUP_RATE,
     MAX_TASK_SHARE,
     MIN_RATE_SHARE,
-    NOISE_EXPONENT,
     SLICE_WEIGHT_RATE,
 )
 from ntsg.embedding.hot_rows import HotRows
@@ -52,12 +51,11 @@ def run_epochs(
     corpus: Corpus,
     tags: Tags | None,
     runtime: Runtime,
-    noise_exponent: float = NOISE_EXPONENT,
 ) -> None:
     """Train `state` in place. Every rank ends with the same."""
     settings, ranks, tokens = state.settings, runtime.ranks, len(corpus.tokens)
     epochs, lr = settings.epochs, settings.lr
-    job = make_job(corpus, tags, state.tables, settings, noise_exponent)
+    job = make_job(corpus, tags, state.tables, settings)
     train = runtime.backend.trainer(job, state.tables)
     total, segments = epochs * tokens, corpus.segments(MAX_SEGMENT)
     all_ranks_total = epochs * int(corpus.vocabulary.free_counts.sum())
@@ -118,7 +116,6 @@ def make_job(
     tags: Tags | None,
     tables: Tables,
     settings: Resolved,
-    noise_exponent: float = NOISE_EXPONENT,
 ) -> SgdJob:
     preset, counts = settings.preset, corpus.vocabulary.free_counts
     loss = Loss[settings.loss.upper()]
@@ -134,7 +131,7 @@ def make_job(
         corpus.tokens,
         np.empty(0, np.uint16) if tags is None else tags,
         sampling.thresholds(sampling.keep_probabilities(counts, settings.sample)),
-        sampling.alias_table(sampling.noise_probabilities(counts, noise_exponent)),
+        sampling.alias_table(sampling.noise_probabilities(counts, settings.noise_exponent)),
         *paths,
         *subwords,
         slices=settings.slices,

@@ -96,6 +96,13 @@ class TrainingState:
             inputs[:, last] += WARM_START_OFFSET
             outputs[:, last] -= WARM_START_OFFSET
 
+    def continue_from(self, inputs: Floats, outputs: Floats) -> None:
+        """Give the words an earlier run's own parameters. A row of zeros starts afresh."""
+        words, stride = inputs.shape
+        known = np.asarray(inputs.any(axis=1))
+        self.tables.inputs[:words][known] = inputs[known]
+        self.tables.outputs[:, :stride] = outputs
+
     def update_tensor(self) -> None:
         """Pass what the kernel has done to M t on to the tensor, and refresh M t from that."""
         if not len(self.tables.projections):

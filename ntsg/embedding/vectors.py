@@ -24,13 +24,17 @@ class WordVectors:
     lengths: Floats  # (words,): each row's length, which is above zero
     unrounded: Floats  # in place of the low bytes, if a user's own vectors must stay as they were
     ngrams: Floats  # (buckets, stride), or no rows
+    # The two sides of the trained score. Both have no rows unless the user asked to keep them, and
+    # so have the inputs if the static vectors are the same.
+    inputs: Floats
+    outputs: Floats
 
     @classmethod
     def of(cls, table: Floats, ngrams: Floats, rounded: bool = True) -> "WordVectors":
         high, low, steps, lengths = in_two_bytes(table)
-        if rounded:
-            return cls(high, low, steps, lengths, table[:0].copy(), ngrams)
-        return cls(high, low[:0].copy(), steps, lengths, table, ngrams)
+        no_rows = table[:0].copy()
+        low, unrounded = (low, no_rows) if rounded else (low[:0].copy(), table)
+        return cls(high, low, steps, lengths, unrounded, ngrams, no_rows, no_rows)
 
     @property
     def stride(self) -> int:
@@ -43,6 +47,10 @@ class WordVectors:
         entries += self.high[words]
         entries *= self.steps[words][..., None]
         return entries
+
+    def trained_inputs(self, words: np.ndarray | slice = EVERY) -> Floats:
+        """The input vectors that go with `outputs`."""
+        return self.inputs[words].copy() if len(self.inputs) else self.rows(words)
 
     def pool(self, backend: Backend, ids: Ids, bags: Offsets, weights: Floats = ALL_ONES) -> Floats:
         """`Backend.pool` of the rows."""

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ntsg.errors import InputError
-from ntsg.io.schema import LEMMAS, MODEL, TAGGING
+from ntsg.io.schema import MODEL, OPTIONAL, TAGGING
 
 NUMBER = int | float
 _FIELDS: dict[str, dict[str, Any]] = {
@@ -58,7 +58,8 @@ def check_description(
     if kind == "model":
         _check_types(description, {"has_trees": bool, "capitals_mark_names": bool})
     for array in schema.arrays:
-        if array.name == LEMMAS or (array.name.startswith("lda.") and not settings.get("topics")):
+        lacks_topics = array.name.startswith("lda.") and not settings.get("topics")
+        if array.name in OPTIONAL or lacks_topics:
             continue
         if array.name not in arrays:
             raise InputError(f"it lacks the array {array.name!r}")

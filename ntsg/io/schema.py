@@ -40,12 +40,17 @@ LDA = (  # absent from a model without topics
     Array("lda.topic_tokens", "i8", "topics", "topics.sizes"),
     Array("lda.alpha", "f8", "one", "topics.alpha"),
 )
+KEPT = (  # with `keep_outputs`; the inputs only if the static vectors differ from them
+    Array("word.trained_inputs", "f4", "words stride", "words.inputs"),
+    Array("word.outputs", "f4", "words stride", "words.outputs"),
+)
 EMBEDDING = (
     Array("word.high_bytes", "i1", "words stride", "words.high"),
     Array("word.low_bytes", "i1", "rounded stride", "words.low"),
     Array("word.steps", "f4", "words", "words.steps"),
     Array("word.norms", "f4", "words", "words.lengths"),
     Array("word.unrounded", "f4", "unrounded stride", "words.unrounded"),
+    *KEPT,
     Array("subword.vectors", "f4", "buckets stride", "words.ngrams"),
     Array("topic.vectors", "f4", "tags stride", "topic_vectors"),
 )
@@ -105,6 +110,7 @@ TEXT = (
 LEMMAS = "lemma.table"  # absent from a file without lemmas
 MODEL_LEMMAS = Array(LEMMAS, "u1", "lemma_bytes", "tokenizer.lemma_bytes")
 TAGGING_LEMMAS = MODEL_LEMMAS._replace(field="corpus.tokenizer.lemma_bytes")
+OPTIONAL = {LEMMAS, *(array.name for array in KEPT)}
 
 MODEL = Schema("model", 3, (*VOCABULARY, MODEL_LEMMAS, *LDA, *EMBEDDING, *CONTEXT, *SENSES))
 TAGGING = Schema("tagging", 3, (*VOCABULARY, TAGGING_LEMMAS, *LDA, *TEXT))
@@ -118,7 +124,7 @@ def check_shapes(
     sizes = {"one": 1, "granularities": 3, **sizes}
     for name, dtype, shape, _ in schema.arrays:
         if (name.startswith("lda.") and not sizes["topics"]) or (
-            name == LEMMAS and name not in arrays
+            name in OPTIONAL and name not in arrays
         ):
             continue
         array, axes = arrays[name], shape.split()

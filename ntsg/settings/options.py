@@ -16,6 +16,7 @@ from ntsg.settings.presets import PRESETS, Preset
 from ntsg.settings.reading import Reading
 
 MAX_DIM = 4096
+NOISE_EXPONENT = 0.75  # word2vec's
 LOSSES = ("logistic", "margin", "hierarchical")
 # What `lemmas` is for an annotated corpus, and what a model records in place of a user's table.
 CORPUS_LEMMAS, TABLE_OF_LEMMAS = "corpus", "table"
@@ -110,6 +111,11 @@ class Settings(Reading):
     negative: int | None = setting(
         None, int, "Negative samples for each true context.", Trait.INHERITED_BY_SAME_MODEL,
         bounds=(0, jobs.MAX_OUTPUTS - 2))
+    noise_exponent: float | None = setting(
+        None, float, "Draw negatives in proportion to their counts to this power, which may be "
+        "negative; 0.75 by default.", _STEP, bounds=(-10, 10), when_unused=NOISE_EXPONENT)
+    keep_outputs: bool = setting(
+        False, bool, "Keep the output vectors, for `predict`.", Trait.SGD | Trait.INHERITED)
     sample: float | None = setting(
         None, float, "Subsample words more frequent than this; 0 keeps all.", bounds=(0, math.inf))
     epochs: int | None = setting(
@@ -243,7 +249,19 @@ class Settings(Reading):
                 )
             if self.negative:
                 raise InputError("loss 'hierarchical' has no use for negative; leave it out")
+            if self.noise_exponent is not None:
+                raise InputError("loss 'hierarchical' has no use for noise_exponent; leave it out")
+            if self.keep_outputs:
+                raise InputError(
+                    "with loss 'hierarchical' the outputs are a tree's nodes, and not words; "
+                    "for keep_outputs, leave the loss out"
+                )
         elif self.negative == 0:
             raise InputError("negative must be at least 1, unless loss is 'hierarchical'")
+        if self.keep_outputs and not self.preset.tied:
+            raise InputError(
+                f"model {self.model!r} has no score without a topic, so keep_outputs is of no use; "
+                "choose ntsg, twe-1, skipgram or cbow"
+            )
         if self.rank is not None and self.rank > self.dim:
             raise InputError(f"rank ({self.rank}) must be at most dim ({self.dim})")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 from ntsg.settings.declaration import declaration
-from ntsg.settings.options import Settings
+from ntsg.settings.options import NOISE_EXPONENT, Settings
 from ntsg.settings.presets import Preset
 
 DEFAULT_RATES = {"logistic": 0.05, "margin": 0.0125, "hierarchical": 0.025}
@@ -68,6 +68,8 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
         epochs = round(preset.epochs * min(max(scarcity, 1), MAX_EPOCH_FACTOR))
         lr = _default_rate(preset, loss, subsampling)
         defaults |= {"epochs": epochs, "lr": lr, "loss": loss, "l2": preset.l2}
+        if loss != "hierarchical":
+            defaults["noise_exponent"] = NOISE_EXPONENT
     if preset.topic_role:
         # One topic for every 40 of the square root of the tokens, in whole SIMD vectors of 16.
         topics = 16 * round(math.sqrt(tokens) / 640)

@@ -38,6 +38,7 @@ def estimate(
         ngrams, per_topic = tables[0] - vectors, tables[2] + tables[3]
         # Vectors are finished while the parameters still live, and tasks copy the topics' rows.
         embedding = state + 2 * vectors + ngrams + 2 * tensor + (4 + 2 * threads) * per_topic
+        embedding += 2 * vectors * settings.keep_outputs
         embedding += (tables[0] + tables[1]) * (ranks > 1)  # as the ranks last agreed on them
     else:
         kept = counts * keep_probabilities(counts, settings.sample)
@@ -48,6 +49,7 @@ def estimate(
     sampled *= settings.senses
     embedding = max(embedding, 2 * vectors + PER_USE * sampled)
     joined = earlier_words * (2 * FLOAT * padded(settings.dim) + FLOAT * padded(topics) + PER_WORD)
+    joined += earlier_words * 4 * FLOAT * padded(settings.dim) * settings.keep_outputs
     memory = {
         "dim": embedding + PER_WORD * words + joined,
         # Counts and probabilities coexist as LDA ends, before the embedding needs its share.

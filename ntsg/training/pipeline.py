@@ -121,8 +121,9 @@ def _train_further(
         stopwatch.lap("topics")
 
         # The base's subword vectors are kept, since the new vectors are rotated into its space.
-        start, tags = merger.earlier_vectors(runtime.backend), tagging.tags if tagging else None
-        embedding = embed(corpus, tags, settings.changed(subwords=False), runtime, start)
+        start = merger.earlier_vectors(settings, runtime.backend)
+        tags = tagging.tags if tagging else None
+        embedding = embed(corpus, tags, settings.changed(subwords=False), runtime, *start)
         words, topic_vectors = merger.vectors(embedding)
         stopwatch.lap("embed")
 

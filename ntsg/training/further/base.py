@@ -41,12 +41,18 @@ class Base:
                 raise InputError(
                     f"init has already fixed {name} at {fixed[name]!r:.40}; leave it out"
                 )
+        if asked.keep_outputs and not (self.parts and self.parts.settings.keep_outputs):
+            raise InputError(
+                "init has no output vectors, so its words that the new text lacks would get none; "
+                "leave keep_outputs out, or train anew"
+            )
         if asked.ids:  # which the corpus may have shown
             chosen.add("ids")
             if not self.parts:
                 defaults |= {"model": "ntsg" if asked.topics else "skipgram", "min_count": 1}
         if "loss" in chosen and asked.loss != defaults.get("loss"):
-            chosen |= {"negative", "l2"}  # the base's values were for another loss
+            # The base's values were for another loss.
+            chosen |= {"negative", "l2", "noise_exponent"}
         return fixed | {name: value for name, value in defaults.items() if name not in chosen}
 
     def respelled(self, tokenizer: Tokenizer) -> "Base":

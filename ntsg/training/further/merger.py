@@ -46,14 +46,22 @@ class Merger:
         topics = self.base.parts and self.base.parts.topics
         return topics.for_words(self.base_ids) if topics else None
 
-    def earlier_vectors(self, backend: Backend) -> Floats:
-        """For the new text's words. Those that the base lacks get zeros, or their subwords'."""
+    def earlier_vectors(self, settings: Resolved, backend: Backend) -> tuple[Floats, Floats | None]:
+        """For the new text's words. Those that the base lacks get zeros, or their subwords'.
+
+        If outputs are kept, these are the trained inputs and outputs, so that the new ones still
+        fit those of the words that the new text lacks.
+        """
+        if settings.keep_outputs and (parts := self.base.parts):
+            is_shared = (self.base_ids >= 0)[:, None]
+            inputs = parts.words.trained_inputs(self.base_ids)
+            return inputs * is_shared, parts.words.outputs[self.base_ids] * is_shared
         vectors = self.base.vectors[self.base_ids] * (self.base_ids >= 0)[:, None]
         if (parts := self.base.parts) and len(parts.words.ngrams):
             unseen = np.flatnonzero(self.base_ids < 0)
             words = [self.corpus.vocabulary.words[word] for word in unseen]
             vectors[unseen] = compose(words, parts.words.ngrams, 0, backend, False, parts.constants)
-        return vectors
+        return vectors, None
 
     def content_words(self, new: Flags) -> Flags:
         """The base decides for its own words, if it has sought stop words."""
@@ -81,17 +89,26 @@ class Merger:
         its new one, by the new text's share of all its uses.
         """
         base, is_shared, dim = self.base, self.base_ids >= 0, self.base.dim
-        new_counts = self.corpus.vocabulary.counts
+        new_counts, learnt = self.corpus.vocabulary.counts, new.words.rows()[:, :dim]
         old_counts = base.vocabulary.counts[self.base_ids] * is_shared
-        reliability = np.sqrt(np.minimum(new_counts, old_counts)[is_shared], dtype=np.float32)
-        learnt = new.words.rows()[:, :dim]
-        rotation, shift = _procrustes(
-            learnt[is_shared], base.vectors[self.base_ids[is_shared], :dim], reliability
-        )
-        table = aligned_zeros(len(self.vocabulary), base.vectors.shape[1])
-        table[self.old_ids] = base.vectors
-        change = learnt @ rotation + shift - table[self.new_ids, :dim]
-        table[self.new_ids, :dim] += (new_counts / (new_counts + old_counts))[:, None] * change
+        new_shares = (new_counts / (new_counts + old_counts))[:, None]
+
+        def blended(old_rows: Floats, new_rows: Floats) -> Floats:
+            table = aligned_zeros(len(self.vocabulary), base.vectors.shape[1])
+            table[self.old_ids] = old_rows
+            change = new_rows[:, :dim] - table[self.new_ids, :dim]
+            table[self.new_ids, :dim] += new_shares * change
+            return table
+
+        rotation = np.eye(dim, dtype=np.float32)
+        # Static vectors that are the inputs to kept outputs must stay where training left them.
+        if len(new.words.inputs) or not len(new.words.outputs):
+            reliability = np.sqrt(np.minimum(new_counts, old_counts)[is_shared], dtype=np.float32)
+            rotation, shift = _procrustes(
+                learnt[is_shared], base.vectors[self.base_ids[is_shared], :dim], reliability
+            )
+            learnt = learnt @ rotation + shift
+        table = blended(base.vectors, learnt)
 
         topics, parts = new.topics.copy(), base.parts
         topics[:, :dim] = topics[:, :dim] @ rotation
@@ -99,7 +116,12 @@ class Merger:
             topics = parts.topic_vectors.copy()
         ngrams = parts.words.ngrams.copy() if parts else new.words.ngrams
         is_rounded = parts is not None and not len(parts.words.unrounded)
-        return WordVectors.of(table, ngrams, is_rounded), topics
+        words = WordVectors.of(table, ngrams, is_rounded)
+        if parts and len(new.words.outputs):
+            words = replace(words, outputs=blended(parts.words.outputs, new.words.outputs))
+        if parts and len(new.words.inputs):
+            words = replace(words, inputs=blended(parts.words.trained_inputs(), new.words.inputs))
+        return words, topics
 
     def space(self, words: WordVectors, settings: Resolved, runtime: Runtime) -> ContextSpace:
         """The base's space of contexts if it can be kept, since its senses lie there. Otherwise
