@@ -26,6 +26,7 @@ LAYERS = """
     analysis export training
     public report
     gensim sklearn __init__
+    explore
     cli
     __main__
 """

@@ -86,7 +86,8 @@ class WordTables:
     def extend(self, name: str, key: str, items: Iterable[Any], remark: str | None = None) -> None:
         """Add the items that the list lacks. Texts get a line each, with the remark beside it."""
         section, present = self._section(name), self.items(name, key)
-        body = tomlkit.parse(section.body)
+        own, following = _split_off_last_comments(section.body)
+        body = tomlkit.parse(own)
         array = _array(body, key)
         for item in items:
             if item in present:
@@ -97,7 +98,7 @@ class WordTables:
                 array.add_line(item, indent="  ", comment=remark and legible(remark))
         if "\n" in array.as_string() and not array.as_string()[:-1].rstrip(" ").endswith("\n"):
             array.add_line(indent="")  # so that the closing bracket is on a line of its own
-        section.body = body.as_string()
+        section.body = body.as_string() + following
 
     def remove(self, name: str, key: str, item: Any) -> None:
         section, items = self._section(name), self.items(name, key)
@@ -146,6 +147,22 @@ def _sections(text: str) -> list[_Section]:
         else:
             sections[-1].body += line + "\n"
     return sections
+
+
+def _split_off_last_comments(body: str) -> tuple[str, str]:
+    """A table's own lines, and the comments that follow them after a blank line.
+
+    Those comments may be a dropped table, so a new key must come before them.
+    """
+    lines = body.split("\n")[:-1]
+    end = len(lines)
+    for number in reversed(range(len(lines))):
+        if not lines[number].strip():
+            end = number
+        elif not lines[number].lstrip().startswith("#"):
+            break
+    own = "".join(f"{line}\n" for line in lines[:end])
+    return own, body.removeprefix(own)
 
 
 def _parsed(text: str) -> dict[str, Any] | None:

@@ -79,9 +79,10 @@ class Workspace:
         """Words to begin with: those common ones that have the most senses."""
         parts, counts = self.model.parts, self.index.counts
         common = np.argsort(-counts, kind="stable")[_FUNCTION_WORDS:_COMMON_WORDS]
-        common = common[counts[common] > 0]
-        best = np.argsort(-parts.inventory.sense_counts[common], kind="stable")[:_SUGGESTIONS]
-        return sorted(parts.vocabulary.words[word] for word in common[best])
+        senses = parts.inventory.sense_counts[common] * (counts[common] > 0)
+        ranked = common[np.argsort(-senses, kind="stable")[: np.count_nonzero(senses > 1)]]
+        words = [parts.vocabulary.words[word] for word in ranked]
+        return sorted([word for word in words if not word.isdigit()][:_SUGGESTIONS])
 
     @cached_property
     def fields(self) -> list[str]:

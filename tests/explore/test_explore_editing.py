@@ -97,3 +97,12 @@ def test_edits_do_what_they_say_and_lose_no_comment(edits):
 def test_senses_without_headings_are_left_to_their_owner():
     with pytest.raises(InputError, match="only in the file itself"):
         WordTables("[bank]\nmoney = { from = [0] }\n", "bank")
+
+
+def test_a_new_key_is_written_above_a_dropped_table():
+    tables = WordTables("[bank.a]\nfrom = [0]\n\n[bank.b]\nfrom = [1]\n", "bank")
+    tables.merge("b", "a")
+    tables.extend("a", "examples", ["x"])
+    assert tables.text == (
+        '[bank.a]\nfrom = [0, 1]\nexamples = [\n  "x",\n]\n\n# [bank.b]\n# from = [1]\n'
+    )

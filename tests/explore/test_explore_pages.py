@@ -2,11 +2,12 @@
 
 import csv
 import io
+import shutil
 from threading import Event
 from xml.etree import ElementTree
 
 import pytest
-from explore_helpers import MARKUP, SECRET, number_in
+from explore_helpers import MARKUP, SECRET, Reader, number_in
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -148,3 +149,19 @@ def test_a_comparison_says_that_it_is_working_and_is_then_kept(reader, monkeypat
     assert len(results) == 1 and results[0].changes
     assert [group.label for group in results[0].groups] == ["1990..1994", "1995.."]
     assert reader.page("/changes").css_first("main .large a").attributes["href"].endswith("changes")
+
+
+def test_an_index_that_is_overwritten_meanwhile_is_refused(own_model_file, speeches, tmp_path):
+    index = shutil.copy(speeches, tmp_path / "own.index")
+    reader = Reader(own_model_file, index)
+    reader.page("/word?word=bank")
+    index.write_bytes(b"something else")
+    assert "overwritten" in reader.page("/word?word=bank", 400).text()
+
+
+def test_a_word_that_the_corpus_lacks_has_pages(own_model_file, model, tmp_path):
+    ntsg.index(model, ["music1 music2"]).save(tmp_path / "small.index")
+    reader = Reader(own_model_file, tmp_path / "small.index")
+    assert reader.count("/uses?word=bank") == 0
+    for path in ("", "word", "chart", "chart.svg", "collocates", "label", "accuracy", "uses.csv"):
+        assert reader.client.get(f"/{path}?word=bank&by=file").status_code == 200

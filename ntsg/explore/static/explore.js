@@ -38,6 +38,18 @@ async function loadLaterParts() {
 }
 loadLaterParts();
 
+// While a comparison runs, only the note about it is renewed, so that nothing typed is lost.
+async function awaitComparison(note) {
+  while (note) {
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    const page = await fetchPage(location).catch(() => null);
+    const newer = page?.querySelector(".working");
+    if (newer) note.lastChild.replaceWith(newer.lastChild);
+    else return location.reload();
+  }
+}
+awaitComparison(document.querySelector(".working"));
+
 search.addEventListener("input", async () => {
   const typed = search.value;
   const words = await (await fetch("/completions?" + new URLSearchParams({ word: typed }))).json();
@@ -98,6 +110,15 @@ document.addEventListener("submit", (event) => {
     event.preventDefault();
     sending.then(() => document.querySelector(`#saved [action="${event.target.getAttribute("action")}"]`).submit());
   }
+});
+
+// A second press before the next page has come would relabel the same use, or write a second model.
+let hasPosted = false;
+addEventListener("pageshow", () => { hasPosted = false; });
+document.addEventListener("submit", (event) => {
+  if (event.defaultPrevented || event.target.method !== "post") return;
+  if (hasPosted) event.preventDefault();
+  hasPosted = true;
 });
 
 // Keys
