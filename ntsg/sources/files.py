@@ -87,8 +87,9 @@ class FileReader:
     def _finish(self) -> None:
         """Check and report what is known only when every rank has read its share."""
         ranks, total = self._share.ranks, Summary()
-        own = self._summary, self._last_name, self._pattern_has_matched
-        summaries, last_names, matches = zip(*ranks.gather(own), strict=True)
+        is_joined = not self._table or self._table.has_matched
+        own = self._summary, self._last_name, self._pattern_has_matched, is_joined
+        summaries, last_names, matches, joins = zip(*ranks.gather(own), strict=True)
         for summary in summaries:
             total.merge(summary)
         if not any(last_names) and total.passed_over():
@@ -97,6 +98,12 @@ class FileReader:
             raise InputError(
                 f"no file's path ends as fields= (--fields) {self._reading.fields!r} says; "
                 f"compare it with {max(last_names)!r}"
+            )
+        if any(last_names) and not any(joins):
+            raise InputError(
+                f"no column of {self._reading.metadata} (--metadata) has the name of any file, or "
+                f"the values of a field with its name; compare it with "
+                f"{max(last_names).rpartition('/')[2]!r}"
             )
         if ranks.rank == 0:
             total.log()
@@ -117,8 +124,12 @@ class FileReader:
         fields = self._fields_of(opened.file)
         if opened.format not in ("lines", "text"):
             is_table = opened.format in FORMATS and FORMATS[opened.format].is_table
-            return (self._records if is_table else self._documents)(opened, fields)
+            documents = (self._records if is_table else self._documents)(opened, fields)
+            if not (table := self._table):
+                return documents
+            return (each._replace(fields=Fields(table.joined(each.fields))) for each in documents)
         parts = read_utf8(opened.stream, self._reading.encoding)
+        fields = Fields(self._table.joined(fields)) if self._table else fields
         return PlainText(opened.file, fields, parts, is_one_document=opened.format == "text")
 
     def _documents(self, opened: OpenFile, file_fields: Mapping[str, Any]) -> Iterator[Document]:

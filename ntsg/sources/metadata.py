@@ -4,6 +4,7 @@ import logging
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -75,7 +76,10 @@ def _as_regex(pieces: list[str], repetition: str) -> re.Pattern:
 
 
 class MetadataTable:
-    """A table with a row for each file. Its key is the column that names the most files."""
+    """A table with a row for each file, whose key is the column that names the most files.
+
+    If no column names a file, it is joined on the columns that are also a document's fields.
+    """
 
     def __init__(self, path: Path, encoding: str) -> None:
         self._label = str(path)
@@ -85,15 +89,16 @@ class MetadataTable:
             format = format if format and format.is_table else FORMATS["csv"]
             self._rows: list[Row] = list(format.read(stream, encoding, None))
         self._join: Join = {}
+        self._columns = list(dict.fromkeys(name for values, _ in self._rows for name in values))
+        self._rows_by_key: dict[tuple[str, ...], dict[tuple[str, ...], dict[str, Any]]] = {}
+        self.has_matched = False
 
     def choose_key(self, paths: list[str], announce: bool) -> None:
         """Join the table to the paths of all the corpus's files."""
         joins = self._joins(paths)
         if not joins:
-            raise InputError(
-                f"no column of {self._label} (--metadata) has the name of any file; "
-                f"compare it with {paths[-1].rpartition('/')[2]!r}"
-            )
+            return
+        self.has_matched = True
         most = max(map(len, joins.values()))
         best = [column for column, join in joins.items() if len(join) == most]
         key, self._join = best[0], joins[best[0]]
@@ -118,6 +123,28 @@ class MetadataTable:
     def fields_of(self, path: str) -> dict[str, Any]:
         return self._rows[self._join[path][0]][0] if path in self._join else {}
 
+    def joined(self, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+        """These fields and those of the row that agrees with them, unless files are the key."""
+        key = tuple(column for column in self._columns if column in fields)
+        if self._join or not key:
+            return fields
+        if key not in self._rows_by_key:
+            self._rows_by_key[key] = self._rows_by(key)
+        if (row := self._rows_by_key[key].get(_key_values(fields, key))) is None:
+            return fields
+        self.has_matched = True
+        return {**row, **fields}
+
+    def _rows_by(self, key: tuple[str, ...]) -> dict[tuple[str, ...], dict[str, Any]]:
+        rows: dict[tuple[str, ...], dict[str, Any]] = {}
+        for values, line in self._rows:
+            if all(own := _key_values(values, key)) and rows.setdefault(own, values) != values:
+                raise InputError(
+                    f"{self._label}:{line}: a second row for {', '.join(own)!r} in "
+                    f"{' and '.join(map(repr, key))}; keep one"
+                )
+        return rows
+
     def _joins(self, paths: list[str]) -> dict[str, Join]:
         """The join on each column that names any of the paths."""
         rows_with: defaultdict[str, dict[str, list[int]]] = defaultdict(dict)  # by value and column
@@ -131,6 +158,11 @@ class MetadataTable:
                 for column, rows in rows_with.get(name, {}).items():
                     joins[column].setdefault(path, rows)
         return joins
+
+
+def _key_values(fields: Mapping[str, Any], key: tuple[str, ...]) -> tuple[str, ...]:
+    values = (fields.get(column) for column in key)
+    return tuple("" if is_missing(value) else _comparable(str(value)) for value in values)
 
 
 def _comparable(name: str) -> str:
