@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.analysis import constants
-from ntsg.analysis.shares import _wilson_interval
+from ntsg.analysis.shares import wilson_interval
 from ntsg.arrays import Floats, Mask, Offsets, unit
 from ntsg.definitions.fitting import DefinedWord, Uses, fit_word, probabilities
 from ntsg.definitions.prototypes import Evidence
@@ -32,7 +32,7 @@ class Accuracy(NamedTuple):
     @property
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval."""
-        low, high = _wilson_interval(*map(np.array, (self.value, self.examples, np.inf))).tolist()
+        low, high = wilson_interval(*map(np.array, (self.value, self.examples, np.inf))).tolist()
         return low, high
 
 

@@ -162,7 +162,7 @@ class _ClusterSample:
         totals = self.uses[:, None]
         rounded = _largest_remainders(np.stack(shares, 1) * totals, self.uses) / totals.clip(1)
         freedom = self.sources[:, None] + 2 * PRIOR_DOCUMENTS
-        return rounded, _wilson_interval(rounded, totals / np.stack(effects, 1), freedom)
+        return rounded, wilson_interval(rounded, totals / np.stack(effects, 1), freedom)
 
     def _group_sums(self, by_source: np.ndarray) -> np.ndarray:
         return np.bincount(self._source_groups, by_source, self._count)
@@ -214,7 +214,7 @@ def _jeffreys_poisson_interval(counts: np.ndarray, design_effects: np.ndarray) -
     return np.column_stack([np.minimum(low, counts), high])
 
 
-def _wilson_interval(shares: np.ndarray, sizes: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+def wilson_interval(shares: np.ndarray, sizes: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     """Wilson's score interval for shares of samples of these effective sizes."""
     weight = quantile(freedom) ** 2 / np.maximum(sizes, 1e-9)
     centre = (shares + weight / 2) / (1 + weight)

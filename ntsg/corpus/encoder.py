@@ -11,7 +11,7 @@ from ntsg.backends.interner import Interner, gather
 from ntsg.corpus.matching import match_compounds, match_runs, match_tokens, tokens_within
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.text.hyphenation import HyphenatedRuns, insert_second_words
-from ntsg.text.punctuation import marks_of_tokens, without_capitals
+from ntsg.text.punctuation import marks_of_tokens
 from ntsg.text.refusals import check_query_is_segmented
 from ntsg.text.tokenizer import Text, Tokenizer, as_line
 
@@ -37,18 +37,12 @@ class Encoder:
         """The same, with no phrase joined."""
         return self._encode(texts, locate=False)[0]
 
-    def locate(self, texts: Sequence[Text], capitals: bool = False) -> tuple[Encoded, Offsets]:
-        """`encode`, and each token's start and end within its text: (tokens, 2).
-
-        The marks hold punctuation alone, unless `capitals` is set, as `Targets.cases` needs.
-        """
-        encoded, spans = self._encode(texts, locate=True)
-        if not capitals:
-            encoded = Encoded(encoded.ids, without_capitals(encoded.marks), encoded.starts)
-        return self._with_phrases(encoded, spans)
+    def locate(self, texts: Sequence[Text]) -> tuple[Encoded, Offsets]:
+        """`encode`, and each token's start and end within its text: (tokens, 2)."""
+        return self._with_phrases(*self._encode(texts, locate=True))
 
     def locate_in_lines(self, lines: bytes) -> tuple[Encoded, Offsets]:
-        """`locate` with capitals, for UTF-8 in which a line feed ends each text."""
+        """`locate` for UTF-8 in which a line feed ends each text."""
         return self._with_phrases(*self._encode_lines(lines, locate=True))
 
     def _with_phrases(self, encoded: Encoded, spans: Offsets) -> tuple[Encoded, Offsets]:

@@ -202,7 +202,7 @@ def _read_texts(encoder: Encoder, pieces: list[Piece], stretches: dict[int, slic
 
 
 def _read_token_lists(encoder: Encoder, pieces: list[Piece], stretches: dict[int, slice]) -> _Rows:
-    (ids, marks, starts), spans = encoder.locate([piece.text for piece in pieces], capitals=True)
+    (ids, marks, starts), spans = encoder.locate([piece.text for piece in pieces])
     stored = [_as_utf8(_joined(text[own] if own else text)) for text, own, *_ in pieces]
     byte_counts = np.array(list(map(len, stored)))
     rows = _Rows(ids, marks, spans, np.diff(starts), b"".join(stored), byte_counts)

@@ -1,12 +1,11 @@
 """Random samples of a corpus: of each word's positions, and of whole stretches of text."""
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, blocks, group_bounds, offsets_of, ragged_places
+from ntsg.arrays import Floats, Ids, Offsets, blocks, offsets_of, ragged_places
 from ntsg.corpus.store import Corpus
 from ntsg.runtime import Runtime
 from ntsg.runtime.ranks import Ranks
@@ -49,23 +48,14 @@ class PositionSample(NamedTuple):
     @classmethod
     def sample(cls, tokens: Ids, rates: Floats, purpose: str, runtime: Runtime) -> Self:
         """The result of `sample_positions`."""
-        keys = sample_positions(
+        parts = sample_positions(
             tokens, rates, purpose, runtime, lambda at: sort_keys(tokens[at], at)
         )
-        return cls.of_keys(keys, len(rates))
-
-    @classmethod
-    def of_keys(cls, parts: Iterable[Offsets], word_count: int) -> Self:
         keys = np.concatenate(list(parts))
         keys.sort()
-        starts = np.searchsorted(keys, np.arange(word_count + 1) << POSITION_BITS)
+        starts = np.searchsorted(keys, np.arange(len(rates) + 1) << POSITION_BITS)
         keys &= (1 << POSITION_BITS) - 1
         return cls(keys, starts)
-
-    def in_groups(self, size: int) -> list[Offsets]:
-        """The positions in groups of about this size, with each word wholly in one group."""
-        bounds = self.starts[group_bounds(self.starts, size)]
-        return [self.positions[begin:end] for begin, end in pairwise(bounds)]
 
     @property
     def counts(self) -> Offsets:

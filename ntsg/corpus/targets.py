@@ -49,8 +49,6 @@ class Targets(NamedTuple):
         in a text that has capitals elsewhere. 0 says nothing: the target begins its text or
         follows any punctuation but a comma, or the words around it are all in lower case, or
         mostly have capitals, as in a headline.
-
-        Marks from `Encoder.locate`, as in tagging and indexing, need its `capitals=True`.
         """
         return find_cases(self.marks, self.at, self.begin, self.end, CASE_REACH)
 

@@ -66,9 +66,7 @@ class Labels(NamedTuple):
 
 
 def label_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Labels:
-    (ids, marks, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(
-        texts, capitals=True
-    )
+    (ids, marks, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
     labels, inventory = np.zeros((len(ids), 2), np.int32), parts.inventory
     labels[:, 0] = parts.topics.tags(backend, ids, starts) if parts.topics else -1
     at = np.flatnonzero(parts.needs_context[ids])

@@ -154,11 +154,6 @@ class Inventory:
             self, senses=senses, residual_weights=residual_weights, granularity=granularity
         )
 
-    def coarser(self) -> Self:
-        """At the next coarser granularity, if there is one."""
-        place = GRANULARITIES.index(self.granularity)
-        return self.cut(GRANULARITIES[place - 1]) if place and self.has_trees else self
-
     def subset(self, words: Ids) -> Self:
         """The found senses of only these words, which get the ids 0, 1, 2 and so on."""
         begin, end = self.ranges(words, found=True).T

@@ -38,10 +38,6 @@ def pack_marks(before: Marks | int, after: Marks | int) -> Marks:
     return np.asarray(before | after << 4, np.uint8)
 
 
-def without_capitals(marks: Marks) -> Marks:
-    return mark_before(marks) | marks & np.uint8(0xF0)
-
-
 def marks_of_tokens(table: Interner, ids: Ids) -> Marks:
     """The marks of tokens that came ready made, which record only capitals."""
     return table.token_marks(ids, white_space_table())

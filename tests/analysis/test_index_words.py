@@ -123,7 +123,7 @@ def test_the_senses_are_those_of_tagging_in_text_with_capitals(cased_model, arti
 def test_a_free_use_has_its_case_among_uses_in_phrases(cased_model, articles, reach):
     index = ntsg.index(cased_model, articles)
     places = np.sort(np.concatenate([index.places_of(word) for word in range(len(index.counts))]))
-    (ids, marks, starts), _ = encoder_of(cased_model).locate(articles, capitals=True)
+    (ids, marks, starts), _ = encoder_of(cased_model).locate(articles)
     expected = Targets.in_texts(ids, marks, starts, np.flatnonzero(ids >= 0)).cases()
     is_free = ~are_in_phrases(places)
     assert not is_free.all() and set(expected) == {-1, 0, 1}

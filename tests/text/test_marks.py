@@ -91,7 +91,7 @@ def test_a_compound_at_a_lines_end_is_as_it_is_within_a_line():
     unbroken = [text.replace("n-\n", "n").replace("\n", "") for text in batch]
     corpus, expected = read_corpus(batch, min_count=1), read_corpus(unbroken, min_count=1)
     again = read_corpus(batch, vocabulary=corpus.vocabulary)
-    encoded, spans = Encoder(corpus.tokenizer, corpus.vocabulary).locate(batch, capitals=True)
+    encoded, spans = Encoder(corpus.tokenizer, corpus.vocabulary).locate(batch)
     assert corpus.vocabulary.counts.tolist() == expected.vocabulary.counts.tolist()
     for found in (encoded, *((c.tokens, c.marks, c.starts) for c in (corpus, again))):
         assert all(map(np.array_equal, found, (expected.tokens, expected.marks, expected.starts)))
