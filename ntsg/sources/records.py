@@ -29,7 +29,7 @@ class NoFieldError(InputError):
 class Fields(Mapping[str, Any]):
     """A record's values, found by name whatever its case and the spaces around it."""
 
-    def __init__(self, values: dict[str, Any]) -> None:
+    def __init__(self, values: Mapping[str, Any]) -> None:
         self._values = values
 
     def __getitem__(self, name: str) -> Any:
