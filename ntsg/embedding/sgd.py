@@ -1,7 +1,7 @@
 """The epoch loop: Hogwild SGD over shuffled segments of the corpus."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Epoch(NamedTuple):
     number: int  # from 1
     epochs: int
     loss: float | None  # the mean for a pair of word and context, over a sample of windows
-    words: list[str]
+    words: list[Any]  # strings, or integer ids
     vectors: np.ndarray  # the words' own input rows, as a copy
 
 
@@ -91,7 +91,8 @@ def run_epochs(
                 if ranks.rank == 0:
                     runtime.checkpoints.offer("embed", task.position, state.arrays())
             if (callback := settings.record.callback) and ranks.rank == 0:
-                words = list(corpus.vocabulary.words)
+                vocabulary = corpus.vocabulary
+                words = list(vocabulary.integers if settings.ids else vocabulary.words)
                 vectors = state.tables.inputs[: len(words), : settings.dim].copy()
                 callback(Epoch(epoch + 1, epochs, losses.mean, words, vectors))
         check_not_diverged(state.tables, lr)

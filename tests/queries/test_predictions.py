@@ -27,6 +27,7 @@ def test_the_scores_are_the_trained_ones(model, tmp_path):
     more = {"stopwords": None} if model in ("ntsg", "twe-1") else {}
     trained = ntsg.train(BASKETS, model=model, epochs=10, callback=epochs.append, **more, **KEPT)
     trained.save(tmp_path / "model")
+    assert epochs[-1].words == trained.words
     rows = [trained.words.index(item) for item in (3, 17)]
     scores = trained.output_vectors @ epochs[-1].vectors[rows].mean(axis=0)
     expected = dict(zip(trained.words, scores, strict=True))
