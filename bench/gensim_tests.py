@@ -2,7 +2,7 @@
 
     python -m bench.gensim_tests [--original] [PYTEST OPTIONS]
 
-It takes some minutes and needs the package testfixtures. `--original` leaves gensim's classes in
+It takes some minutes. `--original` leaves gensim's classes in
 place, to show which of the tests gensim itself passes.
 """
 

@@ -73,7 +73,7 @@ def sort_keys(words: np.ndarray, positions: Offsets) -> Offsets:
     return words.astype(np.int64) << POSITION_BITS | positions
 
 
-def words_and_places(keys: Offsets) -> tuple[Offsets, Offsets]:
+def words_and_positions(keys: Offsets) -> tuple[Offsets, Offsets]:
     """What `sort_keys` was given."""
     return keys >> POSITION_BITS, keys & (1 << POSITION_BITS) - 1
 

@@ -21,7 +21,7 @@ from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 
 BLOCK = 1 << 19  # tokens
-PLACES_PER_PASS = 1 << 24  # positions that are sorted at once, at 8 bytes each
+POSITIONS_PER_PASS = 1 << 24  # positions that are sorted at once, at 8 bytes each
 PAIRS_PER_BAND = 1 << 19
 
 
@@ -46,7 +46,7 @@ class Cooccurrences:
         """Every word in order, from as few passes over the text as memory allows."""
         probabilities = np.minimum(MAX_PAIRS_PER_WORD / (2 * self.window) / self.frequencies, 1)
         for first, last in pairwise(
-            group_bounds(offsets_of(self.frequencies * probabilities), PLACES_PER_PASS)
+            group_bounds(offsets_of(self.frequencies * probabilities), POSITIONS_PER_PASS)
         ):
             wanted = np.zeros(len(probabilities) + 1, np.float32)
             wanted[first:last] = probabilities[first:last]

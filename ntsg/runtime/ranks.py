@@ -8,6 +8,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ntsg.errors import needing_extra
+
 Value = TypeVar("Value")
 
 SUMMED_AT_ONCE = 1 << 26  # numbers; MPI counts them in 32 bits
@@ -113,12 +115,12 @@ ALONE = Ranks()
 
 @cache
 def get_ranks(mpi: bool) -> Ranks:
+    if not mpi:
+        return ALONE
+    with needing_extra("mpi", "mpi=True (--mpi)"):
+        import mpi4py  # noqa: F401
     try:
-        return MpiRanks() if mpi else ALONE
-    except ModuleNotFoundError:
-        raise ModuleNotFoundError(
-            'mpi=True (--mpi) needs mpi4py: pip install "ntsg[mpi]"'
-        ) from None
+        return MpiRanks()
     except (ImportError, RuntimeError) as error:
         cause = str(error).splitlines()[0]
         raise OSError(

@@ -24,7 +24,7 @@ from ntsg.arrays import (
     run_starts,
 )
 from ntsg.corpus import Corpus, Vocabulary
-from ntsg.corpus.sampling import sample_positions, sort_keys, words_and_places
+from ntsg.corpus.sampling import sample_positions, sort_keys, words_and_positions
 from ntsg.corpus.targets import Targets
 from ntsg.runtime import Runtime
 from ntsg.senses import constants
@@ -104,9 +104,9 @@ def _records(corpus: Corpus, starts: Offsets, groups: Offsets, positions: Offset
 def _select(pieces: Sequence[Offsets]) -> Uses:
     """One group's uses, from its `_records` in each block of the text."""
     rows = np.concatenate(pieces)
-    order = _stable_order(words_and_places(rows[:, 0])[0])
+    order = _stable_order(words_and_positions(rows[:, 0])[0])
     keys, documents, left_hashes, right_hashes = rows.take(order, axis=0).T.copy()
-    ids, positions = words_and_places(keys)
+    ids, positions = words_and_positions(keys)
     word_starts = run_starts(ids)
     words, drawn = ids[word_starts].astype(np.int32), np.diff(word_starts, append=len(ids))
 
@@ -169,7 +169,7 @@ def _side_hashes(targets: Targets) -> Offsets:
 
 def _stable_order(words: np.ndarray) -> Offsets:
     """The same as `np.argsort(words, kind="stable")`, but quicker."""
-    return words_and_places(np.sort(sort_keys(words, np.arange(len(words)))))[1]
+    return words_and_positions(np.sort(sort_keys(words, np.arange(len(words)))))[1]
 
 
 def _is_first(hashes: Offsets) -> Mask:

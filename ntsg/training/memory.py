@@ -43,7 +43,7 @@ def estimate(
     else:
         kept = counts * keep_probabilities(counts, settings.sample)
         state, scratch = 0, _counts_on_disk(kept, len(corpus.starts), settings.window)
-        sorting = 16 * min(kept.sum(), cooccurrence.PLACES_PER_PASS)
+        sorting = 16 * min(kept.sum(), cooccurrence.POSITIONS_PER_PASS)
         embedding = max(sorting, 2 * FLOAT * words * ppmi.basis_width(settings.dim) + vectors)
     sampled = min(np.minimum(counts, uses.quotas(counts)).sum(), uses.POSITIONS_PER_PASS)
     sampled *= settings.senses

@@ -44,7 +44,7 @@ def dense_pmi(**settings):
 
 @pytest.mark.parametrize(("window", "contexts"), [(1, WORDS), (5, WORDS), (60, 20)])
 def test_counts_are_exact_across_blocks_passes_and_bands(window, contexts, monkeypatch):
-    for name, size in [("BLOCK", 3000), ("PLACES_PER_PASS", 2000), ("PAIRS_PER_BAND", 3000)]:
+    for name, size in [("BLOCK", 3000), ("POSITIONS_PER_PASS", 2000), ("PAIRS_PER_BAND", 3000)]:
         monkeypatch.setattr(cooccurrence, name, size)
     assert_array_equal(counted(contexts, window=window), brute_force(window)[:, :contexts])
 
