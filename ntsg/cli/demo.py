@@ -46,5 +46,6 @@ def demo(
             f"  sense {probabilities.argmax()} ({probabilities.max():.0%}): {', '.join(neighbors)}"
         )
     print_line()
-    print_line("Now with your own text, as a folder or a file with one document a line:")
-    print_line("  ntsg train corpus.txt -o my.ntsg && ntsg senses my.ntsg WORD")
+    print_line("Now train on your own text, as a folder or a file with one document a line.")
+    print_line("Then look up any word, read its uses and correct its senses, in a browser:")
+    print_line("  ntsg train corpus.txt -o my.ntsg && ntsg explore my.ntsg corpus.txt")

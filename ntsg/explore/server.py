@@ -17,6 +17,7 @@ from ntsg.explore.access import LOOPBACK, Access
 from ntsg.explore.addresses import link, link_here
 from ntsg.explore.workspace import Workspace
 from ntsg.report import style
+from ntsg.runtime.threads import single_threaded_blas
 
 USUAL_PORT = 8642  # a bookmark holds the port, so the same one is used whenever it is free
 MAX_FORM_BYTES = 1 << 16
@@ -30,7 +31,7 @@ class Explorer:
         self.access = Access(listener.getsockname()[1])
         # Waitress warns whenever a request waits for a thread, which for one reader is no trouble.
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        self._app = create_app(workspace, self.access)
+        self._app, self._tokenizer = create_app(workspace, self.access), workspace.model.tokenizer
         self._server = waitress.create_server(
             self._app, sockets=[listener], max_request_body_size=MAX_FORM_BYTES
         )
@@ -40,11 +41,14 @@ class Explorer:
         preloading = Timer(PRELOADING_DELAY, self._preload)
         preloading.daemon = True
         preloading.start()
-        self._server.run()
+        # A correction multiplies only small matrices, on which BLAS's threads waste time.
+        with single_threaded_blas():
+            self._server.run()
 
     def _preload(self) -> None:
         """Load what the first page does not need, while its reader is typing a word."""
         import_module("scipy.special")
+        self._tokenizer.spans("déjà vu")  # which makes the word rule's tables
         for name in PackageLoader("ntsg.explore").list_templates():
             self._app.jinja_env.get_template(name)
         import_module("ntsg.explore.plots")
