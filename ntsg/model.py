@@ -862,7 +862,7 @@ class Model:
     ) -> Result:
         words, contexts, spans = map(list, zip(*queries, strict=True))
         skipped = self._lookup.replace_unknown(words) if skip_unknown else []
-        targets = self._lookup.places(words, contexts, spans)
+        targets = self._lookup.targets(words, contexts, spans)
         static = self._lookup.vectors(words, targets.words, self.backend)
         batch = QueryBatch(targets, static, [context is not None for context in contexts])
         return arguments.emptied(answer(batch), skipped)

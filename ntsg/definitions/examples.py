@@ -209,11 +209,11 @@ def _read(lookup: Lookup, backend: Backend, word: str, example: Any) -> _Read:
     text, span = example if is_checked or _has_span(example) else (example, None)
     if span is None and not isinstance(text, Cues):
         span = _span_of_form(lookup, word, checked_text(text))
-    places = lookup.places([word], [text], [span])
-    context = lookup.parts.space.encode(backend, places)[0]
+    targets = lookup.targets([word], [text], [span])
+    context = lookup.parts.space.encode(backend, targets)[0]
     if not context.any():
         raise InputError(f"the model knows no telling word of {text!r:.60}; write a longer example")
-    return _Read(context, int(places.cases()[0]), is_checked)
+    return _Read(context, int(targets.cases()[0]), is_checked)
 
 
 def _span_of_form(lookup: Lookup, word: str, text: Text) -> Span | None:

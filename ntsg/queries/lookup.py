@@ -125,7 +125,7 @@ class Lookup:
             raise self.unknown(words[ids.index(-1)])
         return np.unique(np.array(ids, np.int32))
 
-    def places(
+    def targets(
         self, words: Sequence[Word], contexts: Sequence[Text | None], spans: Sequence[Span | None]
     ) -> Targets:
         """Each word in its context. What stands at a span is replaced by one unknown token."""

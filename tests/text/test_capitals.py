@@ -73,11 +73,11 @@ def test_a_phrase_has_the_case_of_its_first_word():
 def test_a_span_has_the_case_of_the_word_that_stood_there(model):
     lookup = Lookup(model.parts)
     spans = [(start, end) for _, start, end in model.tokenizer.spans(SENTENCE)]
-    places = lookup.places(["turkey"] * len(spans), [SENTENCE] * len(spans), spans)
-    assert shown(places.cases()) == CASES
+    targets = lookup.targets(["turkey"] * len(spans), [SENTENCE] * len(spans), spans)
+    assert shown(targets.cases()) == CASES
     texts = [["we", "saw", "Turkey"], ["We", "ate", "turkey"], "We saw Turkey", "We saw none"]
-    places = lookup.places(["turkey"] * 4, texts, [(2, 3), (2, 3), None, None])
-    assert shown(places.cases()) == "+-+0"
+    targets = lookup.targets(["turkey"] * 4, texts, [(2, 3), (2, 3), None, None])
+    assert shown(targets.cases()) == "+-+0"
 
 
 @pytest.mark.parametrize("name", ["auto", "numba"])

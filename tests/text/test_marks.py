@@ -77,9 +77,9 @@ def test_a_tagging_keeps_them(tmp_path):
 def test_a_span_has_the_marks_of_the_word_that_stood_there():
     model = ntsg.train([SENTENCE] * 5, model="skipgram", dim=4, epochs=1, progress=False)
     spans = [(start, end) for _, start, end in model.tokenizer.spans(SENTENCE)]
-    places = Lookup(model.parts).places(["bank"] * len(spans), [SENTENCE] * len(spans), spans)
-    assert places.marks.tolist() == marks_of(SENTENCE) * len(spans)
-    assert np.array_equal(places.at - places.begin, np.arange(len(spans)))
+    targets = Lookup(model.parts).targets(["bank"] * len(spans), [SENTENCE] * len(spans), spans)
+    assert targets.marks.tolist() == marks_of(SENTENCE) * len(spans)
+    assert np.array_equal(targets.at - targets.begin, np.arange(len(spans)))
 
 
 def test_a_compound_at_a_lines_end_is_as_it_is_within_a_line():
