@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ntsg.analysis.change.design import Design
-from ntsg.analysis.change.distance import Documents, measure_distance
-from ntsg.analysis.change.splits import find_change
+from ntsg.analysis.change.distance import Documents, measure_distances
+from ntsg.analysis.change.splits import find_changes
 from ntsg.backends import get_backend
 
 WIDTH, SOFTENING = 32, 0.15
@@ -18,19 +18,23 @@ AXES = np.eye(WIDTH)
 
 
 def documents_of(vectors, weights, groups, strata=None):
-    strata = np.zeros(len(groups), int) if strata is None else strata
-    return Documents(vectors.astype(np.float32), weights, np.asarray(groups), strata)
+    words = np.zeros(len(groups), int)
+    strata = words if strata is None else strata
+    return Documents(vectors.astype(np.float32), weights, np.asarray(groups), strata, words)
 
 
 def distance(vectors, weights, is_second, strata=None):
     documents = documents_of(vectors, weights, is_second, strata)
-    return measure_distance(get_backend(), documents, is_second, SOFTENING)
+    return measure_distances(get_backend(), documents, is_second, SOFTENING)[0]
+
+
+def changes(documents, group_count, ordered):
+    selection = SimpleNamespace(labels=[str(1950 + group) for group in range(group_count)])
+    return find_changes(get_backend(), Design(selection, None, ordered, None), documents, SOFTENING)
 
 
 def change(vectors, weights, groups, ordered=True, strata=None):
-    selection = SimpleNamespace(labels=[str(1950 + group) for group in range(max(groups) + 1)])
-    documents = documents_of(vectors, weights, groups, strata)
-    return find_change(get_backend(), Design(selection, None, ordered, None), documents, SOFTENING)
+    return changes(documents_of(vectors, weights, groups, strata), max(groups) + 1, ordered).get(0)
 
 
 def sample(random, new_shares, unevenness=1.0):
@@ -108,6 +112,21 @@ def test_the_turning_point_is_the_plain_versions_and_its_interval_covers(per_yea
             covered.append(found.bounds[0] <= turn <= found.bounds[1])
             assert len(covered) > 2 or found.pivot == reference.best_split(vectors, weights, years)
     assert len(covered) > 160 and np.mean(covered) >= 0.93
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 2**32), st.integers(2, 9), st.integers(1, 4), st.booleans())
+def test_words_measured_together_get_exactly_what_each_gets_alone(seed, groups, strata, ordered):
+    random, words = np.random.default_rng(seed), []
+    for word, size in enumerate(random.choice([1, 9, 12, 30, 200], 6)):
+        own = random.integers(random.integers(groups), groups, size)
+        vectors, weights = sample(random, random.random() * (own == groups - 1))
+        documents = documents_of(vectors, weights, own, random.integers(strata, size=size))
+        words.append(documents._replace(words=np.full(size, word)))
+    alone = {w: found for each in words for w, found in changes(each, groups, ordered).items()}
+    joined = Documents._make(map(np.concatenate, zip(*words, strict=True)))
+    joined = joined._replace(strata=joined.words * strata + joined.strata)
+    assert changes(joined, groups, ordered) == alone
 
 
 def test_a_steady_drift_has_no_turning_point():

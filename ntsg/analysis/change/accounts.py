@@ -227,10 +227,10 @@ def _drift(usage: Usage, word: int, pivot: int) -> list[Estimate | None]:
     """Each group's place on the line from the first side's mean context, 0, to the second's, 1."""
     design = usage.design
     nothing: list[Estimate | None] = [None] * len(design.labels)
-    (uses,) = usage.read([usage.occurrences(word, constants.DRIFT_PASSAGES)])
+    uses = usage.read(usage.occurrences([word], constants.DRIFT_PASSAGES))
     if not len(uses.places):
         return nothing
-    vectors, weights, groups, _ = usage.by_document(uses)
+    vectors, weights, groups, _, _ = usage.by_document(uses)
     sides = 1 * design.is_second(groups, pivot)
     if np.bincount(sides, minlength=2).min() < 2:
         return nothing

@@ -59,12 +59,12 @@ class Design:
         times = [time_of(label) for label in self.labels]
         return np.arange(len(times), dtype=float) if None in times else np.array(times, float)
 
-    def is_second(self, groups: np.ndarray, pivot: int) -> Mask:
+    def is_second(self, groups: np.ndarray, pivot: int | np.ndarray) -> Mask:
         return groups >= pivot if self.ordered else groups == pivot
 
     def second_sides(self, by_group: np.ndarray) -> np.ndarray:
-        """From a row for each group to the sum over the second side, with each group as pivot."""
-        return by_group[::-1].cumsum(axis=0)[::-1] if self.is_sequence else by_group
+        """From a column for each group to the second side's sum, with each group as pivot."""
+        return by_group[..., ::-1].cumsum(axis=-1)[..., ::-1] if self.is_sequence else by_group
 
 
 def read_groups(

@@ -8,30 +8,33 @@ For means of equal length and no softening, that is their cosine distance. Noise
 length too large, so the variance of the means is estimated from the documents and subtracted.
 
 The document is the unit of evidence throughout, since its passages are not independent.
+
+Many words are measured at once, only for speed: every sum runs over the documents of one word.
 tests/analysis/change_reference.py has the same statistics as plain loops and real resampling.
 """
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ntsg.analysis.change.constants import MAX_CLUSTERS, MIN_DEGREES_OF_FREEDOM, MIN_DOCUMENTS
 from ntsg.analysis.shares import quantile
-from ntsg.arrays import Floats, Mask, offsets_of
+from ntsg.arrays import Floats, Mask, offsets_of, ragged_places
 from ntsg.backends import Backend, consecutive_bags
 
 # Added to a variance, so that equal vectors do not differ significantly by their rounding errors.
 ROUNDING_VARIANCE = 1e-12
-_FEW_KEYS = 8  # up to which a matrix product sums rows sooner than the kernel does
 
 
 class Documents(NamedTuple):
-    """The documents that have a word, or a topic."""
+    """The documents that have a word, or a topic, for one word after another."""
 
     vectors: Floats  # a row for each
     weights: np.ndarray
     groups: np.ndarray
-    strata: np.ndarray  # numbered from 0
+    strata: np.ndarray  # numbered from 0, so that no two words have the same one
+    words: np.ndarray  # rising numbers
 
     def take(self, kept: Mask) -> "Documents":
         return self if kept.all() else Documents._make(column[kept] for column in self)
@@ -47,8 +50,6 @@ class Distance(NamedTuple):
 
 def sums_by(backend: Backend, keys: np.ndarray, rows: Floats, weights: np.ndarray) -> Floats:
     """For each key from 0 to the largest, the weighted sum of its rows."""
-    if (count := keys.max() + 1) <= _FEW_KEYS:
-        return ((keys == np.arange(count)[:, None]) * weights).astype(np.float32) @ rows
     order = np.argsort(keys, kind="stable").astype(np.int32)
     bags = consecutive_bags(offsets_of(np.bincount(keys)))
     return backend.pool(rows, order, bags, weights[order].astype(np.float32))
@@ -56,57 +57,64 @@ def sums_by(backend: Backend, keys: np.ndarray, rows: Floats, weights: np.ndarra
 
 def deviations(backend: Backend, keys: np.ndarray, rows: Floats, weights: np.ndarray) -> Floats:
     """Each row less the weighted mean of the rows with its key."""
-    if not keys.any():
-        return rows - (weights / weights.sum()).astype(np.float32) @ rows
-    return rows - sums_by(backend, keys, rows, weights / np.bincount(keys, weights)[keys])[keys]
+    means = sums_by(backend, keys, rows, weights / np.bincount(keys, weights)[keys]).take(keys, 0)
+    return np.subtract(rows, means, out=means)
 
 
-def measure_distance(
+def measure_distances(
     backend: Backend, documents: Documents, is_second: Mask, softening: float
-) -> Distance | None:
-    """The distance between two sides, or None if either has too few documents."""
+) -> dict[int, Distance]:
+    """The distance between two sides, for each word that has enough documents on both."""
     coefficients, shares = _coefficients(documents, is_second)
     is_compared = coefficients > 0
-    vectors, _, _, strata = documents.take(is_compared)
-    coefficients, shares, sides = (
-        coefficients[is_compared],
-        shares[is_compared],
-        is_second[is_compared],
-    )
-    if np.bincount(sides, minlength=2).min() < MIN_DOCUMENTS:
-        return None
+    for side in (is_second, ~is_second):
+        counts = np.bincount(documents.words, is_compared & side)
+        is_compared &= counts[documents.words] >= MIN_DOCUMENTS
+    if not is_compared.any():
+        return {}
+    vectors, _, _, strata, words = documents.take(is_compared)
+    coefficients, shares, sides = (each[is_compared] for each in (coefficients, shares, is_second))
+    measured, words = np.unique(words, return_inverse=True)
 
     # A cell is one side of one stratum. A document that is alone in its cell can only be held
     # against the other side, which errs toward no change.
-    cells, ones = 2 * strata + sides, np.ones(len(strata))
+    cells, word_sides, ones = 2 * strata + sides, 2 * words + sides, np.ones(len(strata))
     cell_sizes, stratum_sizes = np.bincount(cells)[cells], np.bincount(strata)[strata]
     pooled_residuals = deviations(backend, strata, vectors, ones)
     residuals, is_alone = deviations(backend, cells, vectors, ones), cell_sizes == 1
     residuals[is_alone] = pooled_residuals[is_alone]
     sizes = np.where(is_alone, stratum_sizes, cell_sizes)
 
-    first, second = sums_by(backend, sides, vectors, coefficients).astype(np.float64)
+    means = sums_by(backend, word_sides, vectors, coefficients).astype(np.float64)
+    first, second = means[::2], means[1::2]
     difference, midpoint = second - first, (first + second) / 2
-    noise = coefficients**2 @ _document_variances(residuals, cells, cell_sizes, sizes)
-    squared_distance = difference @ difference - noise
+    own_variances = _document_variances(residuals, cells, cell_sizes, sizes)
+    noise = np.bincount(words, coefficients**2 * own_variances)
+    raw_distance = np.vecdot(difference, difference)
+    squared_distance, squared_midpoint = raw_distance - noise, np.vecdot(midpoint, midpoint)
     # This is |m1|^2 + |m2|^2, written as two parts that cannot be negative.
-    scale = max(squared_distance, 0) / 2 + 2 * max(midpoint @ midpoint - noise / 4, 0) + softening
+    scale = np.maximum(squared_distance, 0) / 2 + 2 * np.maximum(squared_midpoint - noise / 4, 0)
+    scale += softening
     score = squared_distance / scale
 
     # As in the jackknife, a document's part is enlarged by its share of its cell.
-    factors = np.where(sides, coefficients, -coefficients) / np.where(is_alone, 1, 1 - shares)
+    factors = np.where(sides, 1, -1) * coefficients / np.where(is_alone, 1, 1 - shares)
     factors *= np.sqrt(stratum_sizes / (stratum_sizes - 1))
-    null_variance, skewness = _wild_bootstrap_moments(backend, pooled_residuals, factors)
+    null_variance, skewness = _wild_bootstrap_moments(backend, words, pooled_residuals, factors)
     p = _pearson_tail(squared_distance / null_variance**0.5, skewness)
 
     # By the delta method, a real change adds a variance that is about proportional to its score.
-    gradients = 2 * np.array([-difference - score * first, difference - score * second]) / scale
-    influences = (residuals @ gradients.T.astype(np.float32))[np.arange(len(sides)), 1 * sides]
+    gradients = np.empty(means.shape, np.float32)
+    gradients[::2] = -difference - score[:, None] * first
+    gradients[1::2] = difference - score[:, None] * second
+    influences = np.vecdot(residuals, gradients.take(word_sides, 0)) * (2 / scale)[words]
     variances = (coefficients * influences) ** 2 * sizes / (sizes - 1) + 1e-30
-    slope = variances.sum() * scale / (difference @ difference + ROUNDING_VARIANCE)
-    freedom = variances.sum() ** 2 / (variances @ variances)  # Welch and Satterthwaite's
+    variance = np.bincount(words, variances)
+    slope = variance * scale / (raw_distance + ROUNDING_VARIANCE)
+    freedom = variance**2 / np.bincount(words, variances**2)  # Welch and Satterthwaite's
     low, high = _score_interval(score, null_variance / scale**2, slope, freedom)
-    return Distance(float(score), low, high, p, len(sides))
+    columns = (column.tolist() for column in (score, low, high, p, np.bincount(words)))
+    return dict(zip(measured.tolist(), map(Distance, *columns), strict=True))
 
 
 def _coefficients(documents: Documents, is_second: Mask) -> tuple[np.ndarray, np.ndarray]:
@@ -115,13 +123,14 @@ def _coefficients(documents: Documents, is_second: Mask) -> tuple[np.ndarray, np
     Both sides mix the strata in the same proportions, which are Mantel and Haenszel's. So a stratum
     that has only one side counts for nothing.
     """
-    _, weights, _, strata = documents
+    _, weights, _, strata, words = documents
     cells = 2 * strata + is_second
     totals = np.bincount(cells, weights, 2 * strata.max(initial=0) + 2)
     first, second = totals[::2], totals[1::2]
-    mixture = first * second / np.maximum(first + second, 1e-30)
     shares = weights / totals[cells]
-    return shares * mixture[strata] / max(mixture.sum(), 1e-30), shares
+    parts = shares * (first * second / np.maximum(first + second, 1e-30))[strata]
+    # The parts of either side have the same sum.
+    return 2 * parts / np.maximum(np.bincount(words, parts), 1e-30)[words], shares
 
 
 def _document_variances(
@@ -140,43 +149,44 @@ def _document_variances(
 
 
 def _wild_bootstrap_moments(
-    backend: Backend, residuals: Floats, factors: np.ndarray
-) -> tuple[float, float]:
-    """The variance and skewness of the squared distance if there were no change.
+    backend: Backend, words: np.ndarray, residuals: Floats, factors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The variance and skewness of each word's squared distance if there were no change.
 
     The wild cluster bootstrap flips the sign of each document's residual at random. The statistic
     is then a quadratic form in those signs, whose moments need no simulation.
     """
-    if len(factors) > MAX_CLUSTERS:
-        clusters = sums_by(backend, np.arange(len(factors)) % MAX_CLUSTERS, residuals, factors)
-    else:
-        clusters = residuals * factors[:, None].astype(np.float32)
-    products = clusters @ clusters.T
-    np.fill_diagonal(products, 0)
-    variance = 2 * float(np.vdot(products, products)) + ROUNDING_VARIANCE
-    products /= variance**0.5
-    return variance, 8 * float(np.vdot(products @ products, products))
+    counts = np.bincount(words)
+    starts = offsets_of(np.minimum(counts, MAX_CLUSTERS))
+    _, ranks = ragged_places(counts)
+    clusters = sums_by(backend, starts[words] + ranks % MAX_CLUSTERS, residuals, factors)
+    variances, skewnesses = np.empty((2, len(counts)))
+    for word, (begin, end) in enumerate(pairwise(starts.tolist())):
+        products = clusters[begin:end] @ clusters[begin:end].T
+        np.fill_diagonal(products, 0)
+        variances[word] = variance = 2 * float(np.vdot(products, products)) + ROUNDING_VARIANCE
+        products /= variance**0.5
+        skewnesses[word] = 8 * np.vdot(products @ products, products)
+    return variances, skewnesses
 
 
-def _pearson_tail(z: float, skewness: float) -> float:
+def _pearson_tail(z: np.ndarray, skewness: np.ndarray) -> np.ndarray:
     """Pr(Z >= z) in Pearson's type III distribution with mean 0, variance 1 and this skewness."""
     from scipy.special import gammaincc
 
-    shape = 4 / max(skewness, 0.01) ** 2
-    return float(gammaincc(shape, max(shape + z * shape**0.5, 0)))
+    shape = 4 / np.maximum(skewness, 0.01) ** 2
+    return gammaincc(shape, np.maximum(shape + z * shape**0.5, 0))
 
 
 def _score_interval(
-    score: float, null_variance: float, slope: float, freedom: float
-) -> tuple[float, float]:
+    score: np.ndarray, null_variance: np.ndarray, slope: np.ndarray, freedom: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The true scores that the observed one is close enough to, as in Wilson's interval.
 
     At a true score t, the estimate's variance is null_variance + slope * max(t, 0).
     """
-    reach = float(quantile(max(freedom, MIN_DEGREES_OF_FREEDOM)))
-    observed, shift = max(score, 0), reach**2 * slope / 2
+    reach = quantile(np.maximum(freedom, MIN_DEGREES_OF_FREEDOM))
+    observed, shift = np.maximum(score, 0), reach**2 * slope / 2
     radius = (shift**2 + 2 * shift * observed + reach**2 * null_variance) ** 0.5
     low = observed + shift - radius
-    return float(low if low > 0 else score - reach * null_variance**0.5), float(
-        observed + shift + radius
-    )
+    return np.where(low > 0, low, score - reach * null_variance**0.5), observed + shift + radius

@@ -4,7 +4,9 @@ Each of the first three is marked by some of the word's uses. If those are far c
 and the word has hardly changed in its other uses, they are the change.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import count
 from string import ascii_letters
 
 import numpy as np
@@ -13,6 +15,7 @@ from ntsg.analysis.change import constants
 from ntsg.analysis.change.constants import PHRASE_REACH
 from ntsg.analysis.change.usage import Uses, share_of_capitals
 from ntsg.arrays import Mask
+from ntsg.lazy import cached_property
 from ntsg.model import Model
 
 MEANING, SET_PHRASE, NAME, SPELLING = "meaning", "set phrase", "name", "spelling"
@@ -59,9 +62,21 @@ class Kinds:
 
     def _are_pieces(self, word: int, uses: Uses) -> Mask:
         """Whether a use and its neighbour, as in "co operation", are elsewhere one word."""
-        spellings, known = self._vocabulary.words, self._vocabulary.index
-        before, after = uses.neighbors[:, [PHRASE_REACH - 1, PHRASE_REACH + 1]].T.tolist()
-        own = spellings[word]
-        firsts = {other for other in set(before) if other >= 0 and spellings[other] + own in known}
-        lasts = {other for other in set(after) if other >= 0 and own + spellings[other] in known}
-        return np.array([a in firsts or b in lasts for a, b in zip(before, after, strict=True)])
+        is_piece = np.zeros(len(uses.places), bool)
+        for step in (-1, 1):
+            if others := self._other_pieces.get((word, step)):
+                neighbors = uses.neighbors[:, PHRASE_REACH + step].tolist()
+                is_piece |= np.fromiter(map(others.__contains__, neighbors), bool, len(neighbors))
+        return is_piece
+
+    @cached_property
+    def _other_pieces(self) -> dict[tuple[int, int], set[int]]:
+        """For a word and a step of -1 or 1, the words before or after it that make one with it."""
+        known, pieces = dict(zip(self._vocabulary.words, count())), defaultdict(set)
+        for whole in known:
+            for cut in range(1, len(whole)):
+                if whole[:cut] in known and whole[cut:] in known:
+                    first, last = known[whole[:cut]], known[whole[cut:]]
+                    pieces[last, -1].add(first)
+                    pieces[first, 1].add(last)
+        return pieces

@@ -11,11 +11,13 @@ from ntsg.analysis.change.distance import (
     Distance,
     Documents,
     deviations,
-    measure_distance,
+    measure_distances,
     sums_by,
 )
 from ntsg.analysis.constants import CONFIDENCE
+from ntsg.arrays import run_starts
 from ntsg.backends import Backend
+from ntsg.lazy import cached_property
 
 # A change point's likelihood ratio is not chi-squared. This is its critical value, 7.35 for 95%
 # (Siegmund, 1988; Hansen, 2000).
@@ -32,34 +34,40 @@ class Finding(NamedTuple):
     bounds: tuple[int, int] | None
 
 
-def find_change(
+def find_changes(
     backend: Backend, design: Design, documents: Documents, softening: float
-) -> Finding | None:
-    """The distance at the split that explains most by least squares, if that split is significant.
-    Otherwise it is at the most even split, because the best of many would be too large by chance.
+) -> dict[int, Finding]:
+    """For each word that can be compared, the distance at the split that explains most by least
+    squares, if that split is significant. Otherwise it is at the most even split, because the best
+    of many would be too large by chance.
     """
-    present, groups = np.unique(documents.groups, return_inverse=True)
+    documents = documents.take(np.bincount(documents.words)[documents.words] >= 2 * MIN_DOCUMENTS)
+    if not len(documents.words):
+        return {}
+    numbers, words = np.unique(documents.words, return_inverse=True)
+    documents = documents._replace(words=words)
+    splits = _Splits(backend, design, documents)
 
-    def measure_at(split: int, tried: int) -> Distance | None:
-        is_second = design.is_second(documents.groups, present[split])
-        found = measure_distance(backend, documents, is_second, softening)
-        return found and found._replace(p=min(found.p * tried, 1))  # Bonferroni's rule
+    def measure_at(pivots: np.ndarray, is_wanted: np.ndarray) -> dict[int, Distance]:
+        own = documents.take(is_wanted[words])
+        is_second = design.is_second(own.groups, pivots[own.words])
+        # Bonferroni's rule allows for the splits that were tried.
+        return {
+            word: found._replace(p=min(found.p * int(splits.tried[word]), 1.0))
+            for word, found in measure_distances(backend, own, is_second, softening).items()
+        }
 
-    if len(present) <= 2:
-        found = measure_at(1, 1) if len(present) == 2 else None
-        return found and Finding(found, int(present[1]), (int(present[0]) + 1, int(present[1])))
-
-    splits = _Splits(backend, design, documents._replace(groups=groups))
-    if not (tried := int(np.count_nonzero(splits.is_possible))):
-        return None
-    found, pivot = measure_at(splits.best, tried), int(present[splits.best])
-    if found and found.p <= 1 - CONFIDENCE:
-        return Finding(
-            found, pivot, splits.turning_point(present) if design.ordered else (pivot, pivot)
-        )
-    if splits.evenest != splits.best:
-        found = measure_at(splits.evenest, tried)
-    return found and Finding(found, int(present[splits.evenest]), None)
+    best, evenest = splits.pivots[splits.best], splits.pivots[splits.evenest]
+    distances, findings = measure_at(best, splits.tried > 0), {}
+    is_unsettled = splits.tried > 0
+    for word, found in distances.items():
+        if splits.has_two_groups[word] or found.p <= 1 - CONFIDENCE:
+            findings[word] = Finding(found, int(best[word]), splits.bounds(word))
+            is_unsettled[word] = False
+    distances |= measure_at(evenest, is_unsettled & (evenest != best))
+    for word in distances.keys() - findings.keys():
+        findings[word] = Finding(distances[word], int(evenest[word]), None)
+    return {int(numbers[word]): found for word, found in findings.items()}
 
 
 def likelihood_bounds(ratios: np.ndarray, groups: np.ndarray) -> tuple[int, int]:
@@ -74,65 +82,104 @@ def likelihood_bounds(ratios: np.ndarray, groups: np.ndarray) -> tuple[int, int]
 class _Splits:
     """The sum of squares that each split explains within the strata, less what noise explains.
 
-    The documents' groups are numbered without gaps here, and each is the pivot of one split.
+    A word has one split for each group in which it occurs, with that group as the pivot. The splits
+    of all the words stand end to end, and `best` and `evenest` name one of them for each word.
     """
 
     def __init__(self, backend: Backend, design: Design, documents: Documents) -> None:
-        self._design, self._documents = design, documents
-        vectors, weights, groups, strata = documents
+        self._backend, self._design, self._documents = backend, design, documents
+        vectors, weights, groups, strata, words = documents
+        keys, self._splits = np.unique(words * len(design.labels) + groups, return_inverse=True)
+        self._owners, self.pivots = np.divmod(keys, len(design.labels))
+        self._starts = np.append(run_starts(self._owners), len(keys))
         self._residuals = deviations(backend, strata, vectors, weights)
         self._squares = weights**2 * np.vecdot(self._residuals, self._residuals)
-        self._sums = sums_by(backend, groups, self._residuals, weights)
-        self._side_sums = design.second_sides(self._sums)
+        sums = sums_by(backend, self._splits, self._residuals, weights)
+        self._side_sums = self._second_sides(sums, self._owners)
 
-        # These have a row for each split and a column for each stratum.
-        first_count, second_count = self._by_side(np.ones(len(groups)))
-        first_weight, second_weight = self._by_side(weights)
-        first_squares, second_squares = self._by_side(self._squares)
-        share = second_weight / (first_weight + second_weight)
-        has_both = (first_count > 0) & (second_count > 0)
-
-        counts = np.vecdot(first_count, has_both), np.vecdot(second_count, has_both)
-        self.is_possible = np.minimum(*counts) >= MIN_DOCUMENTS
-        balance = np.where(self.is_possible, np.vecdot(first_weight, share), np.nan)
-        noise = np.vecdot(first_squares, share**2) + np.vecdot(second_squares, (1 - share) ** 2)
+        first_count, second_count, balance, noise = self._sum_over_strata().T
+        is_possible = np.minimum(first_count, second_count) >= MIN_DOCUMENTS
+        # The two splits of two groups have the same sides.
+        self.has_two_groups = np.diff(self._starts) == 2
+        is_possible[self._starts[:-1][self.has_two_groups]] = False
+        self.tried = np.bincount(self._owners, is_possible)
         self._signal = np.vecdot(self._side_sums, self._side_sums) - noise
-        self._explained = np.where(self.is_possible, self._signal / balance, -np.inf)
-        self.best = int(self._explained.argmax())
-        self.evenest = int(np.where(self.is_possible, balance, 0).argmax())
+        self._explained = np.full(len(keys), -np.inf)
+        np.divide(self._signal, balance, out=self._explained, where=is_possible)
+        self.best = self._largest(self._explained)
+        # Single precision hides the rounding errors that would otherwise decide a tie.
+        self.evenest = self._largest(np.where(is_possible, balance, 0).astype(np.float32))
 
-    def turning_point(self, present: np.ndarray) -> tuple[int, int] | None:
-        """The interval of the best split, as numbers among all the groups; or None if a straight
-        line fits about as well. `present` has the numbers of the groups that have documents."""
-        if self._signal[self.best] <= 0:
+    def bounds(self, word: int) -> tuple[int, int] | None:
+        """The interval of the best split; or None if a straight line fits about as well."""
+        own, best = slice(*self._starts[word : word + 2]), self.best[word]
+        pivot = int(self.pivots[best])
+        if self.has_two_groups[word]:
+            return int(self.pivots[own.start]) + 1, pivot
+        if not self._design.ordered:
+            return pivot, pivot
+        variance = self._variances_along_change[word]
+        gain = self._explained[best] - self._explained_by_trend[word]
+        if self._signal[best] <= 0 or gain <= TURNING_POINT_PENALTY * variance:
             return None
-        variance = self._variance_along_change()
-        gain = self._explained[self.best] - self._explained_by_trend(self._design.times[present])
-        if gain <= TURNING_POINT_PENALTY * variance:
-            return None
-        return likelihood_bounds(self._explained / variance, present)
+        return likelihood_bounds(self._explained[own] / variance, self.pivots[own])
 
-    def _by_side(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        _, _, groups, strata = self._documents
-        width = strata.max() + 1
-        table = np.bincount(groups * width + strata, values, len(self._sums) * width)
-        table = table.reshape(-1, width)
-        second = self._design.second_sides(table)
-        return table.sum(axis=0) - second, second
+    def _largest(self, values: np.ndarray) -> np.ndarray:
+        """For each word, the first of its splits with the largest value."""
+        return np.lexsort((-values, self._owners))[self._starts[:-1]]
 
-    def _explained_by_trend(self, group_times: np.ndarray) -> float:
-        _, weights, groups, strata = self._documents
-        times = group_times[groups]
-        times -= (np.bincount(strata, weights * times) / np.bincount(strata, weights))[strata]
-        slope = (weights * times).astype(np.float32) @ self._residuals
-        return (slope @ slope - times**2 @ self._squares) / (weights @ times**2)
+    def _second_sides(self, rows: np.ndarray, runs: np.ndarray) -> np.ndarray:
+        """Like `Design.second_sides`, but in place, and apart for each run of equal `runs`."""
+        if self._design.is_sequence:
+            bounds = np.append(run_starts(runs), len(runs))
+            ends, lengths = bounds[1:], np.diff(bounds)
+            for step in range(1, lengths.max()):
+                later = ends[lengths > step] - step
+                rows[later - 1] += rows[later]
+        return rows
 
-    def _variance_along_change(self) -> float:
-        """The variance for a unit of weight, in the direction of the change, on the side that
-        varies more. It turns sums of squares into chi-squares."""
-        _, weights, groups, _ = self._documents
-        sides = 1 * (groups >= self.best)
-        places = self._residuals @ self._side_sums[self.best] / self._signal[self.best] ** 0.5
-        totals = np.bincount(sides, weights)
-        places -= (np.bincount(sides, weights * places) / totals)[sides]
-        return (np.bincount(sides, (weights * places) ** 2) / totals).max() + ROUNDING_VARIANCE
+    def _sum_over_strata(self) -> np.ndarray:
+        """A row for each split, from the strata that have both its sides: the documents on the
+        first side and on the second, how even their weights are, and what noise explains."""
+        _, weights, _, strata, _ = self._documents
+        # A cell is one group of one stratum.
+        keys, cells = np.unique(strata * len(self.pivots) + self._splits, return_inverse=True)
+        cell_strata, cell_splits = np.divmod(keys, len(self.pivots))
+        columns = np.ones(len(cells)), weights, self._squares
+        by_cell = np.column_stack([np.bincount(cells, column) for column in columns])
+        totals = np.column_stack([np.bincount(strata, column) for column in columns])[cell_strata]
+        second = self._second_sides(by_cell, cell_strata)
+        first_count, first_weight, first_squares = (totals - second).T
+        second_count, second_weight, second_squares = second.T
+        share = second_weight / (first_weight + second_weight)
+        noise = first_squares * share**2 + second_squares * (1 - share) ** 2
+        terms = np.column_stack([first_count, second_count, first_weight * share, noise])
+        terms[first_count == 0] = 0
+        if self._design.is_sequence:
+            # A stratum's terms hold for the groups that it skips too. So each cell contributes its
+            # difference from the stratum's next cell, and those are added up along the groups.
+            terms[:-1] -= terms[1:] * (cell_strata[:-1] == cell_strata[1:])[:, None]
+        by_split = np.column_stack([np.bincount(cell_splits, column) for column in terms.T])
+        return self._second_sides(by_split, self._owners)
+
+    @cached_property
+    def _explained_by_trend(self) -> np.ndarray:
+        _, weights, groups, strata, words = self._documents
+        times = self._design.times[groups]
+        times -= np.bincount(strata, weights * times)[strata] / np.bincount(strata, weights)[strata]
+        slopes = sums_by(self._backend, words, self._residuals, weights * times)
+        signal = np.vecdot(slopes, slopes) - np.bincount(words, times**2 * self._squares)
+        return signal / np.maximum(np.bincount(words, weights * times**2), 1e-30)
+
+    @cached_property
+    def _variances_along_change(self) -> np.ndarray:
+        """Each word's variance for a unit of weight, in the direction of its change, on the side
+        that varies more. It turns sums of squares into chi-squares."""
+        _, weights, _, _, words = self._documents
+        sides = 2 * words + (self._splits >= self.best[words])
+        places = np.vecdot(self._residuals, self._side_sums.take(self.best[words], 0))
+        shares = weights / np.bincount(sides, weights)[sides]
+        places = places - np.bincount(sides, shares * places)[sides]
+        variances = np.bincount(sides, shares * weights * places**2, 2 * len(self.best))
+        squared_lengths = np.maximum(self._signal[self.best], 1e-30)
+        return variances.reshape(-1, 2).max(axis=1) / squared_lengths + ROUNDING_VARIANCE

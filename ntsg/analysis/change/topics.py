@@ -7,7 +7,7 @@ import numpy as np
 
 from ntsg.analysis.change.constants import PASSAGE_TOKENS, TOPIC_DOCUMENTS
 from ntsg.analysis.change.design import Design
-from ntsg.analysis.change.splits import Finding, find_change
+from ntsg.analysis.change.splits import Finding, find_changes
 from ntsg.analysis.change.usage import documents_with
 from ntsg.analysis.shares import Estimate, mean_estimates
 from ntsg.arrays import LANES, Floats, group_bounds, offsets_of
@@ -37,8 +37,7 @@ def measure_topics(
     drawn, shares = drawn[shares.any(axis=1)], shares[shares.any(axis=1)]
     weights = np.ceil(selection.sizes[drawn] / PASSAGE_TOKENS) / chances[drawn]
     for topic, own in enumerate(shares.T):
-        documents = documents_with(
-            design, drawn, np.pad(own[:, None], ((0, 0), (0, LANES - 1))), weights
-        )
-        if found := find_change(runtime.backend, design, documents, _SOFTENING):
+        vectors = np.pad(own[:, None], ((0, 0), (0, LANES - 1)))
+        documents = documents_with(design, np.zeros_like(drawn), drawn, vectors, weights)
+        for found in find_changes(runtime.backend, design, documents, _SOFTENING).values():
             yield topic, found, mean_estimates(own, weights, documents.groups, len(design.labels))

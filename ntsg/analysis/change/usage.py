@@ -3,7 +3,6 @@
 Nothing here depends on which other words are asked for, or on a random seed.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +16,10 @@ from ntsg.analysis.change.constants import (
     PHRASE_REACH,
 )
 from ntsg.analysis.change.design import Design
-from ntsg.analysis.change.distance import Documents, sums_by
+from ntsg.analysis.change.distance import Documents
 from ntsg.analysis.uses import targets_at
 from ntsg.arrays import Codes, Floats, Ids, Mask, Offsets, offsets_of, run_starts
+from ntsg.backends import consecutive_bags
 from ntsg.corpus.index import MEMBER_BITS, are_in_phrases, positions_of
 from ntsg.model import Model
 
@@ -38,17 +38,19 @@ class Occurrences(NamedTuple):
 
 
 class Uses(NamedTuple):
-    """Sampled uses that are not copies of each other, in the order of the corpus."""
+    """Sampled uses that are not copies of each other, word by word in the order of the corpus."""
 
+    words: Offsets  # the number of each use's word, among those that were read together
     places: Offsets
     documents: Offsets
     weights: np.ndarray
-    vectors: Floats
     neighbors: Ids  # the PHRASE_REACH tokens before each use, the use itself, and as many after it
     cases: Codes  # 1 for a capital within a sentence, -1 for none there, and 0 if it cannot be told
+    rows: Ids  # in `vectors`
+    vectors: Floats  # of all the uses that were read; `take` does not copy them
 
     def take(self, kept: Mask | slice) -> "Uses":
-        return Uses._make(column[kept] for column in self)
+        return Uses._make([*(column[kept] for column in self[:-1]), self.vectors])
 
 
 class Usage:
@@ -57,37 +59,48 @@ class Usage:
     def __init__(self, model: Model, design: Design) -> None:
         self.model, self.design = model, design
         self._selection, self._index = design.selection, design.selection.index
+        self._document_starts = self._index.starts[self._selection.documents]
         self._centre, self.capital_share = self._survey_corpus()
 
-    def occurrences(self, word: int, max_passages: int = MAX_PASSAGES) -> Occurrences:
-        """Each group has an equal part of the sample, so that a small one is measured well too. The
-        weights undo that (Horvitz and Thompson, 1952)."""
-        places = self._index.places_of(word)
+    def occurrences(self, words: list[int], max_passages: int = MAX_PASSAGES) -> list[Occurrences]:
+        """Those of each word. Several are found together only for speed."""
+        found = list(map(self._index.places_of, words))
+        places, owners = np.concatenate(found), np.arange(len(words)).repeat(list(map(len, found)))
         documents = self._selection.documents_at(places)
-        places, documents = places[documents >= 0], documents[documents >= 0]
-        starts = self._index.starts[self._selection.documents[documents]]
-        firsts = run_starts(documents)
-        passages = run_starts(documents, (positions_of(places) - starts) // PASSAGE_TOKENS)
+        if not (is_selected := documents >= 0).all():
+            places, owners, documents = (each[is_selected] for each in (places, owners, documents))
+        steps = positions_of(places) - self._document_starts[documents]
+        firsts = run_starts(owners, documents)
+        passages = run_starts(owners, documents, steps // PASSAGE_TOKENS)
         counts, passage_counts = (_run_lengths(each, len(places)) for each in (firsts, passages))
         weights = (1 / passage_counts).repeat(passage_counts)
-        if len(places) > max_passages:
-            groups = self._selection.groups[documents]
-            sizes = np.bincount(groups[passages])
-            quota = max(_even_quota(sizes, max_passages), 2 * MIN_DOCUMENTS)
-            chances = np.minimum(weights * (quota / np.maximum(sizes, 1))[groups], 1)
-            # In a group of few documents, none is lost to the sample.
-            chances[firsts[np.bincount(groups[firsts])[groups[firsts]] <= 2 * MIN_DOCUMENTS]] = 1
-            is_drawn = _evenly_spread(len(places)) < chances
-            places, weights = places[is_drawn], weights[is_drawn] / chances[is_drawn]
-        return Occurrences(documents[firsts], counts, places, weights)
 
-    def read(self, samples: list[Occurrences]) -> Iterator[Uses]:
+        bounds = owners.searchsorted(np.arange(len(words) + 1))
+        first_bounds, passage_bounds = firsts.searchsorted(bounds), passages.searchsorted(bounds)
+        occurrences, distinct = [], documents[firsts]
+        for own, own_firsts, own_passages in zip(
+            *map(_slices, (bounds, first_bounds, passage_bounds)), strict=True
+        ):
+            sample = places[own], weights[own]
+            if own.stop - own.start > max_passages:
+                chances = _chances(
+                    self._selection.groups[documents[own]],
+                    weights[own],
+                    firsts[own_firsts] - own.start,
+                    passages[own_passages] - own.start,
+                    max_passages,
+                )
+                drawn = np.flatnonzero(_evenly_spread(len(chances)) < chances)
+                sample = places[own][drawn], weights[own][drawn] / chances[drawn]
+            occurrences.append(Occurrences(distinct[own_firsts], counts[own_firsts], *sample))
+        return occurrences
+
+    def read(self, samples: list[Occurrences]) -> Uses:
         """The uses of several different words, which are read together only for speed."""
         places = np.concatenate([sample.places for sample in samples])
         weights = np.concatenate([sample.weights for sample in samples])
         documents = self._selection.documents_at(places)
-        vectors, windows, cases = self._contexts(places)
-        vectors -= self._centre
+        vectors, rows, windows, cases = self._contexts(places)
 
         # Each window has the word itself, so no use is taken for one of another word.
         is_original = ~_are_copies(windows, self.design.priorities[documents])
@@ -97,23 +110,25 @@ class Usage:
         weights[is_original] /= repeats[wording]
 
         near = windows[:, COPIED_WORDS - PHRASE_REACH : COPIED_WORDS + PHRASE_REACH + 1]
-        uses = Uses(places, documents, weights, vectors, near, cases)
-        bounds = offsets_of([len(sample.places) for sample in samples]).tolist()
-        for own in map(slice, bounds, bounds[1:]):
-            yield (
-                uses.take(own) if is_original[own].all() else uses.take(own).take(is_original[own])
-            )
+        words = np.arange(len(samples)).repeat([len(sample.places) for sample in samples])
+        return Uses(words, places, documents, weights, near, cases, rows, vectors).take(is_original)
 
     def by_document(self, uses: Uses) -> Documents:
-        """Each document's mean vector, with the sum of its uses' weights."""
-        documents = uses.documents[run_starts(uses.documents)]
-        numbers = documents.searchsorted(uses.documents)
-        weights = np.bincount(numbers, uses.weights)
-        means = sums_by(self.model.backend, numbers, uses.vectors, uses.weights / weights[numbers])
-        return documents_with(self.design, documents, means, weights)
+        """Each document's mean vector for each word, with the sum of its uses' weights."""
+        firsts = run_starts(uses.words, uses.documents)
+        lengths = _run_lengths(firsts, len(uses.words))
+        weights = np.add.reduceat(uses.weights, firsts)
+        shares = (uses.weights / weights.repeat(lengths)).astype(np.float32)
+        bags = consecutive_bags(offsets_of(lengths))
+        means = self.model.backend.pool(uses.vectors, uses.rows, bags, shares)
+        means -= self._centre
+        return documents_with(
+            self.design, uses.words[firsts], uses.documents[firsts], means, weights
+        )
 
-    def _contexts(self, places: Offsets) -> tuple[Floats, Ids, Codes]:
-        """Each use's context and bag of collocates, side by side; its window; and its case."""
+    def _contexts(self, places: Offsets) -> tuple[Floats, Ids, Ids, Codes]:
+        """A table of contexts and bags of collocates, side by side; then each use's row in that
+        table, its window and its case."""
         space, backend = self.model.parts.space, self.model.backend
         offsets = np.arange(-COPIED_WORDS, COPIED_WORDS + 1)
         vectors = np.empty((len(places), space.size + space.output_codes.shape[1]), np.float32)
@@ -121,16 +136,19 @@ class Usage:
         cases = np.zeros(len(places), np.int8)
         # Uses within phrases are slower to read, and would slow the others if read with them.
         in_phrases = are_in_phrases(places)
-        for own in map(np.flatnonzero, (in_phrases, ~in_phrases)):
+        order = np.argsort(in_phrases, kind="stable")
+        rows, cut = np.empty(len(places), np.int32), [np.count_nonzero(~in_phrases)]
+        rows[order] = np.arange(len(places))
+        for own, part in zip(np.split(order, cut), np.split(vectors, cut), strict=True):
             if len(own):
                 targets = targets_at(self.model, self._index, places[own])
-                vectors[own, : space.size] = space.encode(backend, targets)
-                vectors[own, space.size :] = space.collocates(backend, targets)
+                part[:, : space.size] = space.encode(backend, targets)
+                part[:, space.size :] = space.collocates(backend, targets)
                 windows[own] = targets.around(targets.ids, offsets, _OUTSIDE)
                 cases[own] = targets.cases()
         # Only the first letter of a whole phrase is known, which is that of its first member.
         cases[places - (positions_of(places) << MEMBER_BITS) > 1] = 0
-        return vectors, windows, cases
+        return vectors, rows, windows, cases
 
     def _survey_corpus(self) -> tuple[Floats, float]:
         """The mean context of all the tokens, and their share of capitals. The groups weigh alike,
@@ -148,9 +166,9 @@ class Usage:
             (group_starts[filled, None] + fractions * sizes[filled, None]).astype(np.int64).ravel()
         )
         ranks = bounds.searchsorted(tokens, "right") - 1
-        positions = self._index.starts[selection.documents[order[ranks]]] + tokens - bounds[ranks]
+        positions = self._document_starts[order[ranks]] + tokens - bounds[ranks]
         places = positions << MEMBER_BITS
-        vectors, _, cases = self._contexts(places)
+        vectors, _, _, cases = self._contexts(places)
         return vectors.sum(axis=0) / np.float32(max(len(places), 1)), share_of_capitals(cases)
 
 
@@ -159,12 +177,31 @@ def share_of_capitals(cases: Codes) -> float:
 
 
 def documents_with(
-    design: Design, documents: Offsets, vectors: Floats, weights: np.ndarray
+    design: Design, words: Offsets, documents: Offsets, vectors: Floats, weights: np.ndarray
 ) -> Documents:
-    strata: np.ndarray = design.strata[documents]
-    if strata.any():
-        strata = np.unique(strata, return_inverse=True)[1]
-    return Documents(vectors, weights, design.selection.groups[documents], strata)
+    _, strata = np.unique(words << 32 | design.strata[documents], return_inverse=True)
+    return Documents(vectors, weights, design.selection.groups[documents], strata, words)
+
+
+def _chances(
+    groups: np.ndarray, weights: np.ndarray, firsts: Offsets, passages: Offsets, max_passages: int
+) -> np.ndarray:
+    """Each use's chance to be drawn. `firsts` and `passages` are the uses that come first in a
+    document and in a passage.
+
+    Each group has an equal part of the sample, so that a small one is measured well too. The
+    weights undo that (Horvitz and Thompson, 1952).
+    """
+    sizes = np.bincount(groups[passages])
+    quota = max(_even_quota(sizes, max_passages), 2 * MIN_DOCUMENTS)
+    chances = np.minimum(weights * (quota / np.maximum(sizes, 1))[groups], 1)
+    # In a group of few documents, none is lost to the sample.
+    chances[firsts[np.bincount(groups[firsts])[groups[firsts]] <= 2 * MIN_DOCUMENTS]] = 1
+    return chances
+
+
+def _slices(bounds: Offsets) -> list[slice]:
+    return list(map(slice, bounds[:-1].tolist(), bounds[1:].tolist()))
 
 
 def _evenly_spread(count: int) -> np.ndarray:

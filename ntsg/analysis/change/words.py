@@ -8,16 +8,17 @@ import numpy as np
 
 from ntsg.analysis.change.constants import MAX_PASSAGES, MIN_DOCUMENTS, SOFTENING
 from ntsg.analysis.change.design import Design
-from ntsg.analysis.change.distance import measure_distance
+from ntsg.analysis.change.distance import measure_distances
 from ntsg.analysis.change.frequency import Frequencies, RateFinding
 from ntsg.analysis.change.kinds import NAME, Kinds
-from ntsg.analysis.change.splits import Finding, find_change
-from ntsg.analysis.change.usage import Occurrences, Usage, Uses
+from ntsg.analysis.change.splits import Finding, find_changes
+from ntsg.analysis.change.usage import Usage, Uses
 from ntsg.arrays import Ids, Mask, group_bounds, offsets_of
 from ntsg.model import Model
 from ntsg.runtime import Runtime
 
-_USES_PER_TASK = 1 << 13
+_USES_PER_TASK = 1 << 12  # few enough for their vectors to stay in cache
+_UNREAD_USES_PER_USE = 32  # that take as much room in a task, though they are not sampled
 
 
 class WordFindings(NamedTuple):
@@ -35,7 +36,8 @@ class WordMeasurer:
         self._kinds = Kinds(model, self.usage.capital_share)
 
     def measure_all(self, words: Ids, runtime: Runtime) -> Iterator[WordFindings]:
-        sizes = np.minimum(self._design.selection.index.counts[words], MAX_PASSAGES)
+        counts = self._design.selection.index.counts[words]
+        sizes = np.minimum(counts, MAX_PASSAGES) + counts // _UNREAD_USES_PER_USE
         tasks = [words[a:b] for a, b in pairwise(group_bounds(offsets_of(sizes), _USES_PER_TASK))]
         with runtime.progress.stage("score", len(words), "words") as meter:
             for found in runtime.map(self.measure, tasks):
@@ -43,22 +45,23 @@ class WordMeasurer:
                 yield from found
 
     def measure(self, words: Ids) -> list[WordFindings]:
-        samples = list(map(self.usage.occurrences, words.tolist()))
-        return list(map(self._findings, words.tolist(), samples, self.usage.read(samples)))
-
-    def _findings(self, word: int, sample: Occurrences, uses: Uses) -> WordFindings:
-        if len(sample.documents) < MIN_DOCUMENTS or not len(uses.places):
-            return WordFindings(word, None, None, None, False)
-        repetition = len(sample.places) / len(uses.places)
-        rate = self._frequencies.compare(sample.documents, sample.counts, repetition)
-        found = None
-        if len(sample.documents) >= 2 * MIN_DOCUMENTS:
-            documents = self.usage.by_document(uses)
-            found = find_change(self._backend, self._design, documents, SOFTENING)
-        if self._kinds.is_name(word, uses):
-            return WordFindings(word, found, NAME, rate, True)
-        kind = self._kind(word, uses, found) if found and found.distance.low > 0 else None
-        return WordFindings(word, found, kind, rate, False)
+        samples = self.usage.occurrences(words.tolist())
+        uses = self.usage.read(samples)
+        counts = np.bincount(uses.words, minlength=len(words))
+        repetitions = np.array([len(sample.places) for sample in samples]) / np.maximum(counts, 1)
+        rates = self._frequencies.compare(samples, repetitions)
+        changes = find_changes(self._backend, self._design, self.usage.by_document(uses), SOFTENING)
+        findings, bounds = [], offsets_of(counts).tolist()
+        for number, word in enumerate(words.tolist()):
+            own, found = uses.take(slice(*bounds[number : number + 2])), changes.get(number)
+            if len(samples[number].documents) < MIN_DOCUMENTS or not len(own.places):
+                findings.append(WordFindings(word, None, None, None, False))
+            elif self._kinds.is_name(word, own):
+                findings.append(WordFindings(word, found, NAME, rates.get(number), True))
+            else:
+                kind = self._kind(word, own, found) if found and found.distance.low > 0 else None
+                findings.append(WordFindings(word, found, kind, rates.get(number), False))
+        return findings
 
     def _kind(self, word: int, uses: Uses, found: Finding) -> str:
         design = self._design
@@ -68,8 +71,8 @@ class WordMeasurer:
                 return 0
             documents = self.usage.by_document(uses.take(kept))
             is_second = design.is_second(documents.groups, found.pivot)
-            rest = measure_distance(self._backend, documents, is_second, SOFTENING)
-            return rest.score / found.distance.score if rest else 0
+            rest = measure_distances(self._backend, documents, is_second, SOFTENING)
+            return rest.popitem()[1].score / found.distance.score if rest else 0
 
         is_second = design.is_second(design.selection.groups[uses.documents], found.pivot)
         return self._kinds.kind_of(word, uses, is_second, remaining)
