@@ -41,12 +41,12 @@ def find_collocates(
     for direction in (-1, 1):
         windows = np.empty((len(places), COLLOCATE_WINDOW), np.int32)
         for block in blocks(len(places), _PLACES_AT_ONCE):
-            windows[block] = _windows(index, places[block], direction)
+            windows[block] = words_beside(index, places[block], direction)
         sides.append(_best(index, headword, windows, documents, direction, topn))
     return Collocates(*sides)
 
 
-def _windows(index: Index, places: Offsets, direction: int) -> Ids:
+def words_beside(index: Index, places: Offsets, direction: int) -> Ids:
     """The words on one side of each use, going outward, and -1 beyond the end of its sentence."""
     targets = index.targets(places, COLLOCATE_WINDOW)
     offsets = direction * np.arange(1, COLLOCATE_WINDOW + 1)

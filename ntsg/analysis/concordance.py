@@ -1,6 +1,5 @@
 """Every use of a word in a corpus, with its sense: `ntsg.concordance` and `ntsg.index`."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from ntsg.analysis.selection import group_documents, named_fields, satisfying
 from ntsg.analysis.tables import Row, write_csv
 from ntsg.analysis.uses import sense_probabilities, subsense_uses
 from ntsg.arrays import Floats, Offsets, blocks
+from ntsg.backends.interner import Interner
 from ntsg.corpus.excerpts import SHOWN_WORDS
 from ntsg.corpus.index import Index, are_in_phrases
 from ntsg.corpus.indexing import CorpusOrIndex, index_of
@@ -30,6 +30,7 @@ from ntsg.runtime.progress import Progress
 from ntsg.senses.inventory import UNMATCHED_NAME
 from ntsg.settings import DEFAULT_READING, Reading
 from ntsg.sources import Document
+from ntsg.text.tokenizer import as_line
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -170,16 +171,8 @@ class Concordance(Sequence[Use]):
             if by not in ("left", "right"):
                 groups, _ = group_documents(self.corpus, by, self._documents)
                 return self._take(np.argsort(groups, kind="stable"))._naming([by])
-            keys = []
-            for block in blocks(len(self), _USES_AT_ONCE):
-                found = self.corpus.excerpts(
-                    self.places[block], SORTED_WORDS, self.last_places[block]
-                )
-                keys += [
-                    _sort_key(e.before, -1) if by == "left" else _sort_key(e.after, 1)
-                    for e in found
-                ]
-        return self._take(np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64))
+            places, direction = (self.places, -1) if by == "left" else (self.last_places, 1)
+            return self._take(_alphabetical_order(self.corpus, places, direction))
 
     def with_fields(self, fields: By) -> Self:
         """With these fields listed in each use, and as columns of its tables."""
@@ -426,5 +419,17 @@ def _whole_number(name: str, value: Any) -> int:
     return int(value)
 
 
-def _sort_key(context: str, direction: int) -> str:
-    return " ".join(re.findall(r"\w+", context.casefold())[::direction])
+def _alphabetical_order(corpus: Index, places: Offsets, direction: int) -> Offsets:
+    """The order of these uses by the words on one side of each, as they are spelt in the text."""
+    spellings, outward = Interner(), np.arange(SORTED_WORDS)
+    words = np.empty((len(places), SORTED_WORDS), np.int32)
+    for block in blocks(len(places), _USES_AT_ONCE):
+        lines = b"".join(map(as_line, corpus.text_beside(places[block], SORTED_WORDS, direction)))
+        ids, _, starts, _ = corpus.encoder.tokenizer.split(spellings, lines, False)
+        nearest = starts[:-1] if direction > 0 else starts[1:] - 1
+        found = np.append(ids, -1).take(nearest[:, None] + direction * outward, mode="clip")
+        words[block] = np.where(outward < np.diff(starts)[:, None], found, -1)
+    # The empty word comes last in the list, where -1 finds it, and first in the alphabet.
+    folded = [*map(str.casefold, spellings.keys(np.arange(len(spellings)))), ""]
+    ranks = np.unique(np.array(folded, object), return_inverse=True)[1]
+    return np.lexsort(ranks[words].T[::-1])

@@ -78,6 +78,13 @@ def review(
             return defined, [_review(defined, word, passages, shown, to_check) for word in words]
 
 
+def doubts(found: Floats, contexts: Floats) -> Floats:
+    """For each use, how much a label would teach, given the probabilities of its senses."""
+    second_likeliest = np.sort(found[:, :-1] if found.shape[1] > 2 else found, axis=1)[:, -2]
+    # A use whose context says little is doubtful too, but labelling it would teach nothing.
+    return second_likeliest * np.vecdot(contexts, contexts)
+
+
 def _review(
     model: Model, word: DefinedWord, passages: int, shown: int, to_check: int
 ) -> WordReview:
@@ -88,9 +95,7 @@ def _review(
     found = probabilities(
         word.given.found, word.definition, word.uses, model.parts.constants, model.backend
     )
-    second_likeliest = np.sort(found[:, :-1] if found.shape[1] > 2 else found, axis=1)[:, -2]
-    # A use whose context says little is doubtful too, but labelling it would teach nothing.
-    doubt = second_likeliest * np.vecdot(word.uses.contexts, word.uses.contexts)
+    doubt = doubts(found, word.uses.contexts)
     doubtful = _passages(word, np.argsort(-doubt, kind="stable")[:passages], found.max(axis=1))
 
     uses = WordUses(model, Selection.of(word.index), word.given.id)

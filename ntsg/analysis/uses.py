@@ -19,6 +19,7 @@ from ntsg.definitions.learning import sense_priors
 from ntsg.lazy import cached_property
 from ntsg.model import Model
 from ntsg.queries.senses import branches
+from ntsg.runtime.threads import ordered_map
 
 _PLACES_AT_ONCE = 1 << 12
 _MIN_PRIOR = 1e-6  # keeps a sense that no known text has from causing a division by zero
@@ -77,10 +78,13 @@ def subsense_uses(
 
 
 def _posteriors(model: Model, index: Index, places: Offsets) -> Iterator[tuple[slice, Posteriors]]:
-    for block in blocks(len(places), _PLACES_AT_ONCE):
+    def judge(block: slice) -> tuple[slice, Posteriors]:
         targets = targets_at(model, index, places[block])
         contexts = model.parts.space.encode(model.backend, targets)
-        yield block, model.parts.posteriors(model.backend, targets, contexts)
+        return block, model.parts.posteriors(model.backend, targets, contexts)
+
+    threads = model.threads if len(places) > _PLACES_AT_ONCE else 1
+    return ordered_map(judge, blocks(len(places), _PLACES_AT_ONCE), threads)
 
 
 class Shown(NamedTuple):

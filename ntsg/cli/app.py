@@ -108,7 +108,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
         command = error.ctx.command_path if error.ctx else "ntsg"
         note(f"ntsg: {error.format_message().rstrip('.')}; see `{command} --help`")
         return MISUSED
-    except (NtsgError, OSError, ModuleNotFoundError, MemoryError) as error:
+    except (NtsgError, OSError, MemoryError) as error:
         note(f"ntsg: {_explained(error)}")
         return FAILED
     finally:

@@ -276,35 +276,50 @@ class Index:
 
         `lasts` has the place of each use's last word, if the uses are sequences of words.
         """
-        documents, text = self.documents_at(places), self.text
-        starts, ends = self._spans(places)
-        ends = ends if lasts is None else self._spans(lasts)[1]
+        documents = self.documents_at(places)
+        begins, starts, ends, stops = self._context_bounds(places, documents, words, lasts)
         bounds = self._small("document.character_offsets")
-        document_begins, document_ends = bounds[documents], bounds[documents + 1]
-        begins, stops = document_begins.copy(), document_ends.copy()
-        if words is not None:
-            first = positions_of(places) - words
-            last = positions_of(places if lasts is None else lasts) + words
-            is_cut = first > self.starts[documents]
-            begins[is_cut] = text.token_starts(first[is_cut])
-            is_cut = last < self.starts[documents + 1] - 1
-            stops[is_cut] = text.token_ends(last[is_cut])
-            room = words * MAX_CHARACTERS_PER_WORD
-            begins, stops = np.maximum(begins, starts - room), np.minimum(stops, ends + room)
         rows = zip(
-            [stretch.replace(TOKEN_END, " ") for stretch in text.stretches(begins, stops)],
+            self._shown(begins, stops),
             (starts - begins).tolist(),
             (ends - begins).tolist(),
             self._origins(documents, starts),
             documents.tolist(),
-            (begins > document_begins).tolist(),
-            (stops < document_ends).tolist(),
+            (begins > bounds[documents]).tolist(),
+            (stops < bounds[documents + 1]).tolist(),
             strict=True,
         )
         return [
             Excerpt(shown[:start].lstrip(), shown[start:end], shown[end:].rstrip(), *rest)
             for shown, start, end, *rest in rows
         ]
+
+    def text_beside(self, places: Offsets, words: int, direction: int) -> list[str]:
+        """So many words before each use if `direction` is -1, or after it if that is 1."""
+        begins, starts, ends, stops = self._context_bounds(places, self.documents_at(places), words)
+        return self._shown(begins, starts) if direction < 0 else self._shown(ends, stops)
+
+    def _shown(self, begins: Offsets, ends: Offsets) -> list[str]:
+        return [stretch.replace(TOKEN_END, " ") for stretch in self.text.stretches(begins, ends)]
+
+    def _context_bounds(
+        self, places: Offsets, documents: Offsets, words: int | None, lasts: Offsets | None = None
+    ) -> tuple[Offsets, Offsets, Offsets, Offsets]:
+        """Where in the text each context begins, its use starts and ends, and the context stops."""
+        starts, ends = self._spans(places)
+        ends = ends if lasts is None else self._spans(lasts)[1]
+        bounds = self._small("document.character_offsets")
+        begins, stops = bounds[documents], bounds[documents + 1]
+        if words is None:
+            return begins, starts, ends, stops
+        first = positions_of(places) - words
+        last = positions_of(places if lasts is None else lasts) + words
+        is_cut = first > self.starts[documents]
+        begins[is_cut] = self.text.token_starts(first[is_cut])
+        is_cut = last < self.starts[documents + 1] - 1
+        stops[is_cut] = self.text.token_ends(last[is_cut])
+        room = words * MAX_CHARACTERS_PER_WORD
+        return np.maximum(begins, starts - room), starts, ends, np.minimum(stops, ends + room)
 
     def _checked_by_block(self) -> dict[str, CheckedArray]:
         arrays = {name: self.contents.arrays[name].reshape(-1) for name in CHECKED_BY_BLOCK}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.analysis.collocates import _windows
+from ntsg.analysis.collocates import words_beside
 from ntsg.analysis.concordance import Concordance
 from ntsg.arrays import Mask
 from ntsg.corpus.index import are_in_phrases
@@ -49,9 +49,9 @@ def _with_collocate(uses: Concordance, collocate: str, side: str) -> Concordance
     (word,) = Lookup(uses.model.parts).chosen([collocate])
     has_it = np.zeros(len(uses), bool)
     if side != "right":
-        has_it |= (_windows(uses.corpus, uses.places, -1) == word).any(axis=1)
+        has_it |= (words_beside(uses.corpus, uses.places, -1) == word).any(axis=1)
     if side != "left":
-        has_it |= (_windows(uses.corpus, uses.last_places, 1) == word).any(axis=1)
+        has_it |= (words_beside(uses.corpus, uses.last_places, 1) == word).any(axis=1)
     return _only(uses, has_it)
 
 

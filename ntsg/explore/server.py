@@ -8,8 +8,7 @@ from threading import Timer
 
 import waitress
 from flask import Flask, Response, render_template
-from jinja2 import ChoiceLoader, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from jinja2 import ChoiceLoader, PackageLoader
 
 from ntsg.errors import InputError, NtsgError
 from ntsg.explore import change_pages, correction_pages, use_pages, word_pages
@@ -17,6 +16,7 @@ from ntsg.explore.access import LOOPBACK, Access
 from ntsg.explore.addresses import link, link_here
 from ntsg.explore.workspace import Workspace
 from ntsg.report import style
+from ntsg.report.templating import configure
 from ntsg.runtime.threads import single_threaded_blas
 
 USUAL_PORT = 8642  # a bookmark holds the port, so the same one is used whenever it is free
@@ -83,25 +83,10 @@ def create_app(workspace: Workspace, access: Access) -> Flask:
 
 
 def _set_up_templates(app: Flask, workspace: Workspace) -> None:
-    app.jinja_options = {
-        "loader": ChoiceLoader([PackageLoader("ntsg.explore"), PackageLoader("ntsg.report")]),
-        "undefined": StrictUndefined,
-        "trim_blocks": True,
-        "lstrip_blocks": True,
-        "finalize": _shown,
-    }
-    filters = style.percent, style.share_range, style.rounded, style.rate_range, style.shortened
-    app.jinja_env.filters |= {each.__name__: each for each in filters}
-    app.jinja_env.filters["thousands"] = "{:,}".format
-    app.jinja_env.globals.update(
-        colors=len(style.PALETTE), workspace=workspace, link=link, link_here=link_here
-    )
-
-
-def _shown(value: object) -> object:
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return style.legible(value)
-    return round(value, 2) if isinstance(value, float) else value
+    loader = ChoiceLoader([PackageLoader("ntsg.explore"), PackageLoader("ntsg.report")])
+    app.jinja_options = {"loader": loader}
+    configure(app.jinja_env)
+    app.jinja_env.globals.update(workspace=workspace, link=link, link_here=link_here)
 
 
 def _report_style() -> Response:

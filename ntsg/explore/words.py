@@ -7,6 +7,7 @@ import numpy as np
 from ntsg.analysis.collocates import Collocates, find_collocates
 from ntsg.analysis.concordance import Concordance
 from ntsg.analysis.passages import Passage, passage_of
+from ntsg.analysis.review import doubts
 from ntsg.analysis.selection import Selection
 from ntsg.analysis.shares import Group, summarize_groups
 from ntsg.analysis.uses import WordUses
@@ -56,9 +57,7 @@ class Word:
     def doubts(self) -> Floats:
         """For each use, how much a label for it would teach, by the measure of `ntsg define`."""
         found = self._judged.probabilities
-        contexts = self._judged.contexts(np.arange(len(found)))
-        second_likeliest = np.sort(found[:, :-1] if found.shape[1] > 2 else found, axis=1)[:, -2]
-        return second_likeliest * np.vecdot(contexts, contexts)
+        return doubts(found, self._judged.contexts(np.arange(len(found))))
 
     def groups(self, selection: Selection) -> list[Group]:
         if self.senses:

@@ -9,7 +9,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
@@ -21,6 +21,7 @@ from ntsg.report import style
 from ntsg.report.charts import Chart
 from ntsg.report.figures import FORMATS, drawing, save
 from ntsg.report.tables import Row, write_tables
+from ntsg.report.templating import configure
 
 
 @dataclass(frozen=True)
@@ -106,32 +107,10 @@ def _file_name(number: int, word: str) -> str:
 
 
 def _rendered(template: str, **shown: Any) -> str:
-    templates = Environment(
-        loader=PackageLoader("ntsg.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_shown,
-    )
-    filters = (
-        style.percent,
-        style.share_range,
-        style.rounded,
-        style.rate_range,
-        style.cited,
-        style.turning_point,
-    )
-    templates.filters |= {each.__name__: each for each in filters}
-    templates.filters |= {"thousands": "{:,}".format, "hundredths": "{:z.2f}".format}
-    templates.globals |= {"colors": len(style.PALETTE), **shown}
+    templates = Environment(loader=PackageLoader("ntsg.report"))
+    configure(templates)
+    templates.globals |= shown
     # The page's policy allows this one style sheet, by its hash, and the images within it.
     sheet = templates.get_template("style.html").render(palette=style.PALETTE)
     digest = b64encode(sha256(sheet.encode()).digest()).decode()
     return templates.get_template(template).render(sheet=Markup(sheet), sheet_hash=digest)
-
-
-def _shown(value: object) -> object:
-    if isinstance(value, str) and not isinstance(value, Markup):
-        return style.legible(value)
-    return round(value, 2) if isinstance(value, float) else value

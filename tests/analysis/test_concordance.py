@@ -114,6 +114,20 @@ def test_uses_within_phrases_belong_to_the_word(phrased, texts):
         assert found == starts if asked not in phrased else Counter(found) <= Counter(starts)
 
 
+SPELLINGS = st.sampled_from(["bank", "Bank,", "money1", "River1", "unheard", "Éclair", "the\n"])
+
+
+@given(st.lists(st.lists(SPELLINGS, max_size=6).map(" ".join), max_size=5))
+def test_sorting_goes_by_the_words_as_they_are_spelt(phrased, texts):
+    uses = ntsg.concordance(phrased, texts, "bank")
+
+    def words(text):
+        return text.replace(",", " ").casefold().split()
+
+    assert uses.sorted("left") == sorted(uses, key=lambda use: words(use.before)[::-1])
+    assert uses.sorted("right") == sorted(uses, key=lambda use: words(use.after))
+
+
 def test_a_use_within_a_phrase_is_judged_as_the_word_itself(phrased):
     texts = ["river2 (river1 bank) river3", "money3. money1 bank money2, the", "a bank of river5"]
     uses = ntsg.concordance(phrased, texts, "bank")
