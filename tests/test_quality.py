@@ -1,6 +1,6 @@
 """The default model, trained on seven million tokens of Wikipedia, must stay as good as it is.
 
-The ranges in the comments are those of seven runs with six seeds, on two threads. Each limit lies
+The ranges in the comments are those of five seeds, on two threads. Each limit lies
 at least three standard deviations from their mean, so a failure is unlikely to be chance. After a
 change that improves a score, measure several seeds again and move its limit.
 """
@@ -38,10 +38,10 @@ def test_the_default_model_keeps_its_quality(data):
     twsi = sense_scores(model, data / "senses/twsi.jsonl.xz", min_words=195)
     heteronyms = sense_scores(model, data / "senses/heteronyms.jsonl.xz", min_words=30)
 
-    assert men.value > 56.5  # 57.5 to 58.4
-    assert semcor["ARI"] > 11.5  # 12.1 to 12.8
-    assert twsi["ARI"] > 29  # 31.4 to 34.7
-    assert heteronyms["ARI"] > 8  # 11.9 to 18.1
+    assert men.value > 56.5  # 57.6 to 58.1
+    assert semcor["ARI"] > 14.3  # 15.3 to 16.1
+    assert twsi["ARI"] > 36.5  # 38.3 to 39.2
+    assert heteronyms["ARI"] > 19  # 24.2 to 26.1
     # Splitting every word into many more senses raises the ARI on these sets, so it has a limit.
-    assert semcor["senses"] < 5.5
-    assert semcor["calibration error"] < 28  # 25.5 to 26.1
+    assert semcor["senses"] < 5.5  # 4.9 to 5.1
+    assert semcor["calibration error"] < 25  # 23.6 to 23.9
