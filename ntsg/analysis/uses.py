@@ -19,7 +19,7 @@ from ntsg.definitions.learning import sense_priors
 from ntsg.lazy import cached_property
 from ntsg.model import Model
 from ntsg.queries.senses import branches
-from ntsg.runtime.threads import ordered_map
+from ntsg.runtime.threads import available_cores, ordered_map
 
 _PLACES_AT_ONCE = 1 << 12
 _MIN_PRIOR = 1e-6  # keeps a sense that no known text has from causing a division by zero
@@ -83,7 +83,7 @@ def _posteriors(model: Model, index: Index, places: Offsets) -> Iterator[tuple[s
         contexts = model.parts.space.encode(model.backend, targets)
         return block, model.parts.posteriors(model.backend, targets, contexts)
 
-    threads = model.threads if len(places) > _PLACES_AT_ONCE else 1
+    threads = (model.threads or available_cores()) if len(places) > _PLACES_AT_ONCE else 1
     return ordered_map(judge, blocks(len(places), _PLACES_AT_ONCE), threads)
 
 
