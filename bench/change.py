@@ -1,4 +1,4 @@
-"""Every figure of docs/change.md: `python -m bench.change`, or with the names of some tables.
+"""Every table of docs/change.md: `python -m bench.change`, or with the names of some.
 
 The models are cached. So are the figures, as change-*.json: delete those to measure again.
 """
@@ -7,29 +7,24 @@ import json
 import lzma
 import re
 import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 import numpy as np
-from scipy.linalg import orthogonal_procrustes
 from scipy.stats import spearmanr
 
 import ntsg
 from bench import data, models
 from bench.tables import publish, remembered, table
-from ntsg.arrays import unit
 from ntsg.sources import read_documents
-from ntsg.text import Tokenizer
 
 Speech = dict[str, Any]
 Plant = tuple[str, str, int]  # from the year on, the first word stands for the second too
 Row = list[object]
 
-TOP, YEARS_OFF = 50, 2
+TOP = 50
 NULL_WORDS = 1500  # that are compared among random groups, spread evenly over the vocabulary
 COVERAGE_PLANTS, COVERAGE_PARTS = 60, 6
 
@@ -195,62 +190,19 @@ def coverage() -> Iterator[Row]:
         yield [name, len(changes), covered, len(dated), f"{dates:.1%}", f"{width:.0f}"]
 
 
-def recovered(ranked: list[str], dates: dict[str, int]) -> Row:
-    ranks = [ranked.index(word) + 1 if word in ranked else len(ranked) for word, _, _ in plants(10)]
-    dated = sum(abs(dates.get(word, 0) - year) <= YEARS_OFF for word, _, year in plants(10))
-    return [sum(rank <= TOP for rank in ranks), f"{np.median(ranks):,.0f}", dated]
-
-
-def one_model(texts: list[Speech]) -> Row:
-    started = time.perf_counter()
-    model = ntsg.train(texts, phrases=True, progress=False)
-    finished = time.perf_counter()
-    found = compare(model, texts, "year")
-    times = [f"{finished - started:.0f} s", f"{time.perf_counter() - finished:.0f} s"]
-    ranked = [change.word for change in found.changes]
-    dates = {change.word: int(change.when) for change in found.changes if change.when}
-    return [*times, len(ranked), *recovered(ranked, dates)]
-
-
-def aligned_decades(texts: list[Speech]) -> list[object]:
-    """A skip-gram for each decade, turned onto the last. A word's change is its greatest step."""
-    from gensim.models import Word2Vec
-
-    seconds, spaces = 0.0, {}
-    for decade in sorted({text["year"] // 10 * 10 for text in texts}):
-        with NamedTemporaryFile("w", encoding="utf-8") as file:
-            for text in (t for t in texts if t["year"] // 10 * 10 == decade):
-                words = Tokenizer().words(text["text"])
-                for first in range(0, len(words), data.PEER_LINE):
-                    print(*words[first : first + data.PEER_LINE], file=file, flush=True)
-            started = time.perf_counter()
-            spaces[decade] = Word2Vec(
-                corpus_file=file.name, sg=1, sample=1e-4, alpha=0.05, epochs=2, workers=data.THREADS
-            ).wv
-            seconds += time.perf_counter() - started
-    started, decades = time.perf_counter(), list(spaces)[1:]  # the 1940s are four years
-    shared = sorted(set.intersection(*(set(spaces[d].index_to_key) for d in decades)))
-    rows = [unit(spaces[d][shared] - spaces[d][shared].mean(axis=0)) for d in decades]
-    turned = np.array([own @ orthogonal_procrustes(own, rows[-1])[0] for own in rows])
-    cuts = range(1, len(decades))
-    steps = np.array(
-        [1 - np.vecdot(*(unit(s.mean(axis=0)) for s in np.split(turned, [c]))) for c in cuts]
-    )
-    seconds += time.perf_counter() - started
-    ranked = [shared[word] for word in np.argsort(-steps.max(axis=0))]
-    dates = dict(zip(shared, np.array(decades[1:])[steps.argmax(axis=0)].tolist(), strict=True))
-    return [
-        "",
-        f"{seconds:.0f} s",
-        len(shared),
-        *recovered(ranked, dates),
-    ]
-
-
 def planted() -> Iterator[Row]:
-    texts = with_plants(speeches(), plants(10))
-    yield ["ntsg", *one_model(texts)]
-    yield ["gensim and Procrustes", *aligned_decades(texts)]
+    pairs = plants(10)
+    texts = with_plants(speeches(), pairs)
+    changes = compare(trained("un.planted", lambda: texts, phrases=True), texts, "year").changes
+    ranks = {change.word: rank for rank, change in enumerate(changes, 1)}
+    for word, other, year in sorted(pairs, key=lambda pair: ranks.get(pair[0], len(ranks))):
+        if word not in ranks:
+            yield [word, other, year, "listed as a name", "", "", ""]
+            continue
+        change = changes[ranks[word] - 1]
+        rank = f"{ranks[word]:,} of {len(ranks):,}"
+        date = f"{change.when} ({change.when_low} to {change.when_high})" if change.when else "none"
+        yield [word, other, year, rank, f"{change.score:.2f}", change.kind or "none", date]
 
 
 TABLES = {
@@ -261,10 +213,7 @@ TABLES = {
         *("mean score", "shares covered", "rates covered"),
     ],
     coverage: ["", "changes", "scores covered", "dated", "dates covered", "median years spanned"],
-    planted: [
-        *("", "training", "comparing", "words", f"of 10, in the top {TOP}", "median rank"),
-        f"dated within {YEARS_OFF} years",
-    ],
+    planted: ["word", "takes the uses of", "from", "rank", "score", "kind", "turning point"],
 }
 
 

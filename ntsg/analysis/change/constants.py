@@ -7,7 +7,8 @@ MAX_PASSAGES = 600  # about so many of a word's passages are sampled, evenly fro
 CENTRE_TOKENS = 20_000  # whose contexts give the corpus's mean context
 TOPIC_DOCUMENTS = 30_000  # that are sampled for the topics, evenly from the groups
 
-# The score. Both were chosen on Latin and DWUG EN.
+# The score. Both were chosen on Latin and DWUG EN, and the softening also by reading the ranking of
+# the UN speeches.
 # The uses within a passage share one vote. It is about as long as a context, and so short that it
 # hardly matters where a text is cut into documents.
 PASSAGE_TOKENS = 50
@@ -40,7 +41,7 @@ PERIODS_PER_SIDE, MAX_PERIODS = 2, 8
 # on the other.
 RARE_SENSE, GAIN_RATIO = 0.1, 3
 # If the mean contexts of a sense's uses on the two sides have at least this squared distance, those
-# that lie beyond this quantile of the better fitting side's are unmatched. The distance was chosen
+# that lie beyond this quantile of the better fitting side's are unmatched. Both were chosen
 # by reading nine words of the UN speeches, in which a mere drift of subject gives 0.03 to 0.07.
 MISFIT_DISTANCE, MISFIT_QUANTILE = 0.1, 0.9
 DRIFT_PASSAGES = 20_000  # that are sampled to place the groups between the two sides
