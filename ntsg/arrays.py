@@ -58,7 +58,7 @@ def cut_evenly(starts: Offsets, longest: int) -> Offsets:
     if lengths.max(initial=0) <= longest:
         return starts
     counts = part_counts(lengths, longest)
-    owner, part = ragged_places(counts)
+    owner, part = ragged_indices(counts)
     # The first parts take a spare element each. `part * length // count` could overflow.
     size, spare = np.divmod(lengths, counts)
     return np.append(
@@ -89,7 +89,7 @@ def group_bounds(starts: Offsets, size: int) -> list[int]:
     return np.unique([0, *inner, len(starts) - 1]).tolist()
 
 
-def ragged_places(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
+def ragged_indices(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
     """For each element of consecutive ranges, the number of its range and its index within it.
 
     The lengths [2, 0, 1] give [0, 0, 2] and [0, 1, 0].

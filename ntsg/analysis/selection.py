@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ntsg.analysis.groups import By, Condition, Grouping, group_order, keys_of, split_by
-from ntsg.arrays import Ids, Mask, Offsets, group_bounds, offsets_of, ragged_places
+from ntsg.arrays import Ids, Mask, Offsets, group_bounds, offsets_of, ragged_indices
 from ntsg.corpus.index import Index
 from ntsg.lazy import cached_property
 from ntsg.sources import Document
@@ -153,7 +153,7 @@ class Selection:
 
     def positions_in(self, documents: np.ndarray | slice) -> Offsets:
         """The positions of all these documents' tokens."""
-        owners, steps = ragged_places(self.sizes[documents])
+        owners, steps = ragged_indices(self.sizes[documents])
         return self.index.starts[self.documents[documents]][owners] + steps
 
     @cached_property

@@ -3,7 +3,7 @@
 import numpy as np
 from zlib_ng import zlib_ng
 
-from ntsg.arrays import Ids, Offsets, ragged_places
+from ntsg.arrays import Ids, Offsets, ragged_indices
 from ntsg.io.container import damaged
 
 BLOCK_BYTES = 1 << 13  # part of the index's format
@@ -39,7 +39,7 @@ class CheckedArray:
         items = BLOCK_BYTES // self._array.itemsize
         firsts = np.atleast_1d(begins).clip(0) // items
         counts = -(-np.atleast_1d(ends).clip(max=len(self)) // items) - firsts
-        owners, steps = ragged_places(counts.clip(0))
+        owners, steps = ragged_indices(counts.clip(0))
         is_wanted = np.zeros_like(self._is_checked)
         is_wanted[firsts[owners] + steps] = True
         blocks = np.flatnonzero(is_wanted & ~self._is_checked)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_places
+from ntsg.arrays import Ids, Marks, Offsets, offsets_of, ragged_indices
 from ntsg.backends.interner import Interner, gather
 from ntsg.corpus.matching import match_compounds, match_runs, match_tokens, tokens_within
 from ntsg.corpus.vocabulary import Vocabulary
@@ -70,7 +70,7 @@ class Encoder:
         keys = tokens.add(list(chain.from_iterable(documents)))
         ids = match_tokens(tokens, self.tokenizer, self.vocabulary)
         starts = offsets_of([len(tokens) for tokens in documents])
-        places = ragged_places(np.diff(starts))[1] if locate else starts[:0]
+        places = ragged_indices(np.diff(starts))[1] if locate else starts[:0]
         encoded = Encoded(ids.take(keys), marks_of_tokens(tokens, keys), starts)
         return encoded, places[:, None] + (0, 1)
 
@@ -117,7 +117,7 @@ class Encoder:
 
         # For each new token, the old token that it comes from and its place within that one.
         sizes = tokens_in_run[run_of_token]
-        old_token, place = ragged_places(sizes)
+        old_token, place = ragged_indices(sizes)
         ids = encoded.ids[old_token]
         replaced = np.flatnonzero(ids < 0)
         rows = found[first_row_of_run[run_of_token[old_token[replaced]]] + place[replaced]]

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, blocks, offsets_of, ragged_places
+from ntsg.arrays import Floats, Ids, Offsets, blocks, offsets_of, ragged_indices
 from ntsg.corpus.store import Corpus
 from ntsg.runtime import Runtime
 from ntsg.runtime.ranks import Ranks
@@ -94,7 +94,7 @@ def from_sample(corpus: Corpus, tokens: int, ranks: Ranks, learn: Callable[[Corp
     stretches = corpus.segments(POOLED_STRETCH)
     step = -(-sum(ranks.gather(len(corpus.tokens))) // tokens)
     lengths = np.diff(stretches)[::step]
-    stretch, at = ragged_places(lengths)
+    stretch, at = ragged_indices(lengths)
     at += stretches[:-1][::step][stretch]
 
     def learn_from_all(samples: list[Any]) -> Item:

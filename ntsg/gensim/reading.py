@@ -11,7 +11,7 @@ import numpy as np
 from gensim import utils
 from gensim.models.word2vec import LineSentence
 
-from ntsg.arrays import Ids, Offsets, ragged_places
+from ntsg.arrays import Ids, Offsets, ragged_indices
 from ntsg.backends.interner import Interner, gather, valid_size
 from ntsg.backends.runs import CODE_POINTS, Kind
 
@@ -119,7 +119,7 @@ def _file_batches(lines: LineSentence) -> Iterator[Batch]:
             tokens, _, line_starts, _ = table.split(text, _character_classes(), False)
             # An empty line is no sentence, and a long one is cut into several.
             lengths = np.diff(line_starts, append=len(tokens))
-            line, part = ragged_places(-(-lengths // lines.max_sentence_length))
+            line, part = ragged_indices(-(-lengths // lines.max_sentence_length))
             starts = np.append(line_starts[line] + part * lines.max_sentence_length, len(tokens))
             yield Batch(table.keys(np.arange(len(table))), tokens.copy(), starts)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, offsets_of, ragged_places, unit
+from ntsg.arrays import Floats, Ids, offsets_of, ragged_indices, unit
 from ntsg.backends import Backend
 from ntsg.errors import InputError
 from ntsg.queries.arguments import several
@@ -70,7 +70,7 @@ def summed(lookup: Lookup, baskets: list[list[Term]], rows: Floats) -> Baskets:
     vectors = np.ones((len(baskets), rows.shape[1]), np.float32)
     vectors[sizes > 0] = np.add.reduceat(rows, offsets_of(sizes)[:-1][sizes > 0])
     members = np.full((len(baskets), sizes.max()), -1, np.int32)
-    members[ragged_places(sizes)] = [
+    members[ragged_indices(sizes)] = [
         -1 if isinstance(term, np.ndarray) else lookup.find(term)
         for term in chain.from_iterable(baskets)
     ]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_places, run_starts
+from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_indices, run_starts
 from ntsg.backends import Backend, consecutive_bags
 from ntsg.parts import Parts
 from ntsg.runtime.threads import available_cores, ordered_map
@@ -69,7 +69,7 @@ def list_blocks(members: Memberships, ids: Ids, starts: Offsets) -> Blocks:
 
     # A term is one word of one text in one topic, and a block is the sum of consecutive terms.
     firsts = members.starts[words]
-    pair, member = ragged_places(members.starts[words + 1] - firsts)
+    pair, member = ragged_indices(members.starts[words + 1] - firsts)
     member += firsts[pair]
     keys = (text[pair] * members.blocks + members.topics[member]) << 32 | np.arange(len(pair))
     keys.sort()

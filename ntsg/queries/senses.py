@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Mask, Offsets, offsets_of, ragged_places, unit
+from ntsg.arrays import Floats, Ids, Mask, Offsets, offsets_of, ragged_indices, unit
 from ntsg.backends import Backend
 from ntsg.parts import Parts
 from ntsg.queries.neighbors import describing_words
@@ -111,7 +111,7 @@ class Listing(NamedTuple):
 def list_senses(parts: Parts, backend: Backend, words: Ids, static: Floats) -> Listing:
     inventory = parts.inventory
     counts, (rows, senses) = inventory.sense_counts[words], inventory.members(words)
-    owners, numbers = ragged_places(counts)
+    owners, numbers = ragged_indices(counts)
     weights = inventory.prototypes.shares[rows][owners] * (senses[owners] == numbers[:, None])
     shares = weights.sum(axis=1)
     shares[shares == 0] = 1  # the one sense of a word that was not examined
@@ -245,7 +245,7 @@ def _neighbors(
     shares, as seats are by the Sainte-Laguë method.
     """
     sizes = np.count_nonzero(listing.weights, axis=1)
-    senses, ranks = ragged_places(sizes.clip(1, parts.constants.describing_prototypes))
+    senses, ranks = ragged_indices(sizes.clip(1, parts.constants.describing_prototypes))
     own, queries = words[listing.owners[senses]], listing.vectors[senses]
     weights = np.ones(len(senses), np.float32)
     if len(several := np.flatnonzero(sizes[senses] > 1)):

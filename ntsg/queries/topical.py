@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, offsets_of, ragged_places
+from ntsg.arrays import Floats, Ids, offsets_of, ragged_indices
 from ntsg.backends import Backend
 from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.corpus.targets import Targets
@@ -44,7 +44,7 @@ class TopicalWords:
     def posteriors(self, backend: Backend, targets: Targets) -> Floats:
         """Pr(t | w, context) ~ Pr(w | t) Pr(t | context), with the context as a document."""
         begin, end = np.array(targets.windows(REACH)).T
-        text, offset = ragged_places(end - begin)
+        text, offset = ragged_indices(end - begin)
         at = begin[text] + offset
         ids = np.where(at == targets.at[text], np.int32(-1), targets.ids[at])
         mixtures = self.topics.mixtures(backend, ids, offsets_of(end - begin))

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Codes, Floats, Ids, Offsets, offsets_of, ragged_places
+from ntsg.arrays import Codes, Floats, Ids, Offsets, offsets_of, ragged_indices
 from ntsg.backends import Backend
 from ntsg.backends.checked import SenseKernels
 from ntsg.backends.jobs import Meanings, Posteriors, SenseTables
@@ -157,7 +157,7 @@ class Inventory:
     def subset(self, words: Ids) -> Self:
         """The found senses of only these words, which get the ids 0, 1, 2 and so on."""
         begin, end = self.ranges(words, found=True).T
-        owners, places = ragged_places(end - begin)
+        owners, places = ragged_indices(end - begin)
         prototypes = self.prototypes.take(begin[owners] + places)
         entry = Entry.of(replace(prototypes, words=owners.astype(np.int32)))
         subset = self.of_entry(entry, offsets_of(end - begin), self.constants)

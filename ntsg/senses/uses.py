@@ -20,7 +20,7 @@ from ntsg.arrays import (
     blocks,
     group_bounds,
     offsets_of,
-    ragged_places,
+    ragged_indices,
     run_starts,
 )
 from ntsg.corpus import Corpus, Vocabulary
@@ -129,7 +129,7 @@ def _evenly_spaced(lengths: Offsets, wanted: Offsets) -> tuple[Offsets, Floats]:
 
     Returns their indices, and how many elements each of them stands for.
     """
-    owner, place = ragged_places(wanted)
+    owner, place = ragged_indices(wanted)
     step = lengths[owner] / wanted[owner]
     indices = offsets_of(lengths)[owner] + ((place + 0.5) * step).astype(np.int64)
     return indices, step.astype(np.float32)

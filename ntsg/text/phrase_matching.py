@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Ids, Marks, Mask, Offsets, ragged_places
+from ntsg.arrays import Ids, Marks, Mask, Offsets, ragged_indices
 from ntsg.text.constants import OVERLAP_ROUNDS
 from ntsg.text.punctuation import (
     END_OF_DOCUMENT,
@@ -49,7 +49,7 @@ class PhraseMatches(NamedTuple):
 
     def _later_tokens(self) -> Offsets:
         """The places of all the phrases' tokens but their first."""
-        match, offset = ragged_places(self.lengths - 1)
+        match, offset = ragged_indices(self.lengths - 1)
         return self.firsts[match] + 1 + offset
 
 
@@ -110,7 +110,7 @@ class PhraseMatcher:
         gaps = gap_codes(marks, starts)
         if self._has_punctuation:
             firsts, rows = self._all_matches(ids, gaps != END_OF_DOCUMENT)
-            match, offset = ragged_places(self._lengths[rows] - 1)
+            match, offset = ragged_indices(self._lengths[rows] - 1)
             found = gaps[firsts[match] + offset]
             unfit = match[(found != PLAIN_GAP) & (found != self._gaps[rows[match], offset])]
             firsts, rows = np.delete(firsts, unfit), np.delete(rows, unfit)
@@ -155,7 +155,7 @@ def _without_overlaps(
     that overlap those. The rest compete again, and any left after OVERLAP_ROUNDS are dropped.
     """
     # These two have an entry for each token of each match that still competes.
-    match, offset = ragged_places(lengths)
+    match, offset = ragged_indices(lengths)
     token = firsts[match] + offset
 
     def any_in_match(flags: Mask) -> Mask:

@@ -15,7 +15,7 @@ from ntsg.arrays import (
     offsets_of,
     padded,
     part_counts,
-    ragged_places,
+    ragged_indices,
 )
 from ntsg.backends import Backend
 from ntsg.backends.jobs import MAX_TOPICS
@@ -92,7 +92,7 @@ class TopicModel:
             owners = np.repeat(np.arange(len(self.topical)), np.diff(self.starts))
             return WordTopicEntries(owners, self.word_topics, self.probabilities)
         lengths = (self.starts[words + 1] - self.starts[words]) * (words >= 0)
-        owners, entries = ragged_places(lengths)
+        owners, entries = ragged_indices(lengths)
         entries += self.starts[words][owners]
         return WordTopicEntries(owners, self.word_topics[entries], self.probabilities[entries])
 
@@ -156,7 +156,7 @@ class TopicModel:
         topical = np.flatnonzero(self._is_topical(ids))
         segments = np.searchsorted(topical, cut_evenly(starts, self.constants.topic_segment))
         words = ids[topical]
-        segment, index_in_segment = ragged_places(np.diff(segments))
+        segment, index_in_segment = ragged_indices(np.diff(segments))
         is_held_out = index_in_segment % 2 == 1
         mixtures = self.mixtures(backend, np.where(is_held_out, np.int32(-1), words), segments)
         held_out, total = np.flatnonzero(is_held_out), 0.0

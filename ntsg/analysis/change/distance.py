@@ -20,7 +20,7 @@ import numpy as np
 
 from ntsg.analysis.change.constants import MAX_CLUSTERS, MIN_DEGREES_OF_FREEDOM, MIN_DOCUMENTS
 from ntsg.analysis.shares import quantile
-from ntsg.arrays import Floats, Mask, offsets_of, ragged_places
+from ntsg.arrays import Floats, Mask, offsets_of, ragged_indices
 from ntsg.backends import Backend, consecutive_bags
 
 # Added to a variance, so that equal vectors do not differ significantly by their rounding errors.
@@ -158,7 +158,7 @@ def _wild_bootstrap_moments(
     """
     counts = np.bincount(words)
     starts = offsets_of(np.minimum(counts, MAX_CLUSTERS))
-    _, ranks = ragged_places(counts)
+    _, ranks = ragged_indices(counts)
     clusters = sums_by(backend, starts[words] + ranks % MAX_CLUSTERS, residuals, factors)
     variances, skewnesses = np.empty((2, len(counts)))
     for word, (begin, end) in enumerate(pairwise(starts.tolist())):
