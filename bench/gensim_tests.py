@@ -6,7 +6,9 @@ It takes some minutes. `--original` leaves gensim's classes in
 place, to show which of the tests gensim itself passes.
 """
 
+import contextlib
 import sys
+import tempfile
 from importlib import import_module
 from types import ModuleType, SimpleNamespace
 
@@ -44,7 +46,9 @@ def main(arguments: list[str]) -> int:
         for module in modules:
             vars(module).update({name: swapped(value) for name, value in vars(module).items()})
     options = ["-q", "--tb=short", "-p", "no:cacheprovider", "--pyargs", *TEST_MODULES]
-    return pytest.main([*options, *arguments])
+    # Some of the tests leave files in the working folder.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        return pytest.main([*options, *arguments])
 
 
 if __name__ == "__main__":
