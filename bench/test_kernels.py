@@ -15,7 +15,7 @@ from ntsg.runtime import Runtime
 from ntsg.settings import Resolved, Settings
 
 FLAGS = {
-    "c-avx512": ["-DNTSG_AVX512", "-mavx512f"],
+    "c-avx512": ["-DNTSG_AVX512", "-mavx512f", "-mavx512bw", "-mavx512vnni"],
     "c-avx2": ["-DNTSG_AVX2", "-mavx2", "-mfma"],
     "c-portable": [],
 }

@@ -2,13 +2,21 @@
 #include "kernels.h"
 
 #if defined(NTSG_X86) && defined(_MSC_VER)
+#include <intrin.h>
 #include <windows.h>
-/* Windows has no flag for FMA, which comes with AVX2, nor for BW, which only the Xeon Phi lacks. */
+/* Windows has no flag for FMA, which comes with AVX2, nor for the extensions of AVX-512. */
+static int has_bw_and_vnni(void) {
+    int registers[4];
+    __cpuidex(registers, 7, 0);
+    return (registers[1] >> 30 & 1) && (registers[2] >> 11 & 1);
+}
 #define HAS_AVX2 IsProcessorFeaturePresent(PF_AVX2_INSTRUCTIONS_AVAILABLE)
-#define HAS_AVX512 IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE)
+#define HAS_AVX512                                                                                 \
+    (IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE) && has_bw_and_vnni())
 #else
-#define HAS_AVX2 (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-#define HAS_AVX512 (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw"))
+#define HAS(feature) __builtin_cpu_supports(feature)
+#define HAS_AVX2 (HAS("avx2") && HAS("fma"))
+#define HAS_AVX512 (HAS("avx512f") && HAS("avx512bw") && HAS("avx512vnni"))
 #endif
 
 const ntsg_build *ntsg_supported(int index) {

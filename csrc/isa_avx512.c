@@ -2,6 +2,6 @@
 #if defined(NTSG_X86)
 #define NTSG_AVX512
 #define NAME avx512
-#define TARGET "avx512f,avx512bw,avx2,fma,popcnt,prfchw"
+#define TARGET "avx512f,avx512bw,avx512vnni,avx2,fma,popcnt,prfchw"
 #include "build.h"
 #endif
