@@ -38,11 +38,6 @@ class Ranks:
         return decide([value])
 
     @contextmanager
-    def adding_changes(self, counts: np.ndarray) -> Iterator[None]:
-        """`counts` must start equal on all ranks. Afterwards it has every rank's changes."""
-        yield
-
-    @contextmanager
     def together(self) -> Iterator[None]:
         """An error in this block ends all the ranks, once it has been reported."""
         yield
@@ -79,14 +74,6 @@ class MpiRanks(Ranks):
         decided = None if values is None else decide(values)
         self._wait_for_all()
         return self._world.bcast(decided)
-
-    @contextmanager
-    def adding_changes(self, counts: np.ndarray) -> Iterator[None]:
-        before = counts.copy() if self.rank else None
-        yield
-        if before is not None:
-            counts -= before
-        np.maximum(self.add(counts), 0, out=counts)  # lost updates can leave a count negative
 
     @contextmanager
     def together(self) -> Iterator[None]:

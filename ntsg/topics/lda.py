@@ -11,7 +11,8 @@ from ntsg.runtime.threads import ordered_map
 from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
 from ntsg.topics.constants import EARLY_SWEEP_SHARE, MIN_EARLY_BETA
-from ntsg.topics.model import TopicModel
+from ntsg.topics.model import TopicModel, WordTopicEntries
+from ntsg.topics.shared_counts import SharedCounts
 
 TASK_WORK = 2e8  # tokens times topics: some tens of milliseconds
 TOKEN_OVERHEAD = 100  # the fixed cost of sampling a token, as a number of topics
@@ -32,7 +33,7 @@ def sample_tags(
     With `earlier`, the counts behind those topics are added to the corpus's, and stay fixed.
     """
     topics, sweeps = settings.topics, settings.lda_iterations
-    alpha, beta, ranks = settings.alpha, settings.beta, runtime.ranks
+    alpha, beta = settings.alpha, settings.beta
     tokens, starts = corpus.tokens, corpus.segments(CURRENT.topic_segment)
     tags = scratch_array(len(tokens), np.uint16)
     done = runtime.checkpoints.restore("topics", {"text.topic_ids": tags})
@@ -41,14 +42,27 @@ def sample_tags(
     elif not done:
         _draw_initial_tags(tokens, tags, stopwords, topics, runtime)
     # Sampling can resume from the tags of any sweep, so the ranks may have saved different ones.
-    done = min(ranks.gather(done))
-    word_topic = ranks.add(count_tags(tokens, tags, len(stopwords), topics, runtime.threads))
+    done = min(runtime.ranks.gather(done))
+    word_topic = count_tags(tokens, tags, len(stopwords), topics, runtime.threads)
     totals = word_topic.sum(axis=0, dtype=np.int64)[:topics]
     if earlier:
         counts = earlier.counts(beta)
         word_topic[counts.words, counts.topics] += counts.values.astype(np.int32)
         totals += earlier.sizes
     tasks = runtime.split(starts, TASK_WORK / (topics + TOKEN_OVERHEAD), MIN_TASK_TOKENS)
+
+    def count_own() -> WordTopicEntries:
+        return WordTopicEntries.of(
+            count_tags(tokens, tags, len(stopwords), topics, runtime.threads)
+        )
+
+    def add_counts(entries: WordTopicEntries) -> None:
+        cells = entries.words, entries.topics
+        # The threads' lost updates could leave a count negative.
+        word_topic[cells] = np.maximum(word_topic[cells] + entries.values, 0)
+        np.add.at(totals, entries.topics, entries.values.astype(np.int64))
+
+    shared = SharedCounts(count_own, add_counts, runtime.ranks)
 
     def resample(task: tuple[int, int, int]) -> tuple[int, np.ndarray, LossSample]:
         sweep, first, last = task
@@ -66,10 +80,10 @@ def sample_tags(
     with runtime.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
         for sweep in range(done, sweeps):
             this_sweep = [(sweep, *task) for task in tasks]
-            with ranks.adding_changes(word_topic), ranks.adding_changes(totals):
-                for size, change, loss in runtime.map(resample, this_sweep):
-                    totals += change
-                    meter.advance(size, loss.mean)
+            shared.before_sweep(sweep, sweeps)
+            for size, change, loss in runtime.map(resample, this_sweep):
+                totals += change
+                meter.advance(size, loss.mean)
             runtime.checkpoints.offer(
                 "topics", sweep + 1, {"text.topic_ids": tags}, final=sweep + 1 == sweeps
             )

@@ -21,6 +21,7 @@ from ntsg.settings.constants import CURRENT
 from ntsg.text import Tokenizer
 from ntsg.topics.lda import count_tags, infer_tags, sample_tags
 from ntsg.topics.model import TopicModel, WordTopicEntries
+from ntsg.topics.shared_counts import summed
 
 POOLED_TOKENS = 1 << 22  # from all ranks' shares of the corpus, to find the stop words in
 # The settings that a tagging has fixed, and that a model trained from it inherits.
@@ -50,12 +51,13 @@ class Tagging:
         """These tags, with the topics that their counts give."""
         words = len(corpus.vocabulary)
         counts = count_tags(corpus.tokens, tags, words, settings.topics, runtime.threads)
-        if not runtime.ranks.add(counts).any():
+        entries = summed(WordTopicEntries.of(counts), runtime.ranks)
+        if not len(entries.values):
             raise InputError(
                 "every word is a stop word, which leaves LDA nothing; name fewer stopwords"
             )
         topics = TopicModel.from_counts(
-            WordTopicEntries.of(counts), words, settings.topics, settings.alpha, settings.beta
+            entries, words, settings.topics, settings.alpha, settings.beta
         )
         return cls(corpus, tags, topics, {name: getattr(settings, name) for name in FIXED})
 
