@@ -11,7 +11,7 @@ import ntsg
 from bench import data, senses
 from bench.tables import publish, remembered, table
 from ntsg.embedding.replicas import round_count
-from ntsg.runtime.ranks import get_ranks
+from ntsg.runtime.mpi import get_ranks
 
 RANKS = (1, 2, 8)
 MACHINES, BYTES_PER_SECOND = 32, 1.25e9  # a network of 10 Gbit/s

@@ -12,7 +12,7 @@ from ntsg.cli.options import CORPUS_ARGUMENT, CorpusPaths, Force, Output
 from ntsg.cli.output import note
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
-from ntsg.runtime.ranks import get_ranks
+from ntsg.runtime.mpi import get_ranks
 
 GibbsLda = Annotated[
     tuple[Path, Path] | None,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations  # naming np.random in a signature would import it
 
-import os
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -16,9 +15,10 @@ import numpy as np
 from ntsg.arrays import Offsets, group_bounds
 from ntsg.backends import Backend, get_backend
 from ntsg.io.checkpoints import Checkpoints
+from ntsg.runtime.mpi import get_ranks
 from ntsg.runtime.progress import Progress
-from ntsg.runtime.ranks import ALONE, Ranks, get_ranks
-from ntsg.runtime.threads import Result, Task, available_cores, ordered_map, single_threaded_blas
+from ntsg.runtime.ranks import ALONE, Ranks
+from ntsg.runtime.threads import Result, Task, ordered_map, single_threaded_blas
 from ntsg.settings import Settings
 
 MIN_TASKS_PER_THREAD = 4  # so that a thread that finishes early finds more work
@@ -38,10 +38,8 @@ class Runtime:
         ranks, folder = get_ranks(settings.mpi), settings.checkpoint
         if folder is not None and ranks.rank:
             folder = Path(folder, f"rank-{ranks.rank}")
-        # The ranks on a machine divide its cores, unless the launcher has done that.
-        cores = min(available_cores(), max((os.cpu_count() or 1) // ranks.on_machine, 1))
         return cls(
-            settings.threads or cores,
+            ranks.threads(settings.threads),
             settings.seed,
             get_backend(settings.backend),
             Progress(settings.progress and ranks.rank == 0),
