@@ -1,5 +1,8 @@
 """The state of each long stage, saved now and then so that the same call can resume."""
 
+import logging
+import sys
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -41,6 +44,14 @@ class Checkpoints:
         for stage in STAGES:
             self._read(stage)  # a file that cannot be resumed is refused before any work
             check_writable(self._path(stage))  # which also clears what a kill has left
+        if not _supports_locks(self.folder):
+            # filelock would fall back on a marker file, which outlives a run that is killed.
+            logging.getLogger("ntsg").warning(
+                "the file system of %s has no locks; see to it that no other run uses that folder",
+                self.folder,
+            )
+            yield
+            return
         try:
             held = FileLock(self.folder / ".lock").acquire(blocking=False)
         except Timeout:
@@ -105,3 +116,16 @@ class Checkpoints:
     def _path(self, stage: str) -> Path:
         assert self.folder is not None
         return self.folder / f"{stage}.checkpoint"
+
+
+def _supports_locks(folder: Path) -> bool:
+    """A cluster's shared file system, such as Lustre, may be mounted without `flock`."""
+    if sys.platform != "win32":
+        import fcntl
+
+        with tempfile.TemporaryFile(dir=folder) as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except OSError:
+                return False
+    return True

@@ -1,3 +1,4 @@
+import errno
 import gc
 import threading
 from itertools import count
@@ -134,3 +135,15 @@ def test_a_second_run_in_the_folder_is_refused_while_the_first_goes_on(tmp_path)
     first = train(model="skipgram", checkpoint=tmp_path, callback=intrude)
     assert refusals == [1, 2]
     assert_same_parameters(first, train(model="skipgram"))
+
+
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK])
+def test_a_killed_run_resumes_on_a_file_system_without_locks(tmp_path, monkeypatch, caplog, code):
+    def refuse(*arguments):
+        raise OSError(code, "no locks here")
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", refuse)
+    with Checkpoints(tmp_path).locked():  # which is never left by a run that is killed
+        resumed = train(model="skipgram", checkpoint=tmp_path)
+    assert_same_parameters(resumed, train(model="skipgram"))
+    assert "has no locks" in caplog.text
