@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 
@@ -70,7 +69,7 @@ def read_corpus(
             tokenizer = replace(tokenizer, lowercase=False, tokenized=True)
 
         if vocabulary is None:
-            counted = counter.finish(known)
+            counted = counter.finish(known, ranks)
             if lemmatizer:
                 settled = known.index if known and keeps_rule else ()
                 lemmas = LemmaChoice(lemmatizer, tokenizer, settled, ranks)
@@ -174,25 +173,33 @@ def _vocabulary_of_all_ranks(
         return _choose_vocabulary(words, counts, min_count, known)
     # A rank adds up the words that hash to it, so that none holds all the rare ones.
     seen = np.flatnonzero(counts)
-    spellings = np.array(words.keys(seen), object)
-    owners = np.array([crc32(word.encode(errors="replace")) for word in spellings]) % ranks.size
-    parcels = [
-        (spellings[owners == rank].tolist(), counts[seen[owners == rank]])
-        for rank in range(ranks.size)
-    ]
-    table, sums = _summed_counts(ranks.send(parcels))
-    kept = _words_to_keep(table, sums, min_count, known)
-    chosen = _summed_counts(ranks.gather((table.keys(kept), sums[kept])))
-    vocabulary, _ = _choose_vocabulary(*chosen, min_count, known)
-    labels = np.full(len(counts), -1, np.int32)
-    labels[seen] = vocabulary.ids(spellings)
-    return vocabulary, labels
+    owners = _hashes(Vocabulary.from_words(words.keys(seen), counts[seen]).spellings) % ranks.size
+
+    def packed(table: Interner, ids: Offsets, totals: Offsets) -> Vocabulary:
+        """Without the list of words that a vocabulary caches, which is slow to send."""
+        return replace(Vocabulary.from_words(table.keys(ids), totals[ids]))
+
+    def frequent(parcels: list[Vocabulary]) -> Vocabulary:
+        table, sums = _summed_counts(parcels)
+        return packed(table, _words_to_keep(table, sums, min_count, known), sums)
+
+    parcels = [packed(words, seen[owners == rank], counts) for rank in range(ranks.size)]
+    table, sums = _summed_counts(ranks.combine(parcels, frequent))
+    vocabulary, id_in_table = _choose_vocabulary(table, sums, min_count, known)
+    return vocabulary, np.append(id_in_table, np.int32(-1))[words.look_up(table, b"")[0]]
 
 
-def _summed_counts(parcels: list[tuple[list[str], Offsets]]) -> tuple[Interner, Offsets]:
+def _hashes(spellings: np.ndarray) -> np.ndarray:
+    """A number for each of the words that are spelt end to end, the same in every process."""
+    ends = np.flatnonzero(spellings == spellings[-1:])
+    scrambled = np.arange(256, dtype=np.uint32) ** 3 % 65521
+    return np.diff(scrambled[spellings].cumsum(dtype=np.int64)[ends], prepend=0)
+
+
+def _summed_counts(parcels: list[Vocabulary]) -> tuple[Interner, Offsets]:
     table = Interner()
-    ids = np.concatenate([table.add(words) for words, _ in parcels])
-    return table, count_words(table, ids, np.concatenate([counts for _, counts in parcels]))
+    ids = np.concatenate([table.add(parcel.words) for parcel in parcels])
+    return table, count_words(table, ids, np.concatenate([parcel.counts for parcel in parcels]))
 
 
 def _words_to_keep(

@@ -19,8 +19,10 @@ from ntsg.corpus.matching import (
 from ntsg.corpus.store import TokenBlock
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.errors import InputError
+from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.text import refusals
 from ntsg.text.hyphenation import HyphenatedRuns
+from ntsg.text.pooling import pooled_counts
 from ntsg.text.punctuation import marks_of_tokens
 from ntsg.text.spellings import count_words, has_ambiguous_capitals, merge_capitals, merge_variants
 from ntsg.text.tokenizer import BYTES_TO_NORMALIZE, Tokenizer
@@ -73,7 +75,7 @@ class WordCounter:
             return self._count_text(b"".join(block))
         return self._count_token_lists(block)
 
-    def finish(self, known: Vocabulary | None = None) -> CountedWords:
+    def finish(self, known: Vocabulary | None = None, ranks: Ranks = ALONE) -> CountedWords:
         """Settle which word each run stands for. Words that are `known` keep their spelling."""
         refusals.check_segmented(self._runs, self._tokenizer)
         hyphenated = HyphenatedRuns.among(self._runs)
@@ -81,7 +83,7 @@ class WordCounter:
         counts = np.concatenate([run_counts, self.listed_tokens.counts()[::-1]])
         # Most runs are their own words, so the other words are added to the same table.
         words = self._runs
-        word_of_run = self._words_of_runs(words, run_counts)
+        word_of_run = self._words_of_runs(words, run_counts, ranks)
         word_of_token = words.merge(self.listed_tokens)
         word_of = np.concatenate([word_of_run, word_of_token[::-1]])
         if known and self._tokenizer.follows_word_boundaries:
@@ -96,7 +98,9 @@ class WordCounter:
         word_of_half = words.add(self._tokenizer.normalize(hyphenated.halves))
         counts_elsewhere = counts.copy()
         counts_elsewhere[hyphenated.runs] = 0
-        occurs = count_words(words, word_of, counts_elsewhere) > 0
+        deciding = np.append(word_of_half, word_of[hyphenated.runs])
+        elsewhere = count_words(words, word_of, counts_elsewhere)
+        occurs = pooled_counts(words, deciding, elsewhere, ranks) > 0
         halves_occur = occurs[word_of_half].reshape(-1, 2).all(axis=1)
         is_compound = halves_occur & ~occurs[word_of[hyphenated.runs]]
         second_word_of = hyphenated.split_compounds(word_of, word_of_half, is_compound)
@@ -164,7 +168,7 @@ class WordCounter:
                 refusals.check_segmented(self._runs, self._tokenizer)
         return ids, ids >= size_before
 
-    def _words_of_runs(self, words: Interner, run_counts: Offsets) -> Ids:
+    def _words_of_runs(self, words: Interner, run_counts: Offsets, ranks: Ranks) -> Ids:
         """Each run's word, after normalising and after merging the spellings of one word."""
         word_of_run = np.arange(len(run_counts), dtype=np.int32)
         ambiguous = [np.empty(0, np.int32)]
@@ -175,6 +179,6 @@ class WordCounter:
             return word_of_run
         if self._tokenizer.lowercase:
             merge_capitals(
-                words, run_counts, word_of_run, np.concatenate(ambiguous, dtype=np.int64)
+                words, run_counts, word_of_run, np.concatenate(ambiguous, dtype=np.int64), ranks
             )
-        return merge_variants(words, run_counts, word_of_run)
+        return merge_variants(words, run_counts, word_of_run, ranks)

@@ -87,7 +87,7 @@ def read_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
         except UnicodeError as error:
             if isinstance(error, UnicodeDecodeError):
                 before = error.object[: error.start].decode(encoding, "replace").encode()
-                line += _with_line_feeds(returns + data[:valid] + before).count(b"\n")
+                line += with_line_feeds(returns + data[:valid] + before).count(b"\n")
             raise InputError(
                 f"{stream.label}:{line}: the text is not valid {encoding}; name its encoding "
                 "with encoding= (--encoding), for example cp1252 or latin-1"
@@ -96,7 +96,7 @@ def read_utf8(stream: Stream, encoding: str) -> Iterator[bytes]:
         part = returns + as_utf8
         # A line feed may yet follow the last two carriage returns.
         held = 0 if raw is None else part.endswith(b"\r") + part.endswith(b"\r\r")
-        part, returns = _with_line_feeds(part[: len(part) - held]), b"\r" * held
+        part, returns = with_line_feeds(part[: len(part) - held]), b"\r" * held
         if part:
             line += count_lines(part)
             yield part
@@ -144,7 +144,7 @@ def _is_utf8(part: bytes, final: bool) -> bool:
     return True
 
 
-def _with_line_feeds(part: bytes) -> bytes:
+def with_line_feeds(part: bytes) -> bytes:
     if b"\r" not in part:
         return part
     # Python's csv module writes the first of these on Windows, unless it is told not to.

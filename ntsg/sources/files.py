@@ -1,5 +1,6 @@
 """The content of a corpus's files: plain text as it stands, and any other format as documents."""
 
+import io
 from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
@@ -111,8 +112,12 @@ class FileReader:
     def _own_part(self, opened: OpenFile) -> Content:
         """This rank's part of a file that is divided among all the ranks."""
         if opened.on_disk and _can_start_at_any_line(opened):
-            lines = self._share.byte_range(opened.on_disk, is_prose=opened.format != "jsonl")
-            return self._content(opened._replace(stream=Stream(lines, opened.file.label)))
+            stretch = self._share.byte_range(opened.on_disk, is_prose=opened.format != "jsonl")
+            label = opened.file.label
+            own = self._content(opened._replace(stream=Stream(io.BufferedReader(stretch), label)))
+            if isinstance(own, PlainText):
+                return own._replace(parts=stretch.locating_errors(own.parts, label))
+            return stretch.locating_errors(own, label)
         content = self._content(opened)
         if not isinstance(content, PlainText):
             return self._share.own_items(content)

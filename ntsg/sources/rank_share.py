@@ -7,12 +7,15 @@ plain text may be divided between words.
 import heapq
 import io
 import os
+import re
 from collections.abc import Iterable, Iterator
 from itertools import compress, cycle
 from typing import IO, Any, TypeVar
 
+from ntsg.backends.interner import count_lines
 from ntsg.errors import InputError
 from ntsg.runtime.ranks import Ranks
+from ntsg.sources.decoding import with_line_feeds
 from ntsg.sources.paths import File, is_pipe
 
 Item = TypeVar("Item")
@@ -48,13 +51,12 @@ class RankShare:
             if least_loaded == rank:
                 yield file, False
 
-    def byte_range(self, file: IO[bytes], is_prose: bool) -> IO[bytes]:
+    def byte_range(self, file: IO[bytes], is_prose: bool) -> "Stretch":
         """This rank's lines of an uncompressed file, which are all that it reads."""
         size, rank = os.fstat(file.fileno()).st_size, self.ranks.rank
         places = (size * each // self.ranks.size for each in (rank, rank + 1))
         begin, end = (_next_boundary(file, place, is_prose) for place in places)
-        file.seek(begin)
-        return io.BufferedReader(_LimitedReader(file, end - begin))
+        return Stretch(file, begin, end)
 
     def own_items(self, items: Iterable[Item]) -> Iterator[Item]:
         """This rank's items of a stream that all the ranks read, and take from in turn."""
@@ -83,9 +85,30 @@ def _next_boundary(file: IO[bytes], place: int, is_prose: bool) -> int:
     return file.tell()
 
 
-class _LimitedReader(io.RawIOBase):
-    def __init__(self, file: IO[bytes], size: int) -> None:
-        self._file, self._left = file, size
+class Stretch(io.RawIOBase):
+    """A range of a file's bytes, to be read as a file."""
+
+    def __init__(self, file: IO[bytes], begin: int, end: int) -> None:
+        self._file, self._begin, self._left = file, begin, end - begin
+        file.seek(begin)
+
+    def locating_errors(self, items: Iterable[Item], label: str) -> Iterator[Item]:
+        """What a reader makes of the stretch, with an error's line counted from the file's start.
+
+        The earlier lines are counted only once there is an error, as that reads them all.
+        """
+        try:
+            yield from items
+        except InputError as error:
+            if place := re.match(rf"({re.escape(label)}:)(\d+)(.*)", str(error), re.DOTALL):
+                error.args = (f"{place[1]}{self._lines_before() + int(place[2])}{place[3]}",)
+            raise
+
+    def _lines_before(self) -> int:
+        before, lines = io.BufferedReader(Stretch(self._file, 0, self._begin)), 0
+        while part := before.read(LONGEST_LINE) + before.readline(LONGEST_LINE):
+            lines += count_lines(with_line_feeds(part))
+        return lines
 
     def readable(self) -> bool:
         return True

@@ -5,17 +5,21 @@ capitals have several lower cases, as "MASSE" may be "masse" or "maße".
 
 The functions that merge spellings take `words`, a table of all the words, and two arrays with an
 entry for each distinct run: `run_counts`, how often it occurs, and `word_of_run`, its word's id.
+They decide by the counts of all the `ranks`.
 """
 
 import re
 from collections import defaultdict
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from ntsg.arrays import Ids, Offsets
 from ntsg.backends.interner import Interner
+from ntsg.runtime.ranks import Ranks
 from ntsg.text.constants import SPELLING_COUNT_RATIO
+from ntsg.text.pooling import pooled_counts
 
 # Characters that can be left out or typed in another way, each with its plain form.
 _PLAIN_FORMS = {
@@ -54,7 +58,7 @@ def after_capitals(word: str) -> str:
 
 
 def merge_capitals(
-    words: Interner, run_counts: Offsets, word_of_run: Ids, ambiguous_runs: Offsets
+    words: Interner, run_counts: Offsets, word_of_run: Ids, ambiguous_runs: Offsets, ranks: Ranks
 ) -> None:
     """Point each ambiguous run, such as STRASSE, at the word that the corpus has in lower case.
 
@@ -65,26 +69,31 @@ def merge_capitals(
     ambiguous_counts = count_words(words, current, run_counts[ambiguous_runs])
     certain_counts = count_words(words, word_of_run, run_counts) - ambiguous_counts
     # The commonest word comes last, so it overwrites any others with the same capitals.
-    candidates = _words_with(_AFTER_CAPITALS, words, certain_counts)
+    candidates = _words_with(_AFTER_CAPITALS, words, certain_counts, ranks)
     commonest = {after_capitals(candidate.word): candidate.id for candidate in candidates}
     if not commonest:
         return
     proposed = np.array([commonest.get(after_capitals(w), -1) for w in words.keys(current)], int)
+    ambiguous_counts = pooled_counts(words, current, ambiguous_counts, ranks)
+    compared = np.append(current, proposed[proposed >= 0])
+    certain_counts = pooled_counts(words, compared, certain_counts, ranks)
     is_preferred = certain_counts[proposed] > SPELLING_COUNT_RATIO * certain_counts[current]
     is_common_enough = certain_counts[proposed] * SPELLING_COUNT_RATIO >= ambiguous_counts[current]
     merges = (proposed >= 0) & is_preferred & is_common_enough
     word_of_run[ambiguous_runs[merges]] = proposed[merges]
 
 
-def merge_variants(words: Interner, run_counts: Offsets, word_of_run: Ids) -> Ids:
+def merge_variants(words: Interner, run_counts: Offsets, word_of_run: Ids, ranks: Ranks) -> Ids:
     """A new `word_of_run`, in which all the ways of typing a word point at the commonest."""
     variants_of = defaultdict(list)  # by plain spelling, with the commonest variant last
-    for variant in _words_with(_PLAIN_FORMS, words, count_words(words, word_of_run, run_counts)):
+    counts = count_words(words, word_of_run, run_counts)
+    for variant in _words_with(_PLAIN_FORMS, words, counts, ranks):
         variants_of[plain_spelling(variant.word)].append(variant.id)
     if not variants_of:
         return word_of_run
     plain_ids = words.add(list(variants_of)).tolist()
     counts = count_words(words, word_of_run, run_counts)  # again, since the table may have grown
+    counts = pooled_counts(words, np.concatenate([plain_ids, *variants_of.values()]), counts, ranks)
     usual_spelling = np.arange(len(words), dtype=np.int32)
     for plain, variants in zip(plain_ids, variants_of.values(), strict=True):
         commonest = plain if counts[plain] > counts[variants[-1]] else variants[-1]
@@ -99,7 +108,9 @@ def count_words(words: Interner, word_of_run: Ids, run_counts: Offsets) -> Offse
     return counts
 
 
-def _words_with(characters: dict[str, str], words: Interner, counts: Offsets) -> list[_CountedWord]:
+def _words_with(
+    characters: dict[str, str], words: Interner, counts: Offsets, ranks: Ranks
+) -> list[_CountedWord]:
     """The words that occur and hold any of the characters, with the commonest last.
 
     Ties go by spelling, because the ids depend on the threads' timing.
@@ -107,6 +118,8 @@ def _words_with(characters: dict[str, str], words: Interner, counts: Offsets) ->
     # The interner searches for bytes, which quickly rules out most words.
     ids = words.holding(bytes({character.encode()[-1] for character in characters}))
     ids = ids[counts[ids] > 0]
-    holds_any = re.compile(f"[{''.join(characters)}]").search
-    entries = zip(counts[ids].tolist(), words.keys(ids), ids.tolist(), strict=True)
-    return sorted(_CountedWord(*entry) for entry in entries if holds_any(entry[1]))
+    own = list(filter(re.compile(f"[{''.join(characters)}]").search, words.keys(ids)))
+    spellings = list(dict.fromkeys(chain.from_iterable(ranks.gather(own))))
+    pooled = words.add(spellings)
+    totals = ranks.add(np.pad(counts, (0, len(words) - len(counts)))[pooled])
+    return sorted(map(_CountedWord, totals.tolist(), spellings, pooled.tolist()))

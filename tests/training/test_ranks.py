@@ -15,15 +15,23 @@ import planted
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from thread_ranks import on_ranks
 
 import ntsg
+from ntsg.corpus import read_corpus
 from ntsg.embedding.replicas import combined
+from ntsg.errors import InputError
 from ntsg.runtime.ranks import Ranks
 from ntsg.settings import Reading
 from ntsg.sources import rank_share, streams
 from ntsg.sources.documents import _documents_in, read_contents
 
-MPIEXEC = shutil.which("mpiexec", path=Path(sys.executable).parent) or shutil.which("mpiexec")
+# To test another MPI, set MPIEXEC to its launcher and MPI4PY_LIBMPI to its library.
+MPIEXEC = (
+    os.environ.get("MPIEXEC")
+    or shutil.which("mpiexec", path=Path(sys.executable).parent)
+    or shutil.which("mpiexec")
+)
 SMALL = "--dim", "24", "--topics", "4", "--threads", "1", "--mpi"
 needs_mpi = pytest.mark.skipif(not MPIEXEC, reason="needs mpiexec")
 
@@ -64,6 +72,7 @@ def test_every_document_is_in_one_share(tmp_path_factory, lines, count):
         "d.txt.gz": gzip.compress(text.encode()),
         "e.jsonl": "\n".join(map(json.dumps, records)).encode(),
         "f.json": json.dumps(records).encode(),
+        "array.jsonl": json.dumps(records, indent=1).encode(),
     }
     for name, content in files.items():
         (folder / name).write_bytes(content)
@@ -105,6 +114,55 @@ def test_a_long_record_stays_whole(tmp_path, monkeypatch):
     texts = [f"w{number} " * 3000 + "end" for number in range(3)]
     (tmp_path / "c.jsonl").write_text("\n".join(json.dumps({"text": text}) for text in texts))
     assert shares_of(tmp_path / "c.jsonl", 2) == [texts[:2], texts[2:]]
+
+
+@pytest.mark.parametrize("end", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        ("c.txt", b"a b", b"\xff"),
+        ("c.jsonl", b'{"text": "a b"}', b"{]"),
+        ("c.jsonl", b'{"text": "a b"}', b'{"other": "a b"}'),
+    ],
+)
+def test_an_errors_line_counts_from_the_start_of_the_file(tmp_path, name, good, bad, end):
+    (tmp_path / name).write_bytes(end.join([good] * 90 + [bad] + [good] * 9))
+    with pytest.raises(InputError, match=f"{name}:91"):
+        shares_of(tmp_path / name, 3)
+
+
+SPELLINGS = [
+    *("CO₂", "CO2", "co₂", "H₂O", "H2O", "straße", "STRASSE", "strasse", "maße", "MASSE", "masse"),
+    *("well-\nknown", "well", "known", "wellknown", "other"),
+]
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(st.sampled_from(SPELLINGS), st.integers(1, 30)), min_size=3, max_size=12),
+    st.integers(2, 3),
+)
+def test_the_ranks_spell_and_count_words_as_one_process_does(repeated, count):
+    documents = [f"{word} " * times + "end end" for word, times in repeated]
+    alone = read_corpus(documents, min_count=2)
+    shares = on_ranks(count, lambda ranks: read_corpus(documents, min_count=2, ranks=ranks))
+    for share in shares:
+        assert share.vocabulary.words == alone.vocabulary.words
+        assert (share.vocabulary.counts == alone.vocabulary.counts).all()
+    tokens = np.concatenate([share.tokens for share in shares])
+    assert (np.bincount(tokens) == alone.vocabulary.counts).all()
+
+
+@pytest.mark.parametrize("count", [2, 5, 12])
+def test_a_sum_and_a_decision_cost_a_rank_twice_their_size_at_most(count):
+    def exchange(ranks):
+        total = ranks.add(np.full(100_000, ranks.rank, np.uint8))
+        sent_for_sum = ranks.bytes_sent
+        decided = ranks.settle(ranks.rank, lambda values: np.full(100_000, sum(values), np.uint8))
+        assert (total == sum(range(count))).all() and (decided == total).all()
+        return sent_for_sum, ranks.bytes_sent - sent_for_sum
+
+    assert np.max(on_ranks(count, exchange)) < 200_000
 
 
 @needs_mpi
