@@ -1,25 +1,39 @@
 /* The context of a target, which is one use of a word in a text, as a vector. ntsg/context/space.py
  * describes the parts:
  *
- *   context = norm(norm(sum of the nearby words' bag rows) + sum of four neighbours' slot rows) */
+ *   context = norm(norm(sum of the nearby words' bag rows) + sum of four neighbours' slot rows)
+ *
+ * Each step is a chain of operations that wait for each other. So it is taken for a whole group of
+ * targets before the next step begins, and the CPU overlaps the chains. */
 #include "pool.h"
 
-/* A run is a few targets that lie close together in one text. */
 enum {
+    ENCODE_GROUP = 24, /* targets, whose contexts stay in the first cache */
+    /* A run is a few targets that lie close together in one text. Their bags have nearly the same
+     * rows, so they are summed together, and each row is turned into floats once. */
     MIN_RUN = 3,
     MAX_RUN = 6,
-    RUN_COLUMNS = WIDTH < LINE ? 2 : 1, /* vectors for each target, which fill the registers */
-    RUN_REACH = 32                      /* tokens from a run's first target to its last, at most */
+    RUN_REACH = 22, /* tokens from a run's first target to its last, at most */
+    STRETCH = 63,   /* tokens that are weighed at once; each has one bit of a mask */
+    /* The vectors of a sum that stay in registers, for each target of a run and for one alone. */
+    RUN_COLUMNS = 2,
+    LONE_COLUMNS = 10
 };
-enum { TEXT_AHEAD = 8, SCALES_AHEAD = 3 }; /* targets between prefetching these and using them */
 
-/* The rows that make one context. They are listed and prefetched while the previous target's rows
- * are being added. */
+/* Consecutive tokens in the bags of a run, or of a target alone, which is a run of length one. */
 typedef struct {
-    const void *rows[NTSG_MAX_SEGMENT + 1];
-    float weights[NTSG_MAX_SEGMENT + 1];
-    int count;
-} row_list;
+    int32_t ids[STRETCH + 1];            /* an unknown id is replaced by 0 */
+    float weights[MAX_RUN][STRETCH + 1]; /* of each token for each target */
+    uint64_t used;                       /* a bit for each token that has any weight */
+    int64_t first, begin, end;           /* the first target, and the tokens yet to be weighed */
+    int length;
+} bag_stretch;
+
+/* The weights of a bag's tokens, with room to read a whole stretch from any offset in a run. */
+typedef struct {
+    float by_offset[RUN_REACH + NTSG_MAX_SEGMENT + RUN_REACH + STRETCH + 1];
+    float cues[STRETCH + 1]; /* for a word that is not in its text, to which all weigh the same */
+} bag_profile;
 
 INLINE int bag_width(const ntsg_encode_call *call) { return (int)call->tables.bag_codes.columns; }
 INLINE int slot_width(const ntsg_encode_call *call) { return (int)call->tables.slot_codes.columns; }
@@ -27,43 +41,133 @@ INLINE int slot_width(const ntsg_encode_call *call) { return (int)call->tables.s
 /* The tokens on each side of a target that its bag takes in. */
 INLINE int reach_of(const ntsg_encode_call *call) { return (int)(call->tables.profile.rows / 2); }
 
-/* Append a row unless its id is unknown or its weight is zero, and return the new count. Which
- * words those are cannot be predicted, so the row is always written and only the count differs. */
-INLINE int list_row(row_list *list, int count, const ntsg_int8s *codes, const float *scales,
-                    int32_t id, float weight) {
-    int is_known = is_row(id, codes->rows);
-    id &= -is_known; /* an unknown id reads row 0 */
-    weight *= scales[id];
-    list->rows[count] = codes->data + id * codes->columns;
-    list->weights[count] = weight;
-    return count + (is_known & (weight != 0));
+/* How many targets from `first` on, and before `stop`, are summed together. */
+INLINE int run_length(const ntsg_encode_call *call, int64_t first, int64_t stop) {
+    const int64_t *at = call->positions.data + first;
+    int length = 1;
+    /* The difference is unsigned, so that only one branch depends on where a far target lies. */
+    while (length < MAX_RUN && first + length < stop && (uint64_t)(at[length] - at[0]) <= RUN_REACH
+           && at[length] > at[length - 1] && at[0] >= 0
+           && call->begins.data[first + length] == call->begins.data[first]
+           && call->ends.data[first + length] == call->ends.data[first])
+        length++;
+    return length < MIN_RUN ? 1 : length;
 }
 
-INLINE void fetch_rows(row_list *list, int count, int width) {
-    list->count = count;
-    for (int i = 0; i < count; i++) prefetch_bytes(list->rows[i], width);
+/* Weigh the next stretch of a run's tokens. A target's own repeats are left out, since they would
+ * be the same under every sense. */
+INLINE void weigh_stretch(const ntsg_encode_call *call, const bag_profile *profile,
+                          bag_stretch *restrict stretch) {
+    const int size = (int)larger(smaller(stretch->end - stretch->begin, STRETCH), 0);
+    const int padded = (size + LINE - 1) & -LINE;
+    const int32_t *ids = call->ids.data + stretch->begin;
+    int32_t last_ids[STRETCH + 1];
+    float scales[STRETCH + 1];
+    if (stretch->begin + padded > call->ids.rows) {
+        memset(last_ids, 0, sizeof last_ids);
+        ids = memcpy(last_ids, ids, size * sizeof *ids);
+    }
+    uint64_t used = 0;
+    for (int line = 0; line < padded; line += LINE) {
+        NO_UNROLL for (int j = 0; j < LINE; j++) {
+            const int32_t is_known = is_row(ids[line + j], call->tables.bag_codes.rows);
+            stretch->ids[line + j] = ids[line + j] & -is_known;
+            scales[line + j] = (float)is_known;
+        }
+        UNROLL for (int i = line; i < line + LINE; i += WIDTH) {
+            vec scale = gather(call->tables.bag_scales.data, stretch->ids + i);
+            store(scales + i, scale = mul(scale, load(scales + i)));
+            used |= nonzero_lanes(scale) << i;
+        }
+    }
+    /* A short run is filled up with its first target. */
+    for (int k = 0; k < (stretch->length > 1 ? MAX_RUN : 1) && size; k++) {
+        const int64_t target = stretch->first + (k < stretch->length ? k : 0);
+        const int64_t position = call->positions.data[target];
+        const int32_t word = call->words.data[target];
+        const float *by_token =
+            position < 0
+                ? profile->cues
+                : profile->by_offset + (RUN_REACH + reach_of(call) + stretch->begin - position);
+        for (int line = 0; line < padded; line += LINE) {
+            float is_other[LINE];
+            NO_UNROLL for (int j = 0; j < LINE; j++)
+                is_other[j] = (float)(int32_t)(stretch->ids[line + j] != word);
+            UNROLL for (int i = line; i < line + LINE; i += WIDTH) {
+                vec weight = mul(load(by_token + i), load(scales + i));
+                store(stretch->weights[k] + i, mul(weight, load(is_other + i - line)));
+            }
+        }
+    }
+    stretch->used = used & ((UINT64_C(1) << size) - 1);
+    stretch->begin += size;
 }
 
-/* The word's own repeats are left out: they would be the same under every sense. */
-INLINE void list_bag(const ntsg_encode_call *call, int64_t target, row_list *list) {
-    const int64_t position = call->positions.data[target];
-    int64_t begin = call->begins.data[target], end = call->ends.data[target];
-    const float *weight = &call->tables.cue_weight;
-    int count = 0;
-    if (position < 0) { /* the word is not in its text, so all of the text's words weigh the same */
-        end = smaller(end, begin + NTSG_MAX_SEGMENT);
+/* Find the run that begins with the target `first`, and weigh its first stretch. */
+INLINE void start_run(const ntsg_encode_call *call, const bag_profile *profile, int64_t first,
+                      int64_t stop, bag_stretch *stretch) {
+    const int64_t *at = call->positions.data + first;
+    const int64_t begin = call->begins.data[first], end = call->ends.data[first];
+    stretch->first = first;
+    stretch->length = run_length(call, first, stop);
+    stretch->begin = at[0] < 0 ? begin : larger(begin, at[0] - reach_of(call));
+    stretch->end = smaller(end, at[0] < 0 ? begin + NTSG_MAX_SEGMENT
+                                          : at[stretch->length - 1] + reach_of(call) + 1);
+    weigh_stretch(call, profile, stretch);
+}
+
+/* Add a stretch's rows to `columns` vectors of each of `targets` contexts. With each row, one of
+ * the `upcoming` rows of the `next` stretch is prefetched, so that the wait overlaps arithmetic. */
+INLINE void add_stretch_columns(const ntsg_encode_call *call, const bag_stretch *stretch,
+                                const bag_stretch *next, uint64_t upcoming, float *contexts,
+                                int from, const int targets, const int columns) {
+    const int8_t *codes = call->tables.bag_codes.data;
+    const int64_t width = bag_width(call);
+    vec sums[MAX_RUN][LONE_COLUMNS];
+    UNROLL for (int k = 0; k < targets; k++) UNROLL for (int c = 0; c < columns; c++)
+        sums[k][c] = splat(0);
+    for (uint64_t used = stretch->used; used; used &= used - 1, upcoming &= upcoming - 1) {
+        const int i = lowest_bit(used);
+        if (targets == 1) { /* the last bit stands for a row when no other is left */
+            const int j = lowest_bit(upcoming | UINT64_C(1) << STRETCH);
+            UNROLL for (int d = 0; d < columns * WIDTH; d += CACHE_LINE)
+                prefetch(codes + next->ids[j] * width + from + d);
+        }
+        UNROLL for (int c = 0; c < columns; c++) {
+            vec row = load_bytes(codes + stretch->ids[i] * width + from + c * WIDTH);
+            UNROLL for (int k = 0; k < targets; k++)
+                sums[k][c] = muladd(row, splat(stretch->weights[k][i]), sums[k][c]);
+        }
+    }
+    UNROLL for (int k = 0; k < targets; k++) UNROLL for (int c = 0; c < columns; c++) {
+        float *sum = contexts + k * call->tables.size + from + c * WIDTH;
+        if (k < stretch->length) store(sum, add(load(sum), sums[k][c]));
+    }
+}
+
+INLINE void add_stretch(const ntsg_encode_call *call, const bag_stretch *stretch,
+                        const bag_stretch *next, float *contexts) {
+    const int width = bag_width(call);
+    int d = 0;
+#define ADD_COLUMNS(targets, columns)                                                              \
+    for (; d + (columns) * WIDTH <= width; d += (columns) * WIDTH)                                 \
+    add_stretch_columns(call, stretch, next, next->used, contexts, d, targets, columns)
+    if (stretch->length > 1) {
+        /* In running text, only the last few rows of the next run are new. */
+        const int shared = (int)smaller(2 * reach_of(call), STRETCH);
+        for (uint64_t rest = next->used >> shared; rest; rest &= rest - 1) {
+            const int64_t id = next->ids[shared + lowest_bit(rest)];
+            prefetch_bytes(call->tables.bag_codes.data + id * width, width);
+        }
+        ADD_COLUMNS(MAX_RUN, RUN_COLUMNS);
+        ADD_COLUMNS(MAX_RUN, 1);
     } else {
-        begin = larger(begin, position - reach_of(call));
-        end = smaller(end, position + reach_of(call) + 1);
-        weight = call->tables.profile.data + (begin - position + reach_of(call));
+        ADD_COLUMNS(1, LONE_COLUMNS);
+        ADD_COLUMNS(1, 8);
+        ADD_COLUMNS(1, 4);
+        ADD_COLUMNS(1, 1);
     }
-    for (int64_t i = begin; i < end; i++, weight += position >= 0) {
-        int32_t id = call->ids.data[i];
-        id |= -(id == call->words.data[target]); /* makes a repeat -1 */
-        count = list_row(list, count, &call->tables.bag_codes, call->tables.bag_scales.data, id,
-                         *weight);
-    }
-    fetch_rows(list, count, bag_width(call));
+#undef ADD_COLUMNS
 }
 
 /* The two tokens on one side of a target, each a mark, NTSG_MARKS plus a word, or -1. A word's byte
@@ -76,7 +180,7 @@ INLINE void find_side(const ntsg_encode_call *call, int64_t target, const int st
     const int64_t begin = call->begins.data[target], end = call->ends.data[target];
     const int32_t *ids = call->ids.data;
     int32_t words[2], marks[2];
-    for (int k = 0; k < 2; k++) {
+    UNROLL for (int k = 0; k < 2; k++) {
         int64_t inner = position + k * step, outer = inner + step;
         int has_inner = position >= 0 && begin <= inner && inner < end;
         int has_outer = has_inner && begin <= outer && outer < end;
@@ -84,155 +188,92 @@ INLINE void find_side(const ntsg_encode_call *call, int64_t target, const int st
         int has_mark = has_inner && call->tables.punctuation;
         marks[k] = has_mark ? PUNCTUATION[(call->marks.data[inner] >> (step > 0 ? 4 : 0)) & 15] : 0;
     }
-    /* Punctuation takes a slot, and pushes the word behind it into the next. */
-    slots[0] = marks[0] ? marks[0] : words[0];
-    slots[2] = marks[0] ? words[0] : marks[1] ? marks[1] : words[1];
+    /* Punctuation takes a slot, and pushes the word behind it into the next. Masks make the choice,
+     * since a branch would often be mispredicted. */
+    const int32_t second = marks[1] | (words[1] & -!marks[1]);
+    slots[0] = marks[0] | (words[0] & -!marks[0]);
+    slots[2] = second ^ ((second ^ words[0]) & -!!marks[0]);
 }
 
-INLINE void list_slots(const ntsg_encode_call *call, int64_t target, row_list *list) {
-    int32_t *slots = call->slot_tokens.data + NTSG_SLOTS * target;
-    int count = 0;
+/* A slot that is empty, or has a word without a row, takes row 0 at the weight zero. */
+INLINE void list_slots(const ntsg_encode_call *call, int64_t target, const void **rows,
+                       float *weights) {
+    int32_t slots[NTSG_SLOTS];
     find_side(call, target, -1, slots);
     find_side(call, target, 1, slots + 1);
-    for (int k = 0; k < NTSG_SLOTS && call->tables.slot_codes.rows; k++) {
-        int32_t id = (int32_t)((uint32_t)slots[k] * NTSG_SLOTS + k); /* negative if it is empty */
-        count =
-            list_row(list, count, &call->tables.slot_codes, call->tables.slot_scales.data, id, 1);
-    }
-    fetch_rows(list, count, slot_width(call));
-}
-
-/* In running text, the bags of neighbouring targets have nearly the same rows. So a run of them is
- * summed together, and each row is fetched and turned into floats once. */
-static void add_run(const ntsg_encode_call *call, const float *weight_at, int64_t first,
-                    int length) {
-    enum { MAX_TOKENS = NTSG_MAX_SEGMENT + RUN_REACH + LINE };
-    const int8_t *rows[MAX_TOKENS];
-    float scales[MAX_TOKENS], weights[MAX_RUN][MAX_TOKENS];
-    int32_t ids[MAX_TOKENS], used[MAX_TOKENS], count = 0;
-    const int64_t *position = call->positions.data + first, last = position[length - 1];
-    int64_t begin = call->begins.data[first], end = call->ends.data[first];
-    begin = larger(begin, position[0] - reach_of(call));
-    end = smaller(end, last + reach_of(call) + 1);
-    const int size = end > begin ? (int)(end - begin) : 0, padded = (size + SPAN - 1) & -SPAN;
-    /* List the rows of all the tokens that the run reaches. */
-    for (int i = 0; i < size; i++) {
-        int32_t is_known = is_row(call->ids.data[begin + i], call->tables.bag_codes.rows);
-        ids[i] = call->ids.data[begin + i] & -is_known;
-        scales[i] = call->tables.bag_scales.data[ids[i]];
-        rows[count] = call->tables.bag_codes.data + (int64_t)ids[i] * bag_width(call);
-        used[count] = i;
-        count += is_known & (scales[i] != 0);
-    }
-    for (int i = size; i < padded; i++) ids[i] = 0, scales[i] = 0;
-    /* Weigh each token for each target. A short run is filled up with its first target. */
-    for (int k = 0; k < MAX_RUN && size > 0; k++) {
-        const float *weight = weight_at + (begin - position[k < length ? k : 0]);
-        const int32_t word = call->words.data[first + (k < length ? k : 0)];
-        int32_t is_other_word[MAX_TOKENS];
-        for (int i = 0; i < padded; i++) is_other_word[i] = ids[i] != word;
-        for (int i = 0; i < padded; i++)
-            weights[k][i] = weight[i] * scales[i] * (float)is_other_word[i];
-    }
-    /* Prefetch the rows that the next run will add. */
-    for (int64_t i = end; i < end + 2 * MAX_RUN && i < call->ends.data[first]; i++)
-        if (is_row(call->ids.data[i], call->tables.bag_codes.rows)) {
-            prefetch(call->tables.bag_scales.data + call->ids.data[i]);
-            int64_t offset = (int64_t)call->ids.data[i] * bag_width(call);
-            prefetch_bytes(call->tables.bag_codes.data + offset, bag_width(call));
-        }
-    /* Multiply the weights by the rows, a few columns at a time. */
-    for (int d = 0; d < bag_width(call); d += RUN_COLUMNS * WIDTH) {
-        vec sums[MAX_RUN][RUN_COLUMNS];
-        UNROLL for (int k = 0; k < MAX_RUN * RUN_COLUMNS; k++)
-            sums[k % MAX_RUN][k / MAX_RUN] = splat(0);
-        for (int i = 0; i < count; i++) {
-            vec row[RUN_COLUMNS];
-            UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
-                row[c] = load_bytes(rows[i] + d + c * WIDTH);
-            UNROLL for (int k = 0; k < MAX_RUN; k++) UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
-                sums[k][c] = muladd(row[c], splat(weights[k][used[i]]), sums[k][c]);
-        }
-        UNROLL for (int k = 0; k < MAX_RUN; k++) UNROLL for (int c = 0; c < RUN_COLUMNS; c++)
-            if (k < length)
-                store(call->contexts.data + (first + k) * call->tables.size + d + c * WIDTH,
-                      sums[k][c]);
+    UNROLL for (int k = 0; k < NTSG_SLOTS; k++) {
+        call->slot_tokens.data[NTSG_SLOTS * target + k] = slots[k];
+        if (!call->tables.slot_codes.rows) continue;
+        int32_t id = (int32_t)((uint32_t)slots[k] * NTSG_SLOTS + k);
+        const int32_t is_known = is_row(id, call->tables.slot_codes.rows);
+        id &= -is_known;
+        rows[k] = call->tables.slot_codes.data + (int64_t)id * slot_width(call);
+        weights[k] = call->tables.slot_scales.data[id] * (float)is_known;
+        prefetch(rows[k]);
+        prefetch((const int8_t *)rows[k] + slot_width(call) - 1);
     }
 }
 
-/* How many targets from `first` on lie close together in one text. */
-INLINE int run_length(const ntsg_encode_call *call, int64_t first) {
-    int length = 1;
-    while (length < MAX_RUN && first + length < call->words.rows && call->positions.data[first] >= 0
-           && call->positions.data[first + length] > call->positions.data[first + length - 1]
-           && call->positions.data[first + length] <= call->positions.data[first] + RUN_REACH
-           && call->begins.data[first + length] == call->begins.data[first]
-           && call->ends.data[first + length] == call->ends.data[first])
-        length++;
-    return length;
+/* Targets may lie anywhere in a corpus, so their text would miss the cache. */
+INLINE void fetch_text(const ntsg_encode_call *call, int64_t target) {
+    const int64_t position = call->positions.data[smaller(target, call->words.rows - 1)];
+    if (position < reach_of(call)) return;
+    prefetch_bytes(call->ids.data + position - reach_of(call),
+                   (2 * reach_of(call) + LINE / 2) * sizeof(int32_t));
+    prefetch(call->marks.data + position);
 }
 
-/* Targets may lie anywhere in a corpus, so each step toward their rows would miss the cache. */
-INLINE void fetch_ahead(const ntsg_encode_call *call, int64_t target) {
-    if (target + TEXT_AHEAD >= call->words.rows) return;
-    int64_t far = call->positions.data[target + TEXT_AHEAD];
-    int64_t near = call->positions.data[target + SCALES_AHEAD];
-    if (far < reach_of(call)) return;
-    prefetch_bytes(call->ids.data + far - reach_of(call),
-                   (2 * reach_of(call) + 1) * sizeof(int32_t));
-    prefetch(call->marks.data + far);
-    int64_t begin = call->begins.data[target + SCALES_AHEAD];
-    int64_t end = call->ends.data[target + SCALES_AHEAD];
-    for (int64_t i = larger(begin, near - reach_of(call)); i <= near + reach_of(call) && i < end;
-         i++)
-        prefetch(call->tables.bag_scales.data + call->ids.data[i]);
-}
-
-/* Bring a long vector to length one. One that is short beside `softening` stays shorter, since
+/* Bring each long vector to length one. One that is short beside `softening` stays shorter, since
  * it carries little evidence. */
-INLINE void soft_normalize(float *vector, int size, float softening) {
-    scale_row(vector, 1 / sqrtf(dot(vector, vector, size) + softening * softening), size);
-}
-
-INLINE void clear(float *vector, int from, int size) {
-    for (int d = from; d < size; d += WIDTH) store(vector + d, splat(0));
+INLINE void soft_normalize(float *vectors, int count, int size, float softening) {
+    float factors[ENCODE_GROUP];
+    for (int k = 0; k < count; k++) factors[k] = dot(vectors + k * size, vectors + k * size, size);
+    for (int k = 0; k < count; k++) factors[k] = 1 / sqrtf(factors[k] + softening * softening);
+    for (int k = 0; k < count; k++) scale_row(vectors + k * size, factors[k], size);
 }
 
 static void encode(const void *arguments, void *scratch) {
     const ntsg_encode_call copy = *(const ntsg_encode_call *)arguments, *call = &copy;
-    row_list bags[2], slots[2];
-    /* A word's weight by its offset from a target, with zeros beyond its reach. */
-    float profile[NTSG_MAX_SEGMENT + 2 * RUN_REACH + SPAN] = {0};
-    const float *weight_at = profile + RUN_REACH + reach_of(call);
-    memcpy(profile + RUN_REACH, call->tables.profile.data,
-           (2 * reach_of(call) + 1) * sizeof(float));
+    const int size = call->tables.size;
+    const int64_t group = smaller(ENCODE_GROUP, call->contexts.rows);
+    bag_stretch stretches[2] = {0};
+    bag_profile profile = {0};
+    memcpy(profile.by_offset + RUN_REACH, call->tables.profile.data,
+           call->tables.profile.rows * sizeof(float));
+    for (int i = 0; i <= STRETCH; i++) profile.cues[i] = call->tables.cue_weight;
 
-    /* Each turn lists the rows of target `next`, and then adds up those of the target before it.
-     * The targets before `summed` belong to a run, whose bags are already complete. */
-    for (int64_t next = 0, summed = 0; next <= call->words.rows; next++) {
-        if (next < call->words.rows) {
-            int length = next < summed ? 0 : run_length(call, next);
-            bags[next % 2].count = 0;
-            if (length >= MIN_RUN) {
-                add_run(call, weight_at, next, length);
-                summed = next + length;
-            } else if (length) {
-                fetch_ahead(call, next);
-                list_bag(call, next, bags + next % 2);
+    for (int64_t first = 0; first < call->words.rows; first += group) {
+        const int count = (int)smaller(group, call->words.rows - first);
+        const int64_t stop = first + count;
+        float *contexts = call->contexts.data + (call->codes.data ? 0 : first * size);
+        const void *slot_rows[ENCODE_GROUP][NTSG_SLOTS];
+        float slot_weights[ENCODE_GROUP][NTSG_SLOTS];
+        memset(contexts, 0, count * size * sizeof(float));
+
+        /* Each turn weighs the next run's tokens, and then adds up the rows of this one. */
+        start_run(call, &profile, first, stop, stretches);
+        for (int64_t target = first, turn = 0; target < stop; turn ^= 1) {
+            bag_stretch *stretch = stretches + turn, *next = stretches + !turn;
+            float *own = contexts + (target - first) * size;
+            fetch_text(call, target + ENCODE_GROUP);
+            for (; target < stretch->first + stretch->length; target++)
+                list_slots(call, target, slot_rows[target - first], slot_weights[target - first]);
+            if (target < stop) start_run(call, &profile, target, stop, next);
+            for (;; weigh_stretch(call, &profile, stretch)) {
+                add_stretch(call, stretch, next, own);
+                if (stretch->begin >= stretch->end) break;
             }
-            clear(call->contexts.data + next * call->tables.size,
-                  next < summed ? bag_width(call) : 0, call->tables.size);
-            list_slots(call, next, slots + next % 2);
         }
-        if (next == 0) continue;
-        const row_list *bag = bags + (next - 1) % 2, *slot = slots + (next - 1) % 2;
-        float *context = call->contexts.data + (next - 1) * call->tables.size;
-        if (bag->count)
-            add_rows_to(context, bag->rows, bag->weights, bag->count, bag_width(call), 1);
-        soft_normalize(context, bag_width(call), call->tables.bag_softening);
-        if (!call->tables.slot_codes.rows) continue;
-        float *tail = context + call->tables.size - slot_width(call);
-        add_rows_to(tail, slot->rows, slot->weights, slot->count, slot_width(call), 1);
-        soft_normalize(context, call->tables.size, call->tables.context_softening);
+        soft_normalize(contexts, count, size, call->tables.bag_softening);
+
+        if (call->tables.slot_codes.rows) {
+            for (int k = 0; k < count; k++)
+                add_rows_to(contexts + (k + 1) * size - slot_width(call), slot_rows[k],
+                            slot_weights[k], NTSG_SLOTS, slot_width(call), 1);
+            soft_normalize(contexts, count, size, call->tables.context_softening);
+        }
+        for (int d = 0; call->codes.data && d < count * size; d += WIDTH)
+            store_bytes(call->codes.data + first * size + d,
+                        mul(load(contexts + d), splat(NTSG_CONTEXT_STEPS)));
     }
 }

@@ -20,7 +20,8 @@ enum {
     NTSG_MAX_TOPICS = 4096,
     NTSG_MAX_WIDTH = 16384,
     NTSG_SLOTS = 4,
-    NTSG_MARKS = 16
+    NTSG_MARKS = 16,
+    NTSG_CONTEXT_STEPS = 127
 };
 enum ntsg_loss { NTSG_LOGISTIC, NTSG_MARGIN, NTSG_HIERARCHICAL };
 enum ntsg_topic_role { NTSG_NO_TOPICS, NTSG_SEPARATE, NTSG_JOINT };
@@ -149,6 +150,7 @@ typedef struct {
     ntsg_uint8s marks;
     ntsg_int64s positions, begins, ends;
     ntsg_floats contexts;
+    ntsg_int8s codes;
     ntsg_int32s slot_tokens;
 } ntsg_encode_call;
 

@@ -5,11 +5,15 @@
  *   running_sums(a)       inclusive prefix sums across the lanes
  *   maximum(a, b)         b if either is NaN, as is minimum(a, b)
  *   count_below(a, limit) how many lanes are less than limit
+ *   nonzero_lanes(a)      a bit for each lane, which is set unless the lane is zero
+ *   gather(table, ids)    table[ids[0]], table[ids[1]] and so on
+ *   store_bytes(p, a)     rounds lanes between -127 and 127 to the nearest byte
  *
  * Loads and stores need no alignment, though aligned rows are faster. */
 #ifndef NTSG_SIMD_H
 #define NTSG_SIMD_H
 
+#include <math.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -21,6 +25,7 @@
 #define prefetch(address) __builtin_prefetch(address, 0)
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define count_bits(bits) __builtin_popcount(bits)
+#define lowest_bit(bits) __builtin_ctzll(bits)
 #else
 #include <intrin.h>
 #define INLINE static __forceinline
@@ -34,6 +39,12 @@
 #endif
 #define prefetch_to_write prefetch
 #define count_bits(bits) (int)__popcnt(bits)
+INLINE int lowest_bit(uint64_t bits) {
+    unsigned long index;
+    if (_BitScanForward(&index, (unsigned long)bits)) return (int)index;
+    _BitScanForward(&index, (unsigned long)(bits >> 32));
+    return 32 + (int)index;
+}
 #endif
 
 #if defined(NTSG_AVX512)
@@ -62,6 +73,15 @@ INLINE vec running_sums(vec a) {
 INLINE int count_below(vec a, float limit) {
     return count_bits(_mm512_cmp_ps_mask(a, _mm512_set1_ps(limit), _CMP_LT_OQ));
 }
+INLINE uint64_t nonzero_lanes(vec a) {
+    return _mm512_cmp_ps_mask(a, _mm512_setzero_ps(), _CMP_NEQ_UQ);
+}
+INLINE vec gather(const float *table, const int32_t *ids) {
+    return _mm512_i32gather_ps(_mm512_loadu_si512(ids), table, sizeof(float));
+}
+INLINE void store_bytes(int8_t *p, vec a) {
+    _mm_storeu_si128((__m128i *)p, _mm512_cvtepi32_epi8(_mm512_cvtps_epi32(a)));
+}
 
 #elif defined(NTSG_AVX2)
 
@@ -88,6 +108,17 @@ INLINE vec running_sums(vec a) {
 INLINE int count_below(vec a, float limit) {
     return count_bits(_mm256_movemask_ps(_mm256_cmp_ps(a, _mm256_set1_ps(limit), _CMP_LT_OQ)));
 }
+INLINE uint64_t nonzero_lanes(vec a) {
+    return (uint64_t)_mm256_movemask_ps(_mm256_cmp_ps(a, _mm256_setzero_ps(), _CMP_NEQ_UQ));
+}
+INLINE vec gather(const float *table, const int32_t *ids) {
+    return _mm256_i32gather_ps(table, _mm256_loadu_si256((const __m256i *)ids), sizeof(float));
+}
+INLINE void store_bytes(int8_t *p, vec a) {
+    __m256i ints = _mm256_cvtps_epi32(a);
+    __m128i half = _mm_packs_epi32(_mm256_castsi256_si128(ints), _mm256_extracti128_si256(ints, 1));
+    _mm_storel_epi64((__m128i *)p, _mm_packs_epi16(half, half));
+}
 
 #elif defined(__GNUC__) /* The compiler's own vectors: NEON on Arm, SSE2 on x86-64. */
 
@@ -112,6 +143,18 @@ INLINE vec running_sums(vec a) {
 INLINE int count_below(vec a, float limit) {
     return (a[0] < limit) + (a[1] < limit) + (a[2] < limit) + (a[3] < limit);
 }
+INLINE uint64_t nonzero_lanes(vec a) {
+    mask bits = (a != 0) & (mask){1, 2, 4, 8};
+    return (uint64_t)(bits[0] | bits[1] | bits[2] | bits[3]);
+}
+INLINE vec gather(const float *table, const int32_t *ids) {
+    return (vec){table[ids[0]], table[ids[1]], table[ids[2]], table[ids[3]]};
+}
+INLINE void store_bytes(int8_t *p, vec a) {
+    /* Beside 1.5 * 2^23 a float has no room for a fraction, and its lowest bits are the integer. */
+    mask bits = (mask)(a + 0x1.8p23f);
+    UNROLL for (int i = 0; i < WIDTH; i++) p[i] = (int8_t)bits[i];
+}
 INLINE vec choose(mask which, vec a, vec b) {
     return (vec)((which & (mask)a) | (~which & (mask)b));
 }
@@ -129,6 +172,9 @@ INLINE vec load_bytes(const int8_t *p) { return *p; }
 INLINE vec pair_sums(vec a, vec b) { return a + b; }
 INLINE vec running_sums(vec a) { return a; }
 INLINE int count_below(vec a, float limit) { return a < limit; }
+INLINE uint64_t nonzero_lanes(vec a) { return a != 0; }
+INLINE vec gather(const float *table, const int32_t *ids) { return table[*ids]; }
+INLINE void store_bytes(int8_t *p, vec a) { *p = (int8_t)lrintf(a); }
 INLINE vec maximum(vec a, vec b) { return a > b ? a : b; }
 INLINE vec minimum(vec a, vec b) { return a < b ? a : b; }
 

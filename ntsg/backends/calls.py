@@ -98,7 +98,8 @@ class EncodeCall(NamedTuple):
     positions: Offsets  # (targets,): each target's index among the ids, or -1 if it is not there
     begins: Offsets  # (targets,): this and the ends are the bounds of each target's text
     ends: Offsets
-    contexts: Written[Floats]  # (targets, size)
+    contexts: Written[Floats]  # (targets, size); with `codes`, only a few rows to work in
+    codes: Written[Codes]  # (targets, size): the contexts as bytes; optional
     slot_tokens: Written[Ids]  # (targets, SLOTS)
 
 

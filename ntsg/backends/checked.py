@@ -44,6 +44,7 @@ from ntsg.backends.jobs import (
 Trainer = Callable[[Tables, Offsets, float, int], LossSample]
 ALL_ONES = np.empty(0, np.float32)  # stands for weights or scales that are all one
 NO_CODES = np.empty((0, 0), np.int8)
+WORKING_CONTEXTS = 32  # that `encode` has room for as floats, when it returns bytes
 
 
 class Backend:
@@ -202,9 +203,10 @@ class Backend:
         self.run_unchecked(calls.NearestCall(words, searches, found))
         return found
 
-    def encoder(self, tables: ContextTables) -> Callable[..., tuple[Floats, Ids]]:
+    def encoder(self, tables: ContextTables) -> Callable[..., tuple[np.ndarray, Ids]]:
         """Check the tables once, and return a function from the fields of `Targets` to each one's
-        context and the tokens in its slots."""
+        context and the tokens in its slots. If the function is told `as_bytes`, the contexts are
+        multiplied by CONTEXT_STEPS and rounded."""
         check_bytes("bag", tables.bag_codes, tables.bag_scales)
         check_bytes("slots", tables.slot_codes, tables.slot_scales)
         check_array("profile", tables.profile, np.float32, None)
@@ -214,8 +216,14 @@ class Backend:
         require(len(tables.profile) in range(1, jobs.MAX_SEGMENT, 2), "reach is out of range")
 
         def encode(
-            words: Ids, ids: Ids, marks: Marks, positions: Offsets, begins: Offsets, ends: Offsets
-        ) -> tuple[Floats, Ids]:
+            words: Ids,
+            ids: Ids,
+            marks: Marks,
+            positions: Offsets,
+            begins: Offsets,
+            ends: Offsets,
+            as_bytes: bool = False,
+        ) -> tuple[np.ndarray, Ids]:
             check_array("words", words, np.int32, None)
             check_array("ids", ids, np.int32, None)
             check_array("marks", marks, np.uint8, len(ids))
@@ -225,14 +233,15 @@ class Backend:
             check_range("positions", positions, -1, len(ids) - 1)
             check_range("begins", begins, 0, len(ids))
             check_range("ends", ends, 0, len(ids))
-            contexts = aligned_empty(len(words), tables.size)
+            contexts = aligned_empty(WORKING_CONTEXTS if as_bytes else len(words), tables.size)
+            codes = np.empty((len(words), tables.size), np.int8) if as_bytes else NO_CODES
             slot_tokens = np.empty((len(words), jobs.SLOTS), np.int32)
             self.run_unchecked(
                 calls.EncodeCall(
-                    tables, words, ids, marks, positions, begins, ends, contexts, slot_tokens
+                    tables, words, ids, marks, positions, begins, ends, contexts, codes, slot_tokens
                 )
             )
-            return contexts, slot_tokens
+            return codes if as_bytes else contexts, slot_tokens
 
         return encode
 

@@ -18,6 +18,7 @@ MAX_TOPICS = 4096
 MAX_WIDTH = 16384  # entries in a row of bytes
 SLOTS = 4  # a target's first neighbour on the left and on the right, then the second on each side
 MARKS = 16  # in a slot, the ids below this are classes of punctuation, and the words follow them
+CONTEXT_STEPS = 127  # a context, whose length is at most one, is rounded to bytes of so many to one
 NEIGHBOR = np.dtype([("word", np.int32), ("cosine", np.float32)])
 
 # The next three are compiled into csrc/sgd.h. They were chosen for speed, and no tuning is on

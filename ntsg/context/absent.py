@@ -25,7 +25,7 @@ class AbsentSpace(ContextSpace):
             "ids with senses=True (--senses), or on text with the vectors as init= (--init)"
         )
 
-    encode = collocates = refuse
+    encode = encode_as_bytes = collocates = refuse
 
 
 def check_has_contexts(space: ContextSpace) -> None:

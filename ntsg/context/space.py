@@ -23,7 +23,7 @@ from ntsg.lazy import cached_property
 from ntsg.settings import Constants
 
 # From the fields of `Targets` to each target's context, and to the tokens in its slots.
-Encode = Callable[..., tuple[Floats, Ids]]
+Encode = Callable[..., tuple[np.ndarray, Ids]]
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,10 @@ class ContextSpace:
         since reading has dropped them.
         """
         return self._encoder(backend)(*targets)[0]
+
+    def encode_as_bytes(self, backend: Backend, targets: Targets) -> Codes:
+        """The same, times CONTEXT_STEPS and rounded."""
+        return self._encoder(backend)(*targets, as_bytes=True)[0]
 
     def collocates(self, backend: Backend, targets: Targets) -> Floats:
         """Each target's bag of output vectors. It points toward the vectors of the words that

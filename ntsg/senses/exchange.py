@@ -8,16 +8,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets, Tags, aligned_empty, blocks, run_starts
+from ntsg.arrays import Codes, Offsets, Tags, blocks, run_starts
 from ntsg.runtime import Runtime
 from ntsg.senses.uses import Uses
 
-# From the `positions` of some uses to their contexts and their topics.
-ContextReader = Callable[[Offsets], tuple[Floats, Tags]]
+# From the `positions` of some uses to their contexts, as bytes, and their topics.
+ContextReader = Callable[[Offsets], tuple[Codes, Tags]]
 
-# A context is sent as bytes, in this many steps to the unit. Its length is at most one, so an entry
-# is hardly ever outside the range of a half that this allows.
-STEPS_PER_UNIT = 254
 USES_PER_TASK = 1 << 12
 
 
@@ -34,10 +31,8 @@ def exchange_uses(uses: Uses, read: ContextReader, runtime: Runtime) -> tuple[Us
     documents = uses.documents * ranks.size + ranks.rank  # distinct across the ranks
     by_destination = np.argsort(words % ranks.size, kind="stable")
 
-    def encoded(block: slice) -> tuple[np.ndarray, Tags]:
-        contexts, tags = read(uses.positions[by_destination[block]])
-        contexts *= STEPS_PER_UNIT
-        return np.rint(contexts, out=contexts).clip(-127, 127, out=contexts).astype(np.int8), tags
+    def encoded(block: slice) -> tuple[Codes, Tags]:
+        return read(uses.positions[by_destination[block]])
 
     # Each column has a row for each use. Every rank is sent its own rows of every column.
     columns = [c[by_destination] for c in (words, non_duplicate_share, documents, uses.weights)]
@@ -49,10 +44,8 @@ def exchange_uses(uses: Uses, read: ContextReader, runtime: Runtime) -> tuple[Us
         np.concatenate, zip(*received, strict=True)
     )
 
-    def read_received(rows: Offsets) -> tuple[Floats, Tags]:
-        contexts = aligned_empty(len(rows), codes.shape[1])
-        np.multiply(codes.take(rows, axis=0), np.float32(1 / STEPS_PER_UNIT), out=contexts)
-        return contexts, tags[rows]
+    def read_received(rows: Offsets) -> tuple[Codes, Tags]:
+        return codes.take(rows, axis=0), tags[rows]
 
     rows = np.argsort(words, kind="stable")
     word_starts = run_starts(words[rows])

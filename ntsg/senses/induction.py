@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets, Tags, offsets_of
+from ntsg.arrays import Codes, Offsets, Tags, offsets_of
+from ntsg.backends.jobs import CONTEXT_STEPS
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus
 from ntsg.corpus.targets import Targets
@@ -36,10 +37,10 @@ def find_senses(
 ) -> Inventory:
     checkpoints, ranks, documents = runtime.checkpoints, runtime.ranks, document_starts(corpus)
 
-    def read_own(positions: Offsets) -> tuple[Floats, Tags]:
+    def read_own(positions: Offsets) -> tuple[Codes, Tags]:
         targets = Targets.in_corpus(corpus, positions)
-        contexts = space.encode(runtime.backend, targets)
-        contexts[:, CASE_ENTRY] = CAPITAL_WEIGHT * targets.cases()
+        contexts = space.encode_as_bytes(runtime.backend, targets)
+        contexts[:, CASE_ENTRY] = round(CAPITAL_WEIGHT * CONTEXT_STEPS) * targets.cases()
         return contexts, topics.tags[positions] if topics else np.zeros(len(positions), np.uint16)
 
     def examine(
@@ -47,7 +48,8 @@ def find_senses(
     ) -> tuple[int, Prototypes]:
         """How many uses were examined of these of the `uses`' words, and their prototypes."""
         rows = _evenly_spaced_rows(starts[words], uses.counts[words], counts[words])
-        contexts, tags = read(uses.positions[rows].ravel())
+        codes, tags = read(uses.positions[rows].ravel())
+        contexts = codes * np.float32(1 / CONTEXT_STEPS)
         batch = WordBatch(
             words=uses.words[words],
             non_duplicate_share=uses.non_duplicate_share[words],

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from ntsg.arrays import offsets_of, unit
 from ntsg.backends import objects
 from ntsg.backends.checked import SenseKernels
-from ntsg.backends.jobs import MARKS, MAX_SEGMENT, SLOTS, ContextTables, SenseTables
+from ntsg.backends.jobs import CONTEXT_STEPS, MARKS, MAX_SEGMENT, SLOTS, ContextTables, SenseTables
 from ntsg.corpus.targets import Targets
 from ntsg.queries.tokens import Token
 
@@ -65,7 +65,7 @@ def context_of(tables, places, place):
 @pytest.mark.parametrize(
     "shape",
     [{}, {"reach": 0}, {"reach": 20, "bag": 160, "slots": 96}, {"slot_words": -MARKS},
-     {"punctuation": False, "bag": 16, "slots": 16}], ids=str,
+     {"punctuation": False, "bag": 16, "slots": 16}, {"reach": 45, "bag": 208}], ids=str,
 )  # fmt: skip
 def test_encode(backend, shape):
     random = np.random.default_rng(0)
@@ -88,6 +88,8 @@ def test_encode(backend, shape):
     expected = [context_of(tables, places, place) for place in range(len(chosen))]
     assert_allclose(contexts, [context for context, _ in expected], atol=1e-5)
     assert_array_equal(tokens, [slots for _, slots in expected])
+    codes, _ = backend.encoder(tables)(*places, as_bytes=True)
+    assert_allclose(codes, CONTEXT_STEPS * contexts, rtol=0, atol=0.501)
 
 
 @pytest.mark.parametrize("wrong", [{"at": 3}, {"at": -2}, {"begin": -1}, {"end": 4}])

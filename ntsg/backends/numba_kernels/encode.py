@@ -4,7 +4,7 @@ import numpy as np
 
 from ntsg.arrays import Codes, Floats
 from ntsg.backends.calls import EncodeCall
-from ntsg.backends.jobs import MARKS, MAX_SEGMENT, SLOTS
+from ntsg.backends.jobs import CONTEXT_STEPS, MARKS, MAX_SEGMENT, SLOTS
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.rows import ONE, dot
 from ntsg.backends.runs import PUNCTUATION
@@ -15,7 +15,7 @@ def encode(call: EncodeCall) -> None:
     tables, words, ids, marks = call.tables, call.words, call.ids, call.marks
     reach = len(tables.profile) // 2
     for target, position in enumerate(call.positions):
-        context, slots = call.contexts[target], call.slot_tokens[target]
+        context, slots = call.contexts[0 if len(call.codes) else target], call.slot_tokens[target]
         begin, end = call.begins[target], call.ends[target]
         context[:], slots[:] = 0, -1
         first, last = max(begin, position - reach), min(end, position + reach + 1)
@@ -46,6 +46,8 @@ def encode(call: EncodeCall) -> None:
             for k in range(SLOTS):
                 _add_row(tail, tables.slot_codes, tables.slot_scales, slots[k] * SLOTS + k, ONE)
             _soft_normalize(context, tables.context_softening)
+        for d in range(call.codes.shape[1]):
+            call.codes[target, d] = np.rint(context[d] * np.float32(CONTEXT_STEPS))
 
 
 @inline
