@@ -18,6 +18,7 @@ PRAGMA(GCC target(TARGET))
 #endif
 
 #include "assign.h"
+#include "counts.h"
 #include "encode.h"
 #include "gibbs.h"
 #include "infer.h"
@@ -37,6 +38,7 @@ const ntsg_build SYMBOL(NAME) = {
     {
         {"SgdCall", sizeof(ntsg_sgd_call), sgd, sgd_scratch_size},
         {"GibbsCall", sizeof(ntsg_gibbs_call), gibbs, gibbs_scratch_size},
+        {"CountCall", sizeof(ntsg_count_call), count_topics, NULL},
         {"InferCall", sizeof(ntsg_infer_call), infer, NULL},
         {"PoolCall", sizeof(ntsg_pool_call), pool, NULL},
         {"ScanCall", sizeof(ntsg_scan_call), scan, NULL},

@@ -81,12 +81,23 @@ typedef struct {
     ntsg_int32s tokens;
     ntsg_uint16s tags;
     ntsg_int64s starts;
-    ntsg_int32s word_topic;
+    ntsg_uint32s keep;
+    ntsg_uint16s word_topic, own_rows;
     ntsg_int64s totals;
     float alpha, beta;
     ntsg_uint64s stream;
     ntsg_doubles loss;
 } ntsg_gibbs_call;
+
+typedef struct {
+    ntsg_int32s tokens;
+    ntsg_uint16s tags;
+    ntsg_int64s span;
+    ntsg_uint32s keep;
+    int32_t topics;
+    ntsg_uint16s word_topic;
+    ntsg_int64s carries, carry_count;
+} ntsg_count_call;
 
 typedef struct {
     ntsg_int32s tokens;
@@ -187,7 +198,7 @@ typedef struct {
     ntsg_floats sums, sizes;
 } ntsg_assign_call;
 
-enum { NTSG_KERNEL_COUNT = 10 };
+enum { NTSG_KERNEL_COUNT = 11 };
 
 /* A kernel starts by copying its call into a local variable. The compiler then knows that no store
  * through an array can change the call, and keeps its fields in registers. */

@@ -8,6 +8,7 @@
  *   nonzero_lanes(a)      a bit for each lane, which is set unless the lane is zero
  *   gather(table, ids)    table[ids[0]], table[ids[1]] and so on
  *   store_bytes(p, a)     rounds lanes between -127 and 127 to the nearest byte
+ *   atomic_increment(p)   adds one to a 16-bit count that threads share, and returns the new count
  *
  * Loads and stores need no alignment, though aligned rows are faster. */
 #ifndef NTSG_SIMD_H
@@ -26,6 +27,7 @@
 #define prefetch_to_write(address) __builtin_prefetch(address, 1)
 #define count_bits(bits) __builtin_popcount(bits)
 #define lowest_bit(bits) __builtin_ctzll(bits)
+#define atomic_increment(count) __atomic_add_fetch(count, 1, __ATOMIC_RELAXED)
 #else
 #include <intrin.h>
 #define INLINE static __forceinline
@@ -45,6 +47,7 @@ INLINE int lowest_bit(uint64_t bits) {
     _BitScanForward(&index, (unsigned long)(bits >> 32));
     return 32 + (int)index;
 }
+#define atomic_increment(count) _InterlockedIncrement16((short volatile *)(count))
 #endif
 
 #if defined(NTSG_AVX512)
@@ -54,7 +57,9 @@ INLINE int lowest_bit(uint64_t bits) {
 #define X86(operation) _mm512_##operation
 typedef __m512 vec;
 
-INLINE vec load_ints(const int32_t *p) { return _mm512_cvtepi32_ps(_mm512_loadu_si512(p)); }
+INLINE vec load_counts(const uint16_t *p) {
+    return _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)p)));
+}
 INLINE vec load_bytes(const int8_t *p) {
     return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)p)));
 }
@@ -90,8 +95,8 @@ INLINE void store_bytes(int8_t *p, vec a) {
 #define X86(operation) _mm256_##operation
 typedef __m256 vec;
 
-INLINE vec load_ints(const int32_t *p) {
-    return _mm256_cvtepi32_ps(_mm256_loadu_si256((const __m256i *)p));
+INLINE vec load_counts(const uint16_t *p) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)p)));
 }
 INLINE vec load_bytes(const int8_t *p) {
     return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)p)));
@@ -132,6 +137,19 @@ INLINE vec load_ints(const int32_t *p) {
     memcpy(&ints, p, sizeof ints);
     return __builtin_convertvector(ints, vec);
 }
+INLINE vec load_counts(const uint16_t *p) {
+#if defined(__clang__) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+    return load_ints((int32_t[]){p[0], p[1], p[2], p[3]});
+#else /* GCC would widen them one by one, unless it is told to interleave them with zeros. */
+    typedef uint16_t eight __attribute__((vector_size(16)));
+    typedef uint64_t two __attribute__((vector_size(16)));
+    uint64_t counts;
+    memcpy(&counts, p, sizeof counts);
+    const eight interleaved = {0, 8, 1, 9, 2, 10, 3, 11};
+    mask ints = (mask)__builtin_shuffle((eight)(two){counts, 0}, (eight){0}, interleaved);
+    return __builtin_convertvector(ints, vec);
+#endif
+}
 INLINE vec load_bytes(const int8_t *p) { return load_ints((int32_t[]){p[0], p[1], p[2], p[3]}); }
 INLINE vec pair_sums(vec a, vec b) {
     return (vec){a[0], a[2], b[0], b[2]} + (vec){a[1], a[3], b[1], b[3]};
@@ -167,7 +185,7 @@ INLINE vec minimum(vec a, vec b) { return choose(a < b, a, b); }
 typedef float vec;
 
 INLINE vec splat(float x) { return x; }
-INLINE vec load_ints(const int32_t *p) { return (float)*p; }
+INLINE vec load_counts(const uint16_t *p) { return *p; }
 INLINE vec load_bytes(const int8_t *p) { return *p; }
 INLINE vec pair_sums(vec a, vec b) { return a + b; }
 INLINE vec running_sums(vec a) { return a; }

@@ -46,12 +46,25 @@ class GibbsCall(NamedTuple):
     tokens: Ids
     tags: Written[Tags]
     starts: Offsets  # (documents + 1,)
-    word_topic: Written[Ids]  # (words, padded topics): how often each word has each topic
+    keep: NDArray[np.uint32]  # the share of each word's tokens that the next two count
+    word_topic: Written[NDArray[np.uint16]]  # (words, padded topics)
+    own_rows: Written[NDArray[np.uint16]]  # the thread's own copy of its first rows
     totals: Written[Offsets]  # (topics,): the thread's own count of the tokens in each topic
     alpha: float
     beta: float
     stream: Written[NDArray[np.uint64]]  # this and the loss are as in SgdCall
     loss: Written[NDArray[np.float64]]
+
+
+class CountCall(NamedTuple):
+    tokens: Ids
+    tags: Tags
+    span: Offsets  # (2,): the first token to count, and the one past the last
+    keep: NDArray[np.uint32]  # this and the table are as in GibbsCall
+    topics: int
+    word_topic: Written[NDArray[np.uint16]]
+    carries: Written[Offsets]  # the flat indices of the counts that wrapped around to zero
+    carry_count: Written[Offsets]  # (1,)
 
 
 class InferCall(NamedTuple):

@@ -4,6 +4,7 @@ checked here first."""
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ntsg.arrays import (
     LANES,
@@ -26,6 +27,7 @@ from ntsg.backends.checks import (
     check_sgd,
     check_starts,
     check_table,
+    check_tagged,
     check_topic_table,
     require,
 )
@@ -79,7 +81,9 @@ class Backend:
         tokens: Ids,
         tags: Tags,
         starts: Offsets,
-        word_topic: Ids,
+        keep: NDArray[np.uint32],
+        word_topic: NDArray[np.uint16],
+        own_rows: NDArray[np.uint16],
         totals: Offsets,
         alpha: float,
         beta: float,
@@ -87,19 +91,45 @@ class Backend:
     ) -> LossSample:
         """Resample the topic tags of the documents that `starts` bounds, and update the counts.
 
-        `totals` has one entry for each topic. A token with a tag past the last topic is left alone.
+        `word_topic` is as `count_topics` leaves it, and `own_rows` is used in place of its first
+        rows. `totals` counts all the tokens of each topic. A token with a tag past the last topic
+        is left alone.
         """
         check_array("totals", totals, np.int64, None, written=True)
-        check_topic_table(word_topic, np.int32, len(totals), written=True)
-        check_array("tokens", tokens, np.int32, None)
-        check_array("tags", tags, np.uint16, len(tokens), written=True)
         check_starts(starts, len(tokens), 0, jobs.MAX_SEGMENT)
-        check_range("tokens", tokens[starts[0] : starts[-1]], 0, len(word_topic) - 1)
+        check_tagged(tokens, tags, slice(starts[0], starts[-1]), keep, word_topic, len(totals))
+        require(tags.flags.writeable, "tags is read-only")
+        check_array("own_rows", own_rows, np.uint16, None, word_topic.shape[1], written=True)
         stream, loss = np.array([seed], np.uint64), np.zeros(2)
+        counts = keep, word_topic, own_rows, totals
         self.run_unchecked(
-            calls.GibbsCall(tokens, tags, starts, word_topic, totals, alpha, beta, stream, loss)
+            calls.GibbsCall(tokens, tags, starts, *counts, alpha, beta, stream, loss)
         )
         return LossSample(float(loss[0]), int(loss[1]))
+
+    def count_topics(
+        self,
+        tokens: Ids,
+        tags: Tags,
+        span: slice,
+        keep: NDArray[np.uint32],
+        topics: int,
+        word_topic: NDArray[np.uint16],
+    ) -> Offsets:
+        """Add a span of tokens to the counts of words by topics. Threads may share the table.
+
+        A token is counted if its tag is below `topics`, and if a 32-bit hash of its position is at
+        most its word's `keep`, whose last entry serves all later words too. Returns the flat index
+        of each count that wrapped around to zero.
+        """
+        require(0 <= span.start <= span.stop <= len(tokens), "span out of range")
+        check_tagged(tokens, tags, span, keep, word_topic, topics)
+        bounds = np.array([span.start, span.stop], np.int64)
+        carries, found = np.empty(span.stop - span.start, np.int64), np.zeros(1, np.int64)
+        self.run_unchecked(
+            calls.CountCall(tokens, tags, bounds, keep, topics, word_topic, carries, found)
+        )
+        return carries[: found[0]].copy()
 
     def infer(
         self,

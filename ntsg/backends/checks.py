@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ntsg.arrays import LANES, Codes, Floats, Ids, Offsets
+from ntsg.arrays import LANES, Codes, Floats, Ids, Offsets, Tags
 from ntsg.backends import jobs
 from ntsg.backends.jobs import Loss, SgdJob, Tables, TopicRole
 
@@ -101,6 +101,18 @@ def check_topic_table(
 ) -> None:
     check_table("the topic table", table, dtype, written)
     require(1 <= topics <= table.shape[1] <= jobs.MAX_TOPICS, "topics is out of range")
+
+
+def check_tagged(
+    tokens: Ids, tags: Tags, span: slice, keep: np.ndarray, word_topic: np.ndarray, topics: int
+) -> None:
+    """Check tagged tokens, of which only a span is read, and the table that counts them."""
+    check_topic_table(word_topic, np.uint16, topics, written=True)
+    check_array("keep", keep, np.uint32, None)
+    require(len(word_topic) and len(keep), "there are no words")
+    check_array("tokens", tokens, np.int32, None)
+    check_array("tags", tags, np.uint16, len(tokens))
+    check_range("tokens", tokens[span], 0, len(word_topic) - 1)
 
 
 def check_range(name: str, values: np.ndarray, low: int, high: int) -> None:

@@ -10,6 +10,10 @@ stored with each model, and so are in settings/constants.py.
 EARLY_SWEEP_SHARE = 0.5
 MIN_EARLY_BETA = 0.1
 
+# The sampler counts at most about this many of a word's tokens, so that a count fits in 16 bits
+# with room for the error of the sample. Not tuned.
+MAX_COUNTED_TOKENS = 60_000
+
 # When a word is added to fitted topics, this is added to its count in each, so that no topic is
 # impossible for it. Not tuned.
 NEW_WORD_SMOOTHING = 0.01

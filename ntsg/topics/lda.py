@@ -1,23 +1,25 @@
 """Collapsed Gibbs LDA: sweeps over the corpus until every token has a fitting topic."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Ids, Offsets, Tags, aligned_zeros, padded
+from ntsg.arrays import Ids, Offsets, Tags, padded
 from ntsg.backends.jobs import LossSample
 from ntsg.corpus import Corpus, scratch_array
 from ntsg.runtime import Runtime
-from ntsg.runtime.threads import ordered_map
 from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
 from ntsg.topics.constants import EARLY_SWEEP_SHARE, MIN_EARLY_BETA
-from ntsg.topics.model import TopicModel, WordTopicEntries
+from ntsg.topics.counts import SamplerCounts, count_tags
+from ntsg.topics.model import TopicModel
 from ntsg.topics.shared_counts import SharedCounts
 
-TASK_WORK = 2e8  # tokens times topics: some tens of milliseconds
-TOKEN_OVERHEAD = 100  # the fixed cost of sampling a token, as a number of topics
+TASK_WORK = 4e8  # tokens times topics: some tens of milliseconds
+MIN_TASK_WORK = 6e7  # with less, many threads would queue for the GIL between tasks
+TOKEN_OVERHEAD = 200  # the fixed cost of sampling a token, as a number of topics
 INFER_TASK_WORK = 1 << 26  # tokens times padded topics
-MIN_TASK_TOKENS = 1 << 15  # tokens; less would cost more to hand out than to sample
 BLOCK = 1 << 19  # tokens that NumPy handles at a time
 
 
@@ -43,71 +45,33 @@ def sample_tags(
         _draw_initial_tags(tokens, tags, stopwords, topics, runtime)
     # Sampling can resume from the tags of any sweep, so the ranks may have saved different ones.
     done = min(runtime.ranks.gather(done))
-    word_topic = count_tags(tokens, tags, len(stopwords), topics, runtime.threads)
-    totals = word_topic.sum(axis=0, dtype=np.int64)[:topics]
-    if earlier:
-        counts = earlier.counts(beta)
-        word_topic[counts.words, counts.topics] += counts.values.astype(np.int32)
-        totals += earlier.sizes
-    tasks = runtime.split(starts, TASK_WORK / (topics + TOKEN_OVERHEAD), MIN_TASK_TOKENS)
+    words, fixed = len(stopwords), earlier.counts(beta) if earlier else None
+    counts = SamplerCounts(tokens, tags, words, topics, runtime, fixed)
+    count_own = partial(count_tags, tokens, tags, words, topics, runtime)
+    shared = SharedCounts(count_own, counts.add, runtime.ranks)
+    token_work = topics + TOKEN_OVERHEAD
+    tasks = runtime.split(starts, TASK_WORK / token_work, int(MIN_TASK_WORK / token_work))
 
-    def count_own() -> WordTopicEntries:
-        return WordTopicEntries.of(
-            count_tags(tokens, tags, len(stopwords), topics, runtime.threads)
-        )
-
-    def add_counts(entries: WordTopicEntries) -> None:
-        cells = entries.words, entries.topics
-        # The threads' lost updates could leave a count negative.
-        word_topic[cells] = np.maximum(word_topic[cells] + entries.values, 0)
-        np.add.at(totals, entries.topics, entries.values.astype(np.int64))
-
-    shared = SharedCounts(count_own, add_counts, runtime.ranks)
-
-    def resample(task: tuple[int, int, int]) -> tuple[int, np.ndarray, LossSample]:
+    def resample(task: tuple[int, int, int]) -> tuple[int, LossSample]:
         sweep, first, last = task
-        # Every draw changes the totals, so a task works on its own copy and reports the change.
-        before = totals.copy()
-        own, segments = before.copy(), starts[first : last + 1]
-        seed = runtime.kernel_seed("gibbs", sweep, first)
+        segments, seed = starts[first : last + 1], runtime.kernel_seed("gibbs", sweep, first)
         is_early = not earlier and sweep < int(sweeps * EARLY_SWEEP_SHARE)
-        sweep_beta = max(beta, MIN_EARLY_BETA) if is_early else beta
-        loss = runtime.backend.gibbs(
-            tokens, tags, segments, word_topic, own, alpha, sweep_beta, seed
-        )
-        return int(segments[-1] - segments[0]), own - before, loss
+        priors = alpha, max(beta, MIN_EARLY_BETA) if is_early else beta
+        with counts.own_copies() as own:
+            loss = runtime.backend.gibbs(
+                tokens, tags, segments, counts.keep, counts.table, *own, *priors, seed
+            )
+        return int(segments[-1] - segments[0]), loss
 
     with runtime.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
         for sweep in range(done, sweeps):
-            this_sweep = [(sweep, *task) for task in tasks]
             shared.before_sweep(sweep, sweeps)
-            for size, change, loss in runtime.map(resample, this_sweep):
-                totals += change
+            for size, loss in runtime.map(resample, [(sweep, *task) for task in tasks]):
                 meter.advance(size, loss.mean)
             runtime.checkpoints.offer(
                 "topics", sweep + 1, {"text.topic_ids": tags}, final=sweep + 1 == sweeps
             )
     return tags
-
-
-def count_tags(tokens: Ids, tags: Tags, words: int, topics: int, threads: int) -> Ids:
-    """How often each word has each topic, in padded rows.
-
-    Threads share these counts without locks as they sample, and so lose a rare update; counting
-    again at the end makes them exact.
-    """
-    stride = padded(topics)
-    counts = aligned_zeros(words, stride, dtype=np.int32)
-    cell_type = "i4" if counts.size < 2**31 else "i8"  # the narrower sorts twice as fast
-
-    def count_block(begin: int) -> tuple[np.ndarray, np.ndarray]:
-        block = slice(begin, begin + BLOCK)
-        cells = tokens[block].astype(cell_type) * stride + tags[block]
-        return np.unique(cells.compress(tags[block] < topics), return_counts=True)
-
-    for cells, found in ordered_map(count_block, range(0, len(tokens), BLOCK), threads):
-        np.add.at(counts.reshape(-1), cells, found.astype(np.int32))
-    return counts
 
 
 def infer_tags(

@@ -39,6 +39,12 @@ class WordTopicEntries(NamedTuple):
         filled = np.flatnonzero(table != 0)
         return cls(*np.divmod(filled, table.shape[1]), table.ravel()[filled])
 
+    def rows(self, words: np.ndarray, topics: int) -> np.ndarray:
+        """The table's rows for these words, which must be sorted."""
+        rows, wanted = np.zeros((len(words), topics)), np.isin(self.words, words)
+        rows[np.searchsorted(words, self.words[wanted]), self.topics[wanted]] = self.values[wanted]
+        return rows
+
     def plus(self, other: "WordTopicEntries") -> "WordTopicEntries":
         """The sum of the two tables, in the order of its rows."""
         words, topics, values = map(np.concatenate, zip(self, other, strict=True))

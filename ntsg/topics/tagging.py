@@ -19,8 +19,9 @@ from ntsg.runtime import Runtime
 from ntsg.settings import Resolved, Settings, Trait
 from ntsg.settings.constants import CURRENT
 from ntsg.text import Tokenizer
-from ntsg.topics.lda import count_tags, infer_tags, sample_tags
-from ntsg.topics.model import TopicModel, WordTopicEntries
+from ntsg.topics.counts import count_tags
+from ntsg.topics.lda import infer_tags, sample_tags
+from ntsg.topics.model import TopicModel
 from ntsg.topics.shared_counts import summed
 
 POOLED_TOKENS = 1 << 22  # from all ranks' shares of the corpus, to find the stop words in
@@ -50,8 +51,8 @@ class Tagging:
     def of(cls, corpus: Corpus, tags: Tags, settings: Resolved, runtime: Runtime) -> "Tagging":
         """These tags, with the topics that their counts give."""
         words = len(corpus.vocabulary)
-        counts = count_tags(corpus.tokens, tags, words, settings.topics, runtime.threads)
-        entries = summed(WordTopicEntries.of(counts), runtime.ranks)
+        counts = count_tags(corpus.tokens, tags, words, settings.topics, runtime)
+        entries = summed(counts, runtime.ranks)
         if not len(entries.values):
             raise InputError(
                 "every word is a stop word, which leaves LDA nothing; name fewer stopwords"
@@ -131,10 +132,10 @@ def tag_corpus(
     topics = tagging.topics.with_words(lacking, np.tile(tagging.topics.sizes, (len(lacking), 1)))
     tags, segments = scratch_array(len(corpus.tokens), "u2"), corpus.segments(CURRENT.topic_segment)
     infer_tags(corpus.tokens, tags, segments, topics, runtime)
-    counts = count_tags(corpus.tokens, tags, len(stopwords), topics.count, runtime.threads)
+    counts = count_tags(corpus.tokens, tags, len(stopwords), topics.count, runtime)
     return replace(
         tagging,
         corpus=corpus,
         tags=tags,
-        topics=tagging.topics.with_words(lacking, counts[lacking]),
+        topics=tagging.topics.with_words(lacking, counts.rows(lacking, topics.count)),
     )

@@ -72,6 +72,7 @@ TEXT = {
     "starts": np.array([0, MAX_SEGMENT, MAX_SEGMENT + 5]),
     "alpha": 0.1,
 }
+COUNTS = {"keep": np.ones(2, "u4"), "word_topic": np.ones((3, 16), "u2")}
 CALLS = {
     "ntsg": (call_sgd, sgd_arguments(PAPER)),
     "tied": (call_sgd, sgd_arguments(NTSG)),
@@ -81,7 +82,12 @@ CALLS = {
     "gibbs": (
         Backend.gibbs,
         TEXT
-        | {"word_topic": np.ones((3, 16), "i4"), "totals": np.ones(5, "i8"), "beta": 1, "seed": 0},
+        | COUNTS
+        | {"own_rows": np.ones((2, 16), "u2"), "totals": np.ones(5, "i8"), "beta": 1, "seed": 0},
+    ),
+    "count": (
+        Backend.count_topics,
+        COUNTS | {"tokens": TEXT["tokens"], "tags": TEXT["tags"], "span": slice(0, 5), "topics": 5},
     ),
     "infer": (
         Backend.infer,
@@ -154,6 +160,16 @@ BAD = {
         "tokens": [setting(3, -1), setting(3, 3)],
         "word_topic": [narrower, read_only, zeros(3, MAX_TOPICS + LANES)],
         "totals": [zeros(0), zeros(17), read_only],
+        "keep": [zeros(0)],
+        "own_rows": [narrower, read_only],
+    },
+    "count": {
+        "tokens": [setting(3, -1), setting(3, 3)],
+        "tags": [shorter],
+        "span": [slice(-1, 2), slice(2, 1), slice(0, 10**6)],
+        "keep": [zeros(0)],
+        "topics": [0, 17],
+        "word_topic": [narrower, read_only],
     },
     "infer": BAD_TEXT
     | {

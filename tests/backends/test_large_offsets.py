@@ -11,6 +11,7 @@ from sgd_cases import NTSG, copy_of, run_kernel
 
 from ntsg.backends.calls import SgdCall
 from ntsg.backends.checked import ALL_ONES
+from ntsg.topics.counts import KEEP_ALL
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="files are not sparse by default")
 
@@ -63,16 +64,18 @@ def test_sgd(backend, far):
     assert all(map(np.array_equal, actual, expected))
 
 
-def test_gibbs(backend, far, text):
+def test_counting_and_gibbs(backend, far, text):
     tokens, tags, starts = text
-    counts = np.zeros((6, STRIDE), np.int32)
+    counts = np.zeros((6, STRIDE), np.uint16)
+    far_tags, far_counts = far(tags, FAR_TOKEN), far(counts, FAR_ROW)
+    far_tokens, far_span = far(tokens + FAR_ROW, FAR_TOKEN), slice(FAR_TOKEN, len(far_tags))
+    backend.count_topics(far_tokens, far_tags, far_span, KEEP_ALL, 5, far_counts)
     np.add.at(counts, (tokens, tags), 1)
     # Totals past 2^32 too. Beside them the prior's share, which counts the rows, is as nothing.
     totals = counts.sum(axis=0, dtype=np.int64)[:5] + 2**40
-    far_tags, far_counts, far_totals = far(tags, FAR_TOKEN), far(counts, FAR_ROW), totals.copy()
-    far_tokens = far(tokens + FAR_ROW, FAR_TOKEN)
-    backend.gibbs(far_tokens, far_tags, starts + FAR_TOKEN, far_counts, far_totals, 1, 2**-7, 0)
-    backend.gibbs(tokens, tags, starts, counts, totals, 1, 2**-7, 0)
+    far_totals, far_text = totals.copy(), (far_tokens, far_tags, starts + FAR_TOKEN)
+    backend.gibbs(*far_text, KEEP_ALL, far_counts, counts[:0], far_totals, 1, 2**-7, 0)
+    backend.gibbs(*text, KEEP_ALL, counts, counts[:0], totals, 1, 2**-7, 0)
     assert np.array_equal(far_tags[FAR_TOKEN:], tags)
     assert np.array_equal(far_counts[FAR_ROW:], counts)
     assert np.array_equal(far_totals, np.bincount(tags, minlength=5) + 2**40)

@@ -63,9 +63,8 @@ def test_mapped_and_read_only_arrays_need_no_second_compilation(tmp_path):
     for given, number in ((np.array, int), (mapped, np.float64)):
         tokens, starts = given(np.zeros(4, np.int32)), given(np.array([0, 4]))
         table, tags = given(np.ones((1, 16), np.float32)), np.zeros(4, np.uint16)
-        backend.gibbs(
-            tokens, tags, starts, np.full((1, 16), 4, "i4"), np.array([4]), number(1), 1, 0
-        )
+        keep, counts = given(np.zeros(1, np.uint32)), np.full((1, 16), 4, np.uint16)
+        backend.gibbs(tokens, tags, starts, keep, counts, counts, np.array([4]), number(1), 1, 0)
         backend.infer(tokens, starts, table, given(np.ones(1, np.uint8)), 3, number(1), 2)
         backend.pool(table, tokens, given(consecutive_bags(starts)))
         job = problem.job._replace(tokens=given(problem.job.tokens), l2=number(0))

@@ -9,6 +9,7 @@ from ntsg.backends import calls
 from ntsg.backends.calls import FieldKind, field_kinds
 from ntsg.backends.numba_kernels import (
     assign,
+    counts,
     encode,
     gibbs,
     infer,
@@ -22,6 +23,7 @@ from ntsg.backends.numba_kernels import (
 _KERNELS: dict[type, Callable[[Any], None]] = {
     calls.SgdCall: sgd.sgd,
     calls.GibbsCall: gibbs.gibbs,
+    calls.CountCall: counts.count_topics,
     calls.InferCall: infer.infer,
     calls.PoolCall: pool.pool,
     calls.ScanCall: scan.scan,

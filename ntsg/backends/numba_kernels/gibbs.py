@@ -11,6 +11,7 @@ import numpy as np
 from ntsg.arrays import Floats
 from ntsg.backends.calls import GibbsCall
 from ntsg.backends.jobs import MAX_SEGMENT
+from ntsg.backends.numba_kernels.counts import is_counted
 from ntsg.backends.numba_kernels.jit import inline, kernel
 from ntsg.backends.numba_kernels.memory import address, prefetch
 from ntsg.backends.numba_kernels.random import fraction, random_bits
@@ -50,27 +51,22 @@ def gibbs(call: GibbsCall) -> None:
 
         for n in range(length):
             upcoming = tokens[positions[min(n + WORDS_AHEAD, length - 1)]]
-            prefetch(address(word_topic, upcoming), word_topic.strides[0])
+            if upcoming >= len(call.own_rows):
+                prefetch(address(word_topic, upcoming), word_topic.strides[0])
             word, old = np.uint32(tokens[positions[n]]), np.uint32(tags[positions[n]])
-            in_document[old] -= ONE
-            totals[old] -= 1
-            # Writing to the word's shared row risks losing another thread's update. So the row
-            # keeps this token for now, and the coefficient is scaled to make up for it.
-            others = np.float32(max(word_topic[word, old] - 1, 0)) + beta
-            size = (np.float32(totals[old]) + smoothing) * (others + ONE)
-            coefficient[old] = (in_document[old] + alpha) * others / size
+            counts = call.own_rows[word] if word < len(call.own_rows) else word_topic[word]
+            weight = np.int32(is_counted(call.keep, word, positions[n]))
+            recount(old, -1)
+            counts[old] = max(counts[old] - weight, 0)  # another thread's update can be lost
             for t in range(stride):
-                count = np.float32(word_topic[word, t])
+                count = np.float32(counts[t])
                 cumulative[t + LANES] = cumulative[t] + (count + beta) * coefficient[t]
-            recount(old, 0)
 
             drawn, total = draw_topic(cumulative, before, fraction(random_bits(stream)))
             new = drawn if drawn < topics else old  # rounding can carry a draw into the padding
             recount(new, 1)
-            if new != old:
-                word_topic[word, old] = max(word_topic[word, old] - 1, 0)  # threads may race
-                word_topic[word, new] += 1
-                tags[positions[n]] = new
+            counts[new] += weight
+            tags[positions[n]] = new
             if n == length - 1:
                 loss -= np.log(total / (length - 1 + topics * alpha))
                 terms += 1

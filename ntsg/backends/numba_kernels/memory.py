@@ -1,4 +1,4 @@
-"""The two things that plain Numba cannot say: an array at an address, and a prefetch."""
+"""What plain Numba cannot say: an array at an address, a prefetch, and an atomic increment."""
 
 from typing import Any
 
@@ -48,3 +48,19 @@ def _prefetch_line(_: Any, start: Any) -> Any:
         builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
 
     return numba.void(numba.intp), generate
+
+
+@inline
+def atomic_increment(count: Address) -> int:
+    """Add one to a 16-bit count that threads share, and return the new count."""
+    return int(_atomic_increment(count))  # type: ignore[call-arg]  # Numba supplies the first
+
+
+@intrinsic
+def _atomic_increment(_: Any, count: Any) -> Any:
+    def generate(_: Any, builder: ir.IRBuilder, __: Any, values: tuple) -> Any:
+        one = ir.IntType(16)(1)
+        pointer = builder.inttoptr(values[0], one.type.as_pointer())
+        return builder.add(builder.atomic_rmw("add", pointer, one, "monotonic"), one)
+
+    return numba.uint16(numba.intp), generate
