@@ -18,20 +18,22 @@ from ntsg.embedding.constants import (
     OVERSAMPLED_DIMS,
     SINGULAR_POWER,
 )
-from ntsg.embedding.cooccurrence import Band, Cooccurrences
+from ntsg.embedding.cooccurrence import Cooccurrences, Counts
 from ntsg.embedding.sampling import noise_probabilities
 from ntsg.runtime import Runtime
+from ntsg.runtime.ranks import Ranks
 from ntsg.settings import Resolved
 
 TASK_WORK = 1 << 27  # multiply-adds
 
 
 class Sparse(NamedTuple):
-    """A CSR matrix, mapped from disk."""
+    """This rank's rows of a CSR matrix, mapped from disk."""
 
     starts: Offsets
     columns: Ids
     values: Floats
+    words: Offsets  # each row's, in rising order
 
 
 def factorize(corpus: Corpus, settings: Resolved, runtime: Runtime) -> tuple[Floats, Floats]:
@@ -41,21 +43,37 @@ def factorize(corpus: Corpus, settings: Resolved, runtime: Runtime) -> tuple[Flo
     matrix = positive_pmi(
         Cooccurrences(corpus, contexts, settings, runtime), settings.negative, runtime
     )
-    # The number of rows that each round of the iteration multiplies.
+    # How many words each round of the iteration multiplies, and how many of those are this rank's.
     rounds = [min(words, CORE_WORDS)] * CORE_ROUNDS + [contexts] * FULL_ROUNDS
-    total = int(matrix.starts[[*rounds, words]].sum())
+    *own_rounds, own_words = matrix.words.searchsorted([*rounds, words]).tolist()
+    total, ranks = int(matrix.starts[[*own_rounds, own_words]].sum()), runtime.ranks
+
+    def axes(gram: np.ndarray, power: float) -> Floats:
+        return ranks.settle(gram, lambda grams: _singular_axes(np.sum(grams, axis=0), power))
 
     # Subspace iteration. The matrix is so nearly symmetric that it stands in for its transpose.
     basis = runtime.random("basis").standard_normal((rounds[0], basis_width(dim)), np.float32)
     with runtime.progress.stage("svd", total, "cells") as meter:
-        for rows in rounds:
+        for rows in own_rounds:
             basis, gram = _product(matrix, rows, basis, runtime)
-            _rotate(basis, _singular_axes(gram, 0), basis, runtime)
+            _rotate(basis, axes(gram, 0), basis, runtime)
+            basis = _rows_of_all_ranks(basis, matrix.words[:rows], ranks)
             meter.advance(int(matrix.starts[rows]))
-        projected, gram = _product(matrix, words, basis, runtime)
-        vectors = aligned_zeros(words, padded(dim))
-        _rotate(projected, _singular_axes(gram, SINGULAR_POWER)[:, :dim], vectors[:, :dim], runtime)
+        projected, gram = _product(matrix, own_words, basis, runtime)
+        vectors = aligned_zeros(own_words, padded(dim))
+        _rotate(projected, axes(gram, SINGULAR_POWER)[:, :dim], vectors[:, :dim], runtime)
+    vectors = _rows_of_all_ranks(vectors, matrix.words, ranks)
     return vectors, vectors
+
+
+def _rows_of_all_ranks(rows: Floats, words: Offsets, ranks: Ranks) -> Floats:
+    if ranks.size == 1:
+        return rows
+    parts = ranks.gather((words, rows))
+    whole = aligned_zeros(sum(len(ids) for ids, _ in parts), rows.shape[1])
+    for ids, part in parts:
+        whole[ids] = part
+    return whole
 
 
 def basis_width(dim: int) -> int:
@@ -67,34 +85,32 @@ def positive_pmi(cooccurrences: Cooccurrences, negative: int, runtime: Runtime) 
     smoothed = noise_probabilities(cooccurrences.frequencies)
     by_chance = (smoothed * negative).astype(np.float32)
 
-    def band_pmi(band: Band) -> tuple[int, Offsets, Ids, Floats]:
-        starts, columns, counts = cooccurrences.count(band)
+    def band_pmi(first: int, band: Counts) -> Sparse:
+        starts, columns, counts = band
         totals = np.diff(offsets_of(counts)[starts]).astype(np.float32)
         observed = counts.astype(np.float32)
         pmi = np.log(observed / (np.repeat(totals, np.diff(starts)) * by_chance.take(columns)))
-        pmi *= observed / (
-            observed + 1
-        )  # Pantel and Lin's discount: PMI overrates what was seen once
+        # Pantel and Lin's discount, since PMI overrates what was seen once.
+        pmi *= observed / (observed + 1)
         kept = np.flatnonzero(pmi > 0)
-        return (
-            len(band.positions),
-            np.searchsorted(kept, starts),
-            columns.take(kept),
-            pmi.take(kept),
-        )
+        words = first + np.arange(len(totals))
+        return Sparse(np.searchsorted(kept, starts), columns.take(kept), pmi.take(kept), words)
 
-    starts = [np.zeros(1, np.int64)]
+    starts, words = [np.zeros(1, np.int64)], [np.empty(0, np.int64)]
     with (
         ScratchFile(np.int32) as columns,
         ScratchFile(np.float32) as values,
-        runtime.progress.stage("count", None) as meter,
+        runtime.progress.stage("count", None, "cells") as meter,
     ):
-        for size, bounds, band_columns, band_values in runtime.map(band_pmi, cooccurrences.bands()):
-            starts.append(bounds[1:] + values.length)
-            columns.append(band_columns)
-            values.append(band_values)
-            meter.advance(size)
-        return Sparse(np.concatenate(starts), columns.mapped(), values.mapped())
+        for band in cooccurrences.map(band_pmi):
+            starts.append(band.starts[1:] + values.length)
+            columns.append(band.columns)
+            values.append(band.values)
+            words.append(band.words)
+            meter.advance(len(band.values))
+        return Sparse(
+            np.concatenate(starts), columns.mapped(), values.mapped(), np.concatenate(words)
+        )
 
 
 def _product(

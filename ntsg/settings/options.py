@@ -169,7 +169,7 @@ class Settings(Reading):
         bounds=(1, 4096))
     mpi: bool = setting(
         False, bool, "Share the work among the ranks of an MPI job.",
-        Trait.RUNNING | Trait.SGD | Trait.NOT_STORED)
+        Trait.RUNNING | Trait.NOT_STORED)
     seed: int = setting(0, int, "Seed of all random draws.", Trait.RUNNING, bounds=(0, 2**63 - 1))
     backend: str = setting(
         "auto", str, "Kernels: auto, c or numba.", Trait.RUNNING | Trait.FREE_ON_RESUME)

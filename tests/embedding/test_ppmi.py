@@ -3,7 +3,9 @@ import pytest
 from interface_helpers import SHORT, train
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.sparse import csr_array, vstack
+from thread_ranks import train_on_ranks
 
+import ntsg
 from ntsg.arrays import padded, unit
 from ntsg.corpus import read_corpus
 from ntsg.embedding import cooccurrence, ppmi
@@ -39,7 +41,7 @@ def dense_pmi(**settings):
     resolved, runtime = run(**settings)
     counts = Cooccurrences(CORPUS, WORDS, resolved, runtime)
     matrix = ppmi.positive_pmi(counts, resolved.negative, runtime)
-    return csr_array(matrix[::-1], shape=(WORDS, WORDS)).toarray()
+    return csr_array(matrix[2::-1], shape=(WORDS, WORDS)).toarray()
 
 
 @pytest.mark.parametrize(("window", "contexts"), [(1, WORDS), (5, WORDS), (60, 20)])
@@ -86,3 +88,16 @@ def test_words_that_are_not_contexts_get_vectors(monkeypatch):
 def test_the_result_does_not_depend_on_the_threads(monkeypatch):
     monkeypatch.setattr(ppmi, "TASK_WORK", 50_000)
     assert_array_equal(*(train(model="ppmi-svd", threads=n).vectors for n in (1, 3)))
+
+
+@pytest.mark.parametrize(("ranks", "pairs_per_band"), [(2, 3000), (5, 3000), (3, 1 << 19)])
+def test_several_ranks_get_the_vectors_of_one_process(monkeypatch, ranks, pairs_per_band):
+    monkeypatch.setattr(cooccurrence, "PAIRS_PER_BAND", pairs_per_band)
+    monkeypatch.setattr(cooccurrence, "POSITIONS_PER_PASS", 1000 * (pairs_per_band // 3000))
+    monkeypatch.setattr(ppmi, "CORE_WORDS", 50)
+    settings = {"model": "ppmi-svd", "sample": 0, "dim": 8}
+    alone = ntsg.train(SHORT, progress=False, **settings).vectors
+    models, _ = train_on_ranks(ranks, SHORT, **settings)
+    for model in models:
+        assert_array_equal(model.vectors, models[0].vectors)
+        assert_allclose(model.vectors @ model.vectors.T, alone @ alone.T, atol=2e-3)
