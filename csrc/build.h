@@ -17,17 +17,20 @@ PRAGMA(clang attribute push(__attribute__((target(TARGET))), apply_to = function
 PRAGMA(GCC target(TARGET))
 #endif
 
-#include "assign.h"
+#include "cluster.h"
 #include "counts.h"
+#include "draw.h"
 #include "encode.h"
 #include "gibbs.h"
 #include "infer.h"
+#include "join.h"
 #include "meanings.h"
 #include "nearest.h"
 #include "pool.h"
 #include "posteriors.h"
 #include "scan.h"
 #include "sgd.h"
+#include "thin.h"
 
 #if defined(TARGET) && defined(__clang__)
 #pragma clang attribute pop
@@ -46,6 +49,9 @@ const ntsg_build SYMBOL(NAME) = {
         {"EncodeCall", sizeof(ntsg_encode_call), encode, NULL},
         {"PosteriorsCall", sizeof(ntsg_posteriors_call), posteriors, NULL},
         {"MeaningsCall", sizeof(ntsg_meanings_call), meanings, NULL},
-        {"AssignCall", sizeof(ntsg_assign_call), assign, NULL},
+        {"DrawCall", sizeof(ntsg_draw_call), draw, NULL},
+        {"ThinCall", sizeof(ntsg_thin_call), thin, thin_scratch_size},
+        {"ClusterCall", sizeof(ntsg_cluster_call), cluster, cluster_scratch_size},
+        {"JoinCall", sizeof(ntsg_join_call), join, join_scratch_size},
     },
 };

@@ -15,6 +15,7 @@ enum {
     MAX_RUN = 6,
     RUN_REACH = 22, /* tokens from a run's first target to its last, at most */
     STRETCH = 63,   /* tokens that are weighed at once; each has one bit of a mask */
+    RUNS_AHEAD = 2, /* runs between prefetching one's rows and adding them */
     /* The vectors of a sum that stay in registers, for each target of a run and for one alone. */
     RUN_COLUMNS = 2,
     LONE_COLUMNS = 10
@@ -108,12 +109,21 @@ INLINE void start_run(const ntsg_encode_call *call, const bag_profile *profile, 
                       int64_t stop, bag_stretch *stretch) {
     const int64_t *at = call->positions.data + first;
     const int64_t begin = call->begins.data[first], end = call->ends.data[first];
+    stretch->ids[STRETCH] = 0;
     stretch->first = first;
     stretch->length = run_length(call, first, stop);
     stretch->begin = at[0] < 0 ? begin : larger(begin, at[0] - reach_of(call));
     stretch->end = smaller(end, at[0] < 0 ? begin + NTSG_MAX_SEGMENT
                                           : at[stretch->length - 1] + reach_of(call) + 1);
     weigh_stretch(call, profile, stretch);
+}
+
+/* Prefetch a stretch's rows, but for those of its first `skipped` tokens. */
+INLINE void fetch_rows(const ntsg_encode_call *call, const bag_stretch *stretch, int skipped) {
+    for (uint64_t rest = stretch->used >> skipped; rest; rest &= rest - 1) {
+        const int64_t id = stretch->ids[skipped + lowest_bit(rest)];
+        prefetch_bytes(call->tables.bag_codes.data + id * bag_width(call), bag_width(call));
+    }
 }
 
 /* Add a stretch's rows to `columns` vectors of each of `targets` contexts. With each row, one of
@@ -153,12 +163,8 @@ INLINE void add_stretch(const ntsg_encode_call *call, const bag_stretch *stretch
     for (; d + (columns) * WIDTH <= width; d += (columns) * WIDTH)                                 \
     add_stretch_columns(call, stretch, next, next->used, contexts, d, targets, columns)
     if (stretch->length > 1) {
-        /* In running text, only the last few rows of the next run are new. */
-        const int shared = (int)smaller(2 * reach_of(call), STRETCH);
-        for (uint64_t rest = next->used >> shared; rest; rest &= rest - 1) {
-            const int64_t id = next->ids[shared + lowest_bit(rest)];
-            prefetch_bytes(call->tables.bag_codes.data + id * width, width);
-        }
+        /* In running text, only the last few rows of a run are new. */
+        fetch_rows(call, next, (int)smaller(2 * reach_of(call), STRETCH));
         ADD_COLUMNS(MAX_RUN, RUN_COLUMNS);
         ADD_COLUMNS(MAX_RUN, 1);
     } else {
@@ -214,7 +220,8 @@ INLINE void list_slots(const ntsg_encode_call *call, int64_t target, const void 
     }
 }
 
-/* Targets may lie anywhere in a corpus, so their text would miss the cache. */
+/* Targets may lie anywhere in a corpus, so their text would miss the cache and the table of pages.
+ * A group's texts are fetched together, since the CPU can look up several pages at once. */
 INLINE void fetch_text(const ntsg_encode_call *call, int64_t target) {
     const int64_t position = call->positions.data[smaller(target, call->words.rows - 1)];
     if (position < reach_of(call)) return;
@@ -236,7 +243,7 @@ static void encode(const void *arguments, void *scratch) {
     const ntsg_encode_call copy = *(const ntsg_encode_call *)arguments, *call = &copy;
     const int size = call->tables.size;
     const int64_t group = smaller(ENCODE_GROUP, call->contexts.rows);
-    bag_stretch stretches[2] = {0};
+    bag_stretch stretches[ENCODE_GROUP];
     bag_profile profile = {0};
     memcpy(profile.by_offset + RUN_REACH, call->tables.profile.data,
            call->tables.profile.rows * sizeof(float));
@@ -250,17 +257,17 @@ static void encode(const void *arguments, void *scratch) {
         float slot_weights[ENCODE_GROUP][NTSG_SLOTS];
         memset(contexts, 0, count * size * sizeof(float));
 
-        /* Each turn weighs the next run's tokens, and then adds up the rows of this one. */
-        start_run(call, &profile, first, stop, stretches);
-        for (int64_t target = first, turn = 0; target < stop; turn ^= 1) {
-            bag_stretch *stretch = stretches + turn, *next = stretches + !turn;
-            float *own = contexts + (target - first) * size;
-            fetch_text(call, target + ENCODE_GROUP);
-            for (; target < stretch->first + stretch->length; target++)
-                list_slots(call, target, slot_rows[target - first], slot_weights[target - first]);
-            if (target < stop) start_run(call, &profile, target, stop, next);
+        int runs = 0;
+        for (int64_t target = first; target < stop; target += stretches[runs++].length)
+            start_run(call, &profile, target, stop, stretches + runs);
+        for (int k = 0; k < RUNS_AHEAD && k < runs; k++) fetch_rows(call, stretches + k, 0);
+        for (int k = 0; k < count; k++) list_slots(call, first + k, slot_rows[k], slot_weights[k]);
+        for (int k = 0; k < count; k++) fetch_text(call, stop + k);
+        for (int run = 0; run < runs; run++) {
+            bag_stretch *stretch = stretches + run;
+            const bag_stretch *next = stretches + smaller(run + RUNS_AHEAD, runs - 1);
             for (;; weigh_stretch(call, &profile, stretch)) {
-                add_stretch(call, stretch, next, own);
+                add_stretch(call, stretch, next, contexts + (stretch->first - first) * size);
                 if (stretch->begin >= stretch->end) break;
             }
         }

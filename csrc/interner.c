@@ -659,21 +659,59 @@ int interner_token_marks(const Interner *table, const uint8_t *classes, const in
     return 0;
 }
 
-int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end, int64_t reach) {
+static inline int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end,
+                               int64_t reach) {
     static const int8_t CASE_WITHIN_SENTENCE[16] = {
         [NO_MARK] = -1, [COMMA] = -1, [CAPITAL_AFTER_NO_MARK] = 1, [CAPITAL_AFTER_COMMA] = 1};
+    /* Three counters of 21 bits: lower case and capitals within sentences, and all capitals. */
+#define LOWER UINT64_C(1)
+#define UPPER (LOWER << 21)
+#define ANY_CAPITAL (LOWER << 42)
+    static const uint64_t COUNTS[16] = {[NO_MARK] = LOWER, [COMMA] = LOWER,
+                                        [CAPITAL_AFTER_NO_MARK] = UPPER | ANY_CAPITAL,
+                                        [CAPITAL_AFTER_COMMA] = UPPER | ANY_CAPITAL,
+                                        [CAPITAL_AFTER_SENTENCE_END] = ANY_CAPITAL,
+                                        [CAPITAL_AFTER_PUNCTUATION_TOKEN] = ANY_CAPITAL};
     if (at <= begin || at >= end) return 0;
-    const int own = CASE_WITHIN_SENTENCE[marks[at] & 15], first = marks[begin] & 15;
-    int balance = -own, lower = 0, capitals = first >= CAPITAL_AFTER_NO_MARK;
-    if (at - reach <= begin && CASE_WITHIN_SENTENCE[first] < 0) balance--, lower++;
+    uint64_t counts = COUNTS[marks[begin] & 15] & (ANY_CAPITAL | (at - reach <= begin));
     const int64_t stop = end - at > reach ? at + reach + 1 : end;
-    for (int64_t i = at - begin > reach ? at - reach : begin + 1; i < stop; i++) {
-        int before = marks[i] & 15;
-        balance += CASE_WITHIN_SENTENCE[before];
-        lower += CASE_WITHIN_SENTENCE[before] < 0;
-        capitals += before >= CAPITAL_AFTER_NO_MARK;
-    }
+    for (int64_t i = at - begin > reach ? at - reach : begin + 1; i < stop; i++)
+        counts += COUNTS[marks[i] & 15];
+    const int own = CASE_WITHIN_SENTENCE[marks[at] & 15], lower = (int)(counts % UPPER);
+    const int balance = (int)(counts / UPPER % UPPER) - lower - own;
+    const int capitals = (int)(counts / ANY_CAPITAL);
     return (int8_t)(((own > 0) & (lower > 0) & (balance <= 0)) - ((own < 0) & (capitals > 0)));
+}
+
+void find_token_cases(const uint8_t *marks, const int64_t *at, const int64_t *begins,
+                      const int64_t *ends, size_t count, int64_t reach, int8_t *cases) {
+    /* The tokens may lie anywhere in a corpus, so many are fetched together. */
+    enum { FETCHED = 32 };
+    for (size_t i = 0; i < count; i++) {
+        for (size_t k = i + FETCHED; i % FETCHED == 0 && k < i + 2 * FETCHED && k < count; k++) {
+            PREFETCH(marks + begins[k]);
+            if (at[k] - reach < begins[k] || at[k] + reach >= ends[k]) continue;
+            PREFETCH(marks + at[k] - reach);
+            PREFETCH(marks + at[k] + reach);
+        }
+        cases[i] = find_case(marks, at[i], begins[i], ends[i], reach);
+    }
+}
+
+void locate_positions(const int64_t *starts, size_t start_count, const int64_t *at, size_t count,
+                      int64_t *found) {
+    /* Several binary searches advance together and without a branch, so that they overlap. */
+    enum { SEARCHES = 8 };
+    for (size_t first = 0; first < count; first += SEARCHES) {
+        const int64_t *low[SEARCHES];
+        int64_t sought[SEARCHES];
+        for (size_t k = 0; k < SEARCHES; k++)
+            low[k] = starts, sought[k] = at[first + k < count ? first + k : first];
+        for (size_t left = start_count, half; (half = left / 2) > 0; left -= half)
+            for (size_t k = 0; k < SEARCHES; k++)
+                low[k] = low[k][half] <= sought[k] ? low[k] + half : low[k];
+        for (size_t k = 0; k < SEARCHES && first + k < count; k++) found[first + k] = low[k] - starts;
+    }
 }
 
 /* ---- Checking text as it is read ---- */

@@ -83,9 +83,14 @@ int64_t interner_split(Interner *table, const uint8_t *text, size_t size, const 
 int interner_token_marks(const Interner *table, const uint8_t *classes, const int32_t *ids,
                          size_t count, uint8_t *marks);
 
-/* What the case of the token at `at` shows, judged by the marks of its text, from `begin` to `end`,
- * within `reach` tokens. `plain_find_cases` in ntsg/backends/interner.py gives the rule. */
-int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end, int64_t reach);
+/* What the case of each token at `at` shows, judged by the marks of its text within `reach` tokens.
+ * `plain_find_cases` in ntsg/backends/interner.py gives the rule. The reach is less than 2^19. */
+void find_token_cases(const uint8_t *marks, const int64_t *at, const int64_t *begins,
+                      const int64_t *ends, size_t count, int64_t reach, int8_t *cases);
+
+/* The last of the rising `starts` that each position has reached, or the first if none. */
+void locate_positions(const int64_t *starts, size_t start_count, const int64_t *at, size_t count,
+                      int64_t *found);
 
 /* Writes each position of a byte from 0xE0 up that `wanted`, (256, 256), marks together with the
  * byte after it, and returns their number, which is less than `size`. */

@@ -21,7 +21,10 @@ enum {
     NTSG_MAX_WIDTH = 16384,
     NTSG_SLOTS = 4,
     NTSG_MARKS = 16,
-    NTSG_CONTEXT_STEPS = 127
+    NTSG_CONTEXT_STEPS = 127,
+    NTSG_CENTRE_STEPS = 63,
+    NTSG_MAX_CONTEXT = 256,
+    NTSG_MAX_CLUSTERS = 32
 };
 enum ntsg_loss { NTSG_LOGISTIC, NTSG_MARGIN, NTSG_HIERARCHICAL };
 enum ntsg_topic_role { NTSG_NO_TOPICS, NTSG_SEPARATE, NTSG_JOINT };
@@ -191,14 +194,62 @@ typedef struct {
 } ntsg_meanings_call;
 
 typedef struct {
-    ntsg_floats contexts;
-    ntsg_int64s counts;
-    ntsg_floats centres, biases;
+    ntsg_int32s tokens;
+    ntsg_int64s range;
+    int32_t first_word;
+    ntsg_floats rates;
+    ntsg_uint64s stream;
+    ntsg_int64s cursors, positions;
+} ntsg_draw_call;
+
+typedef struct {
+    ntsg_int32s tokens;
+    ntsg_int64s texts, starts, positions, documents;
+    int32_t reach, per_document;
+    ntsg_floats weights;
+    ntsg_int64s original_counts, kept_counts;
+} ntsg_thin_call;
+
+typedef struct {
+    ntsg_int64s starts;
     ntsg_int32s labels;
     ntsg_floats sums, sizes;
-} ntsg_assign_call;
+} ntsg_clusters;
 
-enum { NTSG_KERNEL_COUNT = 11 };
+typedef struct {
+    ntsg_int8s contexts;
+    ntsg_int64s starts, documents;
+    int32_t candidates_per_cluster, min_documents;
+    ntsg_clusters clusters;
+} ntsg_cluster_call;
+
+typedef struct {
+    ntsg_floats thresholds;
+    float name_share;
+    int32_t bag_size;
+    float function_word_bag_length;
+} ntsg_join_rules;
+
+typedef struct {
+    ntsg_int64s counts;
+    ntsg_floats means, shares, capital_shares;
+    ntsg_uint16s topics;
+    ntsg_floats topic_shares;
+    ntsg_int8s cuts;
+} ntsg_joined;
+
+typedef struct {
+    ntsg_clusters clusters;
+    ntsg_int64s starts;
+    ntsg_floats weights;
+    ntsg_int8s cases;
+    ntsg_uint16s tags;
+    int32_t topic_count;
+    ntsg_join_rules rules;
+    ntsg_joined found;
+} ntsg_join_call;
+
+enum { NTSG_KERNEL_COUNT = 14 };
 
 /* A kernel starts by copying its call into a local variable. The compiler then knows that no store
  * through an array can change the call, and keeps its fields in registers. */

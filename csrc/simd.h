@@ -310,6 +310,63 @@ INLINE void byte_dots(int32_t *sums, const int8_t *codes, int rows, int stride,
 #endif
 }
 
+/* Dot products of one row of bytes with WIDTH others, one in each lane, DOT_GROUP entries at a time.
+ * The others' entries lie between 0 and 127, so that AVX2's sums of two products cannot overflow.
+ * Where compilers have no products of bytes, the entries are floats, which are just as exact. */
+#if defined(X86)
+enum { DOT_GROUP = 4 };
+typedef int8_t dot_entry;
+#if defined(NTSG_AVX512)
+typedef __m512i dot_sums;
+#else
+typedef __m256i dot_sums;
+#endif
+INLINE const dot_entry *as_dot_entries(dot_entry *buffer, const int8_t *row, int size) { return row; }
+INLINE dot_sums no_dots(void) { return X86(set1_epi32)(0); }
+INLINE vec dots_as_floats(dot_sums sums) { return X86(cvtepi32_ps)(sums); }
+INLINE dot_sums add_dots(dot_sums sums, const dot_entry *others, const dot_entry *row) {
+    int32_t group;
+    memcpy(&group, row, sizeof group);
+#if defined(NTSG_AVX512)
+    sums = _mm512_dpbusd_epi32(sums, _mm512_loadu_si512(others), _mm512_set1_epi32(group));
+#else
+    __m256i pairs =
+        _mm256_maddubs_epi16(_mm256_loadu_si256((const __m256i *)others), _mm256_set1_epi32(group));
+    sums = _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
+#endif
+    in_register(sums);
+    return sums;
+}
+#else
+enum { DOT_GROUP = 1 };
+typedef float dot_entry;
+typedef vec dot_sums;
+INLINE const dot_entry *as_dot_entries(dot_entry *buffer, const int8_t *row, int size) {
+    for (int d = 0; d < size; d++) buffer[d] = row[d];
+    return buffer;
+}
+INLINE dot_sums no_dots(void) { return splat(0); }
+INLINE vec dots_as_floats(dot_sums sums) { return sums; }
+INLINE dot_sums add_dots(dot_sums sums, const dot_entry *others, const dot_entry *row) {
+    return muladd(load(others), splat(*row), sums);
+}
+#endif
+
+INLINE float greatest_lane(vec a) {
+#if defined(NTSG_AVX512)
+    return _mm512_reduce_max_ps(a);
+#elif defined(NTSG_AVX2)
+    __m128 half = _mm_max_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
+    half = _mm_max_ps(half, _mm_movehl_ps(half, half));
+    return _mm_cvtss_f32(_mm_max_ps(half, _mm_movehdup_ps(half)));
+#elif WIDTH == 4
+    a = maximum(a, (vec){a[2], a[3], a[0], a[1]});
+    return a[0] > a[1] ? a[0] : a[1];
+#else
+    return a;
+#endif
+}
+
 /* exp(z) as a short series at z / 2^halvings, squared again and again. That needs no table and no
  * integer lanes, and is accurate while the series' argument stays below a half. */
 INLINE vec exponential(vec z, const int halvings) {

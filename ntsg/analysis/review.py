@@ -18,7 +18,6 @@ from ntsg.definitions.fitting import DefinedWord, fit_definitions, probabilities
 from ntsg.definitions.prototypes import clusters_of
 from ntsg.model import Model
 from ntsg.queries.neighbors import describing_words
-from ntsg.senses import trees
 from ntsg.senses.inventory import UNMATCHED_NAME
 from ntsg.settings import DEFAULT_READING, Reading
 
@@ -164,6 +163,10 @@ def _missing_senses(model: Model, word: DefinedWord, found: Floats) -> list[Cand
 
 def _joined_into_senses(directions: np.ndarray, similarity: float) -> np.ndarray:
     """The sum of each set of directions that training would join into one sense."""
-    exists = np.ones((1, len(directions)), bool)
-    (first,) = trees.branches(*trees.join((directions @ directions.T)[None], exists), similarity)
-    return (first == np.unique(first)[:, None]).astype(np.float32) @ directions
+    from scipy.cluster import hierarchy
+
+    if len(directions) < 2:
+        return directions
+    tree = hierarchy.linkage(directions, "average", "cosine")
+    branches = hierarchy.fcluster(tree, 1 - similarity, "distance")
+    return (branches == np.unique(branches)[:, None]).astype(np.float32) @ directions

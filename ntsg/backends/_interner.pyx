@@ -49,7 +49,13 @@ cdef extern from "interner.h" nogil:
     size_t find_byte_pairs(
         const uint8_t *text, size_t size, const uint8_t *wanted, int64_t *positions
     )
-    int8_t find_case(const uint8_t *marks, int64_t at, int64_t begin, int64_t end, int64_t reach)
+    void find_token_cases(
+        const uint8_t *marks, const int64_t *at, const int64_t *begins, const int64_t *ends,
+        size_t count, int64_t reach, int8_t *cases,
+    )
+    void locate_positions(
+        const int64_t *starts, size_t start_count, const int64_t *at, size_t count, int64_t *found
+    )
     size_t count_line_feeds(const uint8_t *text, size_t size)
     size_t valid_utf8(const uint8_t *text, size_t size)
     bint interner_holds(const Table *table, size_t id, const uint8_t *wanted)
@@ -156,13 +162,13 @@ def place_positions(
 
 def find_cases(
     const uint8_t[::1] marks not None,
-    const int64_t[:] at not None,
-    const int64_t[:] begins not None,
-    const int64_t[:] ends not None,
+    const int64_t[::1] at not None,
+    const int64_t[::1] begins not None,
+    const int64_t[::1] ends not None,
     int reach,
 ):
-    if not at.shape[0] == begins.shape[0] == ends.shape[0] or reach < 0:
-        raise ValueError("each position needs its text's bounds, and the reach cannot be negative")
+    if not at.shape[0] == begins.shape[0] == ends.shape[0] or not 0 <= reach < 1 << 19:
+        raise ValueError("each position needs its text's bounds, and the reach must be in range")
     found = empty(at.shape[0], INT8)
     cdef int8_t *out = <int8_t *>data_of(found)
     cdef Py_ssize_t i
@@ -170,7 +176,15 @@ def find_cases(
         for i in range(at.shape[0]):
             if begins[i] < 0 or ends[i] > marks.shape[0]:
                 raise IndexError(f"a text from {begins[i]} to {ends[i]} lies outside the marks")
-            out[i] = find_case(&marks[0], at[i], begins[i], ends[i], reach)
+        find_token_cases(&marks[0], &at[0], &begins[0], &ends[0], at.shape[0], reach, out)
+    return found
+
+
+def locate(const int64_t[::1] starts not None, const int64_t[::1] at not None):
+    found = empty(at.shape[0], INT64)
+    cdef int64_t *out = <int64_t *>data_of(found)
+    with nogil:
+        locate_positions(&starts[0], starts.shape[0], &at[0], at.shape[0], out)
     return found
 
 

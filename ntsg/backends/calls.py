@@ -20,7 +20,10 @@ from numpy.typing import NDArray
 from ntsg.arrays import Codes, Flags, Floats, Ids, Marks, Offsets, Tags
 from ntsg.backends.jobs import (
     WRITTEN,
+    Clusters,
     ContextTables,
+    Joined,
+    JoinRules,
     Searches,
     SenseTables,
     SgdJob,
@@ -137,14 +140,47 @@ class MeaningsCall(NamedTuple):
     predictions: Written[Floats]  # the same
 
 
-class AssignCall(NamedTuple):
-    contexts: Floats  # (words, max uses, size)
-    counts: Offsets  # (words,): how many uses each word has
-    centres: Floats  # (words, clusters, size)
-    biases: Floats  # (words, clusters)
-    labels: Written[Ids]  # (words, max uses)
-    sums: Written[Floats]  # (words, clusters, size), given as zeros
-    sizes: Written[Floats]  # (words, clusters), given as zeros
+class DrawCall(NamedTuple):
+    tokens: Ids
+    range: Offsets  # (2,): the tokens to draw from
+    first_word: int
+    rates: Floats  # of the words from `first_word` on
+    stream: NDArray[np.uint64]  # (1,): the seed
+    cursors: Written[Offsets]  # where each of those words' next position goes
+    positions: Written[Offsets]  # optional
+
+
+class ThinCall(NamedTuple):
+    tokens: Ids
+    texts: Offsets  # (documents, 2): the bounds of the text that each document is a part of
+    starts: Offsets  # (words + 1,): where each word's uses begin
+    positions: Offsets  # (uses,)
+    documents: Offsets  # (uses,)
+    reach: int
+    per_document: int
+    weights: Written[Floats]  # (uses,), given as zeros
+    original_counts: Written[Offsets]  # (words,)
+    kept_counts: Written[Offsets]  # (words,)
+
+
+class ClusterCall(NamedTuple):
+    contexts: Codes  # (uses, size)
+    starts: Offsets  # (words + 1,): where each word's uses begin
+    documents: Offsets  # (uses,)
+    candidates_per_cluster: int
+    min_documents: int
+    clusters: Clusters
+
+
+class JoinCall(NamedTuple):
+    clusters: Clusters
+    starts: Offsets  # (words + 1,): where each word's uses begin
+    weights: Floats  # (uses,), as are the cases and the tags
+    cases: Codes
+    tags: Tags
+    topic_count: int
+    rules: JoinRules
+    found: Joined  # with a row for each cluster, given as zeros
 
 
 class FieldKind(IntEnum):

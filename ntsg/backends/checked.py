@@ -16,12 +16,12 @@ from ntsg.arrays import (
     Offsets,
     Tags,
     aligned_empty,
-    aligned_zeros,
 )
 from ntsg.backends import calls, jobs
 from ntsg.backends.checks import (
     check_array,
     check_bytes,
+    check_parts,
     check_range,
     check_ranges,
     check_sgd,
@@ -32,7 +32,10 @@ from ntsg.backends.checks import (
     require,
 )
 from ntsg.backends.jobs import (
+    Clusters,
     ContextTables,
+    Joined,
+    JoinRules,
     LossSample,
     Meanings,
     Posteriors,
@@ -46,6 +49,7 @@ from ntsg.backends.jobs import (
 Trainer = Callable[[Tables, Offsets, float, int], LossSample]
 ALL_ONES = np.empty(0, np.float32)  # stands for weights or scales that are all one
 NO_CODES = np.empty((0, 0), np.int8)
+NO_POSITIONS = np.empty(0, np.int64)
 WORKING_CONTEXTS = 32  # that `encode` has room for as floats, when it returns bytes
 
 
@@ -275,33 +279,130 @@ class Backend:
 
         return encode
 
-    def assign(
+    def draw(
         self,
-        contexts: Floats,
-        counts: Offsets,
-        centres: Floats,
-        biases: Floats,
-        labels: Ids,
-    ) -> tuple[Floats, Floats]:
-        """One step of k-means for each of several words, on its first `counts` contexts.
+        tokens: Ids,
+        part: slice,
+        first_word: int,
+        rates: Floats,
+        seed: int,
+        cursors: Offsets,
+        positions: Offsets = NO_POSITIONS,
+    ) -> None:
+        """Draw each token in this part at its word's rate, and advance that word's cursor.
 
-        A context whose label is negative is given the centre with the greatest dot product plus
-        bias. Returns the sum and the number of the contexts that have each label.
+        The rates and cursors are those of the words from `first_word` on, and no other is drawn.
+        A token's position is written where the cursor stood, if that lies within `positions`.
         """
-        check_array("contexts", contexts, np.float32, None, None, None)
-        words, uses, size = contexts.shape
-        check_array("centres", centres, np.float32, words, None, size)
-        clusters = centres.shape[1]
-        require(size % LANES == 0 and 0 < clusters * size < 2**31, "centres are out of range")
-        check_array("biases", biases, np.float32, words, clusters)
-        check_array("counts", counts, np.int64, words)
-        check_range("counts", counts, 0, uses)
-        check_array("labels", labels, np.int32, words, uses, written=True)
-        check_range("labels", labels, -1, clusters - 1)
-        sizes = np.zeros((words, clusters), np.float32)
-        sums = aligned_zeros(*sizes.shape, size)
-        self.run_unchecked(calls.AssignCall(contexts, counts, centres, biases, labels, sums, sizes))
-        return sums, sizes
+        check_array("tokens", tokens, np.int32, None)
+        require(0 <= part.start <= part.stop <= len(tokens), "the part is out of range")
+        check_array("rates", rates, np.float32, None)
+        require(len(rates) and 0 <= first_word < 2**31 - len(rates), "the words are out of range")
+        check_array("cursors", cursors, np.int64, len(rates), written=True)
+        check_array("positions", positions, np.int64, None, written=True)
+        bounds, stream = np.array([part.start, part.stop], np.int64), np.array([seed], np.uint64)
+        self.run_unchecked(
+            calls.DrawCall(tokens, bounds, first_word, rates, stream, cursors, positions)
+        )
+
+    def thin(
+        self,
+        tokens: Ids,
+        texts: Offsets,
+        starts: Offsets,
+        positions: Offsets,
+        documents: Offsets,
+        reach: int,
+        per_document: int,
+    ) -> tuple[Floats, Offsets, Offsets]:
+        """Drop the copies among each word's uses, and keep at most `per_document` in each document.
+
+        A use is a copy if an earlier one has the same `reach` tokens on one side. Returns how many
+        uses each stands for, which is zero if it is dropped, and each word's numbers of uses that
+        are not copies and that are kept.
+        """
+        check_array("tokens", tokens, np.int32, None)
+        check_array("texts", texts, np.int64, None, 2)
+        check_array("positions", positions, np.int64, None)
+        check_array("documents", documents, np.int64, len(positions))
+        check_parts(starts, len(positions), 0, 2**30)
+        check_range("positions", positions, 0, len(tokens) - 1)
+        check_range("documents", documents, 0, len(texts) - 1)
+        require(0 <= reach <= jobs.MAX_SEGMENT and per_document > 0, "a limit is out of range")
+        original_counts, kept_counts = np.empty((2, len(starts) - 1), np.int64)
+        found = np.zeros(len(positions), np.float32), original_counts, kept_counts
+        self.run_unchecked(
+            calls.ThinCall(tokens, texts, starts, positions, documents, reach, per_document, *found)
+        )
+        return found
+
+    def cluster(
+        self,
+        contexts: Codes,
+        starts: Offsets,
+        documents: Offsets,
+        cluster_starts: Offsets,
+        candidates_per_cluster: int,
+        min_documents: int,
+    ) -> Clusters:
+        """See `cluster_uses` in ntsg/senses/clustering.py."""
+        check_table("contexts", contexts, np.int8)
+        uses, size = contexts.shape
+        require(size <= jobs.MAX_CONTEXT, "the contexts are too long")
+        check_parts(starts, uses, 1, 2**30)
+        check_array("documents", documents, np.int64, uses)
+        require(candidates_per_cluster > 0, "the candidates are out of range")
+        check_array("the clusters' starts", cluster_starts, np.int64, len(starts))
+        most = min(jobs.MAX_CLUSTERS, 2 * jobs.MAX_CLUSTERS // candidates_per_cluster)
+        check_parts(cluster_starts, count := int(cluster_starts[-1]), 1, most)
+        labels, sizes = np.empty(uses, np.int32), np.empty(count, np.float32)
+        clusters = Clusters(cluster_starts, labels, aligned_empty(count, size), sizes)
+        self.run_unchecked(
+            calls.ClusterCall(
+                contexts, starts, documents, candidates_per_cluster, min_documents, clusters
+            )
+        )
+        return clusters
+
+    def join(
+        self,
+        clusters: Clusters,
+        starts: Offsets,
+        weights: Floats,
+        cases: Codes,
+        tags: Tags,
+        topic_count: int,
+        listed_topics: int,
+        rules: JoinRules,
+    ) -> Joined:
+        """See ntsg/senses/batch.py. A label that names no cluster counts as its word's last."""
+        check_table("sums", clusters.sums, np.float32)
+        (count, size), uses = clusters.sums.shape, len(clusters.labels)
+        require(rules.bag_size <= size <= jobs.MAX_CONTEXT, "the contexts' size is out of range")
+        check_parts(starts, uses, 1, 2**30)
+        check_array("the clusters' starts", clusters.starts, np.int64, len(starts))
+        check_parts(clusters.starts, count, 1, jobs.MAX_CLUSTERS)
+        check_array("labels", clusters.labels, np.int32, uses)
+        check_array("weights", weights, np.float32, uses)
+        check_array("cases", cases, np.int8, uses)
+        check_array("tags", tags, np.uint16, uses)
+        require(0 <= topic_count <= jobs.MAX_TOPICS and listed_topics > 0, "topics is out of range")
+        check_range("tags", tags, 0, topic_count)
+        check_array("thresholds", rules.thresholds, np.float32, 4)
+        found = Joined(
+            counts=np.zeros(len(starts) - 1, np.int64),
+            means=np.zeros((count, size), np.float32),
+            shares=np.zeros(count, np.float32),
+            capital_shares=np.zeros(count, np.float32),
+            topics=np.zeros((count, listed_topics), np.uint16),
+            topic_shares=np.zeros((count, listed_topics), np.float32),
+            cuts=np.zeros((count, 3), np.int8),
+        )
+        self.run_unchecked(
+            calls.JoinCall(clusters, starts, weights, cases, tags, topic_count, rules, found)
+        )
+        filled = int(found.counts.sum())
+        return Joined._make([found.counts, *(column[:filled] for column in found[1:])])
 
 
 class SenseKernels:

@@ -135,3 +135,9 @@ def check_starts(starts: Offsets, end: int, shortest: int, longest: int) -> None
     require(len(starts), "starts is empty")
     check_range("starts", starts, 0, end)
     check_range("lengths", starts[1:] - starts[:-1], shortest, longest)
+
+
+def check_parts(starts: Offsets, length: int, shortest: int, longest: int) -> None:
+    """Check the starts of consecutive parts that make up a whole array."""
+    check_starts(starts, length, shortest, longest)
+    require(starts[0] == 0 and starts[-1] == length, "the parts do not make up the whole")

@@ -19,6 +19,9 @@ MAX_WIDTH = 16384  # entries in a row of bytes
 SLOTS = 4  # a target's first neighbour on the left and on the right, then the second on each side
 MARKS = 16  # in a slot, the ids below this are classes of punctuation, and the words follow them
 CONTEXT_STEPS = 127  # a context, whose length is at most one, is rounded to bytes of so many to one
+CENTRE_STEPS = 63  # and a centre of k-means to so many, which leaves AVX2 a bit to spare
+MAX_CONTEXT = 256  # entries in a context that is clustered
+MAX_CLUSTERS = 32  # of one word
 NEIGHBOR = np.dtype([("word", np.int32), ("cosine", np.float32)])
 
 # The next three are compiled into csrc/sgd.h. They were chosen for speed, and no tuning is on
@@ -160,3 +163,33 @@ class LossSample(NamedTuple):
     @property
     def mean(self) -> float | None:
         return self.total / self.terms if self.terms else None
+
+
+class Clusters(NamedTuple):
+    """The clusters of several words' uses, one word after another."""
+
+    starts: Offsets  # (words + 1,): where each word's clusters begin
+    labels: Written[Ids]  # (uses,): each use's cluster, counted from its word's first
+    sums: Written[Floats]  # (clusters, context size): the sum of each one's contexts
+    sizes: Written[Floats]  # (clusters,): how many uses each has, which may be none
+
+
+class JoinRules(NamedTuple):
+    """How clusters are joined into senses. ntsg/senses/batch.py describes the method."""
+
+    thresholds: Floats  # (4,): of the coarse, normal and fine senses, and of the prototypes
+    name_share: float
+    bag_size: int  # the first so many entries of a context are its bag's
+    function_word_bag_length: float
+
+
+class Joined(NamedTuple):
+    """Several words' prototypes, one word after another. `Prototypes` describes the columns."""
+
+    counts: Written[Offsets]  # (words,): how many each word has
+    means: Written[Floats]  # (prototypes, context size)
+    shares: Written[Floats]
+    capital_shares: Written[Floats]
+    topics: Written[Tags]
+    topic_shares: Written[Floats]
+    cuts: Written[Codes]

@@ -1,6 +1,6 @@
 """Random samples of a corpus: of each word's positions, and of whole stretches of text."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -12,31 +12,9 @@ from ntsg.runtime.ranks import Ranks
 
 Item = TypeVar("Item")
 
-BLOCK = 1 << 19  # tokens in one task
-POSITION_BITS = 36  # of a sort key; the bits above them hold the word
+BLOCK = 1 << 18  # tokens in one task, at least
+MAX_CURSORS = 1 << 22  # each task needs one for each word, so this limits the number of tasks
 POOLED_STRETCH = 1 << 12  # consecutive tokens, in a sample that several ranks contribute to
-
-
-def sample_positions(
-    tokens: Ids,
-    rates: Floats,
-    purpose: str,
-    runtime: Runtime,
-    describe: Callable[[Offsets], Item],
-    block_size: int = BLOCK,
-) -> Iterator[Item]:
-    """Take each token independently, with the probability that `rates` gives its word.
-
-    The tokens are sampled a block at a time, on all threads. For each block this yields
-    `describe(positions)`, which runs on the same thread while the text is still in its cache.
-    The sample depends on the seed and on `purpose`, but not on the number of threads.
-    """
-
-    def draw(block: slice) -> Item:
-        random = runtime.random(purpose, block.start)
-        return describe(block.start + drawn(rates.take(tokens[block]), random))
-
-    return runtime.map(draw, blocks(len(tokens), block_size))
 
 
 class PositionSample(NamedTuple):
@@ -47,15 +25,34 @@ class PositionSample(NamedTuple):
 
     @classmethod
     def sample(cls, tokens: Ids, rates: Floats, purpose: str, runtime: Runtime) -> Self:
-        """The result of `sample_positions`."""
-        parts = sample_positions(
-            tokens, rates, purpose, runtime, lambda at: sort_keys(tokens[at], at)
-        )
-        keys = np.concatenate(list(parts))
-        keys.sort()
-        starts = np.searchsorted(keys, np.arange(len(rates) + 1) << POSITION_BITS)
-        keys &= (1 << POSITION_BITS) - 1
-        return cls(keys, starts)
+        """Take each token independently, with the probability that `rates` gives its word.
+
+        The sample depends on the seed and on `purpose`, but not on the number of threads. It is a
+        counting sort: one pass counts what each block of the text gives each word, and a second
+        makes the same draws and writes them in their places.
+        """
+        wanted, starts = np.flatnonzero(rates), np.zeros(len(rates) + 1, np.int64)
+        if not len(wanted) or not len(tokens):
+            return cls(starts[:0], starts)
+        first, last = int(wanted[0]), int(wanted[-1]) + 1
+        most_tasks = max(MAX_CURSORS // (last - first), 1)
+        parts = blocks(len(tokens), max(BLOCK, -(-len(tokens) // most_tasks)))
+        cursors = np.zeros((len(parts), last - first), np.int64)
+        seed = runtime.kernel_seed(purpose)
+
+        def draw(task: int, *positions: Offsets) -> None:
+            words = first, rates[first:last]
+            runtime.backend.draw(tokens, parts[task], *words, seed, cursors[task], *positions)
+
+        runtime.each(draw, range(len(parts)))
+        starts[first + 1 : last + 1] = cursors.sum(axis=0)
+        np.cumsum(starts, out=starts)
+        next_free = starts[first:last].copy()
+        for row in cursors:
+            row[:], next_free = next_free, next_free + row
+        positions = np.empty(starts[-1], np.int64)
+        runtime.each(lambda task: draw(task, positions), range(len(parts)))
+        return cls(positions, starts)
 
     @property
     def counts(self) -> Offsets:
@@ -66,16 +63,6 @@ class PositionSample(NamedTuple):
         """(words, count): evenly spaced positions of each word, which repeat if it has too few."""
         first, available = self.starts[words, None], self.starts[words + 1] - self.starts[words]
         return self.positions[first + np.arange(count) * available[:, None] // count]
-
-
-def sort_keys(words: np.ndarray, positions: Offsets) -> Offsets:
-    """Numbers that sort by word and then by position. Sorting them is quicker than an argsort."""
-    return words.astype(np.int64) << POSITION_BITS | positions
-
-
-def words_and_positions(keys: Offsets) -> tuple[Offsets, Offsets]:
-    """What `sort_keys` was given."""
-    return keys >> POSITION_BITS, keys & (1 << POSITION_BITS) - 1
 
 
 def drawn(probabilities: Floats, random: "np.random.Generator") -> Offsets:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ntsg.arrays import Ids, Marks, Offsets
-from ntsg.backends.interner import find_cases
+from ntsg.backends.interner import find_cases, locate
 from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.corpus.constants import CASE_REACH
 from ntsg.corpus.store import Corpus
@@ -30,7 +30,10 @@ class Targets(NamedTuple):
 
     @classmethod
     def in_corpus(cls, corpus: Corpus, at: Offsets) -> "Targets":
-        return cls.in_texts(corpus.tokens, corpus.marks, corpus.starts, at)
+        """The same for a corpus, whose many texts are worth a quicker search."""
+        texts, ids = locate(corpus.starts, at), corpus.tokens
+        bounds = corpus.starts.take(texts), corpus.starts[1:].take(texts)
+        return cls(ids.take(at), ids, corpus.marks, at, *bounds)
 
     def take(self, which: np.ndarray | slice) -> "Targets":
         bounds = self.begin[which], self.end[which]

@@ -18,11 +18,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, unit
+from ntsg.arrays import Codes, Floats, offsets_of, unit
 from ntsg.backends import Backend
+from ntsg.backends.jobs import CONTEXT_STEPS
 from ntsg.definitions import constants
 from ntsg.senses.classifiers import softmax
-from ntsg.senses.clustering import Sample, cluster_count
+from ntsg.senses.clustering import cluster_count, cluster_uses
 from ntsg.senses.constants import TYPICAL_LENGTH
 from ntsg.senses.inventory import EXAMPLE, GROWN, UNMATCHED, Entry
 from ntsg.senses.prototypes import Prototypes
@@ -68,14 +69,13 @@ def define(evidence: Sequence[Evidence], unclaimed: Entry, clusters: Entry) -> E
 
 def clusters_of(word: int, contexts: Floats, cases: Codes, backend: Backend) -> Prototypes:
     """Clusters of a word's uses in other text, which may have meanings that training lacked."""
-    count = int(cluster_count(np.array(len(contexts))))
-    if count < 2:
+    if cluster_count(np.array(len(contexts))) < 2:
         return Prototypes.from_means(word, contexts[:0], contexts[:0, 0])
-    sample = Sample(contexts[None], np.array([len(contexts)]), backend)
-    (labels,), (sums,), (sizes,) = sample.assign(sample.centres(count))
+    codes = np.rint(contexts * CONTEXT_STEPS).astype(np.int8)
+    _, labels, sums, sizes = cluster_uses(codes, offsets_of([len(codes)]), backend)
     large = np.flatnonzero(sizes >= constants.MIN_CLUSTER_USES)
     sums, sizes = sums[large], sizes[large]
-    clusters = Prototypes.from_means(word, sums / sizes[:, None], sizes / len(contexts))
+    clusters = Prototypes.from_means(word, sums / sizes[:, None], sizes / np.float32(len(contexts)))
     capital_shares = [_capital_share(cases[labels == label]) for label in large]
     return replace(clusters, capital_shares=np.array(capital_shares, np.float32))
 

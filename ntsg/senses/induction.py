@@ -1,20 +1,19 @@
 """The senses stage: sampling every word's uses, and examining batches of words on all threads."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Codes, Offsets, Tags, offsets_of
+from ntsg.arrays import Codes, Offsets, Tags, group_bounds, offsets_of
 from ntsg.backends.jobs import CONTEXT_STEPS
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus
 from ntsg.corpus.targets import Targets
 from ntsg.runtime import Runtime
 from ntsg.senses.batch import CASE_ENTRY, WordBatch, find_prototypes
-from ntsg.senses.clustering import Sample, cluster_count
 from ntsg.senses.constants import CAPITAL_WEIGHT, MAX_CAPITAL_SHARE
 from ntsg.senses.exchange import ContextReader, exchange_uses
 from ntsg.senses.inventory import Inventory
@@ -41,25 +40,26 @@ def find_senses(
         targets = Targets.in_corpus(corpus, positions)
         contexts = space.encode_as_bytes(runtime.backend, targets)
         contexts[:, CASE_ENTRY] = round(CAPITAL_WEIGHT * CONTEXT_STEPS) * targets.cases()
-        return contexts, topics.tags[positions] if topics else np.zeros(len(positions), np.uint16)
+        tags = topics.tags.take(positions) if topics else np.zeros(len(positions), np.uint16)
+        return contexts, tags
 
     def examine(
         uses: Uses, read: ContextReader, starts: Offsets, counts: Offsets, words: Offsets
     ) -> tuple[int, Prototypes]:
         """How many uses were examined of these of the `uses`' words, and their prototypes."""
         rows = _evenly_spaced_rows(starts[words], uses.counts[words], counts[words])
-        codes, tags = read(uses.positions[rows].ravel())
-        contexts = codes * np.float32(1 / CONTEXT_STEPS)
+        contexts, tags = read(uses.positions.take(rows))
         batch = WordBatch(
             words=uses.words[words],
             non_duplicate_share=uses.non_duplicate_share[words],
-            sample=Sample(contexts.reshape(*rows.shape, -1), counts[words], runtime.backend),
-            documents=uses.documents[rows],
-            weights=uses.weights[rows],
-            tags=tags.reshape(rows.shape),
+            starts=offsets_of(counts[words]),
+            contexts=contexts,
+            documents=uses.documents.take(rows),
+            weights=uses.weights.take(rows),
+            tags=tags,
             topic_count=topics.topic_count if topics else 0,
         )
-        return int(counts[words].sum()), find_prototypes(batch)
+        return len(rows), find_prototypes(batch, runtime.backend)
 
     # The batches are the same in every run, so a checkpoint need only count those that are done.
     batches_saved, saved = checkpoints.load("senses")
@@ -69,7 +69,7 @@ def find_senses(
         for own_uses in sample_uses(corpus, documents, runtime):
             uses, read = exchange_uses(own_uses, read_own, runtime)
             counts = counts_to_examine(uses, corpus.vocabulary)
-            batches = list(_batches(counts))
+            batches = _batches(counts)
             skipped = min(max(batches_saved - batches_done, 0), len(batches))
             batches_done += skipped
             work = partial(examine, uses, read, offsets_of(uses.counts), counts)
@@ -95,25 +95,17 @@ def _capitals_mark_names(corpus: Corpus, runtime: Runtime) -> bool:
     return bool(0 < capitals < MAX_CAPITAL_SHARE * known)
 
 
-def _batches(counts: Offsets) -> Iterator[Offsets]:
-    """The indices of the words that have uses to examine, in batches.
-
-    A batch's words get the same number of clusters. They have about as many uses as each other, so
-    that little of their matrix is padding.
-    """
-    order, begin = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)], 0
-    while begin < len(order):
-        largest = counts[order[begin]]
-        words = order[begin : begin + max(USES_PER_BATCH // largest, 1)]
-        words = words[cluster_count(counts[words]) == cluster_count(largest)]
-        yield words
-        begin += len(words)
+def _batches(counts: Offsets) -> list[Offsets]:
+    """The indices of the words that have uses to examine, in batches."""
+    words = np.flatnonzero(counts)
+    bounds = group_bounds(offsets_of(counts[words]), USES_PER_BATCH)
+    return [words[first:last] for first, last in pairwise(bounds)]
 
 
 def _evenly_spaced_rows(starts: Offsets, available: Offsets, wanted: Offsets) -> Offsets:
-    """(words, most wanted): evenly spaced rows out of each word's range of `available` ones.
-
-    A word that wants fewer than another is padded with its last row.
-    """
-    places = np.minimum(np.arange(wanted.max()), wanted[:, None] - 1) + 0.5
-    return starts[:, None] + (places * (available / wanted)[:, None]).astype(np.int64)
+    """`wanted` evenly spaced rows out of each word's range of `available` ones."""
+    ends, steps = np.cumsum(wanted), available / wanted
+    # Within each word, a row is a linear function of its place among all the wanted ones.
+    corners = np.column_stack([ends - wanted, ends - 1]).ravel()
+    rows = np.column_stack([starts + steps / 2, starts + available - steps / 2]).ravel()
+    return np.interp(np.arange(ends[-1], dtype=np.float64), corners, rows).astype(np.int64)

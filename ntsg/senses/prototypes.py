@@ -83,14 +83,3 @@ class Prototypes:
         if self.corrections.shape[1] == width:
             return self
         return replace(self, corrections=np.zeros((len(self.words), width), np.float32))
-
-
-def main_topics(counts: Floats) -> tuple[Tags, Floats]:
-    """The commonest topics in each row of counts, and their shares of the row.
-
-    The last column counts the background topic, which is never listed.
-    """
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)
-    shares = np.pad(shares[:, :-1], ((0, 0), (0, TOPICS_PER_SENSE)))  # there may be fewer topics
-    best = np.argsort(-shares, axis=1, kind="stable")[:, :TOPICS_PER_SENSE]
-    return best.astype(np.uint16), np.take_along_axis(shares, best, axis=1)

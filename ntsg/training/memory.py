@@ -14,7 +14,7 @@ from ntsg.settings import Resolved
 # Sizes in bytes
 FLOAT, TAG = 4, 2
 PER_WORD = 1500  # its spelling, its sampling tables and its rows for contexts
-PER_USE = 80  # a use sampled for senses: its position, document and hashes, and their copies
+PER_USE = 48  # a use sampled for senses: its position, document and weight, and their copies
 PER_THREAD = 40e6  # a task's temporary arrays
 
 

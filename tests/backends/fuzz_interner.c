@@ -59,7 +59,11 @@ static void check_split(const uint8_t *text, size_t size, bool ascii) {
     assert(count >= 0);
     if (ascii) check_ascii(&table, text, size, runs, (size_t)count);
 
-    for (int64_t at = -1; at < count; at++) assert(abs(find_case(runs.marks, at, 0, count, 8)) < 2);
+    for (int64_t at = -1, begin = 0; at < count; at++) {
+        int8_t found;
+        find_token_cases(runs.marks, &at, &begin, &count, 1, 8, &found);
+        assert(abs(found) < 2);
+    }
     assert(!interner_token_marks(&table, make_classes(ascii), runs.ids, (size_t)count, runs.marks));
 
     interner_find_all(&merged, &table, runs.ids);

@@ -1,15 +1,28 @@
-"""The kernels from a place to its sense, `encode`, `weigh` and `assign`, against plain Python."""
+"""The kernels from a position to its sense, against plain Python. tests/senses has more on those
+that find senses."""
 
 import pickle
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ntsg.arrays import offsets_of, unit
-from ntsg.backends import objects
+from ntsg.backends import get_backend, interner, objects
 from ntsg.backends.checked import SenseKernels
-from ntsg.backends.jobs import CONTEXT_STEPS, MARKS, MAX_SEGMENT, SLOTS, ContextTables, SenseTables
+from ntsg.backends.jobs import (
+    CONTEXT_STEPS,
+    MARKS,
+    MAX_CLUSTERS,
+    MAX_CONTEXT,
+    MAX_SEGMENT,
+    SLOTS,
+    ContextTables,
+    JoinRules,
+    SenseTables,
+)
 from ntsg.corpus.targets import Targets
 from ntsg.queries.tokens import Token
 
@@ -188,23 +201,52 @@ def test_a_range_beyond_the_prototypes_is_refused(backend, bounds):
             SenseKernels(backend, tables._replace(**{field: np.array([bounds])}))
 
 
-@pytest.mark.parametrize("clusters", [1, 5, 6, 13])
-def test_assign(backend, clusters):
-    random, counts = np.random.default_rng(clusters), np.array([21, 0, 8])
-    contexts, centres = (random.standard_normal((3, n, 32), np.float32) for n in (21, clusters))
-    biases = random.standard_normal((3, clusters), np.float32)
-    given = np.where(random.random((3, 21)) < 0.3, np.int32(clusters - 1), np.int32(-1))
-    labels = given.copy()
-    sums, sizes = backend.assign(contexts, counts, centres, biases, labels)
+@pytest.mark.parametrize("clusters", [1, 5, 17, MAX_CLUSTERS])
+@pytest.mark.parametrize("largest", [0, 20, 127])
+def test_any_bytes_are_clustered_and_summed(backend, clusters, largest):
+    """Even equal contexts, contexts that are far too long, and fewer uses than clusters."""
+    random, starts = np.random.default_rng(clusters), offsets_of([90, 1, 8])
+    contexts = random.integers(-largest, largest + 1, (99, MAX_CONTEXT), np.int8)
+    cluster_starts = offsets_of([clusters] * 3)
+    found = backend.cluster(contexts, starts, np.arange(99) // 2, cluster_starts, 2, 3)
+    assert 0 <= found.labels.min() <= found.labels.max() < clusters
+    labels = found.labels + cluster_starts[:-1].repeat(np.diff(starts))
+    members = (labels == np.arange(3 * clusters)[:, None]).astype(float)
+    assert_array_equal(found.sizes, members.sum(axis=1))
+    assert_allclose(found.sums, members @ contexts / CONTEXT_STEPS, atol=1e-5)
 
-    is_use = np.arange(21) < counts[:, None]
-    best = (contexts @ centres.mT + biases[:, None]).argmax(axis=2)
-    assert_array_equal(labels, np.where(is_use & (given < 0), best, given))
-    members = (labels[:, None] == np.arange(sizes.shape[1])[:, None]) & is_use[:, None]
-    assert_array_equal(sizes, members.sum(axis=2))
-    assert_allclose(sums, members @ contexts, atol=1e-5)
-    with pytest.raises(ValueError, match="labels out of range"):
-        backend.assign(contexts, counts, centres, biases, labels + 1)
+    rules = JoinRules(np.array([0.1, 0.2, 0.3, 0.5], np.float32), 0.75, 64, 0.09)
+    uses = starts, np.ones(99, np.float32), np.zeros(99, np.int8), np.zeros(99, np.uint16)
+    joined = backend.join(found, *uses, 0, 5, rules)
+    assert_allclose(np.add.reduceat(joined.shares, offsets_of(joined.counts)[:-1]), 1, atol=1e-5)
+    with pytest.raises(ValueError, match="out of range"):
+        backend.cluster(contexts, starts, np.arange(99), cluster_starts * (MAX_CLUSTERS + 1), 2, 3)
+    with pytest.raises(ValueError, match="tags out of range"):
+        backend.join(found, *uses[:3], uses[3] + 1, 0, 5, rules)
+
+
+def test_every_back_end_draws_the_same_positions_at_the_words_rates(backend):
+    tokens = np.random.default_rng(0).integers(-1, 7, 80_001, np.int32)
+    rates, size = np.array([0, 0.1, 0.5, 1, 7], np.float32), len(tokens)
+
+    def drawn(backend, *parts):
+        cursors, positions = np.arange(5) * size, np.full((5, size), -1)
+        for part in parts:
+            backend.draw(tokens, part, 1, rates, 3, cursors, positions.ravel())
+        return [row[row >= 0].tolist() for row in positions]
+
+    found = drawn(backend, slice(0, 1001), slice(1001, 1001), slice(1001, size))
+    assert found == drawn(get_backend(), slice(0, size))
+    for word, (positions, rate) in enumerate(zip(found, rates, strict=True), 1):
+        assert (tokens[positions] == word).all()
+        tolerance = 0.015 * (0 < rate < 1)
+        assert len(positions) / np.sum(tokens == word) == pytest.approx(min(rate, 1), abs=tolerance)
+
+
+@given(st.lists(st.integers(0, 50), min_size=1), st.lists(st.integers(-2, 52)))
+def test_locating_is_that_of_the_stand_in(starts, positions):
+    arrays = np.sort(starts).astype(np.int64), np.array(positions, np.int64)
+    assert_array_equal(interner.locate(*arrays), interner.plain_locate(*arrays))
 
 
 @pytest.mark.parametrize("text", ["né 😀 à x", ["né", "😀", "à", "x"]])

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 
+from ntsg.backends.jobs import CENTRE_STEPS, CONTEXT_STEPS
 from ntsg.context.constants import BAG_DIM
 from ntsg.senses import constants
 from ntsg.settings.constants import CURRENT
@@ -13,14 +14,16 @@ def unit(vector):
     return vector / (np.linalg.norm(vector) + 1e-12)
 
 
-def nearest(points, centres):
-    return np.argmax(points @ np.array([unit(centre) for centre in centres]).T, axis=1)
+def nearest(points, mean, centres):
+    """The directions are rounded, and so are their products with the mean."""
+    directions = np.rint([CENTRE_STEPS * unit(centre) for centre in centres]).T
+    return np.argmax(points @ directions - np.rint(mean @ directions), axis=1)
 
 
-def kmeans_round(points, centres):
-    """The points of each cluster."""
-    labels = nearest(points, centres)
-    return [points[labels == label] for label in range(len(centres))]
+def kmeans_round(points, mean, centres):
+    """The points of each cluster, less the mean."""
+    labels = nearest(points, mean, centres)
+    return [points[labels == label] - mean for label in range(len(centres))]
 
 
 def greedy_cover(candidates, count):
@@ -42,21 +45,21 @@ def greedy_cover(candidates, count):
 
 def cluster(contexts, cases, documents):
     """The uses of each cluster."""
-    points = np.c_[contexts[:, :-1], constants.CAPITAL_WEIGHT * cases]
-    points -= points.mean(axis=0)
+    points = np.rint(CONTEXT_STEPS * np.c_[contexts[:, :-1], constants.CAPITAL_WEIGHT * cases])
+    mean = points.mean(axis=0)
     count = min(len(points) // constants.USES_PER_CLUSTER, constants.MAX_CLUSTERS)
     tried = constants.CANDIDATES_PER_CLUSTER * count
-    seeds = [points[i * len(points) // tried] for i in range(tried)]
-    centres = greedy_cover(kmeans_round(points, seeds), count)
-    centres = [own.sum(axis=0) for own in kmeans_round(points, centres)]
+    seeds = [points[i * len(points) // tried] - mean for i in range(tried)]
+    centres = greedy_cover(kmeans_round(points, mean, seeds), count)
+    centres = [own.sum(axis=0) for own in kmeans_round(points, mean, centres)]
 
-    labels = nearest(points, centres)
+    labels = nearest(points, mean, centres)
     kept = [
         centre
         for label, centre in enumerate(centres)
         if len(set(documents[labels == label])) >= constants.MIN_DOCUMENTS
     ]
-    labels = nearest(points, kept or centres[:1])
+    labels = nearest(points, mean, kept or centres[:1])
     return [np.flatnonzero(labels == label) for label in np.unique(labels)]
 
 

@@ -2,15 +2,12 @@
 
 import pickle
 import re
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 import numpy as np
 import planted
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from interface_helpers import train
-from scipy.cluster import hierarchy
 
 import ntsg
 from ntsg.backends import get_backend
@@ -20,7 +17,6 @@ from ntsg.context.features import bag_weights
 from ntsg.context.space import bag_encoder
 from ntsg.corpus import Encoder, Vocabulary
 from ntsg.corpus.targets import Targets
-from ntsg.senses import trees
 from ntsg.settings import Constants
 from ntsg.text import Tokenizer
 
@@ -41,20 +37,6 @@ def texts_with(shares, word="seal", count=1800, seed=0):
 
 def subjects_of(model, word):
     return [{planted.theme_of(w) for w in sense.neighbors} for sense in model.senses(word, 3)]
-
-
-@given(st.integers(0, 2**32), st.integers(2, 12), st.floats(-0.3, 0.6))
-def test_trees_are_scipys_average_linkage(seed, leaves, similarity):
-    random = np.random.default_rng(seed)
-    points = random.standard_normal((3, leaves, 4))
-    points /= np.linalg.norm(points, axis=2, keepdims=True)
-    parents, cosines = trees.join(points @ points.mT, np.ones((3, leaves), bool))
-    for own, ours in zip(points, trees.branches(parents, cosines, similarity), strict=True):
-        theirs = hierarchy.fcluster(
-            hierarchy.average(hierarchy.distance.pdist(own, "cosine")), 1 - similarity, "distance"
-        )
-        for i, j in combinations(range(leaves), 2):
-            assert (ours[i] == ours[j]) == (theirs[i] == theirs[j])
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,12 @@ from collections import Counter
 from unittest.mock import patch
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ntsg.corpus import read_corpus
+from ntsg.backends import available_backends
+from ntsg.corpus import read_corpus, sampling
 from ntsg.runtime import Runtime
 from ntsg.senses import constants, uses
 from ntsg.senses.constants import MAX_USES_PER_DOCUMENT
@@ -27,21 +29,17 @@ def plain_originals(texts):
             seen |= wordings
 
 
+@pytest.mark.parametrize("backend", available_backends())
 @settings(max_examples=20)
 @given(st.integers(0, 2**32), st.integers(30, 3000), st.integers(50, 3000), st.integers(1, 3))
-def test_copies_count_once_however_the_work_is_cut(seed, stretch, places, threads):
+def test_copies_count_once_however_the_work_is_cut(backend, seed, stretch, places, threads):
     random = np.random.default_rng(seed)
     texts = [random.choice([*"abcdefgh"], n).tolist() for n in random.integers(1, 60, 40)]
     texts += [texts[0] + texts[1][3:], texts[2]]
     corpus = read_corpus(texts)
-    sizes = {
-        "MIN_BLOCK": stretch,
-        "MAX_BLOCK": stretch,
-        "POSITIONS_PER_TASK": places,
-        "POSITIONS_PER_PASS": 600,
-    }
-    with patch.multiple(uses, **sizes):
-        runtime = Runtime.of(Settings(threads=threads, progress=False))
+    sizes = {"POSITIONS_PER_TASK": places, "POSITIONS_PER_PASS": 600}
+    with patch.multiple(uses, **sizes), patch.object(sampling, "BLOCK", stretch):
+        runtime = Runtime.of(Settings(threads=threads, progress=False, backend=backend))
         passes = list(uses.sample_uses(corpus, corpus.starts, runtime))
     found = uses.Uses(*map(np.concatenate, zip(*passes, strict=True)))
 

@@ -8,16 +8,19 @@ import numpy as np
 from ntsg.backends import calls
 from ntsg.backends.calls import FieldKind, field_kinds
 from ntsg.backends.numba_kernels import (
-    assign,
+    cluster,
     counts,
+    draw,
     encode,
     gibbs,
     infer,
+    join,
     nearest,
     pool,
     scan,
     senses,
     sgd,
+    thin,
 )
 
 _KERNELS: dict[type, Callable[[Any], None]] = {
@@ -31,7 +34,10 @@ _KERNELS: dict[type, Callable[[Any], None]] = {
     calls.EncodeCall: encode.encode,
     calls.PosteriorsCall: senses.posteriors,
     calls.MeaningsCall: senses.meanings,
-    calls.AssignCall: assign.assign,
+    calls.DrawCall: draw.draw,
+    calls.ThinCall: thin.thin,
+    calls.ClusterCall: cluster.cluster,
+    calls.JoinCall: join.join,
 }
 
 

@@ -5,11 +5,12 @@ import numpy as np
 from ntsg.backends.numba_kernels.jit import inline
 
 U64 = np.uint64  # Numba makes a float of a signed and an unsigned operand
+RANDOM_STEP = U64(0x9E3779B97F4A7C15)
 
 
 @inline
 def random_bits(stream: np.ndarray) -> np.uint64:
-    stream[0] += U64(0x9E3779B97F4A7C15)
+    stream[0] += RANDOM_STEP
     z = stream[0]
     z = (z ^ z >> U64(30)) * U64(0xBF58476D1CE4E5B9)
     z = (z ^ z >> U64(27)) * U64(0x94D049BB133111EB)
