@@ -60,6 +60,15 @@ class Runtime:
         """Like `map`, for work that is done for its effects."""
         deque(self.map(work, tasks), maxlen=0)
 
+    def combine(self, parts: list[Task], function: Callable[[list[Task]], Result]) -> list[Result]:
+        """For each of the parts, `function` of every rank's. The ranks take the parts in turn."""
+        count = self.ranks.size
+        by_owner = self.ranks.combine(
+            [parts[rank::count] for rank in range(count)],
+            lambda received: list(self.map(function, map(list, zip(*received, strict=True)))),
+        )
+        return [by_owner[part % count][part // count] for part in range(len(parts))]
+
     def split(self, starts: Offsets, tokens: float, least: int = 4096) -> list[tuple[int, int]]:
         """Ranges of documents with about `tokens` each, or fewer if threads would idle."""
         even_share = int(starts[-1]) // (MIN_TASKS_PER_THREAD * self.threads)

@@ -14,6 +14,15 @@ MIN_EARLY_BETA = 0.1
 # with room for the error of the sample. Not tuned.
 MAX_COUNTED_TOKENS = 60_000
 
+# Several ranks merge their counts so many times in a sweep, each time for up to this share of the
+# words. A word's merges follow its frequency to this power, but it waits at most so many rounds.
+# Tuned on the likelihood and coherence of 8 ranks on 16M tokens. They equal those of merging every
+# word once a sweep, which sends half as much again.
+ROUNDS_PER_SWEEP = 2
+MERGED_SHARE = 0.22
+PRIORITY_POWER = 0.8
+MAX_ROUNDS_BETWEEN_MERGES = 32
+
 # When a word is added to fitted topics, this is added to its count in each, so that no topic is
 # impossible for it. Not tuned.
 NEW_WORD_SMOOTHING = 0.01

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from ntsg.arrays import LANES, Ids, Offsets, Tags, aligned_zeros, padded
 from ntsg.runtime import Runtime
 from ntsg.topics.constants import MAX_COUNTED_TOKENS
 from ntsg.topics.model import WordTopicEntries
+from ntsg.topics.shared_counts import PackedRows, SharedCounts, summed_rows
 
 Counts = NDArray[np.uint16]
 MAX_COUNT = 2**16 - 1
@@ -49,13 +50,21 @@ class ExactCounts(NamedTuple):
         return cls(table, np.concatenate([np.empty(0, np.int64), *carries]))
 
     def entries(self, runtime: Runtime) -> WordTopicEntries:
-        """The counts that are not zero, in the order of the rows."""
+        """The counts that are not zero, summed over the ranks, in the order of the rows."""
 
         def list_entries(rows: slice) -> WordTopicEntries:
             words, topics, counts = WordTopicEntries.of(self._rows(rows))
             return WordTopicEntries(words + rows.start, topics, counts.astype(np.int64))
 
-        blocks = runtime.map(list_entries, self._blocks())
+        def list_summed(block: tuple[slice, PackedRows]) -> WordTopicEntries:
+            rows, counts = block
+            words, topics = np.divmod(counts.cells(), self.table.shape[1])
+            return WordTopicEntries(words + rows.start, topics, counts.numbers.astype(np.int64))
+
+        if runtime.ranks.size == 1:
+            blocks = runtime.map(list_entries, self._blocks())
+        else:
+            blocks = runtime.map(list_summed, summed_rows(self._rows, self.table.shape, runtime))
         return WordTopicEntries(*runtime.map(np.concatenate, zip(*blocks, strict=True)))
 
     def margins(self, runtime: Runtime) -> tuple[Offsets, Offsets]:
@@ -123,8 +132,12 @@ class SamplerCounts:
         self.table, self._totals = counts.table, totals[:topics].copy()
         self._hot_rows = self.table[: min(MAX_OWN_ROWS, MAX_OWN_CELLS // self.table.shape[1])]
         self._lock, self._random = threading.Lock(), runtime.random("rounding")
+        self.shared = None
+        if runtime.ranks.size > 1:
+            self.shared = SharedCounts(self.table, self._totals, frequencies, runtime)
         if earlier is not None:
-            self.add(earlier)
+            with self.shared.on_every_rank() if self.shared else nullcontext():
+                self.add(earlier)
 
     def add(self, entries: WordTopicEntries) -> None:
         """Add counts of other tokens, which may be negative. No task may be running."""

@@ -1,7 +1,5 @@
 """Collapsed Gibbs LDA: sweeps over the corpus until every token has a fitting topic."""
 
-from functools import partial
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,9 +10,8 @@ from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 from ntsg.settings.constants import CURRENT
 from ntsg.topics.constants import EARLY_SWEEP_SHARE, MIN_EARLY_BETA
-from ntsg.topics.counts import SamplerCounts, count_tags
+from ntsg.topics.counts import SamplerCounts
 from ntsg.topics.model import TopicModel
-from ntsg.topics.shared_counts import SharedCounts
 
 TASK_WORK = 4e8  # tokens times topics: some tens of milliseconds
 MIN_TASK_WORK = 6e7  # with less, many threads would queue for the GIL between tasks
@@ -47,8 +44,6 @@ def sample_tags(
     done = min(runtime.ranks.gather(done))
     words, fixed = len(stopwords), earlier.counts(beta) if earlier else None
     counts = SamplerCounts(tokens, tags, words, topics, runtime, fixed)
-    count_own = partial(count_tags, tokens, tags, words, topics, runtime)
-    shared = SharedCounts(count_own, counts.add, runtime.ranks)
     token_work = topics + TOKEN_OVERHEAD
     tasks = runtime.split(starts, TASK_WORK / token_work, int(MIN_TASK_WORK / token_work))
 
@@ -65,9 +60,9 @@ def sample_tags(
 
     with runtime.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
         for sweep in range(done, sweeps):
-            shared.before_sweep(sweep, sweeps)
-            for size, loss in runtime.map(resample, [(sweep, *task) for task in tasks]):
-                meter.advance(size, loss.mean)
+            for part in counts.shared.rounds(sweep, tasks) if counts.shared else [tasks]:
+                for size, loss in runtime.map(resample, [(sweep, *task) for task in part]):
+                    meter.advance(size, loss.mean)
             runtime.checkpoints.offer(
                 "topics", sweep + 1, {"text.topic_ids": tags}, final=sweep + 1 == sweeps
             )

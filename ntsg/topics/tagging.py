@@ -22,7 +22,6 @@ from ntsg.text import Tokenizer
 from ntsg.topics.counts import count_tags
 from ntsg.topics.lda import infer_tags, sample_tags
 from ntsg.topics.model import TopicModel
-from ntsg.topics.shared_counts import summed
 
 POOLED_TOKENS = 1 << 22  # from all ranks' shares of the corpus, to find the stop words in
 # The settings that a tagging has fixed, and that a model trained from it inherits.
@@ -51,8 +50,7 @@ class Tagging:
     def of(cls, corpus: Corpus, tags: Tags, settings: Resolved, runtime: Runtime) -> "Tagging":
         """These tags, with the topics that their counts give."""
         words = len(corpus.vocabulary)
-        counts = count_tags(corpus.tokens, tags, words, settings.topics, runtime)
-        entries = summed(counts, runtime.ranks)
+        entries = count_tags(corpus.tokens, tags, words, settings.topics, runtime)
         if not len(entries.values):
             raise InputError(
                 "every word is a stop word, which leaves LDA nothing; name fewer stopwords"
