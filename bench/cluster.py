@@ -10,7 +10,6 @@ from collections import Counter
 import ntsg
 from bench import data, senses
 from bench.tables import publish, remembered, table
-from ntsg.embedding.replicas import round_count
 from ntsg.runtime.mpi import get_ranks
 
 RANKS = (1, 2, 8)
@@ -80,9 +79,7 @@ def main() -> None:
     ]
     # A ring passes twice an array's bytes through each machine to sum it.
     last = runs[RANKS[-1]]
-    tokens = last["trained tokens"]
-    more_rounds = round_count(tokens, MACHINES) / round_count(tokens, RANKS[-1])
-    traffic = 2 * last["summed"] * more_rounds + last["sent"] * RANKS[-1] / MACHINES
+    traffic = 2 * last["summed"] + last["sent"] * RANKS[-1] / MACHINES
     projection = (
         f"A projection, not a measurement: on {MACHINES} machines, each would pass about "
         f"{traffic / 1e9:.1f} GB for this corpus, which takes {traffic / BYTES_PER_SECOND:.1f} s "

@@ -65,17 +65,24 @@ HOT_WORDS = 128
 # The share of a row's error that one update is assumed to remove, for each unit of learning rate.
 CONVERGENCE_PER_UPDATE = 2.0
 
-# Several machines (replicas.py). Not tuned.
+# Several machines (replicas.py and changes.py). Tuned on MEN and analogies, with 8 ranks.
 
-# The ranks merge their changes once for this many tokens, divided by the number of ranks, but
-# within these bounds on the number of rounds in a run.
-TOKENS_PER_ROUND = 2_000_000
-MIN_ROUNDS = 48
-MAX_ROUNDS = 2048
-# A row is merged about when the ranks together have updated it this often, or at the latest after
-# this many rounds, which must be a power of two.
-UPDATES_BETWEEN_MERGES = 40
-MAX_ROUNDS_BETWEEN_MERGES = 4
+# A run has this many rounds, a power of two. Each merges up to this share of the rows.
+ROUNDS = 64
+MERGED_SHARE = 0.09
+# An input takes a step from several windows for each one that `expected_updates` counts.
+INPUT_PRIORITY = 6
+# The topics and the tensor are averaged once in so many rounds. Not tuned.
+ROUNDS_BETWEEN_AVERAGES = 4
+# The share of the way to its optimum that a row has gone, for each unit of its squared change over
+# the rate. At 0.75 analogies suffer from overshooting, and at 10 MEN suffers from averaging.
+CONVERGENCE_PER_SQUARE = 2.0
+# The principal axes of the changes that are each judged by themselves.
+STIFF_DIRECTIONS = 16
+# Merging averages some of the noise away, and some of the progress. So the rate is multiplied by
+# the number of ranks to this power, up to a limit.
+RATE_POWER_OF_RANKS = 1 / 8
+MAX_RATE_FACTOR = 1.5
 
 # PPMI-SVD. Not tuned.
 

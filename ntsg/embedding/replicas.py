@@ -1,93 +1,187 @@
 """Keeping the ranks' copies of the parameters together.
 
-Each rank trains a whole copy on its share of the text. The run is divided into rounds, at whose
-ends the ranks merge their changes. A row that is updated often is merged in every round, and a rare
-one only in every few.
+Each rank trains a whole copy on its share of the text. A run has a fixed number of rounds, and at
+the end of each the ranks send their changes to the rows that are due. Those travel while the next
+round is trained, and are taken in at its end. So the traffic depends on the size of the tables
+alone, and the work waits for the network only at the very end.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets, blocks
+from ntsg.arrays import Floats, Offsets
+from ntsg.embedding.changes import Changes, Combiner
 from ntsg.embedding.constants import (
-    MAX_ROUNDS,
-    MAX_ROUNDS_BETWEEN_MERGES,
-    MIN_ROUNDS,
-    TOKENS_PER_ROUND,
-    UPDATES_BETWEEN_MERGES,
+    INPUT_PRIORITY,
+    MERGED_SHARE,
+    MIN_RATE_SHARE,
+    ROUNDS,
+    ROUNDS_BETWEEN_AVERAGES,
 )
 from ntsg.embedding.state import TrainingState
-from ntsg.runtime.ranks import Ranks
+from ntsg.runtime import Runtime
+from ntsg.runtime.schedule import MergeSchedule
 
-NUMBERS_AT_ONCE = 1 << 20
-
-
-def round_count(tokens: int, ranks: int) -> int:
-    """The rounds of a run over `tokens` tokens in all. More ranks drift apart faster, and so need
-    more rounds."""
-    return min(max(tokens * ranks // TOKENS_PER_ROUND, MIN_ROUNDS), MAX_ROUNDS)
-
-
-def combined(changes: Floats, ranks: Ranks) -> Floats:
-    """Combine the ranks' changes to each row into one, in place.
-
-    Changes at right angles are summed, since each rank has learnt something different. Changes
-    that agree are averaged, since all have learnt the same. Scaling the sum by the ratio of the
-    summed squares to the square of the sum does both, and covers the cases between.
-    """
-    sum_of_squares = ranks.add(np.vecdot(changes, changes))
-    ranks.add(changes)
-    square_of_sum = np.vecdot(changes, changes)
-    scales = np.ones_like(sum_of_squares)
-    np.divide(sum_of_squares, square_of_sum, out=scales, where=square_of_sum > sum_of_squares)
-    changes *= scales[:, None]
-    return changes
-
-
-class _Rows(NamedTuple):
-    """Rows of one table that are merged equally often."""
-
-    table: Floats
-    ids: Offsets
-    merged: Floats  # as they were after their last merge
-    interval: int  # rounds between merges
+ENTRIES_AT_ONCE = 1 << 17  # which stay in cache
+LAST_MERGE_PARTS = 8  # so that some travel while others are packed or taken in
+FIXED_ONE = 1  # the entry of a table that stands for one
 
 
 class Replicas:
-    def __init__(self, state: TrainingState, updates: list[np.ndarray], ranks: Ranks) -> None:
-        """`updates` has a rank's expected updates of each input and output row in one round."""
-        self._state, self._ranks = state, ranks
-        self._rows: list[_Rows] = []
-        if ranks.size == 1:
-            return
-        for table, counts in zip(state.tables, updates, strict=False):
-            rounds_until_due = UPDATES_BETWEEN_MERGES / (ranks.size * counts + 1e-9)
-            # Rounding down to a power of two makes the rare rows' merges fall in the same rounds.
-            exponents = np.log2(rounds_until_due.clip(1, MAX_ROUNDS_BETWEEN_MERGES)).astype(int)
-            intervals = 2**exponents
-            for interval in np.unique(intervals).tolist():
-                ids = np.flatnonzero(intervals == interval)
-                for block in blocks(len(ids), NUMBERS_AT_ONCE // table.shape[1] + 1):
-                    own = ids[block]
-                    self._rows.append(_Rows(table, own, table[own], interval))
+    def __init__(
+        self, state: TrainingState, updates: list[np.ndarray], lr: float, runtime: Runtime
+    ) -> None:
+        """`updates` begins with how often each input and each output row is updated."""
+        self._state, self._lr, self._runtime = state, lr, runtime
+        self._round = 0
+        self._arrivals: list[Callable[[], None]] = []  # each waits for an exchange, and applies it
+        self._tables: list[_SharedTable] = []
+        if runtime.ranks.size > 1:
+            # A row lags behind by its updates over its merges. The sum of that over all the rows
+            # is least if the merges follow the square root of the updates.
+            priorities = np.sqrt(np.concatenate([INPUT_PRIORITY * updates[0], updates[1]]))
+            self._schedule = MergeSchedule(priorities, MERGED_SHARE, ROUNDS, runtime.ranks.size)
+            inputs, outputs = state.tables[:2]
+            self._tables = [_SharedTable(inputs, 0), _SharedTable(outputs, len(inputs))]
 
-    def merge(self, round_: int, is_last: bool) -> None:
-        """Merge the rows that are due. Threads may go on training, and their changes are kept."""
-        if not self._rows:
-            return
-        for table, ids, merged, interval in self._rows:
-            if is_last or round_ % interval == 0:
-                snapshot = table[ids]
-                merged += combined(snapshot - merged, self._ranks)
-                table[ids] = merged if is_last else table[ids] + (merged - snapshot)
-        # Every task trains the topics and the tensor, so each rank's have converged, and the
-        # mean over the ranks is right.
-        averaged = [
-            array for name, array in self._state.arrays().items() if not name.startswith("word.")
-        ]
-        snapshot = np.concatenate([array.ravel() for array in averaged])
-        change = self._ranks.add(snapshot.copy()) / self._ranks.size - snapshot
-        parts = np.split(change, np.cumsum([array.size for array in averaged[:-1]]))
-        for array, part in zip(averaged, parts, strict=True):
-            array += part.reshape(array.shape)
+    def arrays(self) -> dict[str, np.ndarray]:
+        """What a checkpoint must hold. Each rank has its own, with its unmerged changes."""
+        merged = {f"merged.{i}": table.merged for i, table in enumerate(self._tables)}
+        return self._state.arrays() | merged
+
+    def resume(self, total: int) -> int:
+        """Restore the checkpoints, and return how many of this rank's `total` tokens are done.
+
+        The ranks save at different moments. All go on from the first rank's, and each keeps those
+        of its own changes that had not been merged by then.
+        """
+        ranks = self._runtime.ranks
+        done = self._runtime.checkpoints.restore("embed", self.arrays())
+        first_done, first_total = ranks.gather((done, total))[0]
+        if not self._tables:
+            return done
+        self._round = first_done * ROUNDS // first_total
+        if not any(ranks.gather(done)):
+            return 0
+        # A round's merge is taken in only at the end of the next.
+        rounds_behind = self._round - done * ROUNDS // total
+        is_merged = self._schedule.rounds_since_merge(self._round - 1) < rounds_behind
+        for table in self._tables:
+            table.rows -= table.merged
+            table.rows[is_merged[table.span] | (self._round == ROUNDS)] = 0
+        for array in [*(table.merged for table in self._tables), *self._averaged()]:
+            array *= ranks.rank == 0  # the sum is then the first rank's array
+            ranks.add(array)
+        for table in self._tables:
+            table.rows += table.merged
+        return first_done * total // first_total
+
+    def advance(self, done: int, total: int) -> None:
+        """End the rounds that are over. Threads may go on training, and their changes are kept."""
+        # A round is a share of the rank's own text, so all ranks have the same number.
+        while self._tables and self._round < done * ROUNDS // total:
+            self._take_in()
+            self._round += 1
+            is_last = self._round == ROUNDS
+            if is_last or self._round % ROUNDS_BETWEEN_AVERAGES == 0:
+                self._send_for_average(is_last)
+            if is_last:
+                every_row = np.arange(self._tables[-1].span.stop)
+                for rows in np.array_split(every_row, LAST_MERGE_PARTS):
+                    self._send(rows, is_last)
+                self._take_in()
+            else:
+                self._send(self._schedule.due(self._round), is_last)
+
+    def _take_in(self) -> None:
+        while self._arrivals:
+            self._arrivals.pop(0)()
+
+    def _send(self, rows: Offsets, is_last: bool) -> None:
+        """Begin to merge these rows, which are numbered through both tables."""
+        runtime, ranks = self._runtime, self._runtime.ranks
+        tasks = [(table, ids) for table in self._tables for ids in table.parts(rows, ranks.size)]
+        packed = list(runtime.map(lambda task: task[0].pack(task[1], is_last), tasks))
+        ages = np.minimum(self._schedule.rounds_since_merge(self._round - 1) + 1.0, self._round)
+        rates = self._lr * np.maximum(1 - (self._round - ages / 2) / ROUNDS, MIN_RATE_SHARE)
+
+        def combine(parts: list[tuple[int, Changes]]) -> Changes:
+            table, ids = tasks[parts[0][0]]
+            return table.combine([changes for _, changes in parts], rates[table.span][ids])
+
+        parts = [(task, changes) for task, (changes, _) in enumerate(packed)]
+        snapshots = [snapshot for _, snapshot in packed]
+        wait = ranks.begin(partial(runtime.combine, parts, combine))
+
+        def apply(arrived: tuple[tuple[_SharedTable, Offsets], Changes, np.ndarray | None]) -> None:
+            (table, ids), changes, snapshot = arrived
+            table.apply(ids, changes, snapshot)
+
+        self._arrivals.append(
+            lambda: runtime.each(apply, zip(tasks, wait(), snapshots, strict=True))
+        )
+
+    def _send_for_average(self, is_last: bool) -> None:
+        """Every task trains the topics and the tensor, so each rank's have converged."""
+        arrays, ranks = self._averaged(), self._runtime.ranks
+        snapshot = np.concatenate([array.ravel() for array in arrays], dtype=np.float32)
+        wait = ranks.begin(partial(ranks.add, snapshot / ranks.size))
+
+        def apply() -> None:
+            bounds = np.cumsum([array.size for array in arrays[:-1]])
+            parts = zip(arrays, np.split(wait(), bounds), np.split(snapshot, bounds), strict=True)
+            for array, mean, sent in parts:
+                since = 0 if is_last else array.ravel() - sent
+                array[...] = _as_stored(mean + since, array).reshape(array.shape)
+
+        self._arrivals.append(apply)
+
+    def _averaged(self) -> list[np.ndarray]:
+        """The projections are left out, as they are made anew from these after every few tasks."""
+        tables = self._state.tables
+        return [tables.topics, tables.weights, *self._state.tensor.factors]
+
+
+class _SharedTable:
+    def __init__(self, rows: np.ndarray, first: int) -> None:
+        self.rows, self.span = rows, slice(first, first + len(rows))
+        self.merged = rows.copy()  # each row as its last merge left it, the same on all ranks
+        self._combiner = Combiner(rows.shape[1])
+
+    def parts(self, rows: Offsets, ranks: int) -> list[Offsets]:
+        """Those of the rows that are this table's, in as many parts for each rank to combine."""
+        ids = rows[slice(*rows.searchsorted([self.span.start, self.span.stop]))] - self.span.start
+        count = ranks * -(-len(ids) * self.rows.shape[1] // (ranks * ENTRIES_AT_ONCE))
+        return [ids[part::count] for part in range(min(count, len(ids)))]
+
+    def pack(self, ids: Offsets, is_last: bool) -> tuple[Changes, np.ndarray | None]:
+        """The changes to these rows, and the rows themselves if training will go on."""
+        snapshot = self.rows.take(ids, axis=0)
+        changes = np.subtract(snapshot, self.merged.take(ids, axis=0), dtype=np.float32)
+        return Changes.of(changes), None if is_last else snapshot
+
+    def combine(self, changes: list[Changes], rates: np.ndarray) -> Changes:
+        by_rank = np.empty((len(changes), len(rates), self.rows.shape[1]), np.float32)
+        for own, rows in zip(changes, by_rank, strict=True):
+            own.rows(out=rows)
+        return Changes.of(self._combiner.combine(by_rank, (rates * FIXED_ONE**2).astype("f4")))
+
+    def apply(self, ids: Offsets, changes: Changes, snapshot: np.ndarray | None) -> None:
+        rows = changes.rows()
+        rows += self.merged.take(ids, axis=0)
+        self.merged[ids] = stored = _as_stored(rows, self.merged)
+        if snapshot is not None:
+            rows += self.rows.take(ids, axis=0)
+            rows -= snapshot
+            stored = _as_stored(rows, self.rows)
+        self.rows[ids] = stored
+
+
+def _as_stored(numbers: Floats, array: np.ndarray) -> np.ndarray:
+    """In the array's type. A table of fixed-point numbers takes the nearest that it can hold."""
+    if array.dtype.kind == "i":
+        largest = np.iinfo(array.dtype).max
+        numbers = np.rint(numbers, out=numbers).clip(-largest, largest, out=numbers)
+    return numbers.astype(array.dtype)

@@ -11,12 +11,14 @@ from ntsg.corpus import Corpus
 from ntsg.embedding import sampling
 from ntsg.embedding.constants import (
     GROUP_RATE,
+    MAX_RATE_FACTOR,
     MAX_TASK_SHARE,
     MIN_RATE_SHARE,
+    RATE_POWER_OF_RANKS,
     SLICE_WEIGHT_RATE,
 )
 from ntsg.embedding.hot_rows import HotRows
-from ntsg.embedding.replicas import Replicas, round_count
+from ntsg.embedding.replicas import Replicas
 from ntsg.embedding.state import TrainingState, check_not_diverged
 from ntsg.embedding.subwords import subword_rows
 from ntsg.embedding.workload import expected_updates, tokens_per_task
@@ -58,23 +60,21 @@ def run_epochs(
     job = make_job(corpus, tags, state.tables, settings)
     train = runtime.backend.trainer(job, state.tables)
     total, segments = epochs * tokens, corpus.segments(MAX_SEGMENT)
-    all_ranks_total = epochs * int(corpus.vocabulary.free_counts.sum())
-    rounds = round_count(all_ranks_total, ranks.size)
+    first_rate = lr * min(ranks.size**RATE_POWER_OF_RANKS, MAX_RATE_FACTOR)
     task_tokens = min(tokens_per_task(job, state.tables), total * MAX_TASK_SHARE)
     updates = expected_updates(corpus.vocabulary.free_counts, job, state.tables)
     hot_rows = HotRows(state.tables, updates, runtime.threads)
 
     def work(task: Task) -> tuple[Task, LossSample]:
         progress = (task.position - task.size / 2) / total  # at the middle of the task
-        rate = lr * max(1 - progress, MIN_RATE_SHARE)
+        rate = first_rate * max(1 - progress, MIN_RATE_SHARE)
         with hot_rows.private_copy(rate, task_tokens) as own:
             loss = train(own, task.ranges, rate, runtime.kernel_seed("sgd", task.position))
             check_not_diverged(own, lr)
         return task, loss
 
-    done, rounds_done = _resumed(state, total, rounds, runtime)
-    round_tokens = all_ranks_total / ranks.size / rounds
-    replicas = Replicas(state, [round_tokens * rows for rows in updates[:2]], ranks)
+    replicas = Replicas(state, updates, first_rate, runtime)
+    done = replicas.resume(total)
     with runtime.progress.stage("embed", total, done=done) as meter:
         for epoch in range(done // tokens, epochs):
             tasks = (t for t in _tasks(segments, epoch, task_tokens, runtime) if t.position > done)
@@ -82,34 +82,17 @@ def run_epochs(
             for count, (task, loss) in enumerate(runtime.map(work, tasks), 1):
                 if count % runtime.threads == 0:
                     state.update_tensor()
-                # A round is a share of the rank's own text, so all ranks have the same number.
-                while rounds_done < task.position * rounds // total:
-                    rounds_done += 1
-                    replicas.merge(rounds_done, rounds_done == rounds)
+                replicas.advance(task.position, total)
                 losses = LossSample(losses.total + loss.total, losses.terms + loss.terms)
                 meter.advance(task.size, loss.mean)
-                if ranks.rank == 0:
-                    runtime.checkpoints.offer("embed", task.position, state.arrays())
+                runtime.checkpoints.offer("embed", task.position, replicas.arrays())
             if (callback := settings.record.callback) and ranks.rank == 0:
                 vocabulary = corpus.vocabulary
                 words = list(vocabulary.integers if settings.ids else vocabulary.words)
                 vectors = state.tables.inputs[: len(words), : settings.dim].copy()
                 callback(Epoch(epoch + 1, epochs, losses.mean, words, vectors))
         check_not_diverged(state.tables, lr)
-        if ranks.rank == 0:
-            runtime.checkpoints.offer("embed", total, state.arrays(), final=True)
-
-
-def _resumed(state: TrainingState, total: int, rounds: int, runtime: Runtime) -> tuple[int, int]:
-    """Restore the first rank's checkpoint on every rank. Returns the tokens and rounds done."""
-    ranks = runtime.ranks
-    done = runtime.checkpoints.restore("embed", state.arrays()) if ranks.rank == 0 else 0
-    done, first_total = ranks.gather((done, total))[0]
-    if done:
-        for array in state.arrays().values():
-            array *= ranks.rank == 0  # the sum is then the first rank's array
-            ranks.add(array)
-    return done * total // first_total, done * rounds // first_total
+        runtime.checkpoints.offer("embed", total, replicas.arrays(), final=True)
 
 
 def make_job(

@@ -39,6 +39,3 @@ class MergeSchedule:
     def rounds_since_merge(self, round_: int) -> np.ndarray:
         """For each row. It is zero for one that is merged in this round."""
         return (self._phases + np.uint8(round_ % 256)) & self._masks
-
-    def intervals(self, rows: Offsets) -> np.ndarray:
-        return self._masks[rows] + 1.0

@@ -39,7 +39,8 @@ def estimate(
         # Vectors are finished while the parameters still live, and tasks copy the topics' rows.
         embedding = state + 2 * vectors + ngrams + 2 * tensor + (4 + 2 * threads) * per_topic
         embedding += 2 * vectors * settings.keep_outputs
-        embedding += (tables[0] + tables[1]) * (ranks > 1)  # as the ranks last agreed on them
+        merged = (tables[0] + tables[1]) * (ranks > 1)  # as the ranks last agreed on them
+        state, embedding = state + merged, embedding + 1.5 * merged  # with the changes on their way
     else:
         kept = counts * keep_probabilities(counts, settings.sample)
         state, scratch = 0, _counts_on_disk(kept, len(corpus.starts), settings.window)

@@ -19,7 +19,6 @@ from thread_ranks import on_ranks
 
 import ntsg
 from ntsg.corpus import read_corpus
-from ntsg.embedding.replicas import combined
 from ntsg.errors import InputError
 from ntsg.runtime.ranks import Ranks
 from ntsg.settings import Reading
@@ -98,14 +97,6 @@ def test_an_endless_line_is_divided_between_words(tmp_path, monkeypatch, name):
     shares = [" ".join(share).split() for share in shares_of(tmp_path / name, 3)]
     assert sorted(word for share in shares for word in share) == sorted(words)
     assert min(map(len, shares)) > 30_000
-
-
-def test_changes_at_right_angles_add_up_and_those_that_agree_are_averaged():
-    own = np.array([[1, 0], [3, 4], [0, 0], [2, 0]], np.float32)
-    other = np.array([[0, 2], [3, 4], [0, 0], [-1, 0]], np.float32)
-    ranks = Ranks()
-    ranks.add = lambda a: np.add(a, other if a.ndim == 2 else np.vecdot(other, other), out=a)
-    assert combined(own, ranks).tolist() == [[1, 2], [3, 4], [0, 0], [1, 0]]
 
 
 def test_a_long_record_stays_whole(tmp_path, monkeypatch):
@@ -220,18 +211,18 @@ from ntsg.embedding.replicas import Replicas
 from ntsg.io import checkpoints
 corpus, folder, fault = sys.argv[1:]
 checkpoints.SECONDS_BETWEEN_SAVES, checkpoints.GREATEST_SHARE_OF_TIME = 0, 1e9
-merge, rounds = Replicas.merge, []
-def faulty(self, round_, *others):
-    rounds.append(round_)
-    if MPI.COMM_WORLD.rank == 1 and round_ == 30 and fault != "none":
+advance, progress = Replicas.advance, []
+def faulty(self, done, total):
+    progress.append(100 * done // total)
+    if MPI.COMM_WORLD.rank == 1 and done > 0.7 * total and fault != "none":
         os.kill(os.getpid(), 9) if fault == "kill" else 1 / 0
-    merge(self, round_, *others)
-Replicas.merge = faulty
+    advance(self, done, total)
+Replicas.advance = faulty
 quick = {"dim": 24, "threads": 1, "progress": False}
 init = ntsg.train(corpus, model="skipgram", **quick) if folder == "init" else None
 model = ntsg.train(corpus, model="ntsg", topics=4, mpi=True, init=init, **quick,
                    checkpoint=None if init else folder)
-found = rounds[-1] - rounds[0], zlib.crc32(model.vectors.tobytes()), len(model.senses("bank"))
+found = min(progress), zlib.crc32(model.vectors.tobytes()), len(model.senses("bank"))
 os.write(1, b"%d %d %d\\n" % found)
 """
 
@@ -242,9 +233,8 @@ def test_a_fault_on_one_rank_ends_the_job_and_a_checkpoint_resumes_it(corpus_fil
     failed = launch(2, "-c", SCRIPT, corpus_file, tmp_path, fault)
     assert failed.returncode and failed.stderr.count("ZeroDivisionError") == (fault == "error")
     resumed = launch(2, "-c", SCRIPT, corpus_file, tmp_path, "none")
-    first, second = resumed.stdout.splitlines()
-    rounds, _, senses = map(int, first.split())
-    assert first == second and rounds < 20 and senses == 2
+    first, second = (list(map(int, line.split())) for line in resumed.stdout.splitlines())
+    assert first[1:] == second[1:] and first[0] > 50 and first[2] == 2
     assert "another ranks" in launch(1, "-c", SCRIPT, corpus_file, tmp_path, "none").stderr
 
 
