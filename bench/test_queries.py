@@ -58,7 +58,7 @@ def test_neighbors(often, record, model, keyed, who):
     record("queries", f"a query among {among} words", name, seconds, peer="gensim" in who)
 
 
-@pytest.mark.parametrize("who", ["gensim", "mean", "tag", "blocks"])
+@pytest.mark.parametrize("who", ["gensim", "mean", "arrays", "tag", "blocks"])
 @pytest.mark.parametrize("size", [0, 1])
 def test_texts(often, record, model, keyed, texts, size, who):
     from gensim.utils import tokenize
@@ -70,6 +70,7 @@ def test_texts(often, record, model, keyed, texts, size, who):
             lambda: [keyed.get_mean_vector([*tokenize(d, lower=True), "the"]) for d in documents],
         ),
         "mean": ("`document_vectors`", lambda: model.document_vectors(documents)),
+        "arrays": ("`tag_arrays`", lambda: len(model.tag_arrays(documents)["word"])),
         "tag": ("`tag_batch`", lambda: sum(map(len, model.tag_batch(documents)))),
         "blocks": (
             "`document_vectors`, blocks",

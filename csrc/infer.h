@@ -2,33 +2,62 @@
  * query always has the same answer. */
 #include "rows.h"
 
-/* The word's Pr(word | topic), or NULL if it is unknown or a stop word. */
-INLINE float *topic_row(const ntsg_infer_call *call, int32_t word) {
-    if (word < 0 || !call->topical.data[word]) return NULL;
-    return call->word_given_topic.data + (int64_t)word * call->mixtures.columns;
+/* The rows of a block are read twice, and stay in the first cache meanwhile. Each step is taken for
+ * all of its tiles before the next, so that the CPU overlaps them. */
+enum { EM_TILE = 8, EM_BLOCK = 32 };
+
+/* Pr(word | text) for a tile of rows. */
+INLINE void find_likelihoods(float *likelihoods, float *const *rows, const float *mixture,
+                             int64_t stride) {
+    vec sums[EM_TILE];
+    UNROLL for (int j = 0; j < EM_TILE; j++) sums[j] = splat(0);
+    for (int64_t d = 0; d < stride; d += WIDTH) {
+        const vec shares = load(mixture + d);
+        UNROLL for (int j = 0; j < EM_TILE; j++)
+            sums[j] = muladd(load(rows[j] + d), shares, sums[j]);
+    }
+    lane_sums(likelihoods, sums, EM_TILE);
 }
 
-/* mixture[t] becomes alpha + the tokens expected in t, normalised. It is faster when it is not
- * inlined into the loop over the documents. */
-static NOINLINE void em_step(const ntsg_infer_call *call, float *const *rows, int count,
-                             float *mixture) {
-    int stride = (int)call->mixtures.columns;
-    float expected[NTSG_MAX_TOPICS];
-    memset(expected, 0, stride * sizeof(float));
-    for (int i = 0; i < count; i += TILE) {
-        float likelihood[LINE];
-        tile_dots(likelihood, &mixture, 1, rows + i, TILE, stride);
-        for (int j = 0; j < TILE; j++) likelihood[j] = i + j < count ? 1 / likelihood[j] : 0;
-        for (int d = 0; d < stride; d += WIDTH) {
-            vec sum = load(expected + d);
-            UNROLL for (int j = 0; j < TILE; j++)
-                sum = muladd(load(rows[i + j] + d), splat(likelihood[j]), sum);
-            store(expected + d, sum);
-        }
+/* Add a tile of rows to `expected`, each with its weight. */
+INLINE void add_tile(float *expected, float *const *rows, const float *weights, int64_t stride) {
+    const float *row[EM_TILE];
+    vec weight[EM_TILE];
+    UNROLL for (int j = 0; j < EM_TILE; j++) row[j] = rows[j], weight[j] = splat(weights[j]);
+    for (int64_t d = 0; d < stride; d += WIDTH) {
+        vec sums[2] = {load(expected + d), splat(0)};
+        UNROLL for (int j = 0; j < EM_TILE; j++)
+            sums[j % 2] = muladd(load(row[j] + d), weight[j], sums[j % 2]);
+        store(expected + d, add(sums[0], sums[1]));
     }
-    float scale = 1 / (count + call->topics * call->alpha);
-    for (int t = 0; t < call->topics; t++)
-        mixture[t] = (call->alpha + mixture[t] * expected[t]) * scale;
+}
+
+/* mixture[t] becomes priors[t] + the tokens expected in t, normalised. `expected` is all zeros
+ * before and after. It is faster when it is not inlined into the loop over the documents. */
+static NOINLINE void em_step(const ntsg_infer_call *call, float *const *rows, int count,
+                             const float *priors, float *expected, float *mixture, int is_first) {
+    const int64_t stride = call->mixtures.columns;
+    for (int first = 0; first < count; first += EM_BLOCK) {
+        const int size = (int)smaller(count - first, EM_BLOCK);
+        float weights[EM_BLOCK + LINE];
+        for (int i = 0; i < size; i += EM_TILE) {
+            /* Only the first step finds the rows outside the cache. */
+            for (int j = first + i + EM_BLOCK, k = 0; is_first && k < EM_TILE && j < count; j++, k++)
+                for (int64_t d = 0; d < stride; d += LINE) prefetch(rows[j] + d);
+            float likelihoods[LINE];
+            find_likelihoods(likelihoods, rows + first + i, mixture, stride);
+            for (int j = 0; j < EM_TILE; j += WIDTH)
+                store(weights + i + j, divide(splat(1), load(likelihoods + j)));
+        }
+        memset(weights + size, 0, EM_TILE * sizeof(float));
+        for (int i = 0; i < size; i += EM_TILE)
+            add_tile(expected, rows + first + i, weights + i, stride);
+    }
+    const vec scale = splat(1 / (count + call->topics * call->alpha));
+    for (int64_t d = 0; d < stride; d += WIDTH) {
+        store(mixture + d, mul(muladd(load(mixture + d), load(expected + d), load(priors + d)), scale));
+        store(expected + d, splat(0));
+    }
 }
 
 /* An argmax that vectorises. Floats that are not negative have the same order as their bits, so
@@ -49,22 +78,31 @@ static uint16_t likeliest_topic(const float *row, const float *mixture, int stri
 static void infer(const void *arguments, void *scratch) {
     const ntsg_infer_call copy = *(const ntsg_infer_call *)arguments, *call = &copy;
     const int stride = (int)call->mixtures.columns;
+    _Alignas(64) float priors[NTSG_MAX_TOPICS], expected[NTSG_MAX_TOPICS], mixture[NTSG_MAX_TOPICS];
+    for (int t = 0; t < stride; t++) priors[t] = t < call->topics ? call->alpha : 0;
+    memset(expected, 0, stride * sizeof(float));
     for (int64_t document = 0; document < call->mixtures.rows; document++) {
         int64_t begin = call->starts.data[document], end = call->starts.data[document + 1];
-        float *rows[NTSG_MAX_SEGMENT + TILE], *mixture = call->mixtures.data + document * stride;
+        float *rows[NTSG_MAX_SEGMENT + EM_TILE];
+        uint16_t positions[NTSG_MAX_SEGMENT];
         int count = 0;
         for (int64_t i = begin; i < end; i++) {
-            rows[count] = topic_row(call, call->tokens.data[i]);
-            count += rows[count] != NULL;
+            const int32_t word = call->tokens.data[i], known_word = word < 0 ? 0 : word;
+            rows[count] = call->word_given_topic.data + (int64_t)known_word * stride;
+            positions[count] = (uint16_t)(i - begin);
+            count += (word >= 0) & (call->topical.data[known_word] != 0);
         }
-        for (int j = 0; j < TILE; j++) rows[count + j] = mixture; /* any row fills the last tile */
+        for (int j = 0; j < count && j < EM_BLOCK; j++)
+            for (int d = 0; d < stride; d += LINE) prefetch(rows[j] + d);
+        for (int j = 0; j < EM_TILE; j++) rows[count + j] = priors; /* any row fills the last tile */
         for (int t = 0; t < stride; t++) mixture[t] = t < call->topics ? 1.0f / call->topics : 0;
         for (int iteration = 0; iteration < call->iterations; iteration++)
-            em_step(call, rows, count, mixture);
-        for (int64_t i = begin; call->tags.data && i < end; i++) {
-            const float *row = topic_row(call, call->tokens.data[i]);
-            call->tags.data[i] = row ? likeliest_topic(row, mixture, stride, call->topics)
-                                     : (uint16_t)call->topics;
-        }
+            em_step(call, rows, count, priors, expected, mixture, iteration == 0);
+        memcpy(call->mixtures.data + document * stride, mixture, stride * sizeof(float));
+        if (!call->tags.data) continue;
+        uint16_t *tags = call->tags.data + begin;
+        for (int64_t i = 0; i < end - begin; i++) tags[i] = (uint16_t)call->topics;
+        for (int j = 0; j < count; j++)
+            tags[positions[j]] = likeliest_topic(rows[j], mixture, stride, call->topics);
     }
 }

@@ -182,8 +182,9 @@ typedef struct {
     ntsg_int32s words;
     ntsg_floats contexts;
     ntsg_int8s cases;
-    int32_t sharpened;
+    int32_t sharpened, only_likeliest;
     ntsg_floats prototype_probabilities, sense_probabilities;
+    ntsg_int32s likeliest;
 } ntsg_posteriors_call;
 
 typedef struct {

@@ -34,38 +34,108 @@ INLINE void prefetch_prototypes(const ntsg_posteriors_call *call, int64_t target
     prefetch(tables->capital_shares.data + rows.first);
 }
 
-/* Writes the prototypes' odds, and returns their sum plus the odds of "none of these". */
-INLINE float find_odds(const ntsg_sense_tables *tables, row_range rows, const float *context,
-                       int letter_case, float *odds) {
-    const int size = (int)tables->codes.columns;
-    const float squared_length = dot(context, context, size);
-    const float evidence = squared_length * squared_length;
-    /* Pr(case | prototype) is 0.5 + case_slope * (its share of capitals - 0.5). */
-    const float case_slope = (float)letter_case * (1 - 2 * tables->case_error_rate);
-    float total = 0, total_prior = 0, case_probability = 0;
-    /* `odds` first holds the dot products with the prototypes' bytes. */
-    scan_range(tables->codes.data + rows.first * size, rows.count, size, context, odds, 0);
-    for (int64_t done = 0; done < rows.count; done += WIDTH) {
-        const int64_t row = rows.first + done, count = smaller(rows.count - done, WIDTH);
-        float logits[WIDTH] = {0}, likelihoods[WIDTH], *block = odds + done;
-        for (int i = 0; i < count; i++) {
-            float expected = tables->strictness * tables->lengths.data[row + i] * evidence;
-            logits[i] = tables->logit_scale * (block[i] * tables->scales.data[row + i] - expected);
-        }
-        store(likelihoods, exponential(clamp(load(logits), MAX_LOGIT), 7));
-        for (int i = 0; i < count; i++) {
-            const float prior = tables->priors.data[row + i];
-            const float share = tables->capital_shares.data[row + i];
-            const float prior_with_case = prior * (0.5f + case_slope * (share - 0.5f));
-            block[i] = prior_with_case * likelihoods[i];
-            total += block[i];
-            total_prior += prior;
-            case_probability += prior_with_case;
-        }
+/* Targets whose odds are found together. Each step is a chain of operations that wait for each
+ * other, so it is taken for all the targets before the next begins, and the CPU overlaps them. */
+enum { ODDS_GROUP = LINE };
+typedef struct {
+    _Alignas(64) int16_t contexts[NTSG_MAX_WIDTH]; /* rounded, end to end */
+    int32_t dots[ODDS_GROUP][LINE];                /* with a LINE of each target's prototypes */
+    vec priors[ODDS_GROUP], priors_with_case[ODDS_GROUP]; /* their sums so far */
+    float steps[ODDS_GROUP], evidence[ODDS_GROUP];        /* a step is an entry of one */
+    row_range rows[ODDS_GROUP];
+    int64_t first_target, count;
+} target_group;
+
+INLINE void round_contexts(const ntsg_posteriors_call *call, target_group *group) {
+    const int size = (int)call->contexts.columns;
+    const float *contexts = call->contexts.data + group->first_target * size;
+    float squares[ODDS_GROUP];
+    for (int k = 0; k < group->count; k++)
+        squares[k] = dot(contexts + k * size, contexts + k * size, size);
+    for (int k = 0; k < group->count; k++) {
+        group->evidence[k] = squares[k] * squares[k];
+        group->steps[k] = step_of_query(squares[k]);
     }
-    /* A use that fits no sense is taken to have capitals as often as the word as a whole. */
-    case_probability = total_prior > 0 ? case_probability / total_prior : 0.5f;
-    return total + tables->unmatched_prior * evidence * case_probability;
+    for (int k = 0; k < group->count; k++)
+        round_to_steps(contexts + k * size, size, group->steps[k], group->contexts + k * size);
+}
+
+/* Write the odds of a LINE of a target's prototypes, from the `first` on. */
+INLINE void find_odds(const ntsg_posteriors_call *call, target_group *group, int k, int64_t first) {
+    const ntsg_sense_tables *tables = &call->tables;
+    const int64_t target = group->first_target + k, count = group->rows[k].count - first;
+    /* Pr(case | prototype) is 0.5 + case_slope * (its share of capitals - 0.5). */
+    const int letter_case = call->cases.data ? call->cases.data[target] : 0;
+    const vec case_slope = splat((float)letter_case * (1 - 2 * tables->case_error_rate));
+    const vec half = splat(0.5f), strictness = splat(tables->strictness * group->evidence[k]);
+    for (int i = 0; i < LINE && i < count; i += WIDTH) {
+        const int64_t row = group->rows[k].first + first + i, left = count - i;
+        const vec dots = mul(load_ints(group->dots[k] + i), splat(group->steps[k]));
+        const vec score = mul(dots, load_first(tables->scales.data + row, left));
+        const vec expected = mul(load_first(tables->lengths.data + row, left), strictness);
+        const vec logit = mul(sub(score, expected), splat(tables->logit_scale));
+        const vec prior = load_first(tables->priors.data + row, left);
+        const vec share = sub(load_first(tables->capital_shares.data + row, left), half);
+        const vec prior_with_case = mul(prior, muladd(share, case_slope, half));
+        group->priors[k] = add(group->priors[k], prior);
+        group->priors_with_case[k] = add(group->priors_with_case[k], prior_with_case);
+        const int64_t columns = call->prototype_probabilities.columns;
+        store_first(call->prototype_probabilities.data + target * columns + first + i,
+                    mul(prior_with_case, exponential(clamp(logit, MAX_LOGIT), 7)), left);
+    }
+}
+
+/* Write the odds of the targets' prototypes, and those of "none of these" in its column. */
+INLINE void find_group_odds(const ntsg_posteriors_call *call, target_group *group) {
+    const ntsg_sense_tables *tables = &call->tables;
+    const int size = (int)tables->codes.columns;
+    const int32_t *words = call->words.data + group->first_target;
+    int64_t most = 0;
+    for (int k = 0; k < ODDS_GROUP; k++) group->priors[k] = group->priors_with_case[k] = splat(0);
+    for (int k = 0; k < group->count; k++) {
+        group->rows[k] = rows_of(&tables->ranges, words[k], call->prototype_probabilities.columns);
+        most = larger(most, group->rows[k].count);
+    }
+    round_contexts(call, group);
+    for (int64_t first = 0; first < most; first += LINE) {
+        for (int k = 0; k < group->count; k++) {
+            if (!first && group->first_target + k + 2 * TARGETS_AHEAD < call->words.rows)
+                prefetch_prototypes(call, group->first_target + k);
+            const int count = (int)smaller(group->rows[k].count - first, LINE);
+            for (int i = 0; i < count; i += BYTE_ROWS) {
+                const int8_t *codes = tables->codes.data + (group->rows[k].first + first + i) * size;
+                byte_dots(group->dots[k] + i, codes, count - i, size, group->contexts + k * size, 0);
+            }
+        }
+        for (int k = 0; k < group->count; k++) find_odds(call, group, k, first);
+    }
+    float priors[ODDS_GROUP], priors_with_case[ODDS_GROUP];
+    lane_sums(priors, group->priors, ODDS_GROUP);
+    lane_sums(priors_with_case, group->priors_with_case, ODDS_GROUP);
+    for (int k = 0; k < group->count; k++) {
+        /* A use that fits no sense is taken to have capitals as often as the word as a whole. */
+        const float case_probability = priors[k] > 0 ? priors_with_case[k] / priors[k] : 0.5f;
+        const int64_t row_end = (group->first_target + k + 1) * call->sense_probabilities.columns;
+        call->sense_probabilities.data[row_end - 1] =
+            tables->unmatched_prior * group->evidence[k] * case_probability;
+    }
+}
+
+INLINE void find_all_odds(const ntsg_posteriors_call *call) {
+    const int64_t most = smaller(ODDS_GROUP, NTSG_MAX_WIDTH / call->tables.codes.columns);
+    target_group group;
+    memset(group.dots, 0, sizeof group.dots);
+    for (group.first_target = 0; group.first_target < call->words.rows; group.first_target += most) {
+        group.count = smaller(most, call->words.rows - group.first_target);
+        find_group_odds(call, &group);
+    }
+}
+
+/* A key whose order is that of the odds, and on a tie that of the earlier sense. */
+INLINE uint64_t ranked(float odds, int sense) {
+    uint32_t bits;
+    memcpy(&bits, &odds, sizeof bits);
+    return (uint64_t)bits << 32 | (uint32_t)~sense;
 }
 
 static void posteriors(const void *arguments, void *scratch) {
@@ -73,37 +143,39 @@ static void posteriors(const void *arguments, void *scratch) {
     const ntsg_sense_tables *tables = &call->tables;
     const int64_t max_prototypes = call->prototype_probabilities.columns;
     const int none = (int)call->sense_probabilities.columns - 1; /* the column of "none of these" */
+    find_all_odds(call);
     for (int64_t target = 0; target < call->words.rows; target++) {
-        if (target + 2 * TARGETS_AHEAD < call->words.rows) prefetch_prototypes(call, target);
         const row_range rows = rows_of(&tables->ranges, call->words.data[target], max_prototypes);
         const int8_t *senses = tables->senses.data + rows.first;
         float *of_prototype = call->prototype_probabilities.data + target * max_prototypes;
         float *of_sense = call->sense_probabilities.data + target * (none + 1);
         if (!rows.count) { /* a word without prototypes has one sense, which fits every context */
-            of_sense[0] = 1;
+            of_sense[0] = 1, of_sense[none] = 0;
+            call->likeliest.data[target] = 0;
             continue;
         }
-        const float *context = call->contexts.data + target * call->contexts.columns;
-        const int letter_case = call->cases.data ? call->cases.data[target] : 0;
-        const float normalizer = 1 / find_odds(tables, rows, context, letter_case, of_prototype);
-        float unmatched = 1;
+        float total = of_sense[none];
+        uint64_t best = ranked(total, none);
         for (int64_t i = 0; i < rows.count; i++) {
-            /* A prototype that has no sense gets zero, which is added to sense 0 to save a branch.
-             * Its probability is thus left to "none of these". */
-            int has_sense = (senses[i] >= 0) & (senses[i] < none);
-            of_prototype[i] *= normalizer * (float)has_sense;
-            unmatched -= of_prototype[i];
-            of_sense[senses[i] & -has_sense] += of_prototype[i];
+            /* A prototype that has no sense leaves its odds to "none of these". */
+            const int sense = is_row(senses[i], none) ? senses[i] : none;
+            const uint64_t rank = ranked(of_sense[sense] += of_prototype[i], sense);
+            best = rank > best ? rank : best;
+            total += of_prototype[i];
         }
-        of_sense[none] = unmatched > 0 ? unmatched : 0;
-        if (!call->sharpened) continue;
+        call->likeliest.data[target] = (uint32_t)~best < (uint32_t)none ? (int32_t)~best : -1;
+        if (call->only_likeliest) continue;
 
         float sum_of_cubes = 0;
-        for (int sense = 0; sense <= none; sense++)
+        for (int sense = 0; sense <= none; sense++) {
+            of_sense[sense] /= total;
             sum_of_cubes += of_sense[sense] * of_sense[sense] * of_sense[sense];
-        for (int64_t i = 0; i < rows.count; i++)
-            if (senses[i] >= 0 && senses[i] < none)
+        }
+        for (int64_t i = 0; i < rows.count; i++) {
+            of_prototype[i] = is_row(senses[i], none) ? of_prototype[i] / total : 0;
+            if (call->sharpened && is_row(senses[i], none))
                 of_prototype[i] *= of_sense[senses[i]] * of_sense[senses[i]] / sum_of_cubes;
+        }
     }
 }
 

@@ -8,18 +8,19 @@
 
 enum { QUERY_STEPS = 32000, BYTES_AHEAD = 2048 };
 
-/* Scale the query to length QUERY_STEPS, at which no dot product with a row of bytes can overflow,
- * and round it. Returns the factor that undoes the scaling. */
-INLINE float round_query(const float *query, int stride, int16_t *rounded) {
-    float length = sqrtf(dot(query, query, stride)), steps = QUERY_STEPS / length;
-    if (!(length > 1e-30f && length < 1e30f)) {
+/* A query is scaled to length QUERY_STEPS, at which no dot product with a row of bytes can
+ * overflow. This is the factor that undoes the scaling, or zero if the query has no direction. */
+INLINE float step_of_query(float squared_length) {
+    return squared_length > 0 && squared_length < INFINITY ? sqrtf(squared_length) / QUERY_STEPS : 0;
+}
+
+INLINE void round_to_steps(const float *query, int stride, float step, int16_t *rounded) {
+    if (step == 0) {
         memset(rounded, 0, stride * sizeof *rounded);
-        return 0;
+        return;
     }
-    for (int d = 0; d < stride; d += LINE) {
-        NO_UNROLL for (int j = d; j < d + LINE; j++) rounded[j] = (int16_t)(query[j] * steps);
-    }
-    return length / QUERY_STEPS;
+    for (int d = 0; d < stride; d += WIDTH)
+        store_truncated(rounded + d, mul(load(query + d), splat(1 / step)));
 }
 
 /* The dot product of the query with each row. It prefetches `ahead` bytes in advance. */
@@ -27,7 +28,8 @@ INLINE void scan_range(const int8_t *codes, int64_t rows, int32_t stride, const 
                        float *dots, const int ahead) {
     int16_t rounded[NTSG_MAX_WIDTH];
     int32_t sums[BYTE_ROWS];
-    float step = round_query(query, stride, rounded);
+    const float step = step_of_query(dot(query, query, stride));
+    round_to_steps(query, stride, step, rounded);
     int64_t row = 0;
     for (; row + BYTE_ROWS <= rows; row += BYTE_ROWS) {
         byte_dots(sums, codes + row * stride, BYTE_ROWS, stride, rounded, ahead);

@@ -8,6 +8,9 @@
  *   nonzero_lanes(a)      a bit for each lane, which is set unless the lane is zero
  *   gather(table, ids)    table[ids[0]], table[ids[1]] and so on
  *   store_bytes(p, a)     rounds lanes between -127 and 127 to the nearest byte
+ *   store_truncated(p, a) cuts lanes that fit 16 bits down to integers, toward zero
+ *   load_first(p, count)  touches only the first `count` > 0 floats, and has zeros in the other lanes
+ *   store_first(p, a, count)  likewise
  *   atomic_increment(p)   adds one to a 16-bit count that threads share, and returns the new count
  *
  * Loads and stores need no alignment, though aligned rows are faster. */
@@ -57,6 +60,7 @@ INLINE int lowest_bit(uint64_t bits) {
 #define X86(operation) _mm512_##operation
 typedef __m512 vec;
 
+INLINE vec load_ints(const int32_t *p) { return _mm512_cvtepi32_ps(_mm512_loadu_si512(p)); }
 INLINE vec load_counts(const uint16_t *p) {
     return _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(_mm256_loadu_si256((const __m256i *)p)));
 }
@@ -95,6 +99,9 @@ INLINE void store_bytes(int8_t *p, vec a) {
 #define X86(operation) _mm256_##operation
 typedef __m256 vec;
 
+INLINE vec load_ints(const int32_t *p) {
+    return _mm256_cvtepi32_ps(_mm256_loadu_si256((const __m256i *)p));
+}
 INLINE vec load_counts(const uint16_t *p) {
     return _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(_mm_loadu_si128((const __m128i *)p)));
 }
@@ -185,6 +192,7 @@ INLINE vec minimum(vec a, vec b) { return choose(a < b, a, b); }
 typedef float vec;
 
 INLINE vec splat(float x) { return x; }
+INLINE vec load_ints(const int32_t *p) { return (float)*p; }
 INLINE vec load_counts(const uint16_t *p) { return *p; }
 INLINE vec load_bytes(const int8_t *p) { return *p; }
 INLINE vec pair_sums(vec a, vec b) { return a + b; }
@@ -234,6 +242,51 @@ INLINE vec muladd(vec a, vec b, vec c) { return a * b + c; }
 #define quad_sums pair_sums /* never reached with four lanes or fewer */
 #endif
 
+#if defined(NTSG_AVX512)
+#define FIRST_LANES(count) (__mmask16)(0xffffu >> (WIDTH - ((count) < WIDTH ? (count) : WIDTH)))
+INLINE vec load_first(const float *p, int64_t count) {
+    return _mm512_maskz_loadu_ps(FIRST_LANES(count), p);
+}
+INLINE void store_first(float *p, vec a, int64_t count) {
+    _mm512_mask_storeu_ps(p, FIRST_LANES(count), a);
+}
+INLINE void store_truncated(int16_t *p, vec a) {
+    _mm256_storeu_si256((__m256i *)p, _mm512_cvtepi32_epi16(_mm512_cvttps_epi32(a)));
+}
+#elif defined(NTSG_AVX2)
+INLINE __m256i first_lanes(int64_t count) {
+    const __m256i lanes = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(count < WIDTH ? (int)count : WIDTH), lanes);
+}
+INLINE vec load_first(const float *p, int64_t count) {
+    return _mm256_maskload_ps(p, first_lanes(count));
+}
+INLINE void store_first(float *p, vec a, int64_t count) {
+    _mm256_maskstore_ps(p, first_lanes(count), a);
+}
+INLINE void store_truncated(int16_t *p, vec a) {
+    __m256i ints = _mm256_cvttps_epi32(a);
+    __m128i low = _mm256_castsi256_si128(ints), high = _mm256_extracti128_si256(ints, 1);
+    _mm_storeu_si128((__m128i *)p, _mm_packs_epi32(low, high));
+}
+#else
+INLINE vec load_first(const float *p, int64_t count) {
+    float lanes[WIDTH];
+    UNROLL for (int i = 0; i < WIDTH; i++) lanes[i] = i < count ? p[i] : 0;
+    return load(lanes);
+}
+INLINE void store_first(float *p, vec a, int64_t count) {
+    float lanes[WIDTH];
+    store(lanes, a);
+    UNROLL for (int i = 0; i < WIDTH; i++) if (i < count) p[i] = lanes[i];
+}
+INLINE void store_truncated(int16_t *p, vec a) {
+    float lanes[WIDTH];
+    store(lanes, a);
+    for (int i = 0; i < WIDTH; i++) p[i] = (int16_t)lanes[i];
+}
+#endif
+
 #define LINE 16 /* floats in a cache line; every row is a whole number of lines */
 
 /* The sum of the lanes of each of `count` vectors, in order. `v` is overwritten, and `sums` is
@@ -272,8 +325,7 @@ INLINE void byte_dots(int32_t *sums, const int8_t *codes, int rows, int stride,
             prefetch(codes + ahead + d * BYTE_ROWS + 64 * k);
         UNROLL for (int i = 0; i < BYTE_ROWS; i++) {
             __m256i bytes = _mm256_loadu_si256((const __m256i *)(row[i] + d));
-            __m512i products = _mm512_madd_epi16(_mm512_cvtepi8_epi16(bytes), part);
-            wide[i] = _mm512_add_epi32(wide[i], products);
+            wide[i] = _mm512_dpwssd_epi32(wide[i], _mm512_cvtepi8_epi16(bytes), part);
             in_register(wide[i]);
         }
     }

@@ -28,7 +28,7 @@ from ntsg.queries.imported import imported_parts
 from ntsg.queries.lookup import Lookup, Term, Word
 from ntsg.queries.neighbors import Neighbors, named, search, search_among, search_limits
 from ntsg.queries.senses import Sense, describe_senses, list_senses
-from ntsg.queries.tokens import Token, tag_texts
+from ntsg.queries.tokens import TEXTS_AT_ONCE, Token, as_columns, label_texts, tag_texts
 from ntsg.queries.topical import TopicalWords
 from ntsg.queries.wordlist import WordList, words_of
 from ntsg.runtime import batches
@@ -566,9 +566,26 @@ class Model:
             >>> list(model.tag_batch(["river bank", "apple juice"]))
         """
         check_has_contexts(self.parts.space)
-        return chain.from_iterable(
-            self._over_texts(partial(tag_texts, self.parts, self.backend), self._texts(texts))
-        )
+        tag = partial(tag_texts, self.parts, self.backend)
+        return chain.from_iterable(self._over_texts(tag, self._texts(texts), TEXTS_AT_ONCE))
+
+    def tag_arrays(self, texts: Source) -> dict[str, np.ndarray]:
+        """What `tag_batch` gives, as columns of integers with an entry for each token.
+
+        `text` is the index of the token's text, `start` and `end` are its offsets there, and `word`
+        is its index in `words`. An unknown `word` is -1, and so is a `topic` or a `sense` that is
+        None in a `Token`. The result takes 36 bytes a token.
+
+        Args:
+            texts: Strings or token lists, a data frame, or the `Path` of a corpus.
+
+        Example:
+            >>> columns = model.tag_arrays(["river bank", "apple juice"])
+            >>> columns["sense"][columns["text"] == 0]
+        """
+        check_has_contexts(self.parts.space)
+        label = partial(label_texts, self.parts, self.backend)
+        return as_columns(list(self._over_texts(label, self._texts(texts), TEXTS_AT_ONCE)))
 
     def document_vectors(self, texts: Source, method: str = "mean") -> Any:
         """One row a text. A text with no known word gets zeros.
@@ -773,6 +790,8 @@ class Model:
         return map(self._lookup.spelt, texts if isinstance(texts, np.ndarray) else rows_of(texts))
 
     def _texts(self, texts: Source) -> Iterator[Text]:
+        if type(texts) is list and set(map(type, texts)) == {str}:  # only for speed
+            return iter(texts)
         return read_texts(self._spelt(texts))
 
     def _static(self, words: Sequence[Word]) -> tuple[Ids, Floats]:
@@ -868,11 +887,14 @@ class Model:
         return arguments.emptied(answer(batch), skipped)
 
     def _over_texts(
-        self, work: Callable[[list[Text]], Result], texts: Iterable[Text]
+        self,
+        work: Callable[[list[Text]], Result],
+        texts: Iterable[Text],
+        max_texts: int = batches.MAX_TEXTS,
     ) -> Iterator[Result]:
         # A stream is read after its query has returned, so each batch checks the file itself.
         checked = partial(_checking_file(lambda model, batch: work(batch)), self)
-        return batches.in_batches(checked, texts, len, self.threads, batches.MAX_TEXTS)
+        return batches.in_batches(checked, texts, len, self.threads, max_texts)
 
     def _over_ids(
         self, work: Callable[[Ids, Offsets], Result], texts: Iterable[Text]

@@ -125,8 +125,10 @@ class PosteriorsCall(NamedTuple):
     contexts: Floats  # (targets, size)
     cases: Codes  # (targets,): 1 for a capital, -1 for lower case, 0 if unknown; optional
     sharpened: bool
+    only_likeliest: bool  # if so, the next two are only room to work in
     prototype_probabilities: Written[Floats]  # (targets, max prototypes), given as zeros
     sense_probabilities: Written[Floats]  # (targets, max senses + 1), given as zeros
+    likeliest: Written[Ids]  # (targets,): the likeliest sense, or -1 for "none of these"
 
 
 class MeaningsCall(NamedTuple):

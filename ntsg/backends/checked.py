@@ -152,6 +152,7 @@ class Backend:
         """
         check_topic_table(word_given_topic, np.float32, topics)
         check_array("topical", topical, np.uint8, len(word_given_topic))
+        require(len(topical), "there are no words")
         check_array("tokens", tokens, np.int32, None)
         check_starts(starts, len(tokens), 0, jobs.MAX_SEGMENT)
         check_range("tokens", tokens[starts[0] : starts[-1]], -1, len(topical) - 1)
@@ -431,18 +432,35 @@ class SenseKernels:
     ) -> Posteriors:
         """See `Inventory.posteriors`. The result has room for `rows` prototypes and for `senses`
         senses of each word."""
+        call = self._run_posteriors(words, contexts, cases, rows, senses, sharpened, False)
+        return Posteriors(call.prototype_probabilities, call.sense_probabilities)
+
+    def likeliest(self, words: Ids, contexts: Floats, cases: Codes, rows: int, senses: int) -> Ids:
+        """The sense with the greatest posterior, or -1 for "none of these"."""
+        return self._run_posteriors(words, contexts, cases, rows, senses, False, True).likeliest
+
+    def _run_posteriors(
+        self,
+        words: Ids,
+        contexts: Floats,
+        cases: Codes,
+        rows: int,
+        senses: int,
+        sharpened: bool,
+        only_likeliest: bool,
+    ) -> calls.PosteriorsCall:
         check_array("words", words, np.int32, len(contexts))
         check_array("contexts", contexts, np.float32, len(words), self._size)
         check_array("cases", cases, np.int8, len(words) if len(cases) else 0)
         require(senses > 0, "every word needs room for a sense")
         of_prototypes = np.zeros((len(words), rows), np.float32)
         of_senses = np.zeros((len(words), senses + 1), np.float32)
-        self._run_unchecked(
-            calls.PosteriorsCall(
-                self._tables, words, contexts, cases, sharpened, of_prototypes, of_senses
-            )
+        results = of_prototypes, of_senses, np.empty(len(words), np.int32)
+        call = calls.PosteriorsCall(
+            self._tables, words, contexts, cases, sharpened, only_likeliest, *results
         )
-        return Posteriors(of_prototypes, of_senses)
+        self._run_unchecked(call)
+        return call
 
     def meanings(
         self, readout: Floats, words: Ids, vectors: Floats, weights: Floats, contexts: Floats

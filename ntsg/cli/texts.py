@@ -16,7 +16,8 @@ from ntsg.cli.tagged import json_lines, tagged_lines
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
-from ntsg.runtime.batches import MAX_TEXTS, batched, in_batches
+from ntsg.queries.tokens import TEXTS_AT_ONCE
+from ntsg.runtime.batches import batched, in_batches
 from ntsg.runtime.progress import Meter, Progress
 from ntsg.runtime.threads import available_cores, ordered_map
 from ntsg.sources import list_files, read_documents, read_texts
@@ -40,7 +41,7 @@ def tag(
     model = ntsg.load(path, threads=threads)
     documents = read_documents(files, given_reading(flags), keep_blank=True)
     lines = partial(json_lines if json else tagged_lines, model)
-    batches = batched(documents, lambda document: len(document.text), MAX_TEXTS)
+    batches = batched(documents, lambda document: len(document.text), TEXTS_AT_ONCE)
     for batch in ordered_map(lines, batches, threads or available_cores()):
         sys.stdout.write(batch)
 

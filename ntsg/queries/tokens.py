@@ -8,13 +8,15 @@ import numpy as np
 
 from ntsg.arrays import Ids, Offsets, blocks
 from ntsg.backends import Backend
+from ntsg.backends.interner import count_lines
 from ntsg.backends.objects import records, stretches
 from ntsg.corpus import Encoder
+from ntsg.corpus.encoder import Encoded
 from ntsg.corpus.targets import Targets
 from ntsg.parts import Parts
-from ntsg.senses.inventory import UNMATCHED
 from ntsg.text import Text
 
+TEXTS_AT_ONCE = 1 << 12  # at most; a batch looks up each of its distinct words only once
 TARGETS_AT_ONCE = 1 << 12  # fewer would stay in cache, but wait for the GIL more often
 
 
@@ -66,19 +68,49 @@ class Labels(NamedTuple):
 
 
 def label_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Labels:
-    (ids, marks, starts), spans = Encoder(parts.tokenizer, parts.vocabulary).locate(texts)
-    labels, inventory = np.zeros((len(ids), 2), np.int32), parts.inventory
-    labels[:, 0] = parts.topics.tags(backend, ids, starts) if parts.topics else -1
-    at = np.flatnonzero(parts.needs_context[ids])
+    (ids, marks, starts), spans = _located(Encoder(parts.tokenizer, parts.vocabulary), texts)
+    at = np.flatnonzero(parts.needs_context.take(ids))
     ambiguous = Targets.in_texts(ids, marks, starts, at)
+    cases, senses = ambiguous.cases(), np.zeros(len(ids), np.int32)
     for block in blocks(len(at), TARGETS_AT_ONCE):
         targets = ambiguous.take(block)
         contexts = parts.space.encode(backend, targets)
-        senses = inventory.posteriors(backend, targets.words, contexts, targets.cases()).senses
-        best = senses.argmax(axis=1)
-        labels[targets.at, 1] = np.where(best < senses.shape[1] - 1, best, UNMATCHED)
-    labels[ids < 0] = -1
+        senses[targets.at] = parts.inventory.likeliest(
+            backend, targets.words, contexts, cases[block]
+        )
+    topics = parts.topics.tags(backend, ids, starts) if parts.topics else -1
+    # An unknown word's id of -1 has every bit set, and so makes its labels -1 too.
+    labels, unknown = np.empty((len(ids), 2), np.int32), np.minimum(ids, 0)
+    np.bitwise_or(topics, unknown, out=labels[:, 0])
+    np.bitwise_or(senses, unknown, out=labels[:, 1])
     return Labels(starts, ids, np.ascontiguousarray(spans, np.int64), labels)
+
+
+def _located(encoder: Encoder, texts: Sequence[Any]) -> tuple[Encoded, Offsets]:
+    """`Encoder.locate`, without a step in Python for each text if all are plain lines."""
+    try:
+        lines = b"\n".join([*map(str.encode, texts), b""])
+    except (TypeError, UnicodeEncodeError):  # for a list of tokens, or a lone surrogate
+        return encoder.locate(texts)
+    is_plain = texts and count_lines(lines) == len(texts)
+    return encoder.locate_in_lines(lines) if is_plain else encoder.locate(texts)
+
+
+def as_columns(batches: list[Labels]) -> dict[str, np.ndarray]:
+    """The tokens of all the batches, as `Model.tag_arrays` describes them."""
+
+    def joined(parts: list[np.ndarray], dtype: type) -> np.ndarray:
+        return np.concatenate([np.empty(0, dtype), *parts])
+
+    lengths = joined([np.diff(batch.starts) for batch in batches], np.int64)
+    return {
+        "text": np.arange(len(lengths), dtype=np.int64).repeat(lengths),
+        "start": joined([batch.spans[:, 0] for batch in batches], np.int64),
+        "end": joined([batch.spans[:, 1] for batch in batches], np.int64),
+        "word": joined([batch.ids for batch in batches], np.int32),
+        "topic": joined([batch.labels[:, 0] for batch in batches], np.int32),
+        "sense": joined([batch.labels[:, 1] for batch in batches], np.int32),
+    }
 
 
 def tag_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Iterator[list[Token]]:

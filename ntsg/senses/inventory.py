@@ -235,9 +235,8 @@ class Inventory:
 
         With `sharpened`, the prototypes' probabilities are as if each sense's had been cubed.
         """
-        max_rows, max_senses = np.maximum.reduce(self._sizes.take(words, 1), 1, initial=1).tolist()
         posteriors = self._kernels(backend).posteriors(
-            words, contexts, cases, max_rows, max_senses, sharpened
+            words, contexts, cases, *self._max_sizes(words), sharpened
         )
         if len(self._classified):
             cases = cases if len(cases) else np.zeros(len(words), np.int8)
@@ -247,6 +246,20 @@ class Inventory:
                 features = self.features(backend, word, contexts[own], cases[own])
                 self._classify(word, features, posteriors, own, sharpened)
         return posteriors
+
+    def likeliest(self, backend: Backend, words: Ids, contexts: Floats, cases: Codes) -> Ids:
+        """The sense with the greatest of `posteriors`, or UNMATCHED."""
+        best = self._kernels(backend).likeliest(words, contexts, cases, *self._max_sizes(words))
+        if len(self._classified) and (uses := np.isin(words, self._classified)).any():
+            senses = self.posteriors(backend, words[uses], contexts[uses], cases[uses]).senses
+            found = senses.argmax(axis=1)
+            best[uses] = np.where(found < senses.shape[1] - 1, found, UNMATCHED)
+        return best
+
+    def _max_sizes(self, words: Ids) -> tuple[int, int]:
+        """The most rows that any of the words has, and the most senses."""
+        rows, senses = np.maximum.reduce(self._sizes.take(words, 1), 1, initial=1).tolist()
+        return rows, senses
 
     def features(self, backend: Backend, word: int, contexts: Floats, cases: Codes) -> Floats:
         """What a defined word's classifier sees of these uses."""

@@ -5,6 +5,8 @@ from itertools import count, islice
 import numpy as np
 import planted
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from interface_helpers import SHORT, ask_everything, assert_finite, train
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -140,6 +142,7 @@ def test_subwords_place_an_unseen_word():
         (lambda model: model.vector_batch(["bank"], ["a", "b"]), "one length"),
         (lambda model: model.tag(3), "text"),
         (lambda model: model.tag_batch("a bank"), "texts"),
+        (lambda model: model.tag_arrays("a bank"), "texts"),
         (lambda model: model.document_vectors("a bank"), "texts"),
         (lambda model: model.document_vectors([1.5]), "string"),
         (lambda model: model.document_vectors([], "sum"), "method"),
@@ -195,6 +198,45 @@ def test_tags_point_at_their_tokens_and_agree_with_disambiguate(model, texts):
     assert {token.sense for token in banks} == {0, 1}
     for token in banks:
         assert token.sense == model.disambiguate("bank", text, (token.start, token.end)).argmax()
+
+
+def as_rows(columns):
+    assert list(columns) == ["text", "start", "end", "word", "topic", "sense"]
+    return np.column_stack(list(columns.values())).tolist()
+
+
+def rows_of_tokens(model, texts):
+    ids = {word: place for place, word in enumerate(model.words)}
+    return [
+        [place, token.start, token.end, ids.get(token.text.lower(), -1)]
+        + [-1 if label is None else label for label in token[3:]]
+        for place, text in enumerate(texts)
+        for token in model.tag(text)
+    ]
+
+
+WORDS = st.sampled_from(["bank", "Bank", "river1", "money2", "the", "xyzzy", "café", "\ud800"])
+PIECES = st.tuples(WORDS, st.sampled_from([" ", ", ", ".\n", "\r\n", " “"])).map("".join)
+
+
+@given(st.lists(st.lists(PIECES).map("".join) | st.lists(WORDS.map(str.lower)), max_size=5))
+def test_tag_arrays_are_the_tags_of_each_text(model, texts):
+    assert as_rows(model.tag_arrays(texts)) == rows_of_tokens(model, texts)
+
+
+@pytest.mark.parametrize("settings", [{}, {"model": "skipgram"}, {"phrases": ["the bank"]}])
+def test_tag_arrays_agree_with_tag_batch_over_many_batches(texts, settings, monkeypatch):
+    monkeypatch.setattr("ntsg.model.TEXTS_AT_ONCE", 30)
+    model, many = train(texts, **settings), [*texts, "", "the bank xyzzy"] * 2
+    model.threads = 2
+    columns, tagged = model.tag_arrays(iter(many)), list(model.tag_batch(many))
+    tokens = [token for own in tagged for token in own]
+    assert np.bincount(columns["text"]).tolist() == list(map(len, tagged))
+    for name in ("start", "end", "topic", "sense"):
+        expected = [getattr(token, name) for token in tokens]
+        assert columns[name].tolist() == [-1 if value is None else value for value in expected]
+    words = [*model.words, "xyzzy"]
+    assert [words[word] for word in columns["word"]] == [token.text for token in tokens]
 
 
 def test_queries_from_several_threads_agree(model, model_file):

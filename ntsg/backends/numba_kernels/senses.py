@@ -17,7 +17,7 @@ def posteriors(call: PosteriorsCall) -> None:
         of_prototype = call.prototype_probabilities[target, : last - first]
         of_sense = call.sense_probabilities[target]
         if not len(of_prototype):  # such a word has one sense, which fits every context
-            of_sense[0] = 1
+            of_sense[0], call.likeliest[target] = 1, 0
             continue
         evidence = dot(context, context) ** 2
         senses = tables.senses[first : first + len(of_prototype)]
@@ -39,6 +39,8 @@ def posteriors(call: PosteriorsCall) -> None:
             of_prototype[i] *= (0 <= sense < none) / total_odds
             of_sense[min(sense, none)] += of_prototype[i]
         of_sense[none] = max(1 - of_prototype.sum(), 0)
+        best = of_sense.argmax()
+        call.likeliest[target] = best if best < none else -1
         if call.sharpened:
             of_prototype *= of_sense[np.minimum(senses, none)] ** 2 / (of_sense**3).sum()
 
