@@ -64,7 +64,8 @@ class Vocabulary:
         order, ids = table.order(keys), np.empty(len(keys), np.int32)
         order = order[np.argsort(-counts[order], kind="stable")]
         ids[order] = np.arange(len(keys))
-        return cls.from_words(table.keys(keys[order]), counts[order]), ids
+        words = np.array(table.keys(keys), object)  # a large table is quickest read in its order
+        return cls.from_words(words[order].tolist(), counts[order]), ids
 
     @cached_property
     def words(self) -> list[str]:
