@@ -98,6 +98,17 @@ def ragged_indices(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
     return owner, np.arange(len(owner)) - offsets_of(lengths)[owner]
 
 
+def evenly_spaced(starts: Offsets, lengths: Offsets, wanted: Offsets) -> Offsets:
+    """`wanted` evenly spaced indices out of each range. They repeat if it is shorter than that."""
+    # Within each range, an index is a linear function of its place among all the wanted ones.
+    places = offsets_of(wanted)
+    steps = lengths / wanted
+    indices = np.arange(places[-1], dtype=np.float64)
+    indices *= steps.repeat(wanted)
+    indices += (starts + steps * (0.5 - places[:-1])).repeat(wanted)
+    return indices.astype(np.int64)
+
+
 def blocks(length: int, size: int) -> list[slice]:
     return [slice(begin, min(begin + size, length)) for begin in range(0, length, size)]
 

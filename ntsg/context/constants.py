@@ -41,5 +41,5 @@ RIDGE = 0.1  # the penalty of both regressions, relative to their inputs' mean v
 WHITENING_FLOOR = 0.1  # of the mean variance, added to each so that weak directions stay weak
 
 # The readout, from a mean context to a word vector, is fitted to the commonest READOUT_WORDS words,
-# with READOUT_USES uses of each.
-READOUT_WORDS, READOUT_USES = 5000, 48
+# with up to READOUT_USES uses of each. The whitening takes WHITENING_USES of those.
+READOUT_WORDS, READOUT_USES, WHITENING_USES = 5000, 48, 4

@@ -4,6 +4,8 @@ Its semantic features come from its word vectors, and say what it is about. Its 
 come from the words that stand next to it, offset by offset, and say what role it plays.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from ntsg.arrays import Codes, Floats, blocks, unit
@@ -15,6 +17,7 @@ from ntsg.corpus import Corpus
 from ntsg.corpus.sampling import PositionSample
 from ntsg.embedding import WordVectors
 from ntsg.runtime import Runtime
+from ntsg.runtime.threads import Task
 
 BLOCK = 1 << 12  # words or positions in one task
 # The principal axes are found from only the commonest words, which is quicker and less noisy.
@@ -48,16 +51,18 @@ def semantic_features(
     def directions(words: slice) -> Floats:
         return unit(unit(inputs.rows(words)) + unit(outputs[words].astype(np.float32)))
 
-    common = directions(slice(SEMANTIC_AXES_WORDS))
     weights = total_weights[:SEMANTIC_AXES_WORDS].astype(np.float32)
-    mean = weights @ common / weights.sum()
-    _, axes = principal_axes((common - mean).T @ (common - mean), constants.SEMANTIC_DIM)
+    common_blocks = blocks(len(weights), BLOCK // 4)
+    common = list(runtime.map(directions, common_blocks))
+    mean = sum(weights[b] @ rows for b, rows in zip(common_blocks, common, strict=True))
+    mean /= weights.sum()
+    axes = _main_axes(lambda rows: rows - mean, common, constants.SEMANTIC_DIM, runtime)
     features = np.empty((len(outputs), axes.shape[1]), np.float32)
 
     def project(words: slice) -> None:
         features[words] = (directions(words) - mean) @ axes
 
-    runtime.each(project, blocks(len(outputs), BLOCK))
+    runtime.each(project, blocks(len(outputs), BLOCK // 4))
     return features
 
 
@@ -93,11 +98,23 @@ def syntactic_features(
         centred = sums[words].reshape(len(uses[words]), -1) - uses[words] * overall_mean
         return np.divide(centred, uses[words] + 1)
 
-    common = centred_means(slice(SYNTACTIC_AXES_WORDS))
-    _, axes = principal_axes(common.T @ common, constants.SYNTACTIC_DIM)
+    common = blocks(min(word_count, SYNTACTIC_AXES_WORDS), BLOCK // 4)
+    axes = _main_axes(centred_means, common, constants.SYNTACTIC_DIM, runtime)
 
     features = np.zeros((MARKS + word_count, MARKS + axes.shape[1]), np.float32)
     features[:MARKS, :MARKS] = np.eye(MARKS)
     rows = runtime.map(lambda words: unit(centred_means(words) @ axes), word_blocks)
     np.concatenate(list(rows), out=features[MARKS:, MARKS:])
     return features
+
+
+def _main_axes(
+    rows_of: Callable[[Task], Floats], tasks: list[Task], count: int, runtime: Runtime
+) -> Floats:
+    """The principal axes of all the tasks' rows, which are centred already."""
+
+    def scatter(task: Task) -> Floats:
+        rows = rows_of(task)
+        return rows.T @ rows
+
+    return principal_axes(np.asarray(sum(runtime.map(scatter, tasks))), count)[1]

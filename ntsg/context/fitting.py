@@ -13,7 +13,18 @@ from functools import partial
 
 import numpy as np
 
-from ntsg.arrays import Codes, Floats, Offsets, aligned_zeros, blocks, quantized, unit
+from ntsg.arrays import (
+    Codes,
+    Floats,
+    Offsets,
+    aligned_zeros,
+    blocks,
+    evenly_spaced,
+    offsets_of,
+    quantized,
+    unit,
+)
+from ntsg.backends import consecutive_bags
 from ntsg.backends.jobs import SLOTS
 from ntsg.context.constants import (
     EXAMPLE_STEP,
@@ -23,6 +34,7 @@ from ntsg.context.constants import (
     RIDGE,
     SAMPLES_PER_SQRT_TOKENS,
     SUBSAMPLING,
+    WHITENING_USES,
 )
 from ntsg.context.features import (
     BLOCK,
@@ -44,6 +56,7 @@ from ntsg.runtime import Runtime
 from ntsg.settings import Constants
 
 POOLED_TOKENS = 1 << 25  # under MPI, the ranks send this many to the first, which fits the space
+READOUT_BLOCK = 128  # words in one task
 
 
 def fit_space(
@@ -102,9 +115,9 @@ def _sample_positions(corpus: Corpus, runtime: Runtime) -> PositionSample:
 
 
 def _example_positions(sample: PositionSample) -> Offsets:
-    """Every few of the sampled positions, sorted so that the corpus is read in order."""
+    """Every few of the sampled positions, word by word."""
     step = np.clip(len(sample.positions) // MIN_EXAMPLES, 1, EXAMPLE_STEP)
-    return np.sort(sample.positions[::step])
+    return sample.positions[::step].copy()
 
 
 def _slot_table(syntactic: Floats, maps: ContextMaps, runtime: Runtime) -> tuple[Codes, Floats]:
@@ -127,20 +140,26 @@ def _with_readout(
     runtime: Runtime,
 ) -> ContextSpace:
     """A copy of the space with a readout and a whitening, fitted to common words' contexts."""
-    common, uses = np.flatnonzero(sample.counts)[:READOUT_WORDS], READOUT_USES
+    common = np.flatnonzero(sample.counts)[:READOUT_WORDS]
+    available = sample.counts[common]
 
-    def contexts_of(block: slice) -> tuple[Floats, Floats]:
-        """Each word's mean context, and a few of its single contexts."""
-        positions = sample.evenly(common[block], uses)
-        contexts = space.encode(runtime.backend, Targets.in_corpus(corpus, positions.ravel()))
-        singles = contexts[:: uses // 4].copy()  # a view would keep all the contexts in memory
-        return contexts.reshape(*positions.shape, -1).mean(axis=1), singles
+    def products(block: slice) -> tuple[Floats, Floats, Floats]:
+        """Of the words' mean contexts with themselves and with their vectors, and of a few of their
+        single contexts with themselves."""
+        words, counts = common[block], np.minimum(available[block], READOUT_USES)
+        rows = evenly_spaced(sample.starts[words], available[block], counts)
+        contexts = space.encode(runtime.backend, Targets.in_corpus(corpus, sample.positions[rows]))
+        starts, every = offsets_of(counts), np.arange(len(contexts), dtype=np.int32)
+        means = runtime.backend.pool(contexts, every, consecutive_bags(starts))
+        means /= counts[:, None]
+        singles = contexts[evenly_spaced(starts[:-1], counts, np.full_like(counts, WHITENING_USES))]
+        return means.T @ means, means.T @ unit(inputs.rows(words)), singles.T @ singles
 
-    parts = runtime.map(contexts_of, blocks(len(common), BLOCK // uses))
-    means, singles = map(np.concatenate, zip(*parts, strict=True))
-    readout = ridge(means.T @ means, means.T @ unit(inputs.rows(common)), RIDGE)
+    parts = runtime.map(products, blocks(len(common), READOUT_BLOCK))
+    xx, xy, scatter = (np.sum(part, axis=0) for part in zip(*parts, strict=True))
+    readout = ridge(xx, xy, RIDGE)
     # Contexts have a mean near zero by construction, so this is their covariance.
-    whitener = whitening(singles.T @ singles / len(singles))
+    whitener = whitening(scatter / (WHITENING_USES * len(common)))
     return replace(space, readout=readout.astype(np.float32), whitening=whitener.astype(np.float32))
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Offsets, blocks
+from ntsg.arrays import Floats, Offsets, blocks, run_starts
+from ntsg.backends import consecutive_bags
 from ntsg.backends.jobs import MARKS, SLOTS
 from ntsg.context import constants
 from ntsg.context.features import BLOCK
@@ -42,22 +43,32 @@ def measure_moments(
     syntactic: Floats,
     runtime: Runtime,
 ) -> Moments:
-    """Each position gives one example, in which the word there is hidden."""
+    """Each position gives one example, in which the word there is hidden.
+
+    A word's examples all have the same responses. So if they follow one another, they are summed
+    before they are multiplied with those, which saves about a third of the arithmetic.
+    """
 
     def products(block: slice) -> Floats:
         hidden = Targets.in_corpus(corpus, positions[block])
         bags, slot_tokens = encode_bags(*hidden)
         slots = syntactic.take(slot_tokens, axis=0, mode="clip")
         slots[(slot_tokens < 0) | (slot_tokens >= len(syntactic))] = 0  # empty, or a rare word
-        inputs = [bags, slots.reshape(len(bags), -1)]
+        inputs = np.hstack([bags, slots.reshape(len(bags), -1)])
+        starts = np.append(run_starts(hidden.words), len(inputs))
+        words, counts = hidden.words[starts[:-1]], np.diff(starts).astype(np.float32)[:, None]
+        rows = np.arange(len(inputs), dtype=np.int32)
+        sums = runtime.backend.pool(inputs, rows, consecutive_bags(starts))
         # The syntactic table has the marks first, in both its rows and its columns.
-        responses = [semantic[hidden.words], syntactic[MARKS + hidden.words, MARKS:]]
         # A last column of ones makes the last row of the products the sum of each column.
-        rows = np.hstack([*inputs, *responses, np.ones((len(bags), 1), np.float32)])
-        return rows.T @ rows
+        responses = np.hstack(
+            [semantic[words], syntactic[MARKS + words, MARKS:], np.ones_like(counts)]
+        )
+        cross, weighted = sums.T @ responses, responses * np.sqrt(counts)
+        return np.block([[inputs.T @ inputs, cross], [cross.T, weighted.T @ weighted]])
 
-    parts = runtime.map(products, blocks(len(positions), BLOCK))
-    second_moments = np.asarray(sum(part.astype(np.float64) for part in parts)) / len(positions)
+    total = sum(runtime.map(products, blocks(len(positions), BLOCK)))
+    second_moments = np.asarray(total, np.float64) / len(positions)
     mean = second_moments[-1, :-1]
     return Moments(mean, second_moments[:-1, :-1] - np.outer(mean, mean))
 

@@ -12,7 +12,7 @@ from ntsg.runtime.ranks import Ranks
 
 Item = TypeVar("Item")
 
-BLOCK = 1 << 18  # tokens in one task, at least
+BLOCK = 1 << 19  # tokens in one task, at least
 MAX_CURSORS = 1 << 22  # each task needs one for each word, so this limits the number of tasks
 POOLED_STRETCH = 1 << 12  # consecutive tokens, in a sample that several ranks contribute to
 
@@ -58,11 +58,6 @@ class PositionSample(NamedTuple):
     def counts(self) -> Offsets:
         """How many positions each word has in the sample."""
         return np.diff(self.starts)
-
-    def evenly(self, words: np.ndarray, count: int) -> Offsets:
-        """(words, count): evenly spaced positions of each word, which repeat if it has too few."""
-        first, available = self.starts[words, None], self.starts[words + 1] - self.starts[words]
-        return self.positions[first + np.arange(count) * available[:, None] // count]
 
 
 def drawn(probabilities: Floats, random: "np.random.Generator") -> Offsets:

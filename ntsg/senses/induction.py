@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Codes, Offsets, Tags, group_bounds, offsets_of
+from ntsg.arrays import Codes, Offsets, Tags, evenly_spaced, group_bounds, offsets_of
 from ntsg.backends.jobs import CONTEXT_STEPS
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus
@@ -20,7 +20,7 @@ from ntsg.senses.inventory import Inventory
 from ntsg.senses.prototypes import Prototypes
 from ntsg.senses.uses import Uses, counts_to_examine, document_starts, sample_uses
 
-USES_PER_BATCH = 1 << 14
+USES_PER_BATCH = 1 << 15
 CASES_SAMPLED = 1 << 16  # tokens, to see how often the corpus has capitals
 
 
@@ -47,7 +47,7 @@ def find_senses(
         uses: Uses, read: ContextReader, starts: Offsets, counts: Offsets, words: Offsets
     ) -> tuple[int, Prototypes]:
         """How many uses were examined of these of the `uses`' words, and their prototypes."""
-        rows = _evenly_spaced_rows(starts[words], uses.counts[words], counts[words])
+        rows = evenly_spaced(starts[words], uses.counts[words], counts[words])
         contexts, tags = read(uses.positions.take(rows))
         batch = WordBatch(
             words=uses.words[words],
@@ -83,7 +83,9 @@ def find_senses(
                     )
     prototypes = Prototypes.concatenate(found)
     checkpoints.offer("senses", batches_done, prototypes.arrays(), final=True)
-    inventory = Inventory.of(Prototypes.concatenate(ranks.gather(prototypes)), space)
+    if ranks.size > 1:
+        prototypes = Prototypes.concatenate(ranks.gather(prototypes))
+    inventory = Inventory.of(prototypes, space)
     return replace(inventory, capitals_mark_names=_capitals_mark_names(corpus, runtime))
 
 
@@ -100,12 +102,3 @@ def _batches(counts: Offsets) -> list[Offsets]:
     words = np.flatnonzero(counts)
     bounds = group_bounds(offsets_of(counts[words]), USES_PER_BATCH)
     return [words[first:last] for first, last in pairwise(bounds)]
-
-
-def _evenly_spaced_rows(starts: Offsets, available: Offsets, wanted: Offsets) -> Offsets:
-    """`wanted` evenly spaced rows out of each word's range of `available` ones."""
-    ends, steps = np.cumsum(wanted), available / wanted
-    # Within each word, a row is a linear function of its place among all the wanted ones.
-    corners = np.column_stack([ends - wanted, ends - 1]).ravel()
-    rows = np.column_stack([starts + steps / 2, starts + available - steps / 2]).ravel()
-    return np.interp(np.arange(ends[-1], dtype=np.float64), corners, rows).astype(np.int64)

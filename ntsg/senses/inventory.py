@@ -97,9 +97,10 @@ class Inventory:
     @classmethod
     def of(cls, prototypes: Prototypes, space: ContextSpace) -> Self:
         """From found prototypes in any order, at the normal granularity."""
-        by_word = prototypes.take(np.argsort(prototypes.words, kind="stable"))
+        if (np.diff(prototypes.words) < 0).any():
+            prototypes = prototypes.take(np.argsort(prototypes.words, kind="stable"))
         starts = offsets_of(np.bincount(prototypes.words, minlength=space.word_count))
-        return cls.of_entry(Entry.of(by_word), starts, space.constants).cut("normal")
+        return cls.of_entry(Entry.of(prototypes), starts, space.constants).cut("normal")
 
     @classmethod
     def unexamined(cls, space: ContextSpace) -> Self:

@@ -43,7 +43,7 @@ class Prototypes:
             words=np.full(count, word, np.int32),
             codes=codes,
             scales=scales,
-            lengths=np.linalg.norm(means, axis=1),
+            lengths=np.sqrt(np.vecdot(means, means)),
             shares=shares,
             non_duplicate_share=np.zeros(count, np.float32),
             capital_shares=np.full(count, 0.5, np.float32),

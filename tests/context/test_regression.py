@@ -52,6 +52,7 @@ def test_the_moments_are_those_of_the_examples_rows():
         return semantic[around].mean(axis=1), MARKS + around
 
     runtime = Runtime.of(Settings(threads=2, progress=False))
+    positions[:5000] = positions[np.argsort(corpus.tokens[positions[:5000]], kind="stable")]
     found = measure_moments(corpus, positions, encode_bags, semantic, syntactic, runtime)
     words, around = corpus.tokens[positions], corpus.tokens[positions[:, None] + offsets]
     inputs = semantic[around].mean(axis=1), syntactic[MARKS + around].reshape(len(words), -1)
