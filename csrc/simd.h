@@ -157,7 +157,21 @@ INLINE vec load_counts(const uint16_t *p) {
     return __builtin_convertvector(ints, vec);
 #endif
 }
-INLINE vec load_bytes(const int8_t *p) { return load_ints((int32_t[]){p[0], p[1], p[2], p[3]}); }
+INLINE vec load_bytes(const int8_t *p) {
+#if defined(__clang__)
+    return load_ints((int32_t[]){p[0], p[1], p[2], p[3]});
+#else /* Likewise. Each byte fills its lane, and a shift then leaves it once with its sign. */
+    typedef int8_t sixteen __attribute__((vector_size(16)));
+    typedef int16_t eight __attribute__((vector_size(16)));
+    int32_t four;
+    memcpy(&four, p, sizeof four);
+    const sixteen bytes = (sixteen)(mask){four};
+    const sixteen doubled = {0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7};
+    const eight pairs = (eight)__builtin_shuffle(bytes, doubled);
+    const mask filled = (mask)__builtin_shuffle(pairs, (eight){0, 0, 1, 1, 2, 2, 3, 3});
+    return __builtin_convertvector(filled >> 24, vec);
+#endif
+}
 INLINE vec pair_sums(vec a, vec b) {
     return (vec){a[0], a[2], b[0], b[2]} + (vec){a[1], a[3], b[1], b[3]};
 }
