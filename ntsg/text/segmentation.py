@@ -84,11 +84,20 @@ def spans_without_separators(separated: bytes, starts: Offsets, spans: Offsets) 
     `starts` has the place of each line's first span.
     """
     data = np.frombuffer(separated, np.uint8)
-    first_bytes = data[data & 0xC0 != 0x80]  # one for each character
-    separators = np.flatnonzero(first_bytes == ord(_SEPARATOR))
-    line_starts = np.append(0, np.flatnonzero(first_bytes == ord("\n")) + 1)
-    own_start = line_starts.repeat(np.diff(starts, append=len(spans)))[:, None]
-    return spans - (separators.searchsorted(own_start + spans) - separators.searchsorted(own_start))
+    continuing = np.flatnonzero(data.view(np.int8) < -0x40)  # the bytes 10xxxxxx
+    controls = np.flatnonzero(data <= ord("\n"))
+    characters, codes = controls - continuing.searchsorted(controls), data[controls]
+    separators = characters[codes == ord(_SEPARATOR)]
+    line_starts = np.append(0, characters[codes == ord("\n")] + 1)
+    # Counted from the start of the whole text, the spans' ends never fall. So the number of
+    # separators before them changes only where a separator is passed.
+    by_line = 2 * np.diff(starts, append=len(spans))
+    ends = line_starts.repeat(by_line)
+    ends += spans.reshape(-1)
+    passed = np.diff(ends.searchsorted(separators, "right"), prepend=0, append=len(ends))
+    ends -= np.arange(len(passed)).repeat(passed)
+    ends -= (line_starts - separators.searchsorted(line_starts)).repeat(by_line)
+    return ends.reshape(-1, 2)
 
 
 def _regions(lines: bytes) -> Iterator[tuple[int, int]]:
