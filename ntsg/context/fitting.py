@@ -63,7 +63,8 @@ def fit_space(
     corpus: Corpus, inputs: WordVectors, outputs: Floats, constants: Constants, runtime: Runtime
 ) -> ContextSpace:
     """The space of this corpus's contexts, given the embedding's input and output vectors."""
-    fit = partial(_fit, inputs=inputs, outputs=outputs, constants=constants, runtime=runtime)
+    alone = runtime.alone()
+    fit = partial(_fit, inputs=inputs, outputs=outputs, constants=constants, runtime=alone)
     return from_sample(corpus, POOLED_TOKENS, runtime.ranks, fit)
 
 

@@ -65,6 +65,10 @@ def drawn(probabilities: Floats, random: "np.random.Generator") -> Offsets:
     return np.flatnonzero(random.random(len(probabilities), np.float32) < probabilities)
 
 
+class CommonCorpus(Corpus):
+    """A corpus of which every rank has the whole, and not only its share."""
+
+
 def from_sample(corpus: Corpus, tokens: int, ranks: Ranks, learn: Callable[[Corpus], Item]) -> Item:
     """`learn(corpus)`, with the same result on every rank.
 
@@ -73,6 +77,8 @@ def from_sample(corpus: Corpus, tokens: int, ranks: Ranks, learn: Callable[[Corp
     """
     if ranks.size == 1:
         return learn(corpus)
+    if isinstance(corpus, CommonCorpus):
+        return ranks.agreed(learn(corpus))
     stretches = corpus.segments(POOLED_STRETCH)
     step = -(-sum(ranks.gather(len(corpus.tokens))) // tokens)
     lengths = np.diff(stretches)[::step]

@@ -58,11 +58,6 @@ class MpiRanks(Ranks):
             for rank, pickled in enumerate(incoming)
         ]
 
-    def begin(self, exchange: Callable[[], Value]) -> Callable[[], Value]:
-        if self._courier is None:
-            return super().begin(exchange)
-        return self._courier.submit(exchange).result
-
     def threads(self, wanted: int | None) -> int:
         """The ranks on a machine divide its cores, unless the launcher has done that."""
         launchers.undo_narrow_binding(self._machine.Get_size(), wanted)
@@ -91,6 +86,11 @@ class MpiRanks(Ranks):
             if is_outermost and self._courier:
                 self._courier.shutdown(cancel_futures=True)
                 self._courier = None
+
+    def _start(self, exchange: Callable[[], Value]) -> Callable[[], Value]:
+        if self._courier is None:
+            return super()._start(exchange)
+        return self._courier.submit(exchange).result
 
     def _wait(self, requests: list[Any], buffers: object) -> None:
         """Sleep until the requests are done. MPI's own wait spins, and ignores Ctrl-C."""

@@ -1,6 +1,8 @@
 """The processes of one job, and all that passes between them. A job of one exchanges nothing."""
 
 import pickle
+import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -24,6 +26,7 @@ class Ranks:
 
     rank, size = 0, 1
     bytes_sent = 0
+    _steps: Iterator[None] = iter(())
 
     def send(self, parcels: list[Value]) -> list[Value]:
         """Give each rank its parcel, and return those for this one."""
@@ -56,13 +59,34 @@ class Ranks:
         pieces = self.combine(np.array_split(pickled, self.size), lambda pieces: pieces[0])
         return pickle.loads(b"".join(pieces)) if decided is None else decided
 
+    def agreed(self, value: Value) -> Value:
+        """The first rank's value, for one that every rank has worked out for itself.
+
+        It is sent only if they differ, as they may where the processors do.
+        """
+        if len(set(self.gather(zlib.crc32(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))))) == 1:
+            return value
+        return self.settle(None, lambda _: value)
+
     def begin(self, exchange: Callable[[], Value]) -> Callable[[], Value]:
         """Start an exchange that goes on beside the work. Call the result to wait for its value.
 
         Exchanges run in the order in which they were begun, and all must end before a direct call.
         """
-        value = exchange()
-        return lambda: value
+
+        def run(steps: Iterator[None] = self._steps) -> Value:
+            next(steps, None)
+            return exchange()
+
+        return self._start(run)
+
+    def take_along(self, steps: Iterator[None]) -> Callable[[], object]:
+        """Let each exchange that is begun first take one step of a long one, which can wait.
+
+        Call the result to take the steps that are left.
+        """
+        self._steps = steps
+        return lambda: deque(steps, maxlen=0)
 
     def threads(self, wanted: int | None) -> int:
         """How many threads to use, if the user wants so many or has no wish."""
@@ -72,6 +96,10 @@ class Ranks:
     def together(self) -> Iterator[None]:
         """An error in this block ends all the ranks, once it has been reported."""
         yield
+
+    def _start(self, exchange: Callable[[], Value]) -> Callable[[], Value]:
+        value = exchange()
+        return lambda: value
 
 
 ALONE = Ranks()

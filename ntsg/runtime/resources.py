@@ -6,7 +6,7 @@ import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -52,6 +52,10 @@ class Runtime:
         """Lock the checkpoint folder, and stop BLAS from competing with the job's own threads."""
         with self.ranks.together(), self.checkpoints.locked(), single_threaded_blas():
             yield
+
+    def alone(self) -> Runtime:
+        """For work that involves no other rank, and that draws the same numbers on each."""
+        return replace(self, ranks=ALONE)
 
     def map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         return ordered_map(work, tasks, self.threads)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ntsg.arrays import Codes, Offsets, Tags, evenly_spaced, group_bounds, offse
 from ntsg.backends.jobs import CONTEXT_STEPS
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus
+from ntsg.corpus.sampling import CommonCorpus
 from ntsg.corpus.targets import Targets
 from ntsg.runtime import Runtime
 from ntsg.senses.batch import CASE_ENTRY, WordBatch, find_prototypes
@@ -67,7 +68,9 @@ def find_senses(
     batches_done = 0
     with runtime.progress.stage("senses", None, "uses") as meter:
         for own_uses in sample_uses(corpus, documents, runtime):
-            uses, read = exchange_uses(own_uses, read_own, runtime)
+            uses, read = own_uses, cast(ContextReader, read_own)
+            if ranks.size > 1 and not isinstance(corpus, CommonCorpus):
+                uses, read = exchange_uses(uses, read, runtime)
             counts = counts_to_examine(uses, corpus.vocabulary)
             batches = _batches(counts)
             skipped = min(max(batches_saved - batches_done, 0), len(batches))

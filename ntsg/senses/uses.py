@@ -13,7 +13,7 @@ import numpy as np
 from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of
 from ntsg.backends.interner import locate
 from ntsg.corpus import Corpus, Vocabulary
-from ntsg.corpus.sampling import PositionSample
+from ntsg.corpus.sampling import CommonCorpus, PositionSample
 from ntsg.runtime import Runtime
 from ntsg.senses import constants
 
@@ -45,6 +45,12 @@ def quotas(counts: Offsets) -> Offsets:
     return np.minimum(wanted, constants.MAX_USES).astype(np.int64)
 
 
+def wanted_uses(counts: Offsets) -> Offsets:
+    """How many uses to draw of words with these counts."""
+    wanted = np.minimum(counts, (constants.OVERSAMPLING * quotas(counts)).astype(np.int64))
+    return wanted * (counts >= constants.MIN_USES)
+
+
 def counts_to_examine(uses: Uses, vocabulary: Vocabulary) -> Offsets:
     """How many of each word's sampled uses to examine. It is zero for a word with too few."""
     counts = np.minimum(uses.counts, quotas(vocabulary.free_counts[uses.words]))
@@ -56,10 +62,12 @@ def sample_uses(corpus: Corpus, starts: Offsets, runtime: Runtime) -> Iterator[U
 
     Each pass takes as many words as memory allows. `starts` are those of `document_starts`.
     """
-    counts, rank_count = corpus.vocabulary.free_counts, runtime.ranks.size
-    wanted = np.minimum(counts, (constants.OVERSAMPLING * quotas(counts)).astype(np.int64))
-    wanted *= counts >= constants.MIN_USES
-    pass_size = POSITIONS_PER_PASS if rank_count == 1 else rank_count * POSITIONS_SENT
+    counts, ranks = corpus.vocabulary.free_counts, runtime.ranks
+    wanted, pass_size = wanted_uses(counts), POSITIONS_PER_PASS
+    if isinstance(corpus, CommonCorpus):  # the ranks take the words in turn
+        wanted *= np.arange(len(counts)) % ranks.size == ranks.rank
+    elif ranks.size > 1:
+        pass_size = ranks.size * POSITIONS_SENT
     own_texts = locate(corpus.starts, starts[:-1])
     texts = np.column_stack([corpus.starts[own_texts], corpus.starts[own_texts + 1]])
     for first, last in pairwise(group_bounds(offsets_of(wanted), pass_size)):

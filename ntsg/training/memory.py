@@ -10,9 +10,10 @@ from ntsg.embedding.state import table_shapes
 from ntsg.runtime.budget import ResourceNeeds
 from ntsg.senses import uses
 from ntsg.settings import Resolved
+from ntsg.training.common_text import is_text_cheaper
 
 # Sizes in bytes
-FLOAT, TAG = 4, 2
+FLOAT, TAG, TOKEN = 4, 2, 5
 PER_WORD = 1500  # its spelling, its sampling tables and its rows for contexts
 PER_USE = 48  # a use sampled for senses: its position, document and weight, and their copies
 PER_THREAD = 40e6  # a task's temporary arrays
@@ -46,6 +47,8 @@ def estimate(
         state, scratch = 0, _counts_on_disk(kept, len(corpus.starts), settings.window)
         sorting = 16 * min(kept.sum(), cooccurrence.POSITIONS_PER_PASS)
         embedding = max(sorting, 2 * FLOAT * words * ppmi.basis_width(settings.dim) + vectors)
+    if not earlier_words and is_text_cheaper(counts, settings, ranks):
+        scratch += (TOKEN + TAG) * int(counts.sum())
     sampled = min(np.minimum(counts, uses.quotas(counts)).sum(), uses.POSITIONS_PER_PASS)
     sampled *= settings.senses
     embedding = max(embedding, 2 * vectors + PER_USE * sampled)

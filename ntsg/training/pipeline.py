@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ntsg.arrays import Flags
+from ntsg.arrays import Flags, Tags
 from ntsg.context.absent import AbsentSpace
 from ntsg.context.fitting import fit_space
 from ntsg.context.space import ContextSpace
@@ -23,6 +23,7 @@ from ntsg.settings.constants import CURRENT
 from ntsg.sources.paths import Source
 from ntsg.topics import Tagging, tag_corpus
 from ntsg.topics.tagging import stop_word_mask
+from ntsg.training.common_text import begin_sharing
 from ntsg.training.further.base import Base
 from ntsg.training.further.merger import Merger
 from ntsg.training.preparation import Prepared, prepare, settle_request
@@ -92,14 +93,16 @@ def _train_anew(prepared: Prepared, runtime: Runtime, stopwatch: Stopwatch) -> L
     content_words = topics.topical if topics else _content_words(corpus, settings, runtime)
     stopwatch.lap("topics")
 
+    text_for_senses = begin_sharing(corpus, tags, settings, runtime.ranks)
     words, outputs, topic_vectors = embed(corpus, tags, settings, runtime)
+    corpus, tags = text_for_senses()
     stopwatch.lap("embed")
 
     if settings.record.fits_contexts:
         space = fit_space(corpus, words, outputs, CURRENT, runtime)
     else:
         space = AbsentSpace.of(len(corpus.vocabulary), words.stride, CURRENT)
-    inventory = _senses(corpus, tagging, space, settings, runtime)
+    inventory = _senses(corpus, tags, space, settings, runtime)
     stopwatch.lap("senses")
 
     return Learnt(corpus.vocabulary, content_words, topics, words, topic_vectors, space, inventory)
@@ -128,7 +131,7 @@ def _train_further(
         stopwatch.lap("embed")
 
         space = merger.space(words, settings, runtime)
-        found = _senses(merger.renumbered_corpus(), tagging, space, settings, runtime)
+        found = _senses(merger.renumbered_corpus(), tags, space, settings, runtime)
         inventory = merger.inventory(found, space, runtime.backend)
         stopwatch.lap("senses")
 
@@ -144,12 +147,12 @@ def _content_words(corpus: Corpus, settings: Resolved, runtime: Runtime) -> Flag
 
 def _senses(
     corpus: Corpus,
-    tagging: Tagging | None,
+    tags: Tags | None,
     space: ContextSpace,
     settings: Resolved,
     runtime: Runtime,
 ) -> Inventory:
     if not settings.senses:
         return Inventory.unexamined(space)
-    topics = TokenTopics(tagging.tags, tagging.topics.count) if tagging else None
+    topics = None if tags is None else TokenTopics(tags, settings.topics)
     return find_senses(corpus, space, runtime, topics)

@@ -15,15 +15,17 @@ import planted
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from thread_ranks import on_ranks
+from thread_ranks import on_ranks, train_on_ranks
 
 import ntsg
 from ntsg.corpus import read_corpus
 from ntsg.errors import InputError
 from ntsg.runtime.ranks import Ranks
-from ntsg.settings import Reading
+from ntsg.senses import uses
+from ntsg.settings import Reading, Resolved, Settings
 from ntsg.sources import rank_share, streams
 from ntsg.sources.documents import _documents_in, read_contents
+from ntsg.training import common_text
 
 # To test another MPI, set MPIEXEC to its launcher and MPI4PY_LIBMPI to its library.
 MPIEXEC = (
@@ -154,6 +156,49 @@ def test_a_sum_and_a_decision_cost_a_rank_twice_their_size_at_most(count):
         return sent_for_sum, ranks.bytes_sent - sent_for_sum
 
     assert np.max(on_ranks(count, exchange)) < 200_000
+
+
+def test_ranks_that_disagree_take_the_first_ones_value_and_others_send_nothing():
+    def agree(ranks):
+        same = ranks.agreed(np.arange(10_000))
+        return same.sum(), ranks.bytes_sent < 100, ranks.agreed(ranks.rank + 5)
+
+    assert on_ranks(3, agree) == [(49_995_000, True, 5)] * 3
+
+
+def test_the_common_text_has_every_document_with_its_marks_and_tags(texts, monkeypatch):
+    monkeypatch.setattr(common_text, "RARE", 40)
+
+    def documents(corpus, tags):
+        rows = np.column_stack([corpus.tokens, corpus.marks, tags])
+        return [document.tobytes() for document in np.split(rows, corpus.starts[1:-1])]
+
+    def share(ranks):
+        corpus = read_corpus([text.title() + "." for text in texts], ranks=ranks)
+        tags = (corpus.tokens * 7 % 300).astype(np.uint16)
+        resolved = Resolved.of(Settings(), len(corpus.tokens))
+        wait = common_text.begin_sharing(corpus, tags, resolved, ranks)
+        assert ranks.begin(lambda: ranks.gather(1))() == [1, 1, 1]
+        return documents(corpus, tags), documents(*wait())
+
+    shares, wholes = zip(*on_ranks(3, share), strict=True)
+    assert wholes[0] == wholes[1] == wholes[2]
+    assert Counter(wholes[0]) == Counter(document for share in shares for document in share)
+
+
+@pytest.mark.parametrize("bytes_per_token", [0, 1e9], ids=["text", "contexts"])
+def test_a_word_gets_the_senses_that_only_different_ranks_have_seen(
+    texts, monkeypatch, bytes_per_token
+):
+    monkeypatch.setattr(common_text, "BYTES_PER_TOKEN", bytes_per_token)
+    monkeypatch.setattr(uses, "POSITIONS_SENT", 3000)
+    # The ranks take the documents in turn, so each of four has one theme.
+    models, _ = train_on_ranks(4, texts, dim=24, topics=4)
+    for model in models:
+        senses = model.senses("bank", 3)
+        themes = [{planted.theme_of(word) for word in sense.neighbors} for sense in senses]
+        assert sorted(themes, key=min) == [{"money"}, {"river"}]
+        assert [s.share for s in senses] == [s.share for s in models[0].senses("bank")]
 
 
 @needs_mpi
