@@ -1,5 +1,9 @@
 """Which word of a vocabulary a run of text stands for."""
 
+from itertools import compress
+
+import numpy as np
+
 from ntsg.arrays import Ids
 from ntsg.backends.interner import Interner
 from ntsg.corpus.vocabulary import Vocabulary
@@ -10,26 +14,35 @@ from ntsg.text.tokenizer import BYTES_TO_NORMALIZE, Tokenizer
 
 TokenInRun = tuple[int, int, int]  # a word's id or -1, and its start and end within a run
 
+_MANY_RUNS = 128  # from so many unknown ones, it pays to rule out the plain ones together
+_NOT_PLAIN = bytes(range(256)).translate(None, b"abcdefghijklmnopqrstuvwxyz0123456789")
+
 
 def match_runs(runs: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> tuple[Ids, bool]:
     """The id of each run or -1, and whether every one has an id."""
     ids, unsettled = runs.look_up(vocabulary.table, BYTES_TO_NORMALIZE)
     if not unsettled:
         return ids, True
+    are_many = len(unsettled) >= _MANY_RUNS
+    if are_many and tokenizer.follows_word_boundaries and not tokenizer.lemmas:
+        unsettled = _worth_normalizing(runs, unsettled, vocabulary)
     written = runs.keys(unsettled)
     forms = tokenizer.normalize(written)
     found = list(map(vocabulary.table.find, forms))
     if tokenizer.follows_word_boundaries and -1 in found:
-        # Most unknown runs are plain ASCII, for which `other_spelling` comes to one look-up.
-        by_plain_spelling = vocabulary.index_by(plain_spelling)
         for place in [place for place, id_ in enumerate(found) if id_ < 0]:
-            run, form = written[place], forms[place]
-            if run == form and run.isalnum() and run.isascii():
-                found[place] = by_plain_spelling.get(form, -1)
-            else:
-                found[place] = other_spelling(run, form, tokenizer, vocabulary)
+            found[place] = other_spelling(written[place], forms[place], tokenizer, vocabulary)
     ids.put(unsettled, found)
-    return ids, -1 not in found
+    return ids, bool(ids.min() >= 0) if are_many else -1 not in found
+
+
+def _worth_normalizing(runs: Interner, unsettled: list[int], vocabulary: Vocabulary) -> list[int]:
+    """Most unknown runs are rare words of small ASCII letters. Those are their own normal forms,
+    and stay unknown unless they are the plain spelling of a word."""
+    is_worth = np.zeros(len(runs) + 1, bool)  # the last entry is for spellings that no run has
+    is_worth[runs.holding(_NOT_PLAIN)] = True
+    is_worth[list(map(runs.find, vocabulary.index_by(plain_spelling)))] = True
+    return list(compress(unsettled, is_worth[unsettled].tolist()))
 
 
 def match_tokens(tokens: Interner, tokenizer: Tokenizer, vocabulary: Vocabulary) -> Ids:

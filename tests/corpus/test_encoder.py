@@ -35,3 +35,14 @@ def test_token_lists_and_blank_texts_keep_their_rows(repeats):
     ids, _, starts = encoder_for(["bank", "New York"], Tokenizer()).encode(batch)
     assert ids.tolist() == [1, -1, 0] * repeats
     assert np.diff(starts).tolist() == [2, 0, 1, 0] * repeats
+
+
+@pytest.mark.parametrize("tokenizer", [Tokenizer(), Tokenizer(lowercase=False)])
+def test_a_word_has_the_same_id_among_many_unknown_ones(tokenizer):
+    encoder = encoder_for(["co₂", "straße", "café", "bank", "Bank"], tokenizer)
+    text = "co2 CO2 STRASSE strasse Café cafe bank Bank banks"
+    alone = encoder.encode([text]).ids.tolist()
+    assert alone[0] == 0 and alone[-1] == -1
+    rare = " ".join(f"rare{number}" for number in range(500))
+    assert encoder.encode([text, rare]).ids.tolist() == alone + [-1] * 500
+    assert encoder.encode([rare]).ids.tolist() == [-1] * 500
