@@ -7,6 +7,7 @@ count_lines = interner.plain_count_lines
 find_cases = interner.plain_find_cases
 find_leads = interner.plain_find_leads
 gather = interner.plain_gather
+joined = interner.plain_joined
 locate = interner.plain_locate
 place_positions = interner.plain_place_positions
 valid_size = interner.plain_valid_size

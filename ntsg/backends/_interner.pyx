@@ -2,11 +2,16 @@
 """Binds csrc/interner.c. The methods are described on the stand-in, in interner.py."""
 
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytes cimport PyBytes_AsString, PyBytes_FromStringAndSize
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.unicode cimport PyUnicode_AsEncodedString, PyUnicode_DecodeUTF8
 from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 import numpy as np
+
+cdef enum:
+    LONG_TEXT = 262144  # bytes; a shorter copy is not worth giving up the GIL for
 
 cdef object empty = np.empty
 cdef object INT32 = np.dtype(np.int32), INT64 = np.dtype(np.int64), UINT8 = np.dtype(np.uint8)
@@ -99,6 +104,33 @@ def count_lines(const uint8_t[::1] text not None):
 
 def valid_size(bytes text not None):
     return valid_utf8(text, len(text))
+
+
+def joined(parts):
+    cdef tuple held = tuple(parts)
+    cdef Py_ssize_t count = len(held), taken = 0, size = 0, i
+    cdef Py_buffer *views = <Py_buffer *>PyMem_Malloc(count * sizeof(Py_buffer))
+    cdef char *out
+    if views == NULL:
+        raise MemoryError
+    try:
+        for part in held:
+            PyObject_GetBuffer(part, &views[taken], PyBUF_SIMPLE)
+            size += views[taken].len
+            taken += 1
+        if size < LONG_TEXT:
+            return b"".join(held)
+        whole = PyBytes_FromStringAndSize(NULL, size)
+        out = PyBytes_AsString(whole)
+        with nogil:
+            for i in range(count):
+                memcpy(out, views[i].buf, views[i].len)
+                out += views[i].len
+        return whole
+    finally:
+        for i in range(taken):
+            PyBuffer_Release(&views[i])
+        PyMem_Free(views)
 
 
 def find_leads(bytes text not None, bytes wanted not None):

@@ -193,6 +193,11 @@ def plain_find_cases(
     return found
 
 
+def plain_joined(parts: Sequence[bytes | memoryview]) -> bytes:
+    """The extension copies a long text without the GIL, which `join` keeps if a part is a view."""
+    return b"".join(parts)
+
+
 def plain_locate(starts: Offsets, at: Offsets) -> Offsets:
     """The last of the rising `starts` that each position has reached, or the first if none."""
     return np.maximum(starts.searchsorted(at, "right") - 1, 0)
@@ -205,6 +210,7 @@ try:
     from ntsg.backends._interner import find_cases as find_cases
     from ntsg.backends._interner import find_leads as find_leads
     from ntsg.backends._interner import gather as gather
+    from ntsg.backends._interner import joined as joined
     from ntsg.backends._interner import locate as locate
     from ntsg.backends._interner import place_positions as place_positions
     from ntsg.backends._interner import valid_size as valid_size
@@ -212,6 +218,6 @@ try:
 except ImportError:
     Interner = DictInterner  # type: ignore[misc]
     count_lines, valid_size = plain_count_lines, plain_valid_size
-    gather, without_unknown = plain_gather, plain_without_unknown
+    gather, without_unknown, joined = plain_gather, plain_without_unknown, plain_joined
     count_ids, place_positions = plain_count_ids, plain_place_positions
     find_cases, find_leads, locate = plain_find_cases, plain_find_leads, plain_locate

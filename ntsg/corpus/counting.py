@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.arrays import Ids, Mask, Offsets, offsets_of
-from ntsg.backends.interner import Interner, gather
+from ntsg.backends.interner import Interner, gather, joined
 from ntsg.corpus.blocks import TextBlock
 from ntsg.corpus.matching import (
     match_compounds,
@@ -72,7 +72,7 @@ class WordCounter:
     def count(self, block: TextBlock) -> TokenBlock:
         """Count a block's tokens, and return them as provisional ids."""
         if isinstance(block, tuple):
-            return self._count_text(b"".join(block))
+            return self._count_text(joined(block))
         return self._count_token_lists(block)
 
     def finish(self, known: Vocabulary | None = None, ranks: Ranks = ALONE) -> CountedWords:

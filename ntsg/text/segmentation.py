@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from ntsg.arrays import Offsets
-from ntsg.backends.interner import find_leads
+from ntsg.backends.interner import find_leads, joined
 from ntsg.errors import needing_extra
 
 # The letters of those scripts, without their digits and punctuation, as ranges of code points.
@@ -75,7 +75,7 @@ def with_separators(lines: bytes) -> bytes | None:
         region[1::2] = [next(separated) for _ in region[1::2]]
         parts += view[copied_to:begin], "".join(region).encode(errors="surrogatepass")
         copied_to = end
-    return b"".join([*parts, view[copied_to:]])
+    return joined([*parts, view[copied_to:]])
 
 
 def spans_without_separators(separated: bytes, starts: Offsets, spans: Offsets) -> Offsets:

@@ -6,6 +6,8 @@ beginning of the user's own text.
 
 import re
 
+from ntsg.backends.interner import joined
+
 # Only common elements count as tags, so that "<unk>" or "a <b and c> d" keeps its words.
 _ELEMENTS = (
     "a|b|blockquote|body|br|code|div|em|font|h[1-6]|hr|html|i|img|li|ol|p|pre|small|span|strong"
@@ -39,7 +41,7 @@ def _replace_all(text: bytes, first_byte: int, pattern: re.Pattern[bytes]) -> by
             pieces.append(_replacement(found[0].decode(errors="replace")).encode())
             copied_to = found.end()
         candidate = text.find(first_byte, candidate + 1)
-    return b"".join([*pieces, view[copied_to:]]) if pieces else text
+    return joined([*pieces, view[copied_to:]]) if pieces else text
 
 
 def _replacement(markup: str) -> str:

@@ -154,3 +154,12 @@ def test_c_marks_tokens_and_finds_leads_as_the_stand_ins_do(tokens):
     text, wanted = (" " * 20).join(tokens).encode(errors="surrogatepass"), b"\1\1\0\1" * 2**14
     found = interner.find_leads(text, wanted)
     assert found.tolist() == interner.plain_find_leads(text, wanted).tolist()
+
+
+@seeded
+@given(st.lists(st.tuples(st.binary(max_size=4), st.sampled_from([1, 100_000]), st.booleans())))
+def test_joining_takes_bytes_and_views_of_any_length(drawn):
+    parts = [memoryview(text * n)[1:] if is_view else text * n for text, n, is_view in drawn]
+    assert interner.joined(parts) == b"".join(parts)
+    with pytest.raises(TypeError):
+        interner.joined([*parts, "text"])
