@@ -1,4 +1,4 @@
-"""How time and memory grow with tokens and words, and how much of each stage is serial."""
+"""How time and memory grow with tokens and words, and what a second core gives."""
 
 import multiprocessing
 import re
@@ -8,31 +8,16 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from timeit import repeat
 
-import ntsg.pipeline
 import pytest
 
+import ntsg
 from bench import data
 from bench.timings import stages
 
 
-class CpuClock(ntsg.pipeline.Stopwatch):
-    """Also notes what share of each stage's CPU time was the main thread's."""
-
-    serial: dict[str, float] = {}  # noqa: RUF012 - read after `train` has dropped the instance
-
-    def __init__(self):
-        super().__init__()
-        self.cpu = time.thread_time(), time.process_time()
-
-    def lap(self, stage):
-        super().lap(stage)
-        (main, whole), self.cpu = self.cpu, (time.thread_time(), time.process_time())
-        self.serial[stage] = (self.cpu[0] - main) / (self.cpu[1] - whole)
-
-
 def train_and_watch(files, saved=None, **settings):
-    """In a process of its own: the timings, the serial shares and the peak of unmapped memory."""
-    ntsg.pipeline.Stopwatch, peak = CpuClock, [0]
+    """In a process of its own: the timings and the peak of unmapped memory."""
+    peak = [0]
 
     def watch():
         while True:
@@ -44,7 +29,7 @@ def train_and_watch(files, saved=None, **settings):
     model = ntsg.train(files, progress=False, **settings)
     if saved:
         model.save(saved)
-    return model.timings, CpuClock.serial, peak[0] / 1e3
+    return model.timings, peak[0] / 1e3
 
 
 def in_new_process(*args, **kwargs):
@@ -62,14 +47,14 @@ def test_growth(once, record, copies):
     settings = {"min_count": copies * data.MIN_COUNT, "topics": 96, "sample": 5e-5}
     text = data.wikipedia_part(3).read_bytes()
     file = data.cached(f"part-3-{copies}-times.txt", lambda path: path.write_bytes(text * copies))
-    (timings, _, memory), _ = once(in_new_process, file, threads=data.THREADS, **settings)
+    (timings, memory), _ = once(in_new_process, file, threads=data.THREADS, **settings)
     record("growth", "", f"{16 * copies}M tokens", *result(timings, memory))
 
 
 def test_a_million_words(once, record, tmp_path):
     corpus = [*data.wikipedia(), data.german(), data.newsgroups_file()]
     settings = {"min_count": 2, "tokenized": True, "threads": data.THREADS}
-    (timings, _, memory), _ = once(in_new_process, corpus, tmp_path / "model", **settings)
+    (timings, memory), _ = once(in_new_process, corpus, tmp_path / "model", **settings)
     model, size = ntsg.load(tmp_path / "model"), (tmp_path / "model").stat().st_size
     seconds, note = result(timings, memory)
     record("growth", "", f"{len(model):,} words", seconds, f"{note}; a file of {size / 1e6:.0f} MB")
@@ -77,18 +62,10 @@ def test_a_million_words(once, record, tmp_path):
     record("growth", "", "`most_similar` among them all", search)
 
 
-def test_serial_shares(once, record):
+def test_cores(once, record):
     def both():
         return [in_new_process(data.wikipedia_part(1), threads=n) for n in (1, data.THREADS)]
 
-    ((alone, _, _), (together, serial, _)), _ = once(both)
+    ((alone, _), (together, _)), _ = once(both)
     for stage, seconds in together.items():
-        projected = 1 / (serial[stage] + (1 - serial[stage]) / 32)
-        note = f"{alone[stage] / seconds:.2f}× one thread; {serial[stage]:.1%} serial"
-        record(
-            "cores",
-            "",
-            stage,
-            seconds,
-            f"{note}; projection for 32 cores: at most {projected:.0f}×",
-        )
+        record("cores", "", stage, seconds, f"{alone[stage] / seconds:.2f}× one thread")
