@@ -3,17 +3,15 @@
 import math
 from contextlib import ExitStack
 from dataclasses import replace
-from importlib import import_module
 from unittest.mock import patch
 
 import ntsg
 from bench import data
 from bench.tables import publish, table
-from ntsg.embedding import state, tensor
+from ntsg.embedding import embed, state, tensor
 from ntsg.evaluation import evaluate
 from ntsg.settings.presets import PRESETS
 
-embed = import_module("ntsg.embedding.embed")  # the package exports a function of that name
 ONE_RATE = replace(PRESETS["ntsg-2"], topic_rate=1.0, tensor_rate=1.0)
 UNDONE = {
     "as shipped": [],

@@ -1,7 +1,9 @@
-"""Attributes that are worked out when they are first read."""
+"""Attributes that are worked out, or imported, when they are first read."""
 
+import sys
 from collections.abc import Callable, Mapping
 from functools import cache
+from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -35,3 +37,21 @@ def _deferring(cls: type) -> type:
         return vars(self).setdefault(name, self._loaders[name]())
 
     return type(cls.__name__, (cls,), {"__getattr__": load})
+
+
+def exports(package: str, **names_by_module: str) -> Callable[[str], Any]:
+    """A package's `__getattr__`, which imports a name from its module when it is first used.
+
+    A query needs a small part of each package, and importing the rest would take longer than the
+    query. Each keyword is a module of the package, with its names between spaces.
+    """
+    modules = {name: module for module, names in names_by_module.items() for name in names.split()}
+
+    def find(name: str) -> Any:
+        if name not in modules:
+            raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        value = getattr(import_module(f"{package}.{modules[name]}"), name)
+        setattr(sys.modules[package], name, value)
+        return value
+
+    return find

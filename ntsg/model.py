@@ -13,10 +13,7 @@ from numpy.typing import ArrayLike
 from ntsg.arrays import Floats, Ids, Offsets, unit
 from ntsg.backends import Backend, get_backend
 from ntsg.context.absent import check_has_contexts
-from ntsg.corpus.indexing import CorpusOrIndex
 from ntsg.corpus.targets import Targets
-from ntsg.definitions.examples import Definitions
-from ntsg.definitions.fitting import defined_inventory
 from ntsg.errors import InputError, needing_extra
 from ntsg.io.replacement import PathLike
 from ntsg.io.schema import MODEL
@@ -42,6 +39,9 @@ from ntsg.text import Span, Text, Tokenizer
 
 if TYPE_CHECKING:
     from gensim.models import KeyedVectors
+
+    from ntsg.corpus.indexing import CorpusOrIndex
+    from ntsg.definitions.examples import Definitions
 
 Result = TypeVar("Result")
 Method = TypeVar("Method", bound=Callable)
@@ -509,8 +509,8 @@ class Model:
 
     def with_senses(
         self,
-        senses: Definitions | None = None,
-        corpus: CorpusOrIndex | None = None,
+        senses: "Definitions | None" = None,
+        corpus: "CorpusOrIndex | None" = None,
         *,
         granularity: str | None = None,
         reading: Reading = DEFAULT_READING,
@@ -536,6 +536,8 @@ class Model:
             raise InputError("a corpus serves the senses that you define; give some")
         inventory = self.parts.inventory
         if senses is not None:
+            from ntsg.definitions.fitting import defined_inventory
+
             given = senses, corpus, reading
             inventory = defined_inventory(self.parts, self.backend, *given, self.threads)
         if granularity is not None:

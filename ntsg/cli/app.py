@@ -8,60 +8,74 @@ import os
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
 import ntsg
-from ntsg.cli import (
-    INTERRUPTED,
-    comparing,
-    defining,
-    demo,
-    describing,
-    evaluating,
-    exploring,
-    exporting,
-    pictures,
-    senses,
-    similar,
-    texts,
-    training,
-    uses,
-)
+from ntsg.cli import INTERRUPTED
 from ntsg.cli.output import note
+from ntsg.cli.shortcut import plain_arguments
 from ntsg.errors import NtsgError
 
 FAILED, MISUSED = 1, 2
 # Click's class, which moves between typer's versions and has no public name in any.
 UsageError: Any = typer.BadParameter.__base__
 
-COMMANDS: dict[str, tuple[Callable[..., None], ...]] = {
-    "Train": (demo.demo, training.train, training.lda),
-    "Look at a model": (describing.info, describing.topics, pictures.plot, pictures.report),
-    "Ask about words": (
-        exploring.explore,
-        senses.senses,
-        uses.concordance,
-        defining.define,
-        similar.similar,
-        similar.similarity,
-    ),
-    "Apply to texts": (uses.index, comparing.compare, texts.tag, texts.embed),
-    "Score and export": (evaluating.eval, describing.perplexity, exporting.export),
+# For each panel of the help, the commands and the modules that have a function of their name.
+PANELS = {
+    "Train": {"demo": "demo", "train": "training", "lda": "training"},
+    "Look at a model": {
+        "info": "describing",
+        "topics": "describing",
+        "plot": "pictures",
+        "report": "pictures",
+    },
+    "Ask about words": {
+        "explore": "exploring",
+        "senses": "senses",
+        "concordance": "uses",
+        "define": "defining",
+        "similar": "similar",
+        "similarity": "similar",
+    },
+    "Apply to texts": {"index": "uses", "compare": "comparing", "tag": "texts", "embed": "texts"},
+    "Score and export": {"eval": "evaluating", "perplexity": "describing", "export": "exporting"},
 }
-
-app = typer.Typer(
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for panel, commands in COMMANDS.items():
-    for command in commands:
-        app.command(rich_help_panel=panel)(command)
+MODULES = {name: module for commands in PANELS.values() for name, module in commands.items()}
 
 
-@app.callback(invoke_without_command=True)
+def named_command(arguments: Sequence[str]) -> str | None:
+    return arguments[0] if arguments and arguments[0] in MODULES else None
+
+
+def import_command(arguments: Sequence[str]) -> None:
+    """Import what these arguments will need, as far as every run of their command does."""
+    only = named_command(arguments)
+    for name in [only] if only else MODULES:
+        command_function(name)
+
+
+def command_function(name: str) -> Callable[..., None]:
+    return getattr(import_module(f"ntsg.cli.{MODULES[name]}"), name)
+
+
+def build_app(only: str | None = None) -> typer.Typer:
+    """With all the commands, or with only one, which is much quicker to import and to set up."""
+    app = typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback(invoke_without_command=True)(_root)
+    for panel, commands in PANELS.items():
+        for name in commands:
+            if only in (None, name):
+                app.command(rich_help_panel=panel)(command_function(name))
+    return app
+
+
 def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
@@ -80,7 +94,6 @@ class _Warnings(logging.Handler):
 
 
 def main() -> None:
-    gc.freeze()  # or every full collection would walk all that has been imported
     status = run()
     with suppress(OSError):  # or Python would meet a closed pipe or a full disk again at exit
         sys.stdout.close()
@@ -90,6 +103,7 @@ def main() -> None:
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. Only a fault of ours gets a traceback."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # only a terminal has a reason for its encoding
             encoding = stream.encoding if stream.isatty() else "utf-8"
@@ -97,9 +111,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
     logger, warnings = logging.getLogger("ntsg"), _Warnings(logging.WARNING)
     logger.addHandler(warnings)
     try:
-        status = app(arguments, prog_name="ntsg", standalone_mode=False)
+        status = _call(arguments)
         sys.stdout.flush()
-        return status or 0
+        return status
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
@@ -113,6 +127,14 @@ def run(arguments: Sequence[str] | None = None) -> int:
         return FAILED
     finally:
         logger.removeHandler(warnings)
+
+
+def _call(arguments: Sequence[str]) -> int:
+    name = named_command(arguments)
+    if name and (keywords := plain_arguments(command_function(name), arguments[1:])) is not None:
+        command_function(name)(**keywords)
+        return 0
+    return build_app(name)(arguments, prog_name="ntsg", standalone_mode=False) or 0
 
 
 def _explained(error: Exception) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 import ntsg
-from ntsg import export as exports
+import ntsg.export as exports
 from ntsg.cli.flags import VectorsEncoding, VectorsPath
 from ntsg.cli.options import Force, Output
 from ntsg.cli.output import note

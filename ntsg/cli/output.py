@@ -29,13 +29,20 @@ def print_json(value: Any) -> None:
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str) -> None:
     """Print each row unwrapped, so that grep finds it whole. `align` has < or > for each column."""
-    from rich.cells import cell_len
-
     lines = [[printable(str(cell)) for cell in row] for row in (header, *rows) if row]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = []
         for cell, side, width in zip(line, align, widths, strict=True):
-            padding = " " * (width - cell_len(cell))  # a Chinese character takes two columns
+            padding = " " * (width - _width(cell))
             cells.append(cell + padding if side == "<" else padding + cell)
         print("  ".join(cells).rstrip())
+
+
+def _width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)

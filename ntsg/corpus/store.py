@@ -1,6 +1,5 @@
 """A corpus as token ids."""
 
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,6 +28,8 @@ class Corpus:
 
     def digest(self) -> str:
         """A fingerprint of the words, the tokens and the documents' bounds."""
+        import hashlib
+
         digest = hashlib.sha256()
         for array in (self.vocabulary.spellings, self.tokens, self.starts):
             digest.update(len(array).to_bytes(8, "little"))

@@ -1,7 +1,14 @@
 """Word and topic vectors, by SGD or by counting."""
 
-from ntsg.embedding.embed import Embedding, embed
-from ntsg.embedding.sgd import Epoch
-from ntsg.embedding.vectors import WordVectors
+from typing import TYPE_CHECKING
 
-__all__ = ["Embedding", "Epoch", "WordVectors", "embed"]
+from ntsg.lazy import exports
+
+if TYPE_CHECKING:
+    from ntsg.embedding.embed import Embedding
+    from ntsg.embedding.sgd import Epoch
+    from ntsg.embedding.vectors import WordVectors
+else:
+    __getattr__ = exports(__name__, embed="Embedding", sgd="Epoch", vectors="WordVectors")
+
+__all__ = ["Embedding", "Epoch", "WordVectors"]

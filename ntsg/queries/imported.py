@@ -15,7 +15,6 @@ from ntsg.parts import Parts
 from ntsg.senses.inventory import Inventory
 from ntsg.settings import Reading, Settings
 from ntsg.settings.constants import CURRENT
-from ntsg.sources.vector_files import read_vectors
 from ntsg.text import Tokenizer
 
 IMPORTED = "another program"  # what such a model has in place of the back end that trained it
@@ -31,6 +30,8 @@ MIN_ASSUMED_COUNT = 5
 
 def read_vector_file(path: PathLike, encoding: str) -> tuple[Vocabulary, Floats, int]:
     """The words, their padded vectors and the dimension."""
+    from ntsg.sources.vector_files import read_vectors
+
     words, vectors = read_vectors(path, Reading(encoding).encoding)
     return *usable_vectors(words, vectors, None, str(path)), vectors.shape[1]
 

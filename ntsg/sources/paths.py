@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 from ntsg.errors import InputError
 from ntsg.io.marks import marked_kind
 from ntsg.settings import DEFAULT_READING, Reading
-from ntsg.sources.formats import COMPRESSION_SUFFIXES, FORMAT_OF_SUFFIX
 from ntsg.sources.objects import is_frame, rows_of
 from ntsg.sources.summary import Reason, Summary
 
@@ -186,6 +185,8 @@ def _identity(path: Path) -> object:
 def _names_a_file(item: object) -> bool:
     if not isinstance(item, str) or len(item) > 1000:
         return False
+    from ntsg.sources.formats import COMPRESSION_SUFFIXES, FORMAT_OF_SUFFIX  # with every reader
+
     path = Path(item)
     suffixes = {".txt", ".zip", *COMPRESSION_SUFFIXES, *FORMAT_OF_SUFFIX}
     if path.suffix.lower() in suffixes and len(item.split()) == 1:

@@ -10,7 +10,7 @@ from ntsg.context.absent import AbsentSpace
 from ntsg.context.fitting import fit_space
 from ntsg.context.space import ContextSpace
 from ntsg.corpus import Corpus
-from ntsg.embedding import embed
+from ntsg.embedding.embed import embed
 from ntsg.errors import InputError
 from ntsg.model import Model
 from ntsg.parts import Learnt, Parts

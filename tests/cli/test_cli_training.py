@@ -6,14 +6,14 @@ import pytest
 import typer
 
 import ntsg
-from ntsg.cli.app import app
+from ntsg.cli.app import build_app
 from ntsg.cli.demo import CONTEXTS, WORD
 
 QUICK = ("--dim", 8, "--epochs", 1, "--threads", 1)
 
 
 def test_every_setting_has_a_flag():
-    parameters = typer.main.get_command(app).commands["train"].params
+    parameters = typer.main.get_command(build_app()).commands["train"].params
     flags = {flag for parameter in parameters for flag in parameter.opts}
     names = {spec.name for spec in fields(ntsg.Settings)} - {"callback"}
     assert {"--" + name.replace("_", "-") for name in names} <= flags
