@@ -22,9 +22,6 @@ typedef struct {
 
 INLINE int tile_count(const block *b) { return (b->outputs + TILE - 1) / TILE; }
 
-/* The compiler makes one vector operation of a loop over lanes, unless it has unrolled it first. */
-#define EACH_LANE(j) NO_UNROLL for (int j = 0; j < SPAN; j++)
-
 INLINE void add_lanes(float *restrict sum, const float *restrict term) {
     EACH_LANE(j) sum[j] += term[j];
 }

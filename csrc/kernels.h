@@ -12,6 +12,7 @@
 
 /* ntsg/backends/jobs.py has the same constants, and explains them. */
 enum {
+    NTSG_FIXED_ONE = 4096,
     NTSG_MAX_SEGMENT = 1024,
     NTSG_MAX_WINDOW = 128,
     NTSG_MAX_OUTPUTS = 66,
@@ -55,7 +56,8 @@ typedef NTSG_ARRAY_OF(uint64_t) ntsg_uint64s;
 typedef NTSG_ARRAY_OF(ntsg_neighbor) ntsg_neighbors;
 
 typedef struct {
-    ntsg_floats inputs, outputs, topics, projections, weights;
+    ntsg_array inputs, outputs, topics, projections;
+    ntsg_floats weights;
 } ntsg_tables;
 
 typedef struct {
@@ -74,6 +76,7 @@ typedef struct {
 typedef struct {
     ntsg_sgd_job job;
     ntsg_tables shared, own;
+    int32_t entry_size;
     ntsg_int64s ranges;
     float rate;
     ntsg_uint64s stream;

@@ -21,29 +21,31 @@ typedef struct {
     int32_t words[NTSG_MAX_SEGMENT];
     uint16_t tags[NTSG_MAX_SEGMENT];
     int32_t negatives[NTSG_MAX_SEGMENT * NTSG_MAX_OUTPUTS];
-    float *rows[NTSG_MAX_SEGMENT]; /* each token's input */
+    row rows[NTSG_MAX_SEGMENT]; /* each token's input */
     /* Inputs that are means of rows, as pairs: the row being trained, and what it started as.
-     * One for CBOW's window, then a ring for the subword means of the tokens in reach. */
-    _Alignas(64) float means[];
+     * One for CBOW's window, then a ring for the subword means of the tokens in reach.
+     * Models that have them train floats. */
+    _Alignas(64) char means[];
 } trainer;
 
 static size_t sgd_scratch_size(const void *arguments) {
     const ntsg_sgd_call *call = arguments;
     size_t means = 1 + (2 * (size_t)call->job.window + 1); /* CBOW's, and the ring */
-    return sizeof(trainer) + means * 2 * stride_of(call) * sizeof(float);
+    return sizeof(trainer) + means * 2 * stride_of(call);
 }
 
 /* A table's first rows are read and written in the thread's own copy. */
-INLINE float *table_row(const ntsg_floats *shared, const ntsg_floats *own, int64_t id) {
-    return (id < own->rows ? own->data : shared->data) + id * shared->columns;
+INLINE row table_row(const ntsg_sgd_call *call, const ntsg_array *shared, const ntsg_array *own,
+                     int64_t id) {
+    return (row)(id < own->rows ? own->data : shared->data) + id * shared->columns * call->entry_size;
 }
 
-INLINE float *input_row(const ntsg_sgd_call *call, int64_t id) {
-    return table_row(&call->shared.inputs, &call->own.inputs, id);
+INLINE row input_row(const ntsg_sgd_call *call, int64_t id) {
+    return table_row(call, &call->shared.inputs, &call->own.inputs, id);
 }
 
-INLINE float *output_row(const ntsg_sgd_call *call, int64_t id) {
-    return table_row(&call->shared.outputs, &call->own.outputs, id);
+INLINE row output_row(const ntsg_sgd_call *call, int64_t id) {
+    return table_row(call, &call->shared.outputs, &call->own.outputs, id);
 }
 
 /* Draw from the noise distribution by the alias method. The generator's state is a counter, so a
@@ -89,7 +91,7 @@ static void draw_sentence(const ntsg_sgd_call *call, trainer *t, int64_t begin, 
 
 /* List the rows of the centre and its negatives, and return their number. A negative that equals
  * the centre is skipped. */
-INLINE int sampled_outputs(const ntsg_sgd_call *call, const trainer *t, int centre, float **rows,
+INLINE int sampled_outputs(const ntsg_sgd_call *call, const trainer *t, int centre, row *rows,
                            int max_count) {
     int32_t word = t->words[centre];
     int count = 0;
@@ -103,7 +105,7 @@ INLINE int sampled_outputs(const ntsg_sgd_call *call, const trainer *t, int cent
 
 /* List the nodes above the centre in the Huffman tree. They start from the leaf, because those
  * rows are the least likely to be in cache, and only the first few are prefetched. */
-INLINE int path_outputs(const ntsg_sgd_call *call, const trainer *t, int centre, float **rows,
+INLINE int path_outputs(const ntsg_sgd_call *call, const trainer *t, int centre, row *rows,
                         int max_count, tile_labels *labels) {
     const int64_t *bounds = call->job.path_starts.data + t->words[centre];
     int count = bounds[1] - bounds[0] < max_count ? (int)(bounds[1] - bounds[0]) : max_count;
@@ -117,25 +119,28 @@ INLINE int path_outputs(const ntsg_sgd_call *call, const trainer *t, int centre,
 }
 
 /* Write the mean of the rows twice: one copy is trained, and the other shows its change. */
-INLINE void begin_mean(float *mean, float *const *rows, int count, int stride) {
-    for (int d = 0; d < stride; d += WIDTH) {
+INLINE void begin_mean(row mean, const row *rows, int count, int stride) {
+    for (int d = 0; d < stride; d += sizeof(vec)) {
         vec sum = splat(0);
-        for (int i = 0; i < count; i++) sum = add(sum, load(rows[i] + d));
+        for (int i = 0; i < count; i++) sum = add(sum, load((float *)(rows[i] + d)));
         sum = mul(sum, splat(1.0f / count));
-        store(mean + d, sum);
-        store(mean + stride + d, sum);
+        store((float *)(mean + d), sum);
+        store((float *)(mean + stride + d), sum);
     }
 }
 
 /* Every row takes the mean's whole change, as in word2vec and fastText. */
-INLINE void end_mean(const float *mean, float *const *rows, int count, int stride) {
-    for (int d = 0; d < stride; d += WIDTH) {
-        vec change = sub(load(mean + d), load(mean + stride + d));
-        for (int i = 0; i < count; i++) store(rows[i] + d, add(load(rows[i] + d), change));
+INLINE void end_mean(row mean, const row *rows, int count, int stride) {
+    for (int d = 0; d < stride; d += sizeof(vec)) {
+        vec change = sub(load((float *)(mean + d)), load((float *)(mean + stride + d)));
+        for (int i = 0; i < count; i++) {
+            float *target = (float *)(rows[i] + d);
+            store(target, add(load(target), change));
+        }
     }
 }
 
-INLINE int subword_rows(const ntsg_sgd_call *call, int32_t word, float **rows) {
+INLINE int subword_rows(const ntsg_sgd_call *call, int32_t word, row *rows) {
     int count = 0;
     for (int64_t i = call->job.subword_starts.data[word];
          i < call->job.subword_starts.data[word + 1]; i++)
@@ -147,10 +152,10 @@ INLINE int subword_rows(const ntsg_sgd_call *call, int32_t word, float **rows) {
  * the subwords when it leaves. That saves doing both for each window that the token is in. */
 static void slide_subwords(const ntsg_sgd_call *call, trainer *t, int entering) {
     int ring = 2 * call->job.window + 1, leaving = entering - ring, stride = stride_of(call);
-    float *rows[NTSG_MAX_SUBWORDS], *mean = t->means + (1 + entering % ring) * 2 * stride;
+    row rows[NTSG_MAX_SUBWORDS], mean = t->means + (1 + entering % ring) * 2 * stride;
     if (entering + 1 < t->length)
         for (int i = subword_rows(call, t->words[entering + 1], rows); i--;)
-            prefetch_row(rows[i], stride);
+            for (int d = 0; d < stride; d += CACHE_LINE) prefetch_to_write(rows[i] + d);
     if (leaving >= 0) end_mean(mean, rows, subword_rows(call, t->words[leaving], rows), stride);
     if (entering < t->length) {
         begin_mean(mean, rows, subword_rows(call, t->words[entering], rows), stride);
@@ -161,7 +166,7 @@ static void slide_subwords(const ntsg_sgd_call *call, trainer *t, int entering) 
 INLINE void train_cbow(const ntsg_sgd_call *call, trainer *t, int from, int centre, int count,
                        int decays) {
     window *w = &t->window;
-    float *context[MAX_INPUTS];
+    row context[MAX_INPUTS];
     for (int i = 0; i < count; i++) context[i] = t->rows[from + i + (from + i >= centre)];
     begin_mean(t->means, context, count, stride_of(call));
     w->inputs[0] = t->means;
@@ -219,6 +224,7 @@ static void sgd(const void *arguments, void *scratch) {
     const int64_t *ranges = call->ranges.data, count = call->ranges.rows;
     uint64_t seed = call->stream.data[0];
     trainer *t = scratch;
+    t->window.rounding = ~seed;
     ntsg_loss_sample loss = {0, 0};
     t->window.objective =
         (objective){LOSSES[call->job.loss], call->rate, call->job.weight_rate,

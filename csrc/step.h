@@ -30,7 +30,7 @@ static void twe_step(const ntsg_sgd_call *call, window *w) {
  * A triplet (w, t, c) is set against the negatives, and against itself with a corrupted topic. */
 static void ntsg_step(const ntsg_sgd_call *call, window *w, int corrupted) {
     list_topics(call, w);
-    w->topics[w->topic_count++] = call->own.topics.data + corrupted * stride_of(call);
+    w->topics[w->topic_count++] = row_of(call, &call->own.topics, corrupted);
 
     const int slices = call->job.slices;
     tensor_forward(call, w, corrupted);                                   /*   w . (M[s] t) */
@@ -42,7 +42,7 @@ static void ntsg_step(const ntsg_sgd_call *call, window *w, int corrupted) {
     apply_loss(&w->objective, z);
 
     sum_backward(w, &z, &topic.scores);
-    tensor_backward(call, w, corrupted);
+    tensor_backward(call, w);
     linear_backward(call, w, &word);
     linear_backward(call, w, &topic);
     if (call->job.biased) bias_backward(call, w, &topic.scores);
@@ -50,16 +50,17 @@ static void ntsg_step(const ntsg_sgd_call *call, window *w, int corrupted) {
 
 /* Apply the L2 decay of `steps` steps to the rows that this step touched, each at its own rate.
  * All the groups of a window have the same outputs, so only one of them decays those. */
-static void weight_decay(const ntsg_sgd_call *call, const window *w, int steps, int with_outputs) {
-    float shrink = -expm1f(-2 * call->job.l2 * w->objective.rate * (float)steps);
-    for (int i = 0; i < w->input_count; i++) scale_row(w->inputs[i], 1 - shrink, stride_of(call));
+static void weight_decay(const ntsg_sgd_call *call, window *w, int steps, int with_outputs) {
+    const float share = -expm1f(-2 * call->job.l2 * w->objective.rate * (float)steps);
+    const int stride = stride_of(call), width = (int)call->shared.outputs.columns * call->entry_size;
+    for (int i = 0; i < w->input_count; i++) shrink_row(call, w->inputs[i], stride, share, &w->rounding);
     for (int j = 0; with_outputs && j < w->output_count; j++)
-        scale_row(w->outputs[j], 1 - shrink, (int)call->shared.outputs.columns);
+        shrink_row(call, w->outputs[j], width, share, &w->rounding);
     for (int k = 0; k < w->topic_count; k++) {
-        scale_row(w->topics[k], 1 - shrink * call->job.topic_rate, stride_of(call));
+        shrink_row(call, w->topics[k], stride, share * call->job.topic_rate, &w->rounding);
         if (call->job.topic_role != NTSG_JOINT) continue;
-        int64_t offset = (w->topics[k] - call->own.topics.data) * call->job.slices;
-        scale_row(call->own.projections.data + offset, 1 - shrink * call->job.tensor_rate,
-                  call->job.slices * stride_of(call));
+        int64_t topic = (w->topics[k] - (row)call->own.topics.data) / stride;
+        shrink_row(call, row_of(call, &call->own.projections, topic), call->job.slices * stride,
+                   share * call->job.tensor_rate, &w->rounding);
     }
 }

@@ -3,26 +3,33 @@
  * An output's row holds V's word half for each slice, then its topic half unless the two are
  * tied, then the biases. */
 #include "loss.h"
+#include "sgd_rows.h"
 
-/* The floats in one vector, with its padding. */
-INLINE int stride_of(const ntsg_sgd_call *call) { return (int)call->shared.inputs.columns; }
+/* The rows M[s] t of one topic, and up to TILE of the inputs that meet it. */
+typedef struct {
+    _Alignas(64) float z[NTSG_MAX_SLICES][SPAN];
+    row inputs[TILE];
+    int topic, input_count;
+} tensor_tile;
 
 /* The rows and the scores of the window that is being trained. */
 typedef struct {
     _Alignas(64) tile_scores word_scores[NTSG_MAX_SLICES][MAX_TILES];
     tile_scores topic_scores[NTSG_MAX_SLICES][MAX_TILES];
-    /* [input][slice]: for the input's own topic, then for the corrupted one. */
-    float tensor_scores[MAX_INPUTS][NTSG_MAX_SLICES + TILE / 2][2];
+    tensor_tile tensor_tiles[MAX_INPUTS + MAX_INPUTS / TILE];
+    /* Each input's first score in those tiles: with its own topic, then with the corrupted one. */
+    float *tensor_scores[MAX_INPUTS][2];
     tile_labels labels[MAX_TILES];
-    float *inputs[MAX_INPUTS];
-    float *outputs[NTSG_MAX_OUTPUTS]; /* the last tile is filled up with arbitrary rows */
-    float *topics[MAX_INPUTS];        /* distinct, since neighbours often share a topic */
-    float *upcoming[TILE + 1];        /* rows to prefetch */
-    int prefetches;                   /* whether this step is the one that does so */
-    int input_count, output_count, topic_count;
+    row inputs[MAX_INPUTS];
+    row outputs[NTSG_MAX_OUTPUTS]; /* the last tile is filled up with arbitrary rows */
+    row topics[MAX_INPUTS];        /* distinct, since neighbours often share a topic */
+    row upcoming[TILE + 1];        /* rows to prefetch */
+    int prefetches;                /* whether this step is the one that does so */
+    int input_count, output_count, topic_count, tensor_tile_count;
     uint16_t tags[MAX_INPUTS];  /* each input's topic */
     uint16_t slots[MAX_INPUTS]; /* and that topic's index in `topics` */
     objective objective;
+    uint64_t rounding; /* a random stream of its own, so that floats train on the same draws */
 } window;
 
 /* Find the distinct topics of the window's inputs, so that each is scored only once. */
@@ -33,7 +40,7 @@ INLINE void list_topics(const ntsg_sgd_call *call, window *w) {
     for (int i = 0; i < w->input_count; i++) {
         int tag = w->tags[i], slot = slot_of[tag] < count ? slot_of[tag] : count;
         w->slots[i] = slot_of[tag] = (uint16_t)slot;
-        w->topics[slot] = call->own.topics.data + tag * stride_of(call);
+        w->topics[slot] = row_of(call, &call->own.topics, tag);
         count += slot == count;
     }
     w->topic_count = count;
@@ -43,29 +50,36 @@ INLINE void list_topics(const ntsg_sgd_call *call, window *w) {
 
 typedef struct {
     block scores;
-    float *const *x;
+    const row *x;
     int half;   /* where this half of V begins in an output's row, in vectors */
     float rate; /* of the x's, as a multiple of the learning rate */
 } linear_term;
 
 INLINE int topic_half(const ntsg_sgd_call *call) { return call->job.tied ? 0 : call->job.slices; }
 
-/* One tile of outputs. Each pointer skips the first `vectors` vectors of its row. */
-INLINE float *const *output_tile(const ntsg_sgd_call *call, const window *w, int tile, int vectors,
-                                 float **rows) {
-    if (vectors == 0) return w->outputs + tile * TILE;
-    for (int j = 0; j < TILE; j++)
-        rows[j] = w->outputs[tile * TILE + j] + vectors * stride_of(call);
-    return rows;
+/* The term's x's, and one slice of the `index`th TILE outputs. `rows` is room to list those. */
+INLINE tile linear_tile(const ntsg_sgd_call *call, const window *w, const linear_term *term,
+                        int slice, int index, row *rows) {
+    const int offset = (term->half + slice) * stride_of(call);
+    const row *outputs = w->outputs + index * TILE;
+    for (int j = 0; offset && j < TILE; j++) rows[j] = outputs[j] + offset;
+    return (tile){.x = term->x,
+                  .y = offset ? rows : outputs,
+                  .x_count = term->scores.inputs,
+                  .y_count = term->scores.outputs - index * TILE,
+                  .stride = stride_of(call),
+                  .x_rate = term->rate,
+                  .upcoming = w->prefetches && index == 0 ? w->upcoming : NULL,
+                  .offset = offset};
 }
 
 INLINE linear_term linear_forward(const ntsg_sgd_call *call, const window *w, linear_term term) {
-    const block *b = &term.scores;
-    float *rows[TILE];
-    for (int s = 0; s < b->slices; s++)
-        for (int tile = 0; tile < tile_count(b); tile++)
-            column_dots((float *)b->z[s][tile], term.x, b->inputs,
-                        output_tile(call, w, tile, term.half + s, rows), stride_of(call));
+    row rows[TILE];
+    for (int s = 0; s < term.scores.slices; s++)
+        for (int index = 0; index < tile_count(&term.scores); index++) {
+            tile t = linear_tile(call, w, &term, s, index, rows);
+            score_tile(call, (float *)term.scores.z[s][index], &t);
+        }
     return term;
 }
 
@@ -80,16 +94,13 @@ INLINE linear_term topic_forward(const ntsg_sgd_call *call, window *w, int slice
     return linear_forward(call, w, (linear_term){b, w->topics, half, call->job.topic_rate});
 }
 
-INLINE void linear_backward(const ntsg_sgd_call *call, const window *w, const linear_term *term) {
-    const block *g = &term->scores;
-    float *rows[TILE];
-    for (int s = 0; s < g->slices; s++)
-        for (int tile = 0; tile < tile_count(g); tile++)
-            column_update((float *)g->z[s][tile], term->x, g->inputs, term->rate,
-                          output_tile(call, w, tile, term->half + s, rows),
-                          g->outputs - tile * TILE, stride_of(call),
-                          w->prefetches && !tile ? w->upcoming : NULL,
-                          (term->half + s) * stride_of(call));
+INLINE void linear_backward(const ntsg_sgd_call *call, window *w, const linear_term *term) {
+    row rows[TILE];
+    for (int s = 0; s < term->scores.slices; s++)
+        for (int index = 0; index < tile_count(&term->scores); index++) {
+            tile t = linear_tile(call, w, term, s, index, rows);
+            train_tile(call, (float *)term->scores.z[s][index], &t, &w->rounding);
+        }
 }
 
 /* A topic's gradient counts once for each input that has the topic. */
@@ -104,8 +115,8 @@ INLINE void weight_by_inputs(const window *w, const block *topic) {
 
 /* ---- b[c][s], which joins the topics' scores because they are fewer than the words' ---- */
 
-INLINE float *biases(const ntsg_sgd_call *call, float *output) {
-    return output + call->shared.outputs.columns - LINE;
+INLINE row biases(const ntsg_sgd_call *call, row output) {
+    return output + call->shared.outputs.columns * call->entry_size - CACHE_LINE;
 }
 
 INLINE void bias_forward(const ntsg_sgd_call *call, const window *w, const block *topic) {
@@ -114,67 +125,64 @@ INLINE void bias_forward(const ntsg_sgd_call *call, const window *w, const block
         float bias[NTSG_MAX_SLICES][SPAN] = {0};
         for (int j = 0; j < TILE; j++)
             UNROLL for (int s = 0; s < NTSG_MAX_SLICES; s++)
-                bias[s][j] = biases(call, w->outputs[tile * TILE + j])[s];
+                bias[s][j] = entry_of(call, biases(call, w->outputs[tile * TILE + j]), s);
         for (int s = 0; s < topic->slices; s++)
             for (int k = 0; k < topic->inputs; k++) add_lanes(topic->z[s][tile][k], bias[s]);
     }
 }
 
-INLINE void bias_backward(const ntsg_sgd_call *call, const window *w, const block *topic) {
+INLINE void bias_backward(const ntsg_sgd_call *call, window *w, const block *topic) {
     for (int tile = 0; tile < tile_count(topic); tile++)
         for (int s = 0; s < topic->slices; s++) {
             float g[SPAN] = {0};
             for (int k = 0; k < topic->inputs; k++) add_lanes(g, topic->z[s][tile][k]);
             for (int j = 0; j < TILE && tile * TILE + j < topic->outputs; j++)
-                biases(call, w->outputs[tile * TILE + j])[s] += g[j];
+                add_to_entry(call, biases(call, w->outputs[tile * TILE + j]), s, g[j], &w->rounding);
         }
 }
 
 /* ---- w . (M[s] t), which is the same for every output ---- */
 
-/* The rows M[s] t of one topic, which follow one another. */
-INLINE float *mt_rows(const ntsg_sgd_call *call, int topic) {
-    return call->own.projections.data + (int64_t)topic * call->job.slices * stride_of(call);
+/* Put input i into `open`, the last tile of this topic, or else into a new one. */
+INLINE tensor_tile *meet_topic(window *w, tensor_tile *open, int topic, int i, int is_corrupted) {
+    if (!open || open->input_count == TILE) {
+        open = w->tensor_tiles + w->tensor_tile_count++;
+        open->topic = topic;
+        open->input_count = 0;
+    }
+    w->tensor_scores[i][is_corrupted] = (float *)open->z + open->input_count;
+    open->inputs[open->input_count++] = w->inputs[i];
+    return open;
+}
+
+/* The slices are the x's here, since it is they that have a rate of their own. */
+INLINE tile tile_of(const ntsg_sgd_call *call, const tensor_tile *t, row *slices) {
+    row first = row_of(call, &call->own.projections, t->topic);
+    for (int s = 0; s < call->job.slices; s++) slices[s] = first + s * stride_of(call);
+    return (tile){slices, t->inputs, call->job.slices, t->input_count, stride_of(call),
+                  call->job.tensor_rate};
 }
 
 INLINE void tensor_forward(const ntsg_sgd_call *call, window *w, int corrupted) {
-    const int count = 2 * call->job.slices;
+    tensor_tile *open[MAX_INPUTS], *open_corrupted = NULL;
+    for (int k = 0; k < w->topic_count; k++) open[k] = NULL;
+    w->tensor_tile_count = 0;
     for (int i = 0; i < w->input_count; i++) {
-        float *mt[2] = {mt_rows(call, w->tags[i]), mt_rows(call, corrupted)};
-        for (int first = 0; first < count; first += TILE) {
-            float *tile[TILE], z[LINE];
-            UNROLL for (int j = 0; j < TILE; j++)
-                tile[j] = mt[j % 2] + (first + j < count ? (first + j) / 2 : 0) * stride_of(call);
-            tile_dots(z, w->inputs + i, 1, tile, TILE, stride_of(call));
-            memcpy(w->tensor_scores[i] + first / 2, z, TILE * sizeof(float));
-        }
+        open[w->slots[i]] = meet_topic(w, open[w->slots[i]], w->tags[i], i, 0);
+        open_corrupted = meet_topic(w, open_corrupted, corrupted, i, 1);
+    }
+    for (int k = 0; k < w->tensor_tile_count; k++) {
+        row slices[NTSG_MAX_SLICES];
+        tile t = tile_of(call, w->tensor_tiles + k, slices);
+        score_tile(call, (float *)w->tensor_tiles[k].z, &t);
     }
 }
 
-/* It takes one cache line of the word at a time, which stays in registers for all the slices. */
-INLINE void tensor_backward(const ntsg_sgd_call *call, const window *w, int corrupted) {
-    enum { VECTORS = LINE / WIDTH };
-    for (int i = 0; i < w->input_count; i++) {
-        float *word = w->inputs[i], *mt[2] = {mt_rows(call, w->tags[i]), mt_rows(call, corrupted)};
-        for (int d = 0; d < stride_of(call); d += LINE) {
-            vec step[VECTORS], sums[2][VECTORS];
-            UNROLL for (int v = 0; v < VECTORS; v++) {
-                sums[0][v] = load(word + d + v * WIDTH);
-                sums[1][v] = splat(0);
-                step[v] = mul(sums[0][v], splat(call->job.tensor_rate));
-            }
-            for (int s = 0; s < call->job.slices; s++) UNROLL for (int k = 0; k < 2; k++) {
-                float *row = mt[k] + s * stride_of(call) + d;
-                vec g = splat(w->tensor_scores[i][s][k]);
-                UNROLL for (int v = 0; v < VECTORS; v++) {
-                    vec before = load(row + v * WIDTH);
-                    sums[k][v] = muladd(g, before, sums[k][v]);
-                    store(row + v * WIDTH, muladd(g, step[v], before));
-                }
-            }
-            UNROLL for (int v = 0; v < VECTORS; v++)
-                store(word + d + v * WIDTH, add(sums[0][v], sums[1][v]));
-        }
+INLINE void tensor_backward(const ntsg_sgd_call *call, window *w) {
+    for (int k = 0; k < w->tensor_tile_count; k++) {
+        row slices[NTSG_MAX_SLICES];
+        tile t = tile_of(call, w->tensor_tiles + k, slices);
+        train_tile(call, (const float *)w->tensor_tiles[k].z, &t, &w->rounding);
     }
 }
 
@@ -185,14 +193,14 @@ INLINE void tensor_backward(const ntsg_sgd_call *call, const window *w, int corr
 INLINE block sum_forward(const window *w, block z, const block *topic) {
     for (int s = 0; s < z.slices; s++)
         for (int i = 0; i < z.inputs; i++) {
-            const float *tensor = w->tensor_scores[i][s], own = tensor[0];
-            float corrupted = z.z[s][0][i][0] + topic->z[s][0][topic->inputs - 1][0] + tensor[1];
+            const float own = w->tensor_scores[i][0][s * SPAN];
+            float corrupted = z.z[s][0][i][0] + topic->z[s][0][topic->inputs - 1][0];
             for (int tile = 0; tile < tile_count(&z); tile++) {
                 float *restrict sum = z.z[s][tile][i];
                 const float *restrict topic_z = topic->z[s][tile][w->slots[i]];
                 EACH_LANE(j) sum[j] += topic_z[j] + own;
             }
-            z.z[s][0][i][CORRUPTED] = corrupted;
+            z.z[s][0][i][CORRUPTED] = corrupted + w->tensor_scores[i][1][s * SPAN];
         }
     z.columns++;
     return z;
@@ -212,8 +220,8 @@ INLINE void sum_backward(window *w, const block *g, const block *topic) {
                 UNROLL for (int j = 0; j < TILE; j++)
                     own += tile * TILE + j < g->outputs ? sum_g[j] : 0;
             }
-            w->tensor_scores[i][s][0] = own;
-            w->tensor_scores[i][s][1] = corrupted;
+            w->tensor_scores[i][0][s * SPAN] = own;
+            w->tensor_scores[i][1][s * SPAN] = corrupted;
             g->z[s][0][i][0] += corrupted;
             all_corrupted += corrupted;
         }

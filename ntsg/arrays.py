@@ -20,9 +20,9 @@ CACHE_LINE = 64  # bytes
 LANES = 16  # floats in a cache line, and in the widest vector register
 
 
-def padded(length: int) -> int:
-    """The length of a row in memory, which is rounded up to a multiple of LANES."""
-    return -(-length // LANES) * LANES
+def padded(length: int, lanes: int = LANES) -> int:
+    """The length of a row in memory, which is rounded up to a multiple of `lanes`."""
+    return -(-length // lanes) * lanes
 
 
 def aligned_zeros(*shape: int, dtype: DTypeLike = np.float32) -> np.ndarray:

@@ -39,6 +39,7 @@ class SgdCall(NamedTuple):
     job: SgdJob
     shared: Tables
     own: Tables  # the thread's copy of the first inputs and outputs, and of all the other tables
+    entry_size: int  # in bytes: 4 if the tables hold floats, and 2 if they are in fixed point
     ranges: Offsets  # (sentences, 2): where each begins and ends among the tokens
     rate: float
     stream: Written[NDArray[np.uint64]]  # (1,): the state of the random generator

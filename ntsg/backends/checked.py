@@ -58,6 +58,7 @@ class Backend:
 
     def __init__(self, name: str, run_unchecked: calls.RunKernel) -> None:
         self.name, self.run_unchecked = name, run_unchecked
+        self.has_fixed_point = name != "numba"  # whether SGD takes tables of 16-bit integers
 
     def trainer(self, job: SgdJob, shared: Tables) -> Trainer:
         """Check a job once, and return `train(own, ranges, rate, seed)`.
@@ -66,16 +67,18 @@ class Backend:
         the first rows of `inputs` and `outputs`, and of all of the other tables.
         """
         check_sgd(job, shared)
+        require(self.has_fixed_point or shared.inputs.dtype == np.float32, "inputs must be floats")
 
         def train(own: Tables, ranges: Offsets, rate: float, seed: int) -> LossSample:
             for name, mine, whole in zip(Tables._fields, own, shared, strict=True):
                 rows = None if name in ("inputs", "outputs") else len(whole)
-                check_array(name, mine, np.float32, rows, whole.shape[1], written=True)
+                check_array(name, mine, whole.dtype, rows, whole.shape[1], written=True)
             check_array("ranges", ranges, np.int64, None, 2)
             check_range("ranges", ranges, 0, len(job.tokens))
             check_range("range lengths", np.diff(ranges), 0, jobs.MAX_SEGMENT)
             stream, loss = np.array([seed], np.uint64), np.zeros(2)
-            self.run_unchecked(calls.SgdCall(job, shared, own, ranges, rate, stream, loss))
+            size = shared.inputs.itemsize
+            self.run_unchecked(calls.SgdCall(job, shared, own, size, ranges, rate, stream, loss))
             return LossSample(float(loss[0]), int(loss[1]))
 
         return train

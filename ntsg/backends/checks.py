@@ -3,13 +3,18 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ntsg.arrays import LANES, Codes, Floats, Ids, Offsets, Tags
+from ntsg.arrays import CACHE_LINE, LANES, Codes, Floats, Ids, Offsets, Tags
 from ntsg.backends import jobs
 from ntsg.backends.jobs import Loss, SgdJob, Tables, TopicRole
 
 
 def check_sgd(job: SgdJob, shared: Tables) -> None:
-    check_table("inputs", shared.inputs, np.float32, written=True)
+    # Inputs that are means of rows are only written for floats.
+    may_be_fixed = not job.cbow and not len(job.subword_starts)
+    dtype = np.dtype(np.int16 if may_be_fixed and shared.inputs.dtype == np.int16 else np.float32)
+    lanes = CACHE_LINE // dtype.itemsize
+    check_table("inputs", shared.inputs, dtype, written=True)
+    require(shared.inputs.shape[1] % lanes == 0, "the rows of inputs are not padded")
     words, stride = len(job.keep), shared.inputs.shape[1]
     topics, joint = len(shared.topics), job.topic_role == TopicRole.JOINT
     require(0 < words <= len(shared.inputs), "every word needs an input row")
@@ -21,11 +26,11 @@ def check_sgd(job: SgdJob, shared: Tables) -> None:
     require(0 <= job.negative < jobs.MAX_OUTPUTS, "negative is out of range")
     require(1 <= job.slices <= (jobs.MAX_SLICES if joint else 1), "slices is out of range")
 
-    output_width = job.slices * stride * (1 if job.tied else 2) + LANES * job.biased
-    check_array("outputs", shared.outputs, np.float32, words, output_width, written=True)
-    check_array("topics", shared.topics, np.float32, topics, stride)
+    output_width = job.slices * stride * (1 if job.tied else 2) + lanes * job.biased
+    check_array("outputs", shared.outputs, dtype, words, output_width, written=True)
+    check_array("topics", shared.topics, dtype, topics, stride)
     check_array(
-        "projections", shared.projections, np.float32, topics if joint else 0, job.slices * stride
+        "projections", shared.projections, dtype, topics if joint else 0, job.slices * stride
     )
     check_array("weights", shared.weights, np.float32, 1, LANES)
     check_array("keep", job.keep, np.uint32, words)

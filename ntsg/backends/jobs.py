@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ntsg.arrays import Codes, Floats, Ids, Mask, Offsets, Tags
 
+FIXED_ONE = 4096  # a parameter in fixed point is a 16-bit integer over this, from -8 to 8
 MAX_SEGMENT = 1024  # tokens that a kernel sees as one sentence or document
 MAX_WINDOW = 128
 MAX_OUTPUTS = 66  # the centre word and its negatives, or the nodes of a Huffman path
@@ -34,6 +35,7 @@ DECAY_EVERY = 17  # one window out of this many takes the L2 decay of them all
 WRITTEN = "written"
 _Array = TypeVar("_Array")
 Written = Annotated[_Array, WRITTEN]
+Parameters = Floats | NDArray[np.int16]  # the second is fixed point
 
 
 class Loss(IntEnum):
@@ -49,14 +51,15 @@ class TopicRole(IntEnum):
 
 
 class Tables(NamedTuple):
-    """The arrays that SGD writes, each a matrix with rows of whole cache lines."""
+    """The arrays that SGD writes, each a matrix with rows of whole cache lines. All but the last
+    hold floats, or else all of those hold fixed-point numbers."""
 
-    inputs: Written[Floats]  # (words + subword buckets, stride)
+    inputs: Written[Parameters]  # (words + subword buckets, stride)
     # A word's row has the word half of V for each slice, then the topic half of V unless the two
     # are tied, and then the biases.
-    outputs: Written[Floats]
-    topics: Written[Floats]  # (topics + 1, stride); the last is the background topic
-    projections: Written[Floats]  # (topics + 1, slices * stride): the product M t for each topic
+    outputs: Written[Parameters]
+    topics: Written[Parameters]  # (topics + 1, stride); the last is the background topic
+    projections: Written[Parameters]  # (topics + 1, slices * stride): M t for each topic
     weights: Written[Floats]  # (1, LANES): u, the weight of each slice
 
 

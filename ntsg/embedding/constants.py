@@ -38,6 +38,19 @@ SLICE_WEIGHT_RATE = 1e-5
 # Training counts as diverged once any parameter is this large. Not tuned.
 DIVERGENCE_THRESHOLD = 1e3
 
+# Fixed point (precision.py)
+
+# It needs at least so many entries in the table of inputs, which is 4 MB of floats. A smaller one
+# stays in cache, and gains little.
+FIXED_MIN_ENTRIES = 1 << 20
+# From this dimension on, a skip-gram's entries stay under 8.
+FIXED_MIN_DIM = 64
+# At a lower learning rate, the rounding noise would be large beside the steps. Not tuned.
+FIXED_MIN_RATE = 0.01
+# In fixed point nothing grows without bound. Training counts as diverged once the entries of some
+# row have this root mean square, which is half of their limit.
+FIXED_DIVERGENCE_THRESHOLD = 4.0
+
 # The tensor
 
 # The largest gradient step of one of the tensor's factors. A factor serves every topic, so it

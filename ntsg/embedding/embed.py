@@ -8,6 +8,7 @@ import numpy as np
 from ntsg.arrays import Floats, Tags, aligned_zeros, padded
 from ntsg.corpus import Corpus, Vocabulary
 from ntsg.embedding.constants import TOPIC_LENGTH
+from ntsg.embedding.precision import values_of
 from ntsg.embedding.sgd import run_epochs
 from ntsg.embedding.state import TrainingState
 from ntsg.embedding.subwords import compose
@@ -35,8 +36,8 @@ def embed(
 
     With `start_outputs`, the two are an earlier run's parameters, and are taken as they are.
     """
-    counts = corpus.vocabulary.counts
-    no_rows = aligned_zeros(0, padded(settings.dim))
+    counts, stride = corpus.vocabulary.counts, padded(settings.dim)
+    no_rows = aligned_zeros(0, stride)
     if not settings.preset.trained:
         from ntsg.embedding.ppmi import factorize
 
@@ -50,19 +51,20 @@ def embed(
     elif start is not None:
         state.start_from(start, counts)
     run_epochs(state, corpus, tags, runtime)
-    tables = state.tables
-    vectors, ngrams = np.split(tables.inputs, [len(counts)])
+    inputs, outputs, topics = (values_of(table[:, :stride]) for table in state.tables[:3])
+    del state  # if it is in fixed point, this frees its memory
+    vectors, ngrams = np.split(inputs, [len(counts)])
     if settings.subwords:
         vectors = compose(
             corpus.vocabulary.words,
-            tables.inputs,
+            inputs,
             len(counts),
             runtime.backend,
             own=True,
             constants=CURRENT,
         )
     # Under a hierarchical softmax the output rows are the tree's nodes, not words.
-    outputs = vectors if settings.loss == "hierarchical" else tables.outputs[:, : vectors.shape[1]]
+    outputs = vectors if settings.loss == "hierarchical" else outputs
     _include_uses_in_phrases(corpus.vocabulary, vectors, outputs)
     kept_outputs = np.ascontiguousarray(outputs) if settings.keep_outputs else no_rows
     if tags is None:  # the classic models' vectors stay as word2vec leaves them
@@ -77,7 +79,7 @@ def embed(
     ngrams -= offset
     vectors -= offset
     words = replace(WordVectors.of(vectors, ngrams), inputs=kept_inputs, outputs=kept_outputs)
-    return Embedding(words, outputs, _topic_vectors(tables.topics, words, counts))
+    return Embedding(words, outputs, _topic_vectors(topics, words, counts))
 
 
 def _include_uses_in_phrases(vocabulary: Vocabulary, *tables: Floats) -> None:

@@ -13,6 +13,7 @@ import numpy as np
 from ntsg.arrays import aligned_zeros
 from ntsg.backends.jobs import Tables
 from ntsg.embedding.constants import CONVERGENCE_PER_UPDATE, HOT_WORDS
+from ntsg.embedding.precision import add_values, values_of
 
 
 class HotRows:
@@ -30,7 +31,7 @@ class HotRows:
         to the shared rows."""
         hot = [table[: len(rows)] for table, rows in zip(self.shared, self.updates, strict=True)]
         originals = [rows.copy() for rows in hot]
-        own = Tables(*(aligned_zeros(*rows.shape) for rows in hot))
+        own = Tables(*(aligned_zeros(*rows.shape, dtype=rows.dtype) for rows in hot))
         for copy, original in zip(own, originals, strict=True):
             copy[:] = original
         yield own
@@ -40,6 +41,4 @@ class HotRows:
             # The weight moves from 1 to 1 / threads between these two cases.
             convergence = CONVERGENCE_PER_UPDATE * rate * tokens * updates
             weight = (1 + convergence) / (1 + self.threads * convergence)
-            copy -= original
-            copy *= weight.astype(np.float32)
-            rows += copy
+            add_values(rows, (values_of(copy) - values_of(original)) * weight.astype(np.float32))

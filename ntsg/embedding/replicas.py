@@ -12,6 +12,7 @@ from functools import partial
 import numpy as np
 
 from ntsg.arrays import Floats, Offsets
+from ntsg.backends.jobs import FIXED_ONE
 from ntsg.embedding.changes import Changes, Combiner
 from ntsg.embedding.constants import (
     INPUT_PRIORITY,
@@ -26,7 +27,6 @@ from ntsg.runtime.schedule import MergeSchedule
 
 ENTRIES_AT_ONCE = 1 << 17  # which stay in cache
 LAST_MERGE_PARTS = 8  # so that some travel while others are packed or taken in
-FIXED_ONE = 1  # the entry of a table that stands for one
 
 
 class Replicas:
@@ -166,7 +166,8 @@ class _SharedTable:
         by_rank = np.empty((len(changes), len(rates), self.rows.shape[1]), np.float32)
         for own, rows in zip(changes, by_rank, strict=True):
             own.rows(out=rows)
-        return Changes.of(self._combiner.combine(by_rank, (rates * FIXED_ONE**2).astype("f4")))
+        one = FIXED_ONE if self.rows.dtype == np.int16 else 1  # the entry that stands for one
+        return Changes.of(self._combiner.combine(by_rank, (rates * one**2).astype("f4")))
 
     def apply(self, ids: Offsets, changes: Changes, snapshot: np.ndarray | None) -> None:
         rows = changes.rows()

@@ -18,6 +18,7 @@ from ntsg.embedding.constants import (
     SLICE_WEIGHT_RATE,
 )
 from ntsg.embedding.hot_rows import HotRows
+from ntsg.embedding.precision import values_of
 from ntsg.embedding.replicas import Replicas
 from ntsg.embedding.state import TrainingState, check_not_diverged
 from ntsg.embedding.subwords import subword_rows
@@ -81,7 +82,7 @@ def run_epochs(
             losses = LossSample(0.0, 0)
             for count, (task, loss) in enumerate(runtime.map(work, tasks), 1):
                 if count % runtime.threads == 0:
-                    state.update_tensor()
+                    state.update_tensor(runtime.random("tensor step", task.position))
                 replicas.advance(task.position, total)
                 losses = LossSample(losses.total + loss.total, losses.terms + loss.terms)
                 meter.advance(task.size, loss.mean)
@@ -89,7 +90,7 @@ def run_epochs(
             if (callback := settings.record.callback) and ranks.rank == 0:
                 vocabulary = corpus.vocabulary
                 words = list(vocabulary.integers if settings.ids else vocabulary.words)
-                vectors = state.tables.inputs[: len(words), : settings.dim].copy()
+                vectors = values_of(state.tables.inputs[: len(words), : settings.dim].copy())
                 callback(Epoch(epoch + 1, epochs, losses.mean, words, vectors))
         check_not_diverged(state.tables, lr)
         runtime.checkpoints.offer("embed", total, replicas.arrays(), final=True)

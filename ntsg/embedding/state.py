@@ -5,15 +5,17 @@ from typing import Self
 
 import numpy as np
 
-from ntsg.arrays import LANES, Floats, aligned_zeros, padded
-from ntsg.backends.jobs import Tables, TopicRole
+from ntsg.arrays import CACHE_LINE, LANES, Floats, aligned_zeros, padded
+from ntsg.backends.jobs import Parameters, Tables, TopicRole
 from ntsg.embedding.constants import (
     DIVERGENCE_THRESHOLD,
+    FIXED_DIVERGENCE_THRESHOLD,
     INITIAL_INPUT_RANGE,
     INITIAL_WEIGHT_SUM,
     WARM_START_LENGTH,
     WARM_START_OFFSET,
 )
+from ntsg.embedding.precision import add_values, entry_type, values_of
 from ntsg.embedding.subwords import bucket_count
 from ntsg.embedding.tensor import Tensor
 from ntsg.embedding.vectors import centre
@@ -22,19 +24,19 @@ from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 from ntsg.settings.resolved import DEFAULT_RATES
 
-BLOCK = 1 << 12  # rows initialised at a time
+BLOCK = 1 << 12  # rows that are initialised or checked at a time
 
 
-def table_shapes(words: int, settings: Resolved) -> list[tuple[int, int]]:
-    """The shape of each of the `Tables`, in their order."""
-    preset, stride, slices = settings.preset, padded(settings.dim), settings.slices
+def table_shapes(words: int, settings: Resolved, dtype: np.dtype) -> list[tuple[int, int]]:
+    """The shape of each of the `Tables` but the last, in their order."""
+    lanes = CACHE_LINE // dtype.itemsize
+    preset, stride, slices = settings.preset, padded(settings.dim, lanes), settings.slices
     topics = settings.topics + 1 if settings.topics else 0  # with the background topic
     return [
         (words + settings.subwords * bucket_count(words), stride),
-        (words, slices * stride * (1 if preset.tied else 2) + LANES * preset.biased),
+        (words, slices * stride * (1 if preset.tied else 2) + lanes * preset.biased),
         (topics, stride),
         (topics if preset.topic_role == TopicRole.JOINT else 0, slices * stride),
-        (1, LANES),
     ]
 
 
@@ -49,18 +51,20 @@ class TrainingState:
     @classmethod
     def initial(cls, words: int, settings: Resolved, runtime: Runtime) -> Self:
         dim, slices = settings.dim, settings.slices
-        tables = Tables(*(aligned_zeros(*shape) for shape in table_shapes(words, settings)))
+        dtype = entry_type(words, settings, runtime.backend)
+        inputs, outputs, topics, projections = (
+            aligned_zeros(*shape, dtype=dtype) for shape in table_shapes(words, settings, dtype)
+        )
+        tables = Tables(inputs, outputs, topics, projections, aligned_zeros(1, LANES))
         _randomise(tables.inputs[:, :dim], "inputs", runtime)
-        topics = tables.topics[:, :dim]
-        topics[:] = runtime.random("topics").normal(0, 1 / dim, topics.shape)
+        random = runtime.random("topics")
+        add_values(topics[:, :dim], random.normal(0, 1 / dim, (len(topics), dim)), random)
         tables.weights[0, :slices] = INITIAL_WEIGHT_SUM / slices
         if settings.preset.topic_share < 1:  # a window without topics has the first slice alone
             tables.weights[0, 0] = INITIAL_WEIGHT_SUM
         tensor = Tensor(dim, slices, settings.rank, runtime.random("tensor"))
-        state = cls(
-            settings, tables, tensor, np.zeros((slices, dim, len(tables.projections)), np.float32)
-        )
-        state.update_tensor()
+        state = cls(settings, tables, tensor, np.zeros((slices, dim, len(projections)), np.float32))
+        state.update_tensor(random)
         return state
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -103,7 +107,7 @@ class TrainingState:
         self.tables.inputs[:words][known] = inputs[known]
         self.tables.outputs[:, :stride] = outputs
 
-    def update_tensor(self) -> None:
+    def update_tensor(self, random: "np.random.Generator") -> None:
         """Pass what the kernel has done to M t on to the tensor, and refresh M t from that."""
         if not len(self.tables.projections):
             return
@@ -112,15 +116,23 @@ class TrainingState:
             len(self.tables.projections), self.settings.slices, -1
         )
         projections, topics = rows[:, :, :dim].transpose(1, 2, 0), self.tables.topics[:, :dim]
-        snapshot = projections.copy()
-        topic_step = preset.topic_rate / preset.tensor_rate
-        self.settled[:] = self.tensor.absorb(snapshot - self.settled, topics, topic_step)
-        projections += self.settled - snapshot  # keeps what other threads have added meanwhile
+        snapshot, topics_before = values_of(projections.copy()), values_of(topics.copy())
+        topic_step, moved = preset.topic_rate / preset.tensor_rate, topics_before.copy()
+        self.settled[:] = self.tensor.absorb(snapshot - self.settled, moved, topic_step)
+        # Adding the differences keeps what other threads have added meanwhile.
+        add_values(projections, self.settled - snapshot, random)
+        add_values(topics, moved - topics_before, random)
 
 
 def has_diverged(tables: Tables) -> bool:
-    # The comparison is negated so that NaN fails it too.
-    return not all(max(t.max(), -t.min()) < DIVERGENCE_THRESHOLD for t in tables if t.size)
+    return any(_is_out_of_bounds(table) for table in tables if table.size)
+
+
+def _is_out_of_bounds(table: Parameters) -> bool:
+    if table.dtype == np.float32:  # the comparison is negated so that NaN fails it too
+        return not max(table.max(), -table.min()) < DIVERGENCE_THRESHOLD
+    commonest = values_of(table[:BLOCK])  # which diverge first
+    return np.vecdot(commonest, commonest).max() > FIXED_DIVERGENCE_THRESHOLD**2 * table.shape[1]
 
 
 def check_not_diverged(tables: Tables, lr: float) -> None:
@@ -129,11 +141,12 @@ def check_not_diverged(tables: Tables, lr: float) -> None:
         raise InputError(f"training diverged at lr={lr:g}; try a lower lr, such as {safe:g}")
 
 
-def _randomise(table: Floats, purpose: str, runtime: Runtime) -> None:
+def _randomise(table: Parameters, purpose: str, runtime: Runtime) -> None:
     spread = np.float32(INITIAL_INPUT_RANGE / table.shape[1])
 
     def fill(begin: int) -> None:
         rows = table[begin : begin + BLOCK]
-        rows[:] = (runtime.random(purpose, begin).random(rows.shape, np.float32) - 0.5) * spread
+        uniform = runtime.random(purpose, begin).random(rows.shape, np.float32)
+        add_values(rows, (uniform - 0.5) * spread)
 
     runtime.each(fill, range(0, len(table), BLOCK))

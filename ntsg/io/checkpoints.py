@@ -90,6 +90,11 @@ class Checkpoints:
         for name, array in arrays.items() if saved else ():
             if name not in saved or saved[name].shape != array.shape:
                 raise damaged(self._path(stage), f"its array {name!r} has the wrong shape")
+            if saved[name].dtype != array.dtype:  # the C may train in fixed point, and Numba cannot
+                raise InputError(
+                    f"the checkpoint in {self.folder} is of a run with another backend; "
+                    "repeat that run's command, or use an empty folder"
+                )
             array[...] = saved[name]
         return position
 

@@ -1,12 +1,17 @@
 """The memory and disk that the stages of a run will need."""
 
+from math import prod
+
 import numpy as np
 
 from ntsg.arrays import padded
+from ntsg.backends import Backend
 from ntsg.corpus import Corpus
 from ntsg.embedding import cooccurrence, ppmi
+from ntsg.embedding.precision import entry_type
 from ntsg.embedding.sampling import keep_probabilities
 from ntsg.embedding.state import table_shapes
+from ntsg.embedding.subwords import bucket_count
 from ntsg.runtime.budget import ResourceNeeds
 from ntsg.senses import uses
 from ntsg.settings import Resolved
@@ -24,6 +29,7 @@ def estimate(
     topic_corpus: Corpus | None,
     settings: Resolved,
     threads: int,
+    backend: Backend,
     ranks: int = 1,
     earlier_words: int = 0,
 ) -> ResourceNeeds:
@@ -32,13 +38,16 @@ def estimate(
     vectors, word_topic = FLOAT * words * padded(settings.dim), FLOAT * words * padded(topics)
     tags = TAG * sum(len(text.tokens) for text in (corpus, topic_corpus) if text and topics)
     if settings.preset.trained:
-        tables = [FLOAT * rows * width for rows, width in table_shapes(words, settings)]
+        dtype = entry_type(words, settings, backend)
+        tables = [dtype.itemsize * prod(shape) for shape in table_shapes(words, settings, dtype)]
         side = settings.dim if settings.rank == 0 else 2 * (settings.rank or 0)
         tensor = FLOAT * settings.slices * settings.dim * side
         state, scratch = sum(tables) + tensor, float(tags)
-        ngrams, per_topic = tables[0] - vectors, tables[2] + tables[3]
+        ngrams = FLOAT * settings.subwords * bucket_count(words) * padded(settings.dim)
+        per_topic = (tables[2] + tables[3]) * FLOAT // dtype.itemsize
         # Vectors are finished while the parameters still live, and tasks copy the topics' rows.
         embedding = state + 2 * vectors + ngrams + 2 * tensor + (4 + 2 * threads) * per_topic
+        embedding += vectors * (dtype != np.float32)  # the outputs as floats
         embedding += 2 * vectors * settings.keep_outputs
         merged = (tables[0] + tables[1]) * (ranks > 1)  # as the ranks last agreed on them
         state, embedding = state + merged, embedding + 1.5 * merged  # with the changes on their way

@@ -139,7 +139,15 @@ def _claim_checkpoints(prepared: Prepared, runtime: Runtime) -> None:
 def _check_memory_and_disk(prepared: Prepared, runtime: Runtime) -> None:
     corpus, topic_corpus, _, settings, base = prepared
     earlier = len(base.vocabulary) if base else 0
-    need = estimate(corpus, topic_corpus, settings, runtime.threads, runtime.ranks.size, earlier)
+    need = estimate(
+        corpus,
+        topic_corpus,
+        settings,
+        runtime.threads,
+        runtime.backend,
+        runtime.ranks.size,
+        earlier,
+    )
     check_budget(need, max(len(corpus.vocabulary), earlier), runtime)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 import replay
 
 from ntsg.backends.jobs import Loss, Tables, TopicRole
+from ntsg.embedding.precision import values_of
 
 
 class Outcome(NamedTuple):
@@ -155,7 +156,7 @@ def skipgram_in_order(job, tables, windows, rate):
 
 
 def in_float64(tables):
-    return Tables(*(table.astype(np.float64) for table in tables))
+    return Tables(*(values_of(table).astype(np.float64) for table in tables))
 
 
 def tensor_of(factors, dim):

@@ -9,6 +9,7 @@ import replay
 from ntsg.arrays import LANES, aligned_zeros, offsets_of, padded
 from ntsg.backends.jobs import Loss, SgdJob, Tables, TopicRole
 from ntsg.embedding import sampling
+from ntsg.embedding.precision import add_values
 
 
 class Problem(NamedTuple):
@@ -43,6 +44,7 @@ class Case:
     l2: float = 0.0
     group_size: int = 1000
     shrink_windows: bool = True
+    fixed: bool = False  # whether the tables are in fixed point
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -90,7 +92,8 @@ class Case:
         return self.words + 10 * self.subwords
 
     def _tables(self, random):
-        stride = padded(self.dim)
+        dtype, lanes = (np.int16, 2 * LANES) if self.fixed else (np.float32, LANES)
+        stride = padded(self.dim, lanes)
 
         def table(rows, vectors, biased=False):
             values = np.zeros((rows, vectors, stride))
@@ -98,10 +101,11 @@ class Case:
             values[..., : self.dim] = random.normal(
                 0, 0.7 / self.dim**0.25, (rows, vectors, self.dim)
             )
-            result = aligned_zeros(rows, vectors * stride + LANES * biased)
-            result[:, : vectors * stride] = values.reshape(rows, vectors * stride)
+            result = aligned_zeros(rows, vectors * stride + lanes * biased, dtype=dtype)
+            add_values(result[:, : vectors * stride], values.reshape(rows, vectors * stride))
             if biased:
-                result[:, -LANES : self.slices - LANES] = random.normal(0, 0.5, (rows, self.slices))
+                biases = result[:, -lanes : self.slices - lanes]
+                add_values(biases, random.normal(0, 0.5, (rows, self.slices)))
             return result
 
         weights = aligned_zeros(1, LANES)
@@ -155,7 +159,7 @@ def run_kernel(backend, problem, rate, hot=0):
     shared = copy_of(problem.tables)
     own = copy_of(shared._replace(inputs=shared.inputs[:hot], outputs=shared.outputs[:hot]))
     for table, mine in zip(shared, own, strict=True):
-        table[: len(mine)] = np.nan  # spoils the result if it is read
+        table[: len(mine)] = 30000  # spoils the result if it is read
     loss = backend.trainer(problem.job, shared)(own, problem.ranges, rate, problem.seed)
     for table, mine in zip(shared, own, strict=True):
         table[: len(mine)] = mine

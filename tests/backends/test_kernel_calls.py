@@ -52,7 +52,7 @@ def test_a_call_of_another_size_than_its_struct_is_refused():
 
 
 def test_the_constants_agree():
-    in_header = re.findall(r"NTSG_(MAX_\w+|SLOTS|MARKS|\w+_STEPS) = (\d+)", HEADER)
+    in_header = re.findall(r"NTSG_(MAX_\w+|FIXED_ONE|SLOTS|MARKS|\w+_STEPS) = (\d+)", HEADER)
     in_sgd = re.findall(r"(\w+_REUSE|\w+_EVERY) = (\d+)", (CSRC / "sgd.h").read_text())
     in_python = {name: value for name, value in vars(jobs).items() if type(value) is int}
     assert {name: int(value) for name, value in in_header + in_sgd} == in_python

@@ -22,13 +22,16 @@ def tagging():
 @pytest.mark.parametrize(
     ("settings", "tolerance"),
     [
-        ({"model": "ntsg"}, 1e-3),
-        ({"model": "ntsg", "subwords": True}, 1e-3),
-        ({"model": "twe-1"}, 1e-3),
-        ({"model": "skipgram"}, 1e-3),
-        ({"model": "cbow"}, 1e-3),
-        ({"model": "ntsg-3", "loss": "logistic"}, 1e-3),
-        ({"model": "ntsg-3"}, 1e-2),  # rounding can put a triplet on either side of the margin
+        ({"model": "cbow"}, 1e-4),
+        ({"model": "skipgram", "negative": 1}, 1e-4),
+        ({"model": "twe-1", "negative": 1}, 1e-4),
+        # The twins differ at second order in the rate where a window draws one negative twice, and
+        # in the order of the tensor's steps.
+        ({"model": "skipgram"}, 1e-2),
+        ({"model": "ntsg"}, 2e-2),
+        ({"model": "ntsg", "subwords": True, "negative": 1}, 1e-2),
+        ({"model": "ntsg-3", "loss": "logistic", "negative": 1}, 1e-2),
+        ({"model": "ntsg-3"}, 3e-2),  # rounding can put a triplet on either side of the margin
         ({"model": "cbow", "loss": "hierarchical"}, 1e-2),  # the C takes a long path in parts
     ],
 )

@@ -2,9 +2,11 @@ import shutil
 import sys
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from interface_helpers import SHORT, output_of, train
 
+from ntsg.backends import get_backend
 from ntsg.corpus import read_corpus
 from ntsg.embedding.state import table_shapes
 from ntsg.runtime import budget, cgroups
@@ -70,8 +72,8 @@ def test_the_estimate_covers_the_parameters_and_the_tags():
     settings = Resolved.of(
         Settings(model="ntsg-4", dim=1024, checkpoint="folder"), len(corpus.tokens)
     )
-    need = memory.estimate(corpus, None, settings, threads=1)
-    shapes = table_shapes(len(corpus.vocabulary), settings)
+    need = memory.estimate(corpus, None, settings, threads=1, backend=get_backend())
+    shapes = table_shapes(len(corpus.vocabulary), settings, np.dtype(np.float32))
     parameters = sum(4 * rows * width for rows, width in shapes)
     assert parameters < need.memory["dim"] < 3 * parameters
     assert need.scratch == 2 * len(corpus.tokens)

@@ -1,0 +1,52 @@
+"""Whether SGD trains floats or 16-bit fixed-point numbers, and arithmetic that takes either.
+
+Fixed point is faster once the tables no longer fit the CPU's caches; csrc/fixed_rows.h explains it.
+But every step leaves a little rounding noise, and no entry can pass 8. So it is used only where
+neither has any measured effect. docs/model.md has the measurements.
+"""
+
+import numpy as np
+
+from ntsg.arrays import Floats
+from ntsg.backends import Backend
+from ntsg.backends.jobs import FIXED_ONE, Parameters
+from ntsg.embedding.constants import FIXED_MIN_DIM, FIXED_MIN_ENTRIES, FIXED_MIN_RATE
+from ntsg.settings import Resolved
+
+LARGEST = np.iinfo(np.int16).max
+
+
+def entry_type(words: int, settings: Resolved, backend: Backend) -> np.dtype:
+    # The entries of short vectors, and those that are only trained through means, grow past 8.
+    stays_in_range = settings.dim >= FIXED_MIN_DIM and not (
+        settings.preset.cbow or settings.subwords
+    )
+    # Graphs and baskets often fill only a few dimensions. The loss does not notice noise in the
+    # others, so it would build up there and blur the cosines.
+    hides_noise = not settings.ids and settings.lr >= FIXED_MIN_RATE
+    # A model that is trained further may already have larger entries.
+    stays_in_range &= settings.record.init is None
+    is_faster = backend.has_fixed_point and words * settings.dim >= FIXED_MIN_ENTRIES
+    return np.dtype(np.int16 if stays_in_range and hides_noise and is_faster else np.float32)
+
+
+def values_of(entries: Parameters) -> Floats:
+    """The numbers that the entries stand for. Floats are not copied."""
+    if entries.dtype != np.int16:
+        return np.asarray(entries)
+    return np.multiply(entries, np.float32(1 / FIXED_ONE), dtype=np.float32)
+
+
+def add_values(
+    table: Parameters, change: np.ndarray, random: "np.random.Generator | None" = None
+) -> None:
+    """Add in place. In fixed point the sum saturates, and is rounded to the nearest or, given a
+    generator, stochastically, so that small changes are right on average."""
+    if table.dtype != np.int16:
+        table += change
+        return
+    total = np.multiply(change, FIXED_ONE, dtype=np.float32)
+    total += 0.5 if random is None else random.random(total.shape, np.float32)
+    np.floor(total, out=total)
+    total += table
+    table[...] = total.clip(-LARGEST, LARGEST, out=total)

@@ -1,0 +1,90 @@
+"""When SGD trains in fixed point, and that it then learns what it learns on floats."""
+
+import numpy as np
+import planted
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import ntsg
+from ntsg.arrays import unit
+from ntsg.backends import available_backends, get_backend
+from ntsg.backends.jobs import FIXED_ONE
+from ntsg.embedding import precision
+from ntsg.embedding.precision import add_values, entry_type, values_of
+from ntsg.errors import InputError
+from ntsg.settings import Resolved, Settings
+
+needs_c = pytest.mark.skipif(available_backends() == ["numba"], reason="needs the C extension")
+QUIET = {"threads": 1, "progress": False, "dim": 64}
+
+
+@pytest.fixture
+def even_when_small(monkeypatch):
+    monkeypatch.setattr(precision, "FIXED_MIN_ENTRIES", 0)
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.lists(st.tuples(st.integers(-32767, 32767), st.floats(-20, 20)), min_size=1))
+def test_a_sum_is_the_nearest_number_that_fits(pairs):
+    entries, change = zip(*pairs, strict=True)
+    table = np.array(entries, np.int16)
+    exact = (values_of(table) + np.array(change)).clip(-32767 / FIXED_ONE, 32767 / FIXED_ONE)
+    add_values(table, np.array(change))
+    assert np.abs(values_of(table) - exact).max() <= 0.51 / FIXED_ONE
+
+
+def test_a_small_change_is_right_on_average():
+    table = np.zeros(100_000, np.int16)
+    add_values(table, np.full(len(table), -0.1 / FIXED_ONE), np.random.default_rng(0))
+    assert table.mean() == pytest.approx(-0.1, abs=0.005)
+
+
+@needs_c
+@pytest.mark.parametrize(
+    ("words", "chosen", "expected"),
+    [
+        (50_000, {}, np.int16),
+        (50_000, {"model": "ntsg-4"}, np.int16),
+        (1_000, {}, np.float32),
+        (50_000, {"dim": 48}, np.float32),
+        (50_000, {"model": "cbow"}, np.float32),
+        (50_000, {"subwords": True}, np.float32),
+        (50_000, {"lr": 0.001}, np.float32),
+    ],
+)
+def test_fixed_point_is_for_large_skipgrams(words, chosen, expected):
+    resolved = Resolved.of(Settings(**chosen), 10**7)
+    assert entry_type(words, resolved, get_backend("c")) == expected
+
+
+@needs_c
+@pytest.mark.parametrize("model", ["ntsg", "skipgram", "twe-1", "ntsg-3"])
+def test_fixed_point_learns_what_floats_learn(monkeypatch, model):
+    def loss_and_cosines():
+        epochs, chosen = [], {"model": model, "epochs": 5, "senses": False}
+        learnt = ntsg.train(planted.documents(100), callback=epochs.append, **chosen, **QUIET)
+        vectors = unit(np.array([learnt[word] for word in learnt.words]))
+        return epochs[-1].loss, (vectors @ vectors.T).ravel()
+
+    float_loss, float_cosines = loss_and_cosines()
+    monkeypatch.setattr(precision, "FIXED_MIN_ENTRIES", 0)
+    loss, cosines = loss_and_cosines()
+    assert loss != float_loss and loss == pytest.approx(float_loss, rel=0.03)
+    assert np.corrcoef(cosines, float_cosines)[0, 1] > 0.98
+
+
+@needs_c
+@pytest.mark.usefixtures("even_when_small")
+@pytest.mark.parametrize("threads", [1, 2])
+def test_divergence_is_noticed_though_entries_are_bounded(texts, threads):
+    with pytest.raises(InputError, match="diverged"):
+        ntsg.train(texts, model="skipgram", lr=5, **QUIET | {"threads": threads})
+
+
+@needs_c
+@pytest.mark.usefixtures("even_when_small")
+def test_the_callback_gets_the_vectors_as_floats(texts):
+    epochs = []
+    model = ntsg.train(texts, model="skipgram", epochs=1, callback=epochs.append, **QUIET)
+    assert epochs[0].vectors[3] == pytest.approx(model[model.words[3]], abs=1e-3)
