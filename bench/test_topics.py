@@ -1,6 +1,6 @@
-"""LDA beside tomotopy: the same tokens, priors, sweeps and threads, scored by the same code."""
+"""LDA beside its peers: the same tokens, priors, sweeps and threads, scored by the same code."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
 import numpy as np
@@ -13,9 +13,9 @@ from ntsg.corpus import find_stopwords
 from ntsg.runtime import Runtime
 from ntsg.settings import Resolved, Settings
 from ntsg.settings.constants import CURRENT
-from ntsg.topics.lda import sample_tags
+from ntsg.topics import tag_corpus
 
-ALPHA, BETA, SWEEPS, TOP_WORDS = 0.1, 0.01, 50, 10
+ALPHA, BETA, SWEEPS, TOP_WORDS = 0.1, 0.01, 25, 10
 
 
 @cache
@@ -55,22 +55,48 @@ def quality(tags):
     return f"log-likelihood {likelihood / len(tags):.3f}, NPMI {np.mean(npmi):.3f}"
 
 
-@pytest.mark.parametrize("who", ["tomotopy", "ntsg", "ntsg, half the sweeps"])
-@pytest.mark.parametrize("topics", [80, 400])
-def test_lda(once, record, topics, who):
-    corpus, stopwords, documents = newsgroups()
-    if who == "tomotopy":
-        model = pytest.importorskip("tomotopy").LDAModel(k=topics, alpha=ALPHA, eta=BETA, seed=1)
-        model.optim_interval = 0
-        for document in documents:
-            model.add_doc(document.astype(str).tolist())
-        _, seconds = once(model.train, SWEEPS, workers=data.THREADS)
-        tags = np.concatenate([document.topics for document in model.docs])
-    else:
-        fixed = {"topics": topics, "alpha": ALPHA, "beta": BETA, "progress": False}
-        sweeps = SWEEPS if who == "ntsg" else SWEEPS // 2
-        settings = Settings(lda_iterations=sweeps, threads=data.THREADS, **fixed)
-        resolved, runtime = Resolved.of(settings, len(corpus.tokens)), Runtime.of(settings)
-        tags, seconds = once(sample_tags, corpus, stopwords, resolved, runtime)
-        tags = tags[tags < topics]
-    record("lda", f"{topics} topics", who, seconds, quality(tags), peer=who == "tomotopy")
+def fit_tomotopy(once, topics, _):
+    model = pytest.importorskip("tomotopy").LDAModel(k=topics, alpha=ALPHA, eta=BETA, seed=1)
+    model.optim_interval = 0
+    for document in newsgroups()[2]:
+        model.add_doc(document.astype(str).tolist())
+    _, seconds = once(model.train, SWEEPS, workers=data.THREADS)
+    return np.concatenate([document.topics for document in model.docs]), seconds
+
+
+def fit_topica(sampler, once, topics, folder):
+    """With no tuning of the priors, no averaging of sweeps and no trace, as for the others."""
+    topica = pytest.importorskip("topica")
+    priors = {"alpha_sum": ALPHA * topics, "beta": BETA, "optimize_interval": 0}
+    model = topica.LDA(topics, sampler=sampler, num_threads=data.THREADS, seed=1, **priors)
+    corpus = topica.Corpus.from_documents([each.astype(str).tolist() for each in newsgroups()[2]])
+    plain = {"num_samples": 1, "sample_interval": 1, "keep_theta_draws": False, "progress": False}
+    # Taking the one sample is the last sweep.
+    _, seconds = once(model.fit, corpus, iters=SWEEPS - 1, check_every=10 * SWEEPS, **plain)
+    model.save_state(str(folder / "state.gz"))  # MALLET's format: a line for each token
+    words, tags = np.loadtxt(folder / "state.gz", int, usecols=(4, 5), unpack=True)
+    assert np.array_equal(words, np.concatenate(newsgroups()[2]))
+    return tags, seconds
+
+
+def fit_ntsg(once, topics, _):
+    corpus, fixed = newsgroups()[0], {"alpha": ALPHA, "beta": BETA, "progress": False}
+    settings = Settings(topics=topics, lda_iterations=SWEEPS, threads=data.THREADS, **fixed)
+    resolved, runtime = Resolved.of(settings, len(corpus.tokens)), Runtime.of(settings)
+    tagging, seconds = once(tag_corpus, corpus, None, resolved, runtime)
+    return tagging.tags[tagging.tags < topics], seconds
+
+
+FITS = {
+    "tomotopy": fit_tomotopy,
+    "topica, SparseLDA": partial(fit_topica, "sparse"),
+    "topica, WarpLDA": partial(fit_topica, "warp"),
+    "ntsg": fit_ntsg,
+}
+
+
+@pytest.mark.parametrize("who", FITS)
+@pytest.mark.parametrize("topics", [80, 400, 1000])
+def test_lda(once, record, tmp_path, topics, who):
+    tags, seconds = FITS[who](once, topics, tmp_path)
+    record("lda", f"{topics:,} topics", who, seconds, quality(tags), peer=who != "ntsg")

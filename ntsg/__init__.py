@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 else:
     # Nothing is imported before it is used, so that the command can take over Ctrl-C first.
     def __getattr__(name: str) -> object:
-        if name in ("load", "Model"):  # a query need not wait for training and the analyses
+        if name in ("load", "Model", "Sense", "Settings", "Token"):  # without importing training
             return getattr(import_module("ntsg.model"), name)
         public = import_module("ntsg.public")
         globals().update({key: getattr(public, key) for key in ["__all__", *public.__all__]})
