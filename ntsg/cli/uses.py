@@ -122,23 +122,28 @@ def _print_json(uses: ntsg.Concordance) -> None:
 def _print_aligned(uses: ntsg.Concordance, width: int) -> None:
     def cells_of(row: Any) -> list[str]:
         before, word, after, sense, probability, origin, _, *fields = row
-        left = _fitted(printable(on_one_line(before))[::-1], width)[::-1]
-        right = printable(on_one_line(f"[{word}]{after}"))
+        left = _fitted(_shown(before)[::-1], width)[::-1]
+        right = _shown(f"[{word}]{after}")
         shown = "" if probability is None else f"{probability:.2f}"
-        text = left + _fitted(right, width + len(uses.word) + 2)
+        text = left + _fitted(right, right_width)
         return [text, *map(printable, [sense, shown, origin, *fields])]
-
-    def print_cells(text: str, *cells: str) -> None:
-        print("  ".join([text, *map(str.ljust, cells, widths)]).rstrip())
 
     if not len(uses):
         return
-    header = [" " * (2 * width + len(uses.word) + 2), "sense", "prob.", "origin"]
+    right_width = width + len(uses.word) + 2
+    header = [" " * (width + right_width), "sense", "prob.", "origin"]
     header += map(printable, uses.keys)
     first = [header, *map(cells_of, uses[:_MEASURED_ROWS].rows())]
     widths = [max(map(len, column)) for column in zip(*first, strict=True)][1:]
-    for cells in chain(first, map(cells_of, uses[_MEASURED_ROWS:].rows())):
-        print_cells(*cells)
+    line = "  ".join(["{}", *(f"{{:{size}}}" for size in widths)]).format
+    rows = chain(first, map(cells_of, uses[_MEASURED_ROWS:].rows()))
+    sys.stdout.writelines(f"{line(*cells).rstrip()}\n" for cells in rows)
+
+
+def _shown(text: str) -> str:
+    """The text on one line, and safe for a terminal. Most are so already, which is quick to see."""
+    text = text.replace("\n", " ")
+    return text if text.isprintable() and "  " not in text else printable(on_one_line(text))
 
 
 def _fitted(text: str, width: int) -> str:
