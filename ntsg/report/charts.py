@@ -49,7 +49,29 @@ class Chart(NamedTuple):
     def text(self) -> str:
         return "".join([self.title, *self.labels, *(panel.title for panel in self.panels)])
 
-    def draw(self, narrow: bool = False) -> Figure:
+    def draw(self) -> Figure:
+        figure = Figure(dpi=150)
+        figure.text(0, 0, "", size=11, weight="bold", color=INK, va="top")
+        for panel in self.panels:
+            axes = figure.add_subplot()
+            axes.spines[["top", "right", "left"]].set_visible(False)
+            axes.spines["bottom"].set_color(RULE)
+            axes.tick_params(length=0, labelsize=8, labelcolor=QUIET)
+            missing = (np.nan,) * 3
+            values = np.array([panel.estimates[place] or missing for place in self.shown], float).T
+            if self.times:
+                _bands(axes, np.array(self.times, float), values, panel)
+            else:
+                _rows(axes, values, panel)
+            scale = axes.yaxis if self.times else axes.xaxis
+            scale.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            scale.grid(color=RULE, linewidth=0.6)
+            if panel.is_share:
+                scale.set_major_formatter(PercentFormatter(1))
+        return self.arrange(figure)
+
+    def arrange(self, figure: Figure, narrow: bool = False) -> Figure:
+        """Lay out what `draw` has made, which takes far less time than making it again."""
         width = NARROW_WIDTH if narrow else WIDTH
         columns = 1 if narrow else 2 if len(self.panels) == 4 else min(len(self.panels), COLUMNS)
         rows = -(-len(self.panels) // columns)
@@ -62,8 +84,8 @@ class Chart(NamedTuple):
         heading, gap = 0.2 * (title.count("\n") + 1), 0.75
         height = heading + 0.1 + rows * (panel_height + gap)
 
-        figure = Figure((width, height), dpi=150)
-        figure.text(0.005, 1 - 0.05 / height, title, size=11, weight="bold", color=INK, va="top")
+        figure.set_size_inches(width, height)
+        figure.texts[0].set(text=title, position=(0.005, 1 - 0.05 / height))
         grid = figure.add_gridspec(
             rows,
             columns,
@@ -75,25 +97,14 @@ class Chart(NamedTuple):
             wspace=0.22 if self.times else 0.14,
         )
         room = ((width - left) / columns - 0.2) * PANEL_CHARACTERS_PER_INCH
-        for number, panel in enumerate(self.panels):
-            axes = figure.add_subplot(grid[divmod(number, columns)])
+        for number, (panel, axes) in enumerate(zip(self.panels, figure.axes, strict=True)):
+            axes.set_subplotspec(grid[divmod(number, columns)])
             axes.set_title(
                 _wrapped(panel.title, room, lines=2), loc="left", size=9, color=panel.color, y=1
             )
-            axes.spines[["top", "right", "left"]].set_visible(False)
-            axes.spines["bottom"].set_color(RULE)
-            axes.tick_params(length=0, labelsize=8, labelcolor=QUIET)
-            missing = (np.nan,) * 3
-            values = np.array([panel.estimates[place] or missing for place in self.shown], float).T
-            if self.times:
-                _bands(axes, np.array(self.times, float), values, panel)
-            else:
-                _rows(axes, names if number % columns == 0 else [], values, panel)
-            scale = axes.yaxis if self.times else axes.xaxis
-            scale.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-            scale.grid(color=RULE, linewidth=0.6)
-            if panel.is_share:
-                scale.set_major_formatter(PercentFormatter(1))
+            if not self.times:
+                own_names = names if number % columns == 0 else []
+                axes.set_yticks(range(len(own_names)), own_names)
         return figure
 
 
@@ -152,9 +163,8 @@ def _bands(axes: Axes, times: np.ndarray, values: np.ndarray, panel: Panel) -> N
     axes.xaxis.set_major_formatter("{x:g}")
 
 
-def _rows(axes: Axes, names: list[str], values: np.ndarray, panel: Panel) -> None:
+def _rows(axes: Axes, values: np.ndarray, panel: Panel) -> None:
     (middle, low, high), places = values, np.arange(values.shape[1])
     axes.hlines(places, low, high, color=panel.color, alpha=0.3, linewidth=5)
     axes.plot(middle, places, "o", color=panel.color, markersize=4, clip_on=False)
     axes.set(xlim=panel.limits, ylim=(len(places) - 0.5, -0.5))
-    axes.set_yticks(places[: len(names)], names)

@@ -59,11 +59,11 @@ class Outputs:
         with drawing("".join(chart.text for chart in charts.values())) as lacking:
             for key, chart in charts.items():
                 figure = chart.draw()
-                if self.page is not None:
-                    images[key] = _data_url(figure), _data_url(chart.draw(narrow=True))
                 if self.charts is not None:
                     Path(self.charts).mkdir(exist_ok=True)
                     save(figure, Path(self.charts, files[key]), lacking)
+                if self.page is not None:
+                    images[key] = _data_url(figure), _data_url(chart.arrange(figure, narrow=True))
         if self.charts is not None:
             self._remove_earlier_charts(Path(self.charts), set(files.values()))
         if self.page is not None:
