@@ -1,92 +1,97 @@
-"""Training on several ranks beside one process: `python -m bench.cluster`."""
+"""Training on several ranks beside one process: `python -m bench.cluster [quality] [link]`.
+
+`link` needs root, two cores, and MPICH.
+"""
 
 import json
-import pickle
+import os
 import subprocess
 import sys
 import time
-from collections import Counter
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
 
 import ntsg
-from bench import data, senses
+from bench import data, models, network, senses
 from bench.tables import publish, remembered, table
 from ntsg.runtime.mpi import get_ranks
+from ntsg.runtime.progress import Stopwatch
 
-RANKS = (1, 2, 8)
-MACHINES, BYTES_PER_SECOND = 32, 1.25e9  # a network of 10 Gbit/s
+STAGES = ("read", "topics", "embed", "senses")
+LINK_BITS_PER_SECOND, LINK_RUNS = 1e9, 3
 
-
-def train(output: str) -> None:
-    """As one rank. Sums are counted apart, since their traffic does not fall with more ranks."""
-    ranks, passed = get_ranks(True), Counter()
-
-    def counting(name, kind, size):
-        method = getattr(ranks, name)
-
-        def counted(value, *others):
-            passed[kind] += size(value)
-            return method(value, *others)
-
-        setattr(ranks, name, counted)
-
-    def pickled(value):
-        buffers = []
-        return len(pickle.dumps(value, 5, buffer_callback=buffers.append)) + sum(
-            b.raw().nbytes for b in buffers
-        )
-
-    counting("add", "summed", lambda array: array.nbytes)
-    for name in ("gather", "send", "settle"):
-        counting(name, "sent", pickled)
-    started = time.perf_counter()
-    model = ntsg.train(data.wikipedia_part(1), threads=1, mpi=ranks.size > 1, progress=False)
-    if ranks.rank == 0:
-        print(json.dumps({"seconds": time.perf_counter() - started, **passed, **model.timings}))
-        model.save(output)
+Run = dict[str, Any]
 
 
-def measure(ranks: int) -> dict[str, float]:
-    output = data.cache_folder() / f"ranks-{ranks}.ntsg"
-    line = ["mpiexec", "-n", str(ranks), sys.executable, "-m", "bench.cluster", str(output)]
-    found = json.loads(subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout)
-    model = ntsg.load(output)
-    found["trained tokens"] = model.settings.epochs * int(model.parts.vocabulary.counts.sum())
-    return found | senses.induction(model) | senses.in_context(model)
+def train(parts: int, seed: int, output: str | None) -> None:
+    """As one rank. The first prints the seconds of each stage, and the most bytes that any sent."""
+    ranks, sent, lap = get_ranks(True), [0], Stopwatch.lap
 
+    def lap_and_count(stopwatch: Stopwatch, stage: str) -> None:
+        lap(stopwatch, stage)
+        sent.append(ranks.bytes_sent)
 
-def main() -> None:
-    runs = {
-        ranks: remembered(f"ranks-{ranks}", lambda ranks=ranks: measure(ranks)) for ranks in RANKS
-    }
-    scores = ["MEN", "homonyms ARI", "SemCor ARI", "SCWS"]
-    rows = [
-        [
-            ranks,
-            f"{run['seconds']:.0f} s ({runs[1]['seconds'] / run['seconds']:.2f}×)"
-            if ranks <= data.THREADS
-            else "",
-            *map(run.get, scores),
-            *(f"{run[kind] / 1e6:,.0f} MB" if ranks > 1 else "" for kind in ("summed", "sent")),
-        ]
-        for ranks, run in runs.items()
-    ]
-    header = [
-        "ranks",
-        "time",
-        *(name.removesuffix(" ARI") for name in scores),
-        "summed",
-        "sent by each",
-    ]
-    # A ring passes twice an array's bytes through each machine to sum it.
-    last = runs[RANKS[-1]]
-    traffic = 2 * last["summed"] + last["sent"] * RANKS[-1] / MACHINES
-    projection = (
-        f"A projection, not a measurement: on {MACHINES} machines, each would pass about "
-        f"{traffic / 1e9:.1f} GB for this corpus, which takes {traffic / BYTES_PER_SECOND:.1f} s "
-        f"at 10 Gbit/s, beside {runs[1]['seconds'] / MACHINES:.1f} s of one core's work."
+    corpus = data.wikipedia(range(1, parts + 1))
+    ranks.gather(None)
+    started, processor = time.perf_counter(), time.process_time()
+    with patch.object(Stopwatch, "lap", lap_and_count):
+        model = ntsg.train(corpus, threads=1, seed=seed, mpi=ranks.size > 1, progress=False)
+    seconds, processor, by_rank = zip(
+        *ranks.gather((time.perf_counter() - started, time.process_time() - processor, sent)),
+        strict=True,
     )
-    publish("cluster.md", "ranks", f"{table(header, rows)}\n\n{projection}")
+    if ranks.rank == 0:
+        run = {
+            "seconds": max(seconds),
+            "processor seconds": max(processor),
+            "timings": model.timings,
+            "bytes": np.diff(max(by_rank, key=max)).tolist(),
+            "words": len(model.words),
+            "tokens": int(model.parts.vocabulary.counts.sum()),
+            "table bytes": 2 * model.vectors.nbytes,
+        }
+        print(json.dumps(run))
+        if output:
+            model.save(output)
+
+
+def launch(places: list[list[str]], *arguments: Any, **environment: str) -> Run:
+    """Each place is the beginning of one rank's command."""
+    data.wikipedia()  # so that the ranks do not all unpack it
+    command = [sys.executable, "-m", "bench.cluster", "rank", json.dumps(arguments)]
+    line = [word for place in places for word in [":", "-n", "1", *place, *command]]
+    done = subprocess.run(
+        ["mpiexec", *line[1:]], stdout=subprocess.PIPE, env=os.environ | environment, check=True
+    )
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def scored_run(ranks: int, parts: int, seed: int) -> Run:
+    with TemporaryDirectory() as folder:
+        path = str(Path(folder, "model.ntsg"))
+        run = launch([[]] * ranks, parts, seed, path)
+        model = ntsg.load(path)
+        scores = senses.induction(model) | senses.frequent_words(model, model)
+        return run | scores | senses.in_context(model)
+
+
+def linked_runs(parts: int = 4) -> list[Run]:
+    """One process and then two ranks, each on a core of its own."""
+    cores = [["taskset", "-c", str(core)] for core in sorted(os.sched_getaffinity(0))[:2]]
+    alone = launch(cores[:1], parts, 0, None)
+    with network.linked_namespaces(LINK_BITS_PER_SECOND) as names:
+        places = [["ip", "netns", "exec", n, *core] for n, core in zip(names, cores, strict=True)]
+        linked = launch(places, parts, 0, None, **network.MPICH_OVER_TCP)
+        linked["bytes on the link"] = max(map(network.bytes_sent, names))
+    assert linked["bytes on the link"] > sum(linked["bytes"]), "MPI has bypassed the link"
+    return [alone, linked]
 
 
 if __name__ == "__main__":
-    train(sys.argv[1]) if sys.argv[1:] else main()
+    if sys.argv[1:2] == ["rank"]:
+        train(*json.loads(sys.argv[2]))

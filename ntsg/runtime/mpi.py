@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from ntsg.arrays import blocks
+from ntsg.arrays import blocks, offsets_of
 from ntsg.errors import needing_extra
 from ntsg.runtime import launchers
 from ntsg.runtime.ranks import ALONE, Ranks, Value
 from ntsg.runtime.threads import available_cores
 
 MAX_MESSAGE = 1 << 30  # bytes; MPI counts them in 32 bits
+PADDING = np.zeros(8, np.uint8)  # keeps the numbers of an array aligned within a message
 SECONDS_TO_REPORT = 1.0  # how long rank 1 waits after an error, so that rank 0 reports it first
 # A message moves only while MPI is being called. At 10 Gbit/s, a socket's buffer lasts about 3 ms.
 LONGEST_PAUSE = 0.002
@@ -39,12 +40,12 @@ class MpiRanks(Ranks):
         # Each rank begins with the next one, so that they do not all send to the same at once.
         others = [(self.rank + step) % self.size for step in range(1, self.size)]
         distinct = {id(parcels[other]): parcels[other] for other in others}
-        pickles = {key: pickle.dumps(parcel, protocol=5) for key, parcel in distinct.items()}
-        outgoing = {other: memoryview(pickles[id(parcels[other])]) for other in others}
+        pickles = {key: _packed(parcel) for key, parcel in distinct.items()}
+        outgoing = {other: pickles[id(parcels[other])] for other in others}
         sizes = np.array([len(outgoing.get(rank, b"")) for rank in range(self.size)], np.int64)
         incoming_sizes = np.empty_like(sizes)
         self._wait([self._world.Ialltoall(sizes, incoming_sizes)], (sizes, incoming_sizes))
-        incoming = [np.empty(size, np.uint8).data for size in incoming_sizes]
+        incoming = [np.empty(size, np.uint8) for size in incoming_sizes]
         requests = [
             transfer(buffers[other][part], other)
             for transfer, buffers in ((self._world.Irecv, incoming), (self._world.Isend, outgoing))
@@ -54,8 +55,8 @@ class MpiRanks(Ranks):
         self._wait(requests, (incoming, outgoing))
         self.bytes_sent += int(sizes.sum())
         return [
-            parcels[rank] if rank == self.rank else pickle.loads(pickled)
-            for rank, pickled in enumerate(incoming)
+            parcels[rank] if rank == self.rank else _unpacked(message)
+            for rank, message in enumerate(incoming)
         ]
 
     def threads(self, wanted: int | None) -> int:
@@ -99,10 +100,33 @@ class MpiRanks(Ranks):
             while not self._test_all(requests):
                 if self._has_failed:
                     raise OSError("the exchange was given up after an error")
-                time.sleep(min((time.perf_counter() - started) / 10, LONGEST_PAUSE))
+                time.sleep(min((time.perf_counter() - started) / 4, LONGEST_PAUSE))
         except BaseException:
             self._abandoned.append(buffers)  # MPI may yet use them, so they must not be freed
             raise
+
+
+def _packed(parcel: object) -> np.ndarray:
+    """A pickle with its arrays after it, so that they can be used where they arrive.
+
+    It begins with the number of those pieces and the size of each.
+    """
+    arrays: list[pickle.PickleBuffer] = []
+    pickled = pickle.dumps(parcel, protocol=5, buffer_callback=arrays.append)
+    pieces = [np.frombuffer(piece, np.uint8) for piece in (pickled, *(a.raw() for a in arrays))]
+    sizes = np.array([len(pieces), *map(len, pieces)], np.int64)
+    padded = (part for piece in pieces for part in (piece, PADDING[: -len(piece) % len(PADDING)]))
+    return np.concatenate([sizes.view(np.uint8), *padded])
+
+
+def _unpacked(message: np.ndarray) -> Any:
+    numbers = message.view(np.int64)
+    sizes = numbers[1 : 1 + numbers[0]]
+    starts = numbers.itemsize * (1 + len(sizes)) + offsets_of(sizes + -sizes % len(PADDING))
+    pickled, *arrays = (
+        message[at : at + size].data for at, size in zip(starts, sizes, strict=False)
+    )
+    return pickle.loads(pickled, buffers=arrays)
 
 
 @cache
