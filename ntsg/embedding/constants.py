@@ -90,6 +90,9 @@ ROUNDS_BETWEEN_AVERAGES = 4
 # The share of the way to its optimum that a row has gone, for each unit of its squared change over
 # the rate. At 0.75 analogies suffer from overshooting, and at 10 MEN suffers from averaging.
 CONVERGENCE_PER_SQUARE = 2.0
+# A subword's row takes the whole step, but is only one of about this many in its word's mean. So it
+# wanders as far as a word's row would at this multiple of the rate. At 1, MEN loses 4 points more.
+SUBWORD_RATE_FACTOR = 16
 # The principal axes of the changes that are each judged by themselves.
 STIFF_DIRECTIONS = 16
 # Merging averages some of the noise away, and some of the progress. So the rate is multiplied by

@@ -17,9 +17,9 @@ from ntsg.embedding.changes import Changes, Combiner
 from ntsg.embedding.constants import (
     INPUT_PRIORITY,
     MERGED_SHARE,
-    MIN_RATE_SHARE,
     ROUNDS,
     ROUNDS_BETWEEN_AVERAGES,
+    SUBWORD_RATE_FACTOR,
 )
 from ntsg.embedding.state import TrainingState
 from ntsg.runtime import Runtime
@@ -34,7 +34,7 @@ class Replicas:
         self, state: TrainingState, updates: list[np.ndarray], lr: float, runtime: Runtime
     ) -> None:
         """`updates` begins with how often each input and each output row is updated."""
-        self._state, self._lr, self._runtime = state, lr, runtime
+        self._state, self._runtime = state, runtime
         self._round = 0
         self._arrivals: list[Callable[[], None]] = []  # each waits for an exchange, and applies it
         self._tables: list[_SharedTable] = []
@@ -44,7 +44,11 @@ class Replicas:
             priorities = np.sqrt(np.concatenate([INPUT_PRIORITY * updates[0], updates[1]]))
             self._schedule = MergeSchedule(priorities, MERGED_SHARE, ROUNDS, runtime.ranks.size)
             inputs, outputs = state.tables[:2]
-            self._tables = [_SharedTable(inputs, 0), _SharedTable(outputs, len(inputs))]
+            input_rate = lr * SUBWORD_RATE_FACTOR if state.settings.subwords else lr
+            self._tables = [
+                _SharedTable(inputs, 0, input_rate),
+                _SharedTable(outputs, len(inputs), lr),
+            ]
 
     def arrays(self) -> dict[str, np.ndarray]:
         """What a checkpoint must hold. Each rank has its own, with its unmerged changes."""
@@ -104,12 +108,14 @@ class Replicas:
         runtime, ranks = self._runtime, self._runtime.ranks
         tasks = [(table, ids) for table in self._tables for ids in table.parts(rows, ranks.size)]
         packed = list(runtime.map(lambda task: task[0].pack(task[1], is_last), tasks))
-        ages = np.minimum(self._schedule.rounds_since_merge(self._round - 1) + 1.0, self._round)
-        rates = self._lr * np.maximum(1 - (self._round - ages / 2) / ROUNDS, MIN_RATE_SHARE)
+        round_, rounds_since = self._round, self._schedule.rounds_since_merge(self._round - 1)
 
         def combine(parts: list[tuple[int, Changes]]) -> Changes:
             table, ids = tasks[parts[0][0]]
-            return table.combine([changes for _, changes in parts], rates[table.span][ids])
+            # The rate falls linearly, and this is its share halfway between a row's two merges.
+            ages = np.minimum(rounds_since[table.span][ids] + 1.0, round_)
+            rate_shares = 1 - (round_ - ages / 2) / ROUNDS
+            return table.combine([changes for _, changes in parts], rate_shares)
 
         parts = [(task, changes) for task, (changes, _) in enumerate(packed)]
         snapshots = [snapshot for _, snapshot in packed]
@@ -145,10 +151,11 @@ class Replicas:
 
 
 class _SharedTable:
-    def __init__(self, rows: np.ndarray, first: int) -> None:
+    def __init__(self, rows: np.ndarray, first: int, rate: float) -> None:
         self.rows, self.span = rows, slice(first, first + len(rows))
         self.merged = rows.copy()  # each row as its last merge left it, the same on all ranks
-        self._combiner = Combiner(rows.shape[1])
+        one = FIXED_ONE if rows.dtype == np.int16 else 1  # the entry that stands for one
+        self._combiner, self._rate = Combiner(rows.shape[1]), rate * one**2
 
     def parts(self, rows: Offsets, ranks: int) -> list[Offsets]:
         """Those of the rows that are this table's, in as many parts for each rank to combine."""
@@ -162,12 +169,12 @@ class _SharedTable:
         changes = np.subtract(snapshot, self.merged.take(ids, axis=0), dtype=np.float32)
         return Changes.of(changes), None if is_last else snapshot
 
-    def combine(self, changes: list[Changes], rates: np.ndarray) -> Changes:
+    def combine(self, changes: list[Changes], rate_shares: np.ndarray) -> Changes:
+        rates = (self._rate * rate_shares).astype(np.float32)
         by_rank = np.empty((len(changes), len(rates), self.rows.shape[1]), np.float32)
         for own, rows in zip(changes, by_rank, strict=True):
             own.rows(out=rows)
-        one = FIXED_ONE if self.rows.dtype == np.int16 else 1  # the entry that stands for one
-        return Changes.of(self._combiner.combine(by_rank, (rates * one**2).astype("f4")))
+        return Changes.of(self._combiner.combine(by_rank, rates))
 
     def apply(self, ids: Offsets, changes: Changes, snapshot: np.ndarray | None) -> None:
         rows = changes.rows()
