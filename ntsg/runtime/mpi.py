@@ -113,7 +113,7 @@ def _packed(parcel: object) -> np.ndarray:
     """
     arrays: list[pickle.PickleBuffer] = []
     pickled = pickle.dumps(parcel, protocol=5, buffer_callback=arrays.append)
-    pieces = [np.frombuffer(piece, np.uint8) for piece in (pickled, *(a.raw() for a in arrays))]
+    pieces = [np.frombuffer(pickled, np.uint8), *(np.asarray(array.raw()) for array in arrays)]
     sizes = np.array([len(pieces), *map(len, pieces)], np.int64)
     padded = (part for piece in pieces for part in (piece, PADDING[: -len(piece) % len(PADDING)]))
     return np.concatenate([sizes.view(np.uint8), *padded])
