@@ -77,7 +77,7 @@ def begin_sharing(
             files = [stack.enter_context(ScratchFile(dtype)) for dtype in ("i4", "u1", "u2")]
             for first, last in pairwise(bounds):
                 for part in ranks.gather(_Part.of(corpus, tags, starts[first : last + 1])):
-                    columns = part.ids(), part.marks, part.tags
+                    columns: list[np.ndarray] = [part.ids(), part.marks, part.tags]
                     for file, column in zip(files, columns, strict=True):
                         file.append(column)
                     lengths.append(part.lengths)
