@@ -4,14 +4,12 @@
  * entries. A step is often smaller than an entry's last bit. So it is summed exactly, and is then
  * rounded stochastically: a random fraction is added, and the sum is rounded down. That leaves no
  * bias (De Sa, Zhang, Olukotun and Ré, "Taming the Wild", 2015). */
+#include "block.h"
 #include "random.h"
 #include "simd_int16.h"
 #include "tile.h"
 
-enum {
-    WEIGHT_ONE = 1 << WEIGHT_BITS, /* a gradient is a weight of rows, from -1 to 1, in 16 bits */
-    TURN = 6                       /* the x's that are stepped along the same y's; it is even */
-};
+enum { WEIGHT_ONE = 1 << WEIGHT_BITS }; /* a gradient is a weight of rows, from -1 to 1 */
 
 /* The random fractions for rounding. One pair serves all the entries of an operation. */
 typedef struct {
@@ -91,14 +89,15 @@ static void fixed_scores(float *z, const tile *t) {
     WITH_CONSTANT_COUNT(t->y_count, fixed_scores_of, z, t)
 }
 
-/* The gradients of two x's, as the weights that add_weighted reads in pairs. */
+/* The gradients of two x's, as the weights that add_weighted reads in pairs. An odd x out is
+ * paired with itself, at a weight of zero. */
 typedef struct {
     _Alignas(64) int16_t of_y[2 * SPAN]; /* [i * SPAN + j]: y[j]'s weight in the step of x[i] */
     int16_t of_x[SPAN][2];               /* [j][i]: x[i]'s weight in the step of y[j] */
     row x[2];
 } two_inputs;
 
-INLINE void round_gradients(two_inputs *two, const float *g, const tile *t, int has_second,
+INLINE void round_gradients(two_inputs *two, const float *g, float x_rate, int has_second,
                             dither dither) {
     int32_t weights[2 * SPAN];
     UNROLL for (int k = 0; k < 2 * SPAN; k += WIDTH)
@@ -106,13 +105,15 @@ INLINE void round_gradients(two_inputs *two, const float *g, const tile *t, int 
     uint32_t pairs[SPAN], mask = has_second ? 0xffffffff : 0xffff;
     EACH_LANE(j) pairs[j] = ((uint16_t)weights[j] | (uint32_t)weights[SPAN + j] << 16) & mask;
     memcpy(two->of_x, pairs, sizeof pairs);
-    if (t->x_rate != 1) UNROLL for (int k = 0; k < 2 * SPAN; k += WIDTH)
-        store_ints(weights + k, rounded(load(g + k), t->x_rate * WEIGHT_ONE, dither));
+    if (x_rate != 1) UNROLL for (int k = 0; k < 2 * SPAN; k += WIDTH)
+        store_ints(weights + k, rounded(load(g + k), x_rate * WEIGHT_ONE, dither));
     NO_UNROLL for (int k = 0; k < 2 * SPAN; k++) two->of_y[k] = (int16_t)weights[k];
+    if (!has_second) memset(two->of_y + SPAN, 0, SPAN * sizeof(int16_t));
 }
 
-/* One turn of at most TURN x's. */
-INLINE void fixed_turn(const two_inputs *inputs, const tile t, int32_t fraction, const int m) {
+/* The x's are stepped along the y's as they were. To follow the y's as floats do, it would have to
+ * round them after every x, which would undo its gain in speed. Text does not need that. */
+INLINE void fixed_update_of(const two_inputs *inputs, const tile t, int32_t fraction, const int m) {
     const two_inputs *end = inputs + (t.x_count + 1) / 2;
     const wide_sum start = splat_wide(fraction);
     row y[TILE];
@@ -133,7 +134,8 @@ INLINE void fixed_turn(const two_inputs *inputs, const tile t, int32_t fraction,
 
         short_pair ys[TILE / 2];
         UNROLL for (int j = 0; j < m; j += 2)
-            ys[j / 2] = pair_of(load_shorts(y[j] + d), j + 1 < m ? load_shorts(y[j + 1] + d) : no_shorts());
+            ys[j / 2] = pair_of(load_shorts(y[j] + d),
+                                j + 1 < m ? load_shorts(y[j + 1] + d) : no_shorts());
         UNROLL for (int j = 0; j < m; j++)
             add_step(y[j] + d, steps[j]);
         two = inputs;
@@ -148,20 +150,15 @@ INLINE void fixed_turn(const two_inputs *inputs, const tile t, int32_t fraction,
     } while ((d += sizeof(shorts)) < t.stride);
 }
 
-static void fixed_update(const float *g, const tile *whole, uint64_t *stream) {
-    tile t = *whole;
-    for (int first = 0; first < whole->x_count; first += TURN) {
-        const dither dither = draw_dither(stream);
-        two_inputs inputs[TURN / 2];
-        t.x_count = (int)smaller(TURN, whole->x_count - first);
-        for (int i = 0; i < t.x_count; i += 2) {
-            int has_second = i + 1 < t.x_count;
-            round_gradients(inputs + i / 2, g + (first + i) * SPAN, &t, has_second, dither);
-            inputs[i / 2].x[0] = t.x[first + i];
-            inputs[i / 2].x[1] = t.x[first + i + has_second];
-            if (!has_second) memset(inputs[i / 2].of_y + SPAN, 0, SPAN * sizeof(int16_t));
-        }
-        WITH_CONSTANT_COUNT(t.y_count, fixed_turn, inputs, t, dither.sums)
-        t.upcoming = NULL;
+static void fixed_update(const float *g, const tile *t, uint64_t *stream) {
+    const dither dither = draw_dither(stream);
+    two_inputs inputs[MAX_INPUTS / 2];
+    for (int i = 0; i < t->x_count; i += 2) {
+        two_inputs *two = inputs + i / 2;
+        int has_second = i + 1 < t->x_count;
+        round_gradients(two, g + i * SPAN, t->x_rate, has_second, dither);
+        two->x[0] = t->x[i];
+        two->x[1] = t->x[i + has_second];
     }
+    WITH_CONSTANT_COUNT(t->y_count, fixed_update_of, inputs, *t, dither.sums)
 }

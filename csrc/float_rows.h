@@ -16,7 +16,11 @@ static void float_scores(float *z, const tile *t) {
     WITH_CONSTANT_COUNT(t->y_count, float_scores_of, z, t)
 }
 
-/* Each row is loaded once. The y's are read again at the end, since two of them may be one row and
+/* The x's take their turns, so a later x is stepped along y's that already hold the earlier x's, as
+ * it is when pairs are trained one at a time. That draws the inputs of a window toward each other.
+ * With the y's as they were at the start, graphs and baskets come out clearly worse.
+ *
+ * Each row is loaded once. The y's are read again at the end, since two of them may be one row and
  * other threads write them too. */
 INLINE void float_update_of(const float *g, const tile t, float x_rate, const int m) {
     row y[TILE];

@@ -24,11 +24,7 @@ INLINE void score_tile(const ntsg_sgd_call *call, float *z, const tile *t) {
     else float_scores(z, t);
 }
 
-/* x[i] += x_rate * sum_j g[i * SPAN + j] * y[j], and y[j] += sum_i g[i * SPAN + j] * x[i].
- *
- * The x's take their turns, so a later x is stepped along y's that already hold the earlier x's, as
- * it is when pairs are trained one at a time. That draws the inputs of a window toward each other.
- * With the y's as they were at the start, vectors from wide windows come out clearly worse. */
+/* x[i] += x_rate * sum_j g[i * SPAN + j] * y[j], and y[j] += sum_i g[i * SPAN + j] * x[i]. */
 INLINE void train_tile(const ntsg_sgd_call *call, const float *g, const tile *t, uint64_t *stream) {
     if (is_fixed(call)) fixed_update(g, t, stream);
     else float_update(g, t);

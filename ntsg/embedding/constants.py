@@ -47,6 +47,9 @@ FIXED_MIN_ENTRIES = 1 << 20
 FIXED_MIN_DIM = 64
 # At a lower learning rate, the rounding noise would be large beside the steps. Not tuned.
 FIXED_MIN_RATE = 0.01
+# In place of GROUP_RATE. A text's words are less alike than a walk's nodes, so more of them can be
+# scored at once: at the default rates, a whole window of the default size. MEN is the same.
+FIXED_GROUP_RATE = 0.85
 # In fixed point nothing grows without bound. Training counts as diverged once the entries of some
 # row have this root mean square, which is half of their limit.
 FIXED_DIVERGENCE_THRESHOLD = 4.0

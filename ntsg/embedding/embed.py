@@ -8,7 +8,7 @@ import numpy as np
 from ntsg.arrays import Floats, Tags, aligned_zeros, padded
 from ntsg.corpus import Corpus, Vocabulary
 from ntsg.embedding.constants import TOPIC_LENGTH
-from ntsg.embedding.precision import values_of
+from ntsg.embedding.precision import entry_type, values_of
 from ntsg.embedding.sgd import run_epochs
 from ntsg.embedding.state import TrainingState
 from ntsg.embedding.subwords import compose
@@ -45,7 +45,8 @@ def embed(
         _include_uses_in_phrases(corpus.vocabulary, vectors, outputs)
         return Embedding(WordVectors.of(vectors, no_rows), outputs, no_rows)
 
-    state = TrainingState.initial(len(counts), settings, runtime)
+    entries = entry_type(corpus.vocabulary, settings, runtime.backend)
+    state = TrainingState.initial(len(counts), settings, runtime, entries)
     if start is not None and start_outputs is not None:
         state.continue_from(start, start_outputs)
     elif start is not None:

@@ -5,29 +5,39 @@ But every step leaves a little rounding noise, and no entry can pass 8. So it is
 neither has any measured effect. docs/model.md has the measurements.
 """
 
+import re
+
 import numpy as np
 
 from ntsg.arrays import Floats
 from ntsg.backends import Backend
 from ntsg.backends.jobs import FIXED_ONE, Parameters
+from ntsg.corpus import Vocabulary
 from ntsg.embedding.constants import FIXED_MIN_DIM, FIXED_MIN_ENTRIES, FIXED_MIN_RATE
 from ntsg.settings import Resolved
 
 LARGEST = np.iinfo(np.int16).max
+WORDS_EXAMINED = 1000
 
 
-def entry_type(words: int, settings: Resolved, backend: Backend) -> np.dtype:
-    # The entries of short vectors, and those that are only trained through means, grow past 8.
-    stays_in_range = settings.dim >= FIXED_MIN_DIM and not (
-        settings.preset.cbow or settings.subwords
-    )
-    # Graphs and baskets often fill only a few dimensions. The loss does not notice noise in the
-    # others, so it would build up there and blur the cosines.
-    hides_noise = not settings.ids and settings.lr >= FIXED_MIN_RATE
-    # A model that is trained further may already have larger entries.
-    stays_in_range &= settings.record.init is None
-    is_faster = backend.has_fixed_point and words * settings.dim >= FIXED_MIN_ENTRIES
-    return np.dtype(np.int16 if stays_in_range and hides_noise and is_faster else np.float32)
+def entry_type(vocabulary: Vocabulary, settings: Resolved, backend: Backend) -> np.dtype:
+    is_faster = backend.has_fixed_point and len(vocabulary) * settings.dim >= FIXED_MIN_ENTRIES
+    # Entries grow past 8 in short vectors, and in those that are trained only through their means.
+    # The vectors of an earlier model may be there already.
+    has_means = settings.preset.cbow or settings.subwords
+    stays_in_range = settings.dim >= FIXED_MIN_DIM and not has_means and settings.init is None
+    hides_noise = settings.lr >= FIXED_MIN_RATE and _is_language(vocabulary)
+    return np.dtype(np.int16 if is_faster and stays_in_range and hides_noise else np.float32)
+
+
+def _is_language(vocabulary: Vocabulary) -> bool:
+    """Language fills all of a vector's dimensions, but graphs and baskets often fill only a few.
+    The loss does not notice noise in the others, so it would build up there and blur the cosines.
+
+    Their ids, even if they come as text, nearly always have a digit or an underscore.
+    """
+    commonest = vocabulary.words[:WORDS_EXAMINED]
+    return sum(bool(re.search(r"[\d_]", word)) for word in commonest) < len(commonest) / 2
 
 
 def values_of(entries: Parameters) -> Floats:

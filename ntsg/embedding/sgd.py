@@ -10,6 +10,7 @@ from ntsg.backends.jobs import MAX_SEGMENT, Loss, LossSample, SgdJob, Tables
 from ntsg.corpus import Corpus
 from ntsg.embedding import sampling
 from ntsg.embedding.constants import (
+    FIXED_GROUP_RATE,
     GROUP_RATE,
     MAX_RATE_FACTOR,
     MAX_TASK_SHARE,
@@ -132,7 +133,7 @@ def make_job(
         tensor_rate=preset.tensor_rate,
         weight_rate=SLICE_WEIGHT_RATE,
         l2=settings.l2,
-        group_rate=GROUP_RATE,
+        group_rate=FIXED_GROUP_RATE if tables.inputs.dtype == np.int16 else GROUP_RATE,
     )
 
 

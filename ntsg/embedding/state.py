@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from ntsg.arrays import CACHE_LINE, LANES, Floats, aligned_zeros, padded
 from ntsg.backends.jobs import Parameters, Tables, TopicRole
@@ -15,7 +16,7 @@ from ntsg.embedding.constants import (
     WARM_START_LENGTH,
     WARM_START_OFFSET,
 )
-from ntsg.embedding.precision import add_values, entry_type, values_of
+from ntsg.embedding.precision import add_values, values_of
 from ntsg.embedding.subwords import bucket_count
 from ntsg.embedding.tensor import Tensor
 from ntsg.embedding.vectors import centre
@@ -49,9 +50,11 @@ class TrainingState:
     settled: Floats
 
     @classmethod
-    def initial(cls, words: int, settings: Resolved, runtime: Runtime) -> Self:
+    def initial(
+        cls, words: int, settings: Resolved, runtime: Runtime, entries: DTypeLike = np.float32
+    ) -> Self:
         dim, slices = settings.dim, settings.slices
-        dtype = entry_type(words, settings, runtime.backend)
+        dtype = np.dtype(entries)
         inputs, outputs, topics, projections = (
             aligned_zeros(*shape, dtype=dtype) for shape in table_shapes(words, settings, dtype)
         )

@@ -38,7 +38,7 @@ def estimate(
     vectors, word_topic = FLOAT * words * padded(settings.dim), FLOAT * words * padded(topics)
     tags = TAG * sum(len(text.tokens) for text in (corpus, topic_corpus) if text and topics)
     if settings.preset.trained:
-        dtype = entry_type(words, settings, backend)
+        dtype = entry_type(corpus.vocabulary, settings, backend)
         tables = [dtype.itemsize * prod(shape) for shape in table_shapes(words, settings, dtype)]
         side = settings.dim if settings.rank == 0 else 2 * (settings.rank or 0)
         tensor = FLOAT * settings.slices * settings.dim * side

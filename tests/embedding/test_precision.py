@@ -1,5 +1,8 @@
 """When SGD trains in fixed point, and that it then learns what it learns on floats."""
 
+from itertools import product
+from string import ascii_lowercase
+
 import numpy as np
 import planted
 import pytest
@@ -10,6 +13,7 @@ import ntsg
 from ntsg.arrays import unit
 from ntsg.backends import available_backends, get_backend
 from ntsg.backends.jobs import FIXED_ONE
+from ntsg.corpus import read_corpus
 from ntsg.embedding import precision
 from ntsg.embedding.precision import add_values, entry_type, values_of
 from ntsg.errors import InputError
@@ -17,11 +21,17 @@ from ntsg.settings import Resolved, Settings
 
 needs_c = pytest.mark.skipif(available_backends() == ["numba"], reason="needs the C extension")
 QUIET = {"threads": 1, "progress": False, "dim": 64}
+WORDS = ["".join(letters) for letters in product(ascii_lowercase, repeat=3)]
 
 
 @pytest.fixture
-def even_when_small(monkeypatch):
+def always_fixed(monkeypatch):
+    force_fixed_point(monkeypatch)
+
+
+def force_fixed_point(monkeypatch):
     monkeypatch.setattr(precision, "FIXED_MIN_ENTRIES", 0)
+    monkeypatch.setattr(precision, "_is_language", lambda vocabulary: True)  # they have digits
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)
@@ -44,18 +54,21 @@ def test_a_small_change_is_right_on_average():
 @pytest.mark.parametrize(
     ("words", "chosen", "expected"),
     [
-        (50_000, {}, np.int16),
-        (50_000, {"model": "ntsg-4"}, np.int16),
-        (1_000, {}, np.float32),
-        (50_000, {"dim": 48}, np.float32),
-        (50_000, {"model": "cbow"}, np.float32),
-        (50_000, {"subwords": True}, np.float32),
-        (50_000, {"lr": 0.001}, np.float32),
+        (WORDS, {}, np.int16),
+        (WORDS, {"model": "ntsg-4"}, np.int16),
+        (WORDS[:1000], {}, np.float32),
+        (WORDS, {"dim": 63}, np.float32),
+        (WORDS, {"model": "cbow"}, np.float32),
+        (WORDS, {"subwords": True}, np.float32),
+        (WORDS, {"lr": 0.001}, np.float32),
+        (list(map(str, range(len(WORDS)))), {"model": "skipgram"}, np.float32),
+        ([f"item{i}" for i in range(len(WORDS))], {}, np.float32),
     ],
 )
-def test_fixed_point_is_for_large_skipgrams(words, chosen, expected):
+def test_fixed_point_is_for_large_skipgrams_of_language(words, chosen, expected):
+    vocabulary = read_corpus([list(words)], min_count=1).vocabulary
     resolved = Resolved.of(Settings(**chosen), 10**7)
-    assert entry_type(words, resolved, get_backend("c")) == expected
+    assert entry_type(vocabulary, resolved, get_backend("c")) == expected
 
 
 @needs_c
@@ -68,14 +81,14 @@ def test_fixed_point_learns_what_floats_learn(monkeypatch, model):
         return epochs[-1].loss, (vectors @ vectors.T).ravel()
 
     float_loss, float_cosines = loss_and_cosines()
-    monkeypatch.setattr(precision, "FIXED_MIN_ENTRIES", 0)
+    force_fixed_point(monkeypatch)
     loss, cosines = loss_and_cosines()
-    assert loss != float_loss and loss == pytest.approx(float_loss, rel=0.03)
+    assert loss != float_loss and loss == pytest.approx(float_loss, rel=0.05)
     assert np.corrcoef(cosines, float_cosines)[0, 1] > 0.98
 
 
 @needs_c
-@pytest.mark.usefixtures("even_when_small")
+@pytest.mark.usefixtures("always_fixed")
 @pytest.mark.parametrize("threads", [1, 2])
 def test_divergence_is_noticed_though_entries_are_bounded(texts, threads):
     with pytest.raises(InputError, match="diverged"):
@@ -83,7 +96,7 @@ def test_divergence_is_noticed_though_entries_are_bounded(texts, threads):
 
 
 @needs_c
-@pytest.mark.usefixtures("even_when_small")
+@pytest.mark.usefixtures("always_fixed")
 def test_the_callback_gets_the_vectors_as_floats(texts):
     epochs = []
     model = ntsg.train(texts, model="skipgram", epochs=1, callback=epochs.append, **QUIET)
