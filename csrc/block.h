@@ -22,6 +22,8 @@ typedef struct {
 
 INLINE int tile_count(const block *b) { return (b->outputs + TILE - 1) / TILE; }
 
+#define EACH_SLICE(s) NO_UNROLL for (int s = 0; s < NTSG_MAX_SLICES; s++)
+
 INLINE void add_lanes(float *restrict sum, const float *restrict term) {
     EACH_LANE(j) sum[j] += term[j];
 }

@@ -29,24 +29,26 @@ INLINE ints rounded(vec x, float scale, dither dither) {
     return add_ints(truncated(positive), splat_ints(-WEIGHT_ONE));
 }
 
-INLINE int16_t rounded_one(float x, float scale, dither dither) {
-    int32_t lanes[WIDTH];
-    store_ints(lanes, rounded(splat(x), scale, dither));
-    return (int16_t)lanes[0];
-}
-
 INLINE void add_step(row target, wide_sum step) {
     store_shorts(target, add_shorts(load_shorts(target), narrow(step)));
 }
 
-INLINE void fixed_add(int16_t *entry, float step, uint64_t *stream) {
-    int sum = *entry + rounded_one(step, NTSG_FIXED_ONE, draw_dither(stream));
-    *entry = (int16_t)larger(INT16_MIN, smaller(sum, INT16_MAX));
+INLINE void fixed_step_biases(int16_t *biases, const float *steps, uint64_t *stream) {
+    const dither dither = draw_dither(stream);
+    int32_t whole[LINE];
+    UNROLL for (int s = 0; s < NTSG_MAX_SLICES; s += WIDTH)
+        store_ints(whole + s, rounded(load(steps + s), NTSG_FIXED_ONE, dither));
+    EACH_SLICE(s) {
+        int32_t sum = biases[s] + whole[s];
+        biases[s] = (int16_t)(sum < INT16_MIN ? INT16_MIN : sum > INT16_MAX ? INT16_MAX : sum);
+    }
 }
 
 static void fixed_shrink(row r, int bytes, float share, uint64_t *stream) {
     const dither dither = draw_dither(stream);
-    const int16_t weights[2] = {rounded_one(-share, WEIGHT_ONE, dither), 0};
+    int32_t lanes[WIDTH];
+    store_ints(lanes, rounded(splat(-share), WEIGHT_ONE, dither));
+    const int16_t weights[2] = {(int16_t)lanes[0], 0};
     for (int d = 0; d < bytes; d += sizeof(shorts)) {
         shorts entries = load_shorts(r + d);
         add_step(r + d, add_weighted(splat_wide(dither.sums), pair_of(entries, entries), weights));

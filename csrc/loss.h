@@ -55,22 +55,26 @@ static void logistic_loss(const objective *o, const block *b) {
  * Only the false triplets that violate the margin have a gradient. */
 static void margin_loss(const objective *o, const block *b) {
     const int tiles = tile_count(b), slices = b->slices;
-    float is_false[MAX_TILES][SPAN], u[NTSG_MAX_SLICES], u_gradient[NTSG_MAX_SLICES][SPAN] = {0};
+    int32_t is_false[MAX_TILES][SPAN];
+    float u[NTSG_MAX_SLICES], u_gradient[NTSG_MAX_SLICES][SPAN] = {0};
     memcpy(u, o->u, sizeof u);
     for (int tile = 0; tile < tiles; tile++)
-        EACH_LANE(j) is_false[tile][j] = (float)((j < TILE) & (tile * TILE + j < b->outputs));
+        EACH_LANE(j) is_false[tile][j] = (j < TILE) & (tile * TILE + j < b->outputs);
     is_false[0][0] = 0;
     is_false[0][CORRUPTED] = b->columns > b->outputs;
     apply_sigmoid(b);
     for (int i = 0; i < b->inputs; i++) {
-        float true_f = 0, violates[MAX_TILES][SPAN], violations = 0;
+        int32_t violates[MAX_TILES][SPAN], violations = 0;
+        float true_f = 0;
         for (int s = 0; s < slices; s++) true_f += u[s] * b->z[s][0][i][0];
         for (int tile = 0; tile < tiles; tile++) {
             float hinge[SPAN];
             EACH_LANE(j) hinge[j] = 1 - true_f;
             for (int s = 0; s < slices; s++) EACH_LANE(j) hinge[j] += u[s] * b->z[s][tile][i][j];
-            EACH_LANE(j) violates[tile][j] = (float)(hinge[j] > 0) * is_false[tile][j];
-            for (int j = 0; j < SPAN; j++) violations += violates[tile][j];
+            /* A float's bits have its sign, and compilers vectorise only a test of integers. */
+            int32_t bits[SPAN];
+            memcpy(bits, hinge, sizeof bits);
+            EACH_LANE(j) violations += violates[tile][j] = (bits[j] > 0) & is_false[tile][j];
             for (int j = 0; o->sample && j < SPAN; j++)
                 o->sample->sum += hinge[j] * violates[tile][j];
         }

@@ -36,13 +36,16 @@ INLINE void shrink_row(const ntsg_sgd_call *call, row r, int bytes, float share,
     else scale_row((float *)r, 1 - share, bytes / (int)sizeof(float));
 }
 
-INLINE float entry_of(const ntsg_sgd_call *call, row r, int index) {
-    return is_fixed(call) ? ((int16_t *)r)[index] * (1.0f / NTSG_FIXED_ONE) : ((float *)r)[index];
+/* An output has one bias for each slice. */
+INLINE void read_biases(const ntsg_sgd_call *call, row r, float *biases) {
+    if (is_fixed(call)) EACH_SLICE(s) biases[s] = ((int16_t *)r)[s] * (1.0f / NTSG_FIXED_ONE);
+    else memcpy(biases, r, NTSG_MAX_SLICES * sizeof(float));
 }
 
-INLINE void add_to_entry(const ntsg_sgd_call *call, row r, int index, float step, uint64_t *stream) {
-    if (is_fixed(call)) fixed_add((int16_t *)r + index, step, stream);
-    else ((float *)r)[index] += step;
+/* `steps` is padded to a LINE. */
+INLINE void step_biases(const ntsg_sgd_call *call, row r, const float *steps, uint64_t *stream) {
+    if (is_fixed(call)) fixed_step_biases((int16_t *)r, steps, stream);
+    else EACH_SLICE(s) ((float *)r)[s] += steps[s];
 }
 
 #endif

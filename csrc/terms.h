@@ -123,22 +123,27 @@ INLINE void bias_forward(const ntsg_sgd_call *call, const window *w, const block
     for (int j = 0; j < TILE; j++) prefetch_to_write(biases(call, w->upcoming[j]));
     for (int tile = 0; tile < tile_count(topic); tile++) {
         float bias[NTSG_MAX_SLICES][SPAN] = {0};
-        for (int j = 0; j < TILE; j++)
-            UNROLL for (int s = 0; s < NTSG_MAX_SLICES; s++)
-                bias[s][j] = entry_of(call, biases(call, w->outputs[tile * TILE + j]), s);
+        for (int j = 0; j < TILE; j++) {
+            float own[NTSG_MAX_SLICES];
+            read_biases(call, biases(call, w->outputs[tile * TILE + j]), own);
+            UNROLL for (int s = 0; s < NTSG_MAX_SLICES; s++) bias[s][j] = own[s];
+        }
         for (int s = 0; s < topic->slices; s++)
             for (int k = 0; k < topic->inputs; k++) add_lanes(topic->z[s][tile][k], bias[s]);
     }
 }
 
 INLINE void bias_backward(const ntsg_sgd_call *call, window *w, const block *topic) {
-    for (int tile = 0; tile < tile_count(topic); tile++)
+    for (int tile = 0; tile < tile_count(topic); tile++) {
+        float steps[TILE][LINE] = {0};
         for (int s = 0; s < topic->slices; s++) {
             float g[SPAN] = {0};
             for (int k = 0; k < topic->inputs; k++) add_lanes(g, topic->z[s][tile][k]);
-            for (int j = 0; j < TILE && tile * TILE + j < topic->outputs; j++)
-                add_to_entry(call, biases(call, w->outputs[tile * TILE + j]), s, g[j], &w->rounding);
+            UNROLL for (int j = 0; j < TILE; j++) steps[j][s] = g[j];
         }
+        for (int j = 0; j < TILE && tile * TILE + j < topic->outputs; j++)
+            step_biases(call, biases(call, w->outputs[tile * TILE + j]), steps[j], &w->rounding);
+    }
 }
 
 /* ---- w . (M[s] t), which is the same for every output ---- */
