@@ -1,6 +1,7 @@
-"""Today's speed beside the last release's, in turns: `python -m bench.release`.
+"""Today's speed beside the last release's, in turns: `python -m bench.release [TEXT]`.
 
-It needs the project's git history and a C compiler.
+It prints a table of the jobs whose names hold TEXT. Both sides get the same settings, and inputs
+that were not tuned on. It needs the project's git history and a C compiler.
 """
 
 import json
@@ -17,56 +18,58 @@ from timeit import repeat
 
 import ntsg
 
-RELEASE = "897a96d"
+RELEASE = "c5d069b"
 ROOT = Path(__file__).parent.parent
 ROUNDS = 2
-SENTENCE = "she sat on the bench in the park and read"
-SHORT_TEXTS = 20_000
-WHOLE, SMALL = "the whole run, 16M tokens", "the whole run, 1.4M tokens"
-PAPER, LDA = "`ntsg-4`'s embedding, 1.4M tokens", "LDA, 400 topics, 20 Newsgroups"
-MADE = {WHOLE: "large.ntsg", SMALL: "small.ntsg", PAPER: "paper.ntsg", LDA: "news.tagging"}
+# That release's default schedules for the two corpora.
+LARGE = {"epochs": 3, "lr": 0.084, "sample": 5e-5}
+SMALL = {"epochs": 7, "lr": 0.084, "sample": 1e-4}
+WHOLE, WHOLE_SMALL = "the whole run, 16M tokens", "the whole run, 1M tokens"
+PAPER, LDA = "`ntsg-4`'s embedding, 1M tokens", "LDA, 1,000 topics, 20 Newsgroups"
+MADE = {WHOLE: "large.ntsg", WHOLE_SMALL: "small.ntsg", PAPER: "paper.ntsg", LDA: "news.tagging"}
 
 
-def measure(large: str, small: str, news: str, folder: str) -> dict[str, float]:
+def measure(large: str, small: str, news: str, folder: str, only: str) -> dict[str, float]:
     """With whichever ntsg the path has, so only through names that both have."""
-    found, files = {}, {job: Path(folder, name) for job, name in MADE.items()}
+    from ntsg.backends import available_backends
 
-    def make(job, train, corpus, **settings):
+    found = {}
+
+    def make(job, train, corpus, stage=None, **settings):
+        if only not in job:
+            return None
         started = time.perf_counter()
         made = train(corpus, progress=False, **settings)
-        found[job] = made.timings["embed"] if job == PAPER else time.perf_counter() - started
-        made.save(files[job])
+        found[job] = made.timings[stage] if stage else time.perf_counter() - started
+        if job in MADE:
+            made.save(Path(folder, MADE[job]))
+        return made
 
-    def least(job, runs=2):
+    def least(job, runs):
         return min(repeat(job, number=1, repeat=runs))
 
-    def command(*corpus):
-        line = [sys.executable, "-m", "ntsg", "tag", files[WHOLE], *corpus]
-        return partial(subprocess.run, line, stdout=subprocess.DEVNULL, check=True)
+    make(WHOLE_SMALL, ntsg.train, small, **SMALL)
+    make(PAPER, ntsg.train, small, "embed", model="ntsg-4", epochs=3)
+    make(LDA, ntsg.fit_topics, news, topics=1000)
+    for backend in (name for name in available_backends() if "avx" in name):
+        for dim in (128, 400):
+            settings = LARGE | {"model": "skipgram", "epochs": 1, "dim": dim, "backend": backend}
+            make(
+                f"skip-gram's embedding, d={dim}, {backend}", ntsg.train, large, "embed", **settings
+            )
+    if (model := make(WHOLE, ntsg.train, large, **LARGE)) is None:
+        return found
 
-    make(WHOLE, ntsg.train, large)
-    make(SMALL, ntsg.train, small)
-    make(PAPER, ntsg.train, small, model="ntsg-4")
-    make(LDA, ntsg.fit_topics, news, topics=400)
-    model, articles = ntsg.load(files[WHOLE]), Path(small).read_text(encoding="utf-8").splitlines()
+    found |= {f"its stage {name!r}": seconds for name, seconds in model.timings.items()}
+    path, articles = Path(folder, MADE[WHOLE]), Path(small).read_text("utf-8").splitlines()
+    model = ntsg.load(path)
+    tag = getattr(model, "tag_arrays", lambda texts: sum(map(len, model.tag_batch(texts))))
     sentences = [sentence for article in articles for sentence in article.split(". ")]
-    lines = Path(folder, "sentences.txt")
-    lines.write_text("\n".join(sentences * 5), encoding="utf-8")
-    blocks = partial(model.document_vectors, sentences[:SHORT_TEXTS], "blocks")
-    similar = partial(model.most_similar, "park", SENTENCE)
+    similar = [sys.executable, "-m", "ntsg", "similar", path, "park"]
     return found | {
-        "`tag_batch`, 1.4M tokens in articles": least(
-            lambda: sum(map(len, model.tag_batch(articles)))
-        ),
-        "`tag_batch`, the same in sentences": least(
-            lambda: sum(map(len, model.tag_batch(sentences)))
-        ),
-        "`ntsg tag`, 7M tokens in articles and posts": least(command(small, news), 1),
-        "`ntsg tag`, 7M tokens in sentences": least(command(lines), 1),
-        "`most_similar` in context, among 20,000 words": least(similar, 1000),
-        f"block vectors, {SHORT_TEXTS:,} sentences": least(blocks, 3),
-        "the file, 16M tokens": files[WHOLE].stat().st_size,
-        "the file, 1.4M tokens": files[SMALL].stat().st_size,
+        "tagging 1M tokens in articles": least(partial(tag, articles), 3),
+        "tagging the same in sentences": least(partial(tag, sentences), 3),
+        "`ntsg similar`": least(partial(subprocess.check_output, similar), 10),
     }
 
 
@@ -94,9 +97,9 @@ def quality(job: str, folder: Path) -> dict[str, float]:
     return found
 
 
-def main() -> None:
+def main(only: str = "") -> None:
     from bench import data
-    from bench.tables import publish, table
+    from bench.tables import table
     from bench.timings import duration
 
     def build(folder: Path) -> None:
@@ -109,18 +112,18 @@ def main() -> None:
             [sys.executable, "setup.py", "-q", "build_ext", "--inplace"], cwd=folder, check=True
         )
 
-    inputs = data.wikipedia_part(4), data.articles(3, 3000, 3420), data.newsgroups_file()
+    inputs = data.wikipedia_part(4), data.articles(3, 3000, 3300), data.newsgroups_file()
     sides = {"old": data.cached(f"release-{RELEASE}", build), "new": ROOT.resolve()}
     runs, scores = defaultdict(list), defaultdict(list)
     for side, code in list(sides.items()) * ROUNDS:
         with TemporaryDirectory() as folder:
-            line = [sys.executable, __file__, *inputs, folder]
+            line = [sys.executable, __file__, *inputs, folder, only]
             environment = os.environ | {"PYTHONPATH": str(code), "PYTHONDONTWRITEBYTECODE": ""}
             done = subprocess.run(
                 line, env=environment, cwd=code, stdout=subprocess.PIPE, check=True
             )
             runs[side].append(json.loads(done.stdout))
-            for job in MADE:
+            for job in MADE.keys() & runs[side][-1].keys():
                 for name, score in quality(job, Path(folder)).items():
                     scores[job, name, side].append(score)
 
@@ -129,16 +132,15 @@ def main() -> None:
         means = {name: [f"{mean(scores[job, name, side]):.1f}" for side in sides] for name in names}
         return ", ".join(f"{name} {old} → {new}" for name, (old, new) in means.items())
 
-    def shown(job: str, value: float) -> str:
-        return f"{value / 1e6:.0f} MB" if "file" in job else duration(value)
-
     rows = []
     for job in runs["old"][0]:
         old, new = (min(run[job] for run in runs[side]) for side in sides)
-        ratio = f"{new / old:.2f} of it" if "file" in job else f"{old / new:.1f}×"
-        rows.append([job, shown(job, old), shown(job, new), f"**{ratio}**", compared(job)])
-    publish("performance.md", "release", table(["", "0.1.0", "now", "", "quality"], rows))
+        rows.append([job, duration(old), duration(new), f"**{old / new:.2f}×**", compared(job)])
+    print(table(["", RELEASE, "now", "", "quality"], rows))
 
 
 if __name__ == "__main__":
-    print(json.dumps(measure(*sys.argv[1:]))) if sys.argv[1:] else main()
+    if len(sys.argv) > 2:  # as one side, started by `main`
+        print(json.dumps(measure(*sys.argv[1:])))
+    else:
+        main(*sys.argv[1:])

@@ -35,11 +35,12 @@ def corpus():
 
 
 @pytest.mark.parametrize("build", [name for name in available_backends() if name in FLAGS])
-@pytest.mark.parametrize("dim", [100, 400])
-def test_skipgram_kernel(often, record, corpus, dim, build, tmp_path):
+@pytest.mark.parametrize("entries", ["float32", "int16"])
+@pytest.mark.parametrize("dim", [128, 400])
+def test_skipgram_kernel(often, record, corpus, dim, entries, build, tmp_path):
     settings = Settings(model="skipgram", dim=dim, sample=1e-4, threads=1, backend=build)
     resolved, runtime = Resolved.of(settings, len(corpus.tokens)), Runtime.of(settings)
-    tables = TrainingState.initial(len(corpus.vocabulary), resolved, runtime).tables
+    tables = TrainingState.initial(len(corpus.vocabulary), resolved, runtime, entries).tables
     tables.outputs[:] = 0  # touches every page before the clock starts
     job = make_job(corpus, None, tables, resolved)
     train, starts = runtime.backend.trainer(job, tables), corpus.segments(MAX_SEGMENT)
@@ -53,5 +54,5 @@ def test_skipgram_kernel(often, record, corpus, dim, build, tmp_path):
     # A score and two updates for each pair. The padding of rows is not counted as work.
     multiply_adds = windows * (job.window + 1) * (job.negative + 1) * 3 * dim
     share = multiply_adds / seconds / measured_peak(build, tmp_path)
-    note = f"{tokens / seconds / 1e6:.1f}M words/s, {share:.0%} of its peak"
-    record("kernel", f"d={dim}, a million words", build, seconds * 1e6 / tokens, note)
+    note = f"{tokens / seconds / 1e6:.1f}M words/s, {share:.0%} of the floats' peak"
+    record("kernel", f"d={dim}, {entries}, a million words", build, seconds * 1e6 / tokens, note)

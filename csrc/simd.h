@@ -1,4 +1,5 @@
-/* Operations on SIMD vectors of WIDTH floats. No other file depends on the instruction set.
+/* Operations on SIMD vectors of WIDTH floats. Only this file and simd_int16.h depend on the
+ * instruction set.
  *
  *   pair_sums(a, b)       within each four lanes, sums of neighbours: a's two, then b's
  *   quad_sums(a, b)       sums of neighbouring groups of four lanes: a's, then b's
