@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Tags, aligned_zeros, padded
+from ntsg.arrays import Floats, Tags, aligned_empty, aligned_zeros, blocks, padded
+from ntsg.backends.jobs import Parameters
 from ntsg.corpus import Corpus, Vocabulary
 from ntsg.embedding.constants import TOPIC_LENGTH
 from ntsg.embedding.precision import entry_type, values_of
 from ntsg.embedding.sgd import run_epochs
-from ntsg.embedding.state import TrainingState
+from ntsg.embedding.state import BLOCK, TrainingState
 from ntsg.embedding.subwords import compose
 from ntsg.embedding.vectors import WordVectors, centre
 from ntsg.runtime import Runtime
@@ -52,7 +53,7 @@ def embed(
     elif start is not None:
         state.start_from(start, counts)
     run_epochs(state, corpus, tags, runtime)
-    inputs, outputs, topics = (values_of(table[:, :stride]) for table in state.tables[:3])
+    inputs, outputs, topics = (_floats(table[:, :stride], runtime) for table in state.tables[:3])
     del state  # if it is in fixed point, this frees its memory
     vectors, ngrams = np.split(inputs, [len(counts)])
     if settings.subwords:
@@ -81,6 +82,16 @@ def embed(
     vectors -= offset
     words = replace(WordVectors.of(vectors, ngrams), inputs=kept_inputs, outputs=kept_outputs)
     return Embedding(words, outputs, _topic_vectors(topics, words, counts))
+
+
+def _floats(table: Parameters, runtime: Runtime) -> Floats:
+    """Fixed point is converted on every thread, since most of that time goes to new memory."""
+    if table.dtype == np.float32:
+        return values_of(table)
+    floats = aligned_empty(*table.shape)
+    parts = blocks(len(table), BLOCK)
+    runtime.each(lambda part: np.copyto(floats[part], values_of(table[part])), parts)
+    return floats
 
 
 def _include_uses_in_phrases(vocabulary: Vocabulary, *tables: Floats) -> None:

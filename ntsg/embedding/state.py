@@ -25,7 +25,7 @@ from ntsg.runtime import Runtime
 from ntsg.settings import Resolved
 from ntsg.settings.resolved import DEFAULT_RATES
 
-BLOCK = 1 << 12  # rows that are initialised or checked at a time
+BLOCK = 1 << 12  # rows that are handled at a time
 
 
 def table_shapes(words: int, settings: Resolved, dtype: np.dtype) -> list[tuple[int, int]]:

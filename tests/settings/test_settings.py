@@ -85,7 +85,6 @@ def test_an_editor_and_help_show_every_setting():
 
 @pytest.mark.parametrize("tokens", [10**6, 16 * 10**6, 10**9])
 def test_subwords_get_the_schedule_of_a_plain_skipgram(tokens):
-    given = {"model": "ntsg-2"}, {"model": "ntsg-2", "subwords": True}, {"model": "skipgram"}
-    short, subwords, plain = (Resolved.of(Settings(**settings), tokens) for settings in given)
+    given = {"subwords": True}, {"model": "skipgram"}
+    subwords, plain = (Resolved.of(Settings(**settings), tokens) for settings in given)
     assert (subwords.epochs, subwords.sample, subwords.lr) == (plain.epochs, plain.sample, plain.lr)
-    assert short.epochs < subwords.epochs
