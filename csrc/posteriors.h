@@ -5,7 +5,8 @@
 
 #include "scan.h"
 
-enum { TARGETS_AHEAD = 4 }; /* targets between prefetching a word's prototypes and using them */
+enum { TARGETS_AHEAD = 6 }; /* targets between prefetching a word's prototypes and using them */
+enum { RANGES_AHEAD = 40 }; /* likewise for where those are, which is needed to prefetch them */
 enum { MAX_LOGIT = 60 };    /* keeps a sum of odds within the range of a float */
 
 typedef struct {
@@ -19,19 +20,24 @@ INLINE row_range rows_of(const ntsg_int64s *ranges, int32_t word, int64_t max_co
     return (row_range){range[0], smaller(range[1] - range[0], max_count)};
 }
 
-/* A word's range is needed to find its prototypes, so ranges are prefetched earlier still. */
+INLINE void prefetch_entries(const ntsg_floats *column, row_range rows) {
+    prefetch(column->data + rows.first);
+    prefetch(column->data + rows.first + rows.count);
+}
+
 INLINE void prefetch_prototypes(const ntsg_posteriors_call *call, int64_t target) {
     const ntsg_sense_tables *tables = &call->tables;
-    const int32_t word = call->words.data[target + TARGETS_AHEAD];
-    const int32_t later_word = call->words.data[target + 2 * TARGETS_AHEAD];
+    const int64_t last = call->words.rows - 1;
+    const int32_t word = call->words.data[smaller(target + TARGETS_AHEAD, last)];
+    const int32_t later_word = call->words.data[smaller(target + RANGES_AHEAD, last)];
     row_range rows = rows_of(&tables->ranges, word, call->prototype_probabilities.columns);
     prefetch(tables->ranges.data + 2 * (int64_t)later_word);
     prefetch_rows(tables->codes.data, (int)tables->codes.columns, rows.first, rows.count);
-    prefetch(tables->scales.data + rows.first);
-    prefetch(tables->lengths.data + rows.first);
-    prefetch(tables->priors.data + rows.first);
+    prefetch_entries(&tables->scales, rows);
+    prefetch_entries(&tables->lengths, rows);
+    prefetch_entries(&tables->priors, rows);
+    prefetch_entries(&tables->capital_shares, rows);
     prefetch(tables->senses.data + rows.first);
-    prefetch(tables->capital_shares.data + rows.first);
 }
 
 /* Targets whose odds are found together. Each step is a chain of operations that wait for each
@@ -99,15 +105,19 @@ INLINE void find_group_odds(const ntsg_posteriors_call *call, target_group *grou
     round_contexts(call, group);
     for (int64_t first = 0; first < most; first += LINE) {
         for (int k = 0; k < group->count; k++) {
-            if (!first && group->first_target + k + 2 * TARGETS_AHEAD < call->words.rows)
-                prefetch_prototypes(call, group->first_target + k);
+            if (!first) prefetch_prototypes(call, group->first_target + k);
             const int count = (int)smaller(group->rows[k].count - first, LINE);
             for (int i = 0; i < count; i += BYTE_ROWS) {
                 const int8_t *codes = tables->codes.data + (group->rows[k].first + first + i) * size;
                 byte_dots(group->dots[k] + i, codes, count - i, size, group->contexts + k * size, 0);
             }
         }
-        for (int k = 0; k < group->count; k++) find_odds(call, group, k, first);
+        for (int k = 0; k < group->count; k++) {
+            const int64_t later = group->first_target + group->count + k;
+            if (!first && later < call->words.rows)
+                prefetch_bytes(call->contexts.data + later * size, size * sizeof(float));
+            find_odds(call, group, k, first);
+        }
     }
     float priors[ODDS_GROUP], priors_with_case[ODDS_GROUP];
     lane_sums(priors, group->priors, ODDS_GROUP);
@@ -121,16 +131,6 @@ INLINE void find_group_odds(const ntsg_posteriors_call *call, target_group *grou
     }
 }
 
-INLINE void find_all_odds(const ntsg_posteriors_call *call) {
-    const int64_t most = smaller(ODDS_GROUP, NTSG_MAX_WIDTH / call->tables.codes.columns);
-    target_group group;
-    memset(group.dots, 0, sizeof group.dots);
-    for (group.first_target = 0; group.first_target < call->words.rows; group.first_target += most) {
-        group.count = smaller(most, call->words.rows - group.first_target);
-        find_group_odds(call, &group);
-    }
-}
-
 /* A key whose order is that of the odds, and on a tie that of the earlier sense. */
 INLINE uint64_t ranked(float odds, int sense) {
     uint32_t bits;
@@ -138,44 +138,51 @@ INLINE uint64_t ranked(float odds, int sense) {
     return (uint64_t)bits << 32 | (uint32_t)~sense;
 }
 
+/* Add up each sense's odds, find the likeliest, and turn all the odds into probabilities. */
+INLINE void finish_target(const ntsg_posteriors_call *call, int64_t target, row_range rows) {
+    const int none = (int)call->sense_probabilities.columns - 1; /* the column of "none of these" */
+    const int8_t *senses = call->tables.senses.data + rows.first;
+    float *of_prototype =
+        call->prototype_probabilities.data + target * call->prototype_probabilities.columns;
+    float *of_sense = call->sense_probabilities.data + target * (none + 1);
+    if (!rows.count) { /* a word without prototypes has one sense, which fits every context */
+        of_sense[0] = 1, of_sense[none] = 0;
+        call->likeliest.data[target] = 0;
+        return;
+    }
+    float total = of_sense[none];
+    uint64_t best = ranked(total, none);
+    for (int64_t i = 0; i < rows.count; i++) {
+        /* A prototype that has no sense leaves its odds to "none of these". */
+        const int sense = is_row(senses[i], none) ? senses[i] : none;
+        const uint64_t rank = ranked(of_sense[sense] += of_prototype[i], sense);
+        best = rank > best ? rank : best;
+        total += of_prototype[i];
+    }
+    call->likeliest.data[target] = (uint32_t)~best < (uint32_t)none ? (int32_t)~best : -1;
+    if (call->only_likeliest) return;
+
+    float sum_of_cubes = 0;
+    for (int sense = 0; sense <= none; sense++) {
+        of_sense[sense] /= total;
+        sum_of_cubes += of_sense[sense] * of_sense[sense] * of_sense[sense];
+    }
+    for (int64_t i = 0; i < rows.count; i++) {
+        of_prototype[i] = is_row(senses[i], none) ? of_prototype[i] / total : 0;
+        if (call->sharpened && is_row(senses[i], none))
+            of_prototype[i] *= of_sense[senses[i]] * of_sense[senses[i]] / sum_of_cubes;
+    }
+}
+
 static void posteriors(const void *arguments, void *scratch) {
     const ntsg_posteriors_call copy = *(const ntsg_posteriors_call *)arguments, *call = &copy;
-    const ntsg_sense_tables *tables = &call->tables;
-    const int64_t max_prototypes = call->prototype_probabilities.columns;
-    const int none = (int)call->sense_probabilities.columns - 1; /* the column of "none of these" */
-    find_all_odds(call);
-    for (int64_t target = 0; target < call->words.rows; target++) {
-        const row_range rows = rows_of(&tables->ranges, call->words.data[target], max_prototypes);
-        const int8_t *senses = tables->senses.data + rows.first;
-        float *of_prototype = call->prototype_probabilities.data + target * max_prototypes;
-        float *of_sense = call->sense_probabilities.data + target * (none + 1);
-        if (!rows.count) { /* a word without prototypes has one sense, which fits every context */
-            of_sense[0] = 1, of_sense[none] = 0;
-            call->likeliest.data[target] = 0;
-            continue;
-        }
-        float total = of_sense[none];
-        uint64_t best = ranked(total, none);
-        for (int64_t i = 0; i < rows.count; i++) {
-            /* A prototype that has no sense leaves its odds to "none of these". */
-            const int sense = is_row(senses[i], none) ? senses[i] : none;
-            const uint64_t rank = ranked(of_sense[sense] += of_prototype[i], sense);
-            best = rank > best ? rank : best;
-            total += of_prototype[i];
-        }
-        call->likeliest.data[target] = (uint32_t)~best < (uint32_t)none ? (int32_t)~best : -1;
-        if (call->only_likeliest) continue;
-
-        float sum_of_cubes = 0;
-        for (int sense = 0; sense <= none; sense++) {
-            of_sense[sense] /= total;
-            sum_of_cubes += of_sense[sense] * of_sense[sense] * of_sense[sense];
-        }
-        for (int64_t i = 0; i < rows.count; i++) {
-            of_prototype[i] = is_row(senses[i], none) ? of_prototype[i] / total : 0;
-            if (call->sharpened && is_row(senses[i], none))
-                of_prototype[i] *= of_sense[senses[i]] * of_sense[senses[i]] / sum_of_cubes;
-        }
+    const int64_t most = smaller(ODDS_GROUP, NTSG_MAX_WIDTH / call->tables.codes.columns);
+    target_group group;
+    memset(group.dots, 0, sizeof group.dots);
+    for (int64_t first = 0; first < call->words.rows; first += most) {
+        group.first_target = first, group.count = smaller(most, call->words.rows - first);
+        find_group_odds(call, &group);
+        for (int k = 0; k < group.count; k++) finish_target(call, first + k, group.rows[k]);
     }
 }
 

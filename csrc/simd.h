@@ -332,21 +332,29 @@ INLINE void byte_dots(int32_t *sums, const int8_t *codes, int rows, int stride,
     __m256i s[BYTE_ROWS];
     int64_t d = 0;
 #if defined(NTSG_AVX512) /* two LINEs at a time, which may leave one */
-    __m512i wide[BYTE_ROWS];
-    UNROLL for (int i = 0; i < BYTE_ROWS; i++) wide[i] = _mm512_setzero_si512();
+#if defined(__GNUC__) /* With the intrinsics' own type, GCC copies a sum after each addition. */
+    typedef int32_t sixteen __attribute__((vector_size(64)));
+#define RETYPED(type, a) ((type)(a))
+#else
+    typedef __m512i sixteen;
+#define RETYPED(type, a) (a)
+#endif
+    sixteen wide[BYTE_ROWS];
+    UNROLL for (int i = 0; i < BYTE_ROWS; i++) wide[i] = RETYPED(sixteen, _mm512_setzero_si512());
     for (; d + 2 * LINE <= stride; d += 2 * LINE) {
         __m512i part = _mm512_loadu_si512(query + d);
         UNROLL for (int k = 0; ahead && k < 4; k++)
             prefetch(codes + ahead + d * BYTE_ROWS + 64 * k);
         UNROLL for (int i = 0; i < BYTE_ROWS; i++) {
             __m256i bytes = _mm256_loadu_si256((const __m256i *)(row[i] + d));
-            wide[i] = _mm512_dpwssd_epi32(wide[i], _mm512_cvtepi8_epi16(bytes), part);
+            __m512i sum = RETYPED(__m512i, wide[i]);
+            wide[i] = RETYPED(sixteen, _mm512_dpwssd_epi32(sum, _mm512_cvtepi8_epi16(bytes), part));
             in_register(wide[i]);
         }
     }
     UNROLL for (int i = 0; i < BYTE_ROWS; i++)
-        s[i] = _mm256_add_epi32(_mm512_castsi512_si256(wide[i]),
-                                _mm512_extracti64x4_epi64(wide[i], 1));
+        s[i] = _mm256_add_epi32(_mm512_castsi512_si256(RETYPED(__m512i, wide[i])),
+                                _mm512_extracti64x4_epi64(RETYPED(__m512i, wide[i]), 1));
 #else
     UNROLL for (int i = 0; i < BYTE_ROWS; i++) s[i] = _mm256_setzero_si256();
 #endif
