@@ -24,6 +24,7 @@ PRAGMA(GCC target(TARGET))
 #include "gibbs.h"
 #include "infer.h"
 #include "join.h"
+#include "likeliest.h"
 #include "meanings.h"
 #include "nearest.h"
 #include "pool.h"
@@ -48,6 +49,7 @@ const ntsg_build SYMBOL(NAME) = {
         {"NearestCall", sizeof(ntsg_nearest_call), nearest, NULL},
         {"EncodeCall", sizeof(ntsg_encode_call), encode, NULL},
         {"PosteriorsCall", sizeof(ntsg_posteriors_call), posteriors, NULL},
+        {"LikeliestCall", sizeof(ntsg_likeliest_call), likeliest, NULL},
         {"MeaningsCall", sizeof(ntsg_meanings_call), meanings, NULL},
         {"DrawCall", sizeof(ntsg_draw_call), draw, NULL},
         {"ThinCall", sizeof(ntsg_thin_call), thin, thin_scratch_size},

@@ -42,7 +42,8 @@ static NOINLINE void em_step(const ntsg_infer_call *call, float *const *rows, in
         float weights[EM_BLOCK + LINE];
         for (int i = 0; i < size; i += EM_TILE) {
             /* Only the first step finds the rows outside the cache. */
-            for (int j = first + i + EM_BLOCK, k = 0; is_first && k < EM_TILE && j < count; j++, k++)
+            const int later = first + i + EM_BLOCK;
+            for (int j = later; is_first && j < smaller(later + EM_TILE, count); j++)
                 for (int64_t d = 0; d < stride; d += LINE) prefetch(rows[j] + d);
             float likelihoods[LINE];
             find_likelihoods(likelihoods, rows + first + i, mixture, stride);
@@ -55,7 +56,8 @@ static NOINLINE void em_step(const ntsg_infer_call *call, float *const *rows, in
     }
     const vec scale = splat(1 / (count + call->topics * call->alpha));
     for (int64_t d = 0; d < stride; d += WIDTH) {
-        store(mixture + d, mul(muladd(load(mixture + d), load(expected + d), load(priors + d)), scale));
+        const vec tokens = muladd(load(mixture + d), load(expected + d), load(priors + d));
+        store(mixture + d, mul(tokens, scale));
         store(expected + d, splat(0));
     }
 }
@@ -94,7 +96,7 @@ static void infer(const void *arguments, void *scratch) {
         }
         for (int j = 0; j < count && j < EM_BLOCK; j++)
             for (int d = 0; d < stride; d += LINE) prefetch(rows[j] + d);
-        for (int j = 0; j < EM_TILE; j++) rows[count + j] = priors; /* any row fills the last tile */
+        for (int j = 0; j < EM_TILE; j++) rows[count + j] = priors; /* to fill the last tile */
         for (int t = 0; t < stride; t++) mixture[t] = t < call->topics ? 1.0f / call->topics : 0;
         for (int iteration = 0; iteration < call->iterations; iteration++)
             em_step(call, rows, count, priors, expected, mixture, iteration == 0);

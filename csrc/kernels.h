@@ -191,6 +191,11 @@ typedef struct {
 } ntsg_posteriors_call;
 
 typedef struct {
+    ntsg_encode_call encoding;
+    ntsg_posteriors_call judging;
+} ntsg_likeliest_call;
+
+typedef struct {
     ntsg_sense_tables tables;
     ntsg_floats readout;
     ntsg_int32s words;
@@ -253,7 +258,7 @@ typedef struct {
     ntsg_joined found;
 } ntsg_join_call;
 
-enum { NTSG_KERNEL_COUNT = 14 };
+enum { NTSG_KERNEL_COUNT = 15 };
 
 /* A kernel starts by copying its call into a local variable. The compiler then knows that no store
  * through an array can change the call, and keeps its fields in registers. */

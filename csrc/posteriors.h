@@ -107,9 +107,11 @@ INLINE void find_group_odds(const ntsg_posteriors_call *call, target_group *grou
         for (int k = 0; k < group->count; k++) {
             if (!first) prefetch_prototypes(call, group->first_target + k);
             const int count = (int)smaller(group->rows[k].count - first, LINE);
+            const int16_t *context = group->contexts + k * size;
             for (int i = 0; i < count; i += BYTE_ROWS) {
-                const int8_t *codes = tables->codes.data + (group->rows[k].first + first + i) * size;
-                byte_dots(group->dots[k] + i, codes, count - i, size, group->contexts + k * size, 0);
+                const int64_t row = group->rows[k].first + first + i;
+                const int8_t *codes = tables->codes.data + row * size;
+                byte_dots(group->dots[k] + i, codes, count - i, size, context, 0);
             }
         }
         for (int k = 0; k < group->count; k++) {

@@ -11,7 +11,8 @@ enum { QUERY_STEPS = 32000, BYTES_AHEAD = 2048 };
 /* A query is scaled to length QUERY_STEPS, at which no dot product with a row of bytes can
  * overflow. This is the factor that undoes the scaling, or zero if the query has no direction. */
 INLINE float step_of_query(float squared_length) {
-    return squared_length > 0 && squared_length < INFINITY ? sqrtf(squared_length) / QUERY_STEPS : 0;
+    const int has_direction = squared_length > 0 && squared_length < INFINITY;
+    return has_direction ? sqrtf(squared_length) / QUERY_STEPS : 0;
 }
 
 INLINE void round_to_steps(const float *query, int stride, float step, int16_t *rounded) {

@@ -10,8 +10,8 @@
  *   gather(table, ids)    table[ids[0]], table[ids[1]] and so on
  *   store_bytes(p, a)     rounds lanes between -127 and 127 to the nearest byte
  *   store_truncated(p, a) cuts lanes that fit 16 bits down to integers, toward zero
- *   load_first(p, count)  touches only the first `count` > 0 floats, and has zeros in the other lanes
- *   store_first(p, a, count)  likewise
+ *   load_first(p, count)  reads only the first `count` > 0 floats, and has zeros after them
+ *   store_first(p, a, count)  writes only those
  *   atomic_increment(p)   adds one to a 16-bit count that threads share, and returns the new count
  *
  * Loads and stores need no alignment, though aligned rows are faster. */
@@ -347,8 +347,8 @@ INLINE void byte_dots(int32_t *sums, const int8_t *codes, int rows, int stride,
             prefetch(codes + ahead + d * BYTE_ROWS + 64 * k);
         UNROLL for (int i = 0; i < BYTE_ROWS; i++) {
             __m256i bytes = _mm256_loadu_si256((const __m256i *)(row[i] + d));
-            __m512i sum = RETYPED(__m512i, wide[i]);
-            wide[i] = RETYPED(sixteen, _mm512_dpwssd_epi32(sum, _mm512_cvtepi8_epi16(bytes), part));
+            __m512i sum = RETYPED(__m512i, wide[i]), entries = _mm512_cvtepi8_epi16(bytes);
+            wide[i] = RETYPED(sixteen, _mm512_dpwssd_epi32(sum, entries, part));
             in_register(wide[i]);
         }
     }

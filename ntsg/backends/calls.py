@@ -132,6 +132,13 @@ class PosteriorsCall(NamedTuple):
     likeliest: Written[Ids]  # (targets,): the likeliest sense, or -1 for "none of these"
 
 
+class LikeliestCall(NamedTuple):
+    """Both calls have all the targets, but the arrays that they work in hold only one block."""
+
+    encoding: EncodeCall
+    judging: PosteriorsCall  # with the same words and contexts, and with `only_likeliest`
+
+
 class MeaningsCall(NamedTuple):
     tables: SenseTables
     readout: Floats  # (size, stride): the linear map from a context to a word vector

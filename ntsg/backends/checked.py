@@ -21,6 +21,7 @@ from ntsg.backends import calls, jobs
 from ntsg.backends.checks import (
     check_array,
     check_bytes,
+    check_context_tables,
     check_parts,
     check_range,
     check_ranges,
@@ -28,6 +29,7 @@ from ntsg.backends.checks import (
     check_starts,
     check_table,
     check_tagged,
+    check_targets,
     check_topic_table,
     require,
 )
@@ -47,6 +49,7 @@ from ntsg.backends.jobs import (
 )
 
 Trainer = Callable[[Tables, Offsets, float, int], LossSample]
+LIKELIEST_BLOCK = 192  # targets, whose contexts fit the second cache with room to spare
 ALL_ONES = np.empty(0, np.float32)  # stands for weights or scales that are all one
 NO_CODES = np.empty((0, 0), np.int8)
 NO_POSITIONS = np.empty(0, np.int64)
@@ -245,13 +248,7 @@ class Backend:
         """Check the tables once, and return a function from the fields of `Targets` to each one's
         context and the tokens in its slots. If the function is told `as_bytes`, the contexts are
         multiplied by CONTEXT_STEPS and rounded."""
-        check_bytes("bag", tables.bag_codes, tables.bag_scales)
-        check_bytes("slots", tables.slot_codes, tables.slot_scales)
-        check_array("profile", tables.profile, np.float32, None)
-        width = max(tables.bag_codes.shape[1], tables.slot_codes.shape[1])
-        require(len(tables.bag_codes) and width <= tables.size, "the rows do not fit a context")
-        require(tables.size % LANES == 0, "a context is not padded")
-        require(len(tables.profile) in range(1, jobs.MAX_SEGMENT, 2), "reach is out of range")
+        check_context_tables(tables)
 
         def encode(
             words: Ids,
@@ -262,15 +259,7 @@ class Backend:
             ends: Offsets,
             as_bytes: bool = False,
         ) -> tuple[np.ndarray, Ids]:
-            check_array("words", words, np.int32, None)
-            check_array("ids", ids, np.int32, None)
-            check_array("marks", marks, np.uint8, len(ids))
-            check_array("positions", positions, np.int64, len(words))
-            check_array("begins", begins, np.int64, len(words))
-            check_array("ends", ends, np.int64, len(words))
-            check_range("positions", positions, -1, len(ids) - 1)
-            check_range("begins", begins, 0, len(ids))
-            check_range("ends", ends, 0, len(ids))
+            check_targets(words, ids, marks, positions, begins, ends)
             contexts = aligned_empty(WORKING_CONTEXTS if as_bytes else len(words), tables.size)
             codes = np.empty((len(words), tables.size), np.int8) if as_bytes else NO_CODES
             slot_tokens = np.empty((len(words), jobs.SLOTS), np.int32)
@@ -435,35 +424,36 @@ class SenseKernels:
     ) -> Posteriors:
         """See `Inventory.posteriors`. The result has room for `rows` prototypes and for `senses`
         senses of each word."""
-        call = self._run_posteriors(words, contexts, cases, rows, senses, sharpened, False)
-        return Posteriors(call.prototype_probabilities, call.sense_probabilities)
-
-    def likeliest(self, words: Ids, contexts: Floats, cases: Codes, rows: int, senses: int) -> Ids:
-        """The sense with the greatest posterior, or -1 for "none of these"."""
-        return self._run_posteriors(words, contexts, cases, rows, senses, False, True).likeliest
-
-    def _run_posteriors(
-        self,
-        words: Ids,
-        contexts: Floats,
-        cases: Codes,
-        rows: int,
-        senses: int,
-        sharpened: bool,
-        only_likeliest: bool,
-    ) -> calls.PosteriorsCall:
         check_array("words", words, np.int32, len(contexts))
         check_array("contexts", contexts, np.float32, len(words), self._size)
         check_array("cases", cases, np.int8, len(words) if len(cases) else 0)
-        require(senses > 0, "every word needs room for a sense")
-        of_prototypes = np.zeros((len(words), rows), np.float32)
-        of_senses = np.zeros((len(words), senses + 1), np.float32)
-        results = of_prototypes, of_senses, np.empty(len(words), np.int32)
-        call = calls.PosteriorsCall(
-            self._tables, words, contexts, cases, sharpened, only_likeliest, *results
+        found, best = _empty_posteriors(len(words), rows, senses), np.empty(len(words), np.int32)
+        self._run_unchecked(
+            calls.PosteriorsCall(
+                self._tables, words, contexts, cases, sharpened, False, *found, best
+            )
         )
-        self._run_unchecked(call)
-        return call
+        return found
+
+    def likeliest(
+        self, tables: ContextTables, targets: tuple, cases: Codes, rows: int, senses: int
+    ) -> Ids:
+        """Each target's sense with the greatest posterior, or -1 for "none of these".
+
+        `targets` has the fields of `Targets`, and `tables` make their contexts.
+        """
+        check_context_tables(tables)
+        require(tables.size == self._size, "the contexts do not fit the prototypes")
+        check_targets(*targets)
+        words, block = targets[0], min(len(targets[0]), LIKELIEST_BLOCK)
+        check_array("cases", cases, np.int8, len(words))
+        contexts, slots = aligned_empty(block, self._size), np.empty((block, jobs.SLOTS), np.int32)
+        results = *_empty_posteriors(block, rows, senses), np.empty(len(words), np.int32)
+        encoding = calls.EncodeCall._make([tables, *targets, contexts, NO_CODES, slots])
+        judging = calls.PosteriorsCall(self._tables, words, contexts, cases, False, True, *results)
+        if block:
+            self._run_unchecked(calls.LikeliestCall(encoding, judging))
+        return judging.likeliest
 
     def meanings(
         self, readout: Floats, words: Ids, vectors: Floats, weights: Floats, contexts: Floats
@@ -484,6 +474,13 @@ class SenseKernels:
             )
         )
         return Meanings(meanings, predictions)
+
+
+def _empty_posteriors(targets: int, rows: int, senses: int) -> Posteriors:
+    require(senses > 0, "every word needs room for a sense")
+    return Posteriors(
+        np.zeros((targets, rows), np.float32), np.zeros((targets, senses + 1), np.float32)
+    )
 
 
 def consecutive_bags(starts: Offsets) -> Offsets:

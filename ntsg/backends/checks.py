@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ntsg.arrays import CACHE_LINE, LANES, Codes, Floats, Ids, Offsets, Tags
+from ntsg.arrays import CACHE_LINE, LANES, Codes, Floats, Ids, Marks, Offsets, Tags
 from ntsg.backends import jobs
-from ntsg.backends.jobs import Loss, SgdJob, Tables, TopicRole
+from ntsg.backends.jobs import ContextTables, Loss, SgdJob, Tables, TopicRole
 
 
 def check_sgd(job: SgdJob, shared: Tables) -> None:
@@ -88,6 +88,30 @@ def check_bytes(name: str, codes: Codes, *columns: Floats) -> None:
     require(codes.shape[1] <= jobs.MAX_WIDTH and len(codes) < 2**31, f"{name} is too large")
     for column in columns:
         check_array(f"a column of {name}", column, np.float32, len(codes))
+
+
+def check_context_tables(tables: ContextTables) -> None:
+    check_bytes("bag", tables.bag_codes, tables.bag_scales)
+    check_bytes("slots", tables.slot_codes, tables.slot_scales)
+    check_array("profile", tables.profile, np.float32, None)
+    width = max(tables.bag_codes.shape[1], tables.slot_codes.shape[1])
+    require(len(tables.bag_codes) and width <= tables.size, "the rows do not fit a context")
+    require(tables.size % LANES == 0, "a context is not padded")
+    require(len(tables.profile) in range(1, jobs.MAX_SEGMENT, 2), "reach is out of range")
+
+
+def check_targets(
+    words: Ids, ids: Ids, marks: Marks, positions: Offsets, begins: Offsets, ends: Offsets
+) -> None:
+    check_array("words", words, np.int32, None)
+    check_array("ids", ids, np.int32, None)
+    check_array("marks", marks, np.uint8, len(ids))
+    check_array("positions", positions, np.int64, len(words))
+    check_array("begins", begins, np.int64, len(words))
+    check_array("ends", ends, np.int64, len(words))
+    check_range("positions", positions, -1, len(ids) - 1)
+    check_range("begins", begins, 0, len(ids))
+    check_range("ends", ends, 0, len(ids))
 
 
 def check_ranges(ranges: Offsets, rows: int) -> None:

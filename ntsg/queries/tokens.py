@@ -17,7 +17,7 @@ from ntsg.parts import Parts
 from ntsg.text import Text
 
 TEXTS_AT_ONCE = 1 << 12  # at most; a batch looks up each of its distinct words only once
-TARGETS_AT_ONCE = 1 << 12  # fewer would stay in cache, but wait for the GIL more often
+TARGETS_AT_ONCE = 1 << 16  # some tens of milliseconds, after which Ctrl-C is heard
 
 
 class Token(NamedTuple):
@@ -71,13 +71,9 @@ def label_texts(parts: Parts, backend: Backend, texts: Sequence[Text]) -> Labels
     (ids, marks, starts), spans = _located(Encoder(parts.tokenizer, parts.vocabulary), texts)
     at = np.flatnonzero(parts.needs_context.take(ids))
     ambiguous = Targets.in_texts(ids, marks, starts, at)
-    cases, senses = ambiguous.cases(), np.zeros(len(ids), np.int32)
+    senses = np.zeros(len(ids), np.int32)
     for block in blocks(len(at), TARGETS_AT_ONCE):
-        targets = ambiguous.take(block)
-        contexts = parts.space.encode(backend, targets)
-        senses[targets.at] = parts.inventory.likeliest(
-            backend, targets.words, contexts, cases[block]
-        )
+        senses[at[block]] = parts.inventory.likeliest(backend, parts.space, ambiguous.take(block))
     topics = parts.topics.tags(backend, ids, starts) if parts.topics else -1
     # An unknown word's id of -1 has every bit set, and so makes its labels -1 too.
     labels, unknown = np.empty((len(ids), 2), np.int32), np.minimum(ids, 0)

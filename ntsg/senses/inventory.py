@@ -12,7 +12,8 @@ from ntsg.arrays import Codes, Floats, Ids, Offsets, offsets_of, ragged_indices
 from ntsg.backends import Backend
 from ntsg.backends.checked import SenseKernels
 from ntsg.backends.jobs import Meanings, Posteriors, SenseTables
-from ntsg.context.space import ContextSpace
+from ntsg.context.space import ContextSpace, _kernel_tables
+from ntsg.corpus.targets import Targets
 from ntsg.errors import InputError
 from ntsg.lazy import cached_property
 from ntsg.senses.classifiers import NO_CLASSIFIER, Classifier, Classifiers, features_of
@@ -236,8 +237,9 @@ class Inventory:
 
         With `sharpened`, the prototypes' probabilities are as if each sense's had been cubed.
         """
+        max_rows, max_senses = np.maximum.reduce(self._sizes.take(words, 1), 1, initial=1).tolist()
         posteriors = self._kernels(backend).posteriors(
-            words, contexts, cases, *self._max_sizes(words), sharpened
+            words, contexts, cases, max_rows, max_senses, sharpened
         )
         if len(self._classified):
             cases = cases if len(cases) else np.zeros(len(words), np.int8)
@@ -248,19 +250,18 @@ class Inventory:
                 self._classify(word, features, posteriors, own, sharpened)
         return posteriors
 
-    def likeliest(self, backend: Backend, words: Ids, contexts: Floats, cases: Codes) -> Ids:
-        """The sense with the greatest of `posteriors`, or UNMATCHED."""
-        best = self._kernels(backend).likeliest(words, contexts, cases, *self._max_sizes(words))
-        if len(self._classified) and (uses := np.isin(words, self._classified)).any():
-            senses = self.posteriors(backend, words[uses], contexts[uses], cases[uses]).senses
+    def likeliest(self, backend: Backend, space: ContextSpace, targets: Targets) -> Ids:
+        """Each target's sense with the greatest of `posteriors`, or UNMATCHED."""
+        bag, slots = (space.bag_codes, space.bag_scales), (space.slot_codes, space.slot_scales)
+        tables, cases = _kernel_tables(bag, slots, space.size, space.constants), targets.cases()
+        best = self._kernels(backend).likeliest(tables, targets, cases, *self._max_sizes)
+        if len(self._classified) and (uses := np.isin(targets.words, self._classified)).any():
+            own = targets.take(uses)
+            contexts = space.encode(backend, own)
+            senses = self.posteriors(backend, own.words, contexts, cases[uses]).senses
             found = senses.argmax(axis=1)
             best[uses] = np.where(found < senses.shape[1] - 1, found, UNMATCHED)
         return best
-
-    def _max_sizes(self, words: Ids) -> tuple[int, int]:
-        """The most rows that any of the words has, and the most senses."""
-        rows, senses = np.maximum.reduce(self._sizes.take(words, 1), 1, initial=1).tolist()
-        return rows, senses
 
     def features(self, backend: Backend, word: int, contexts: Floats, cases: Codes) -> Floats:
         """What a defined word's classifier sees of these uses."""
@@ -349,6 +350,11 @@ class Inventory:
     def _sizes(self) -> Offsets:
         """(2, words + 1): how many rows each word has, and how many senses."""
         return np.stack([np.diff(self._current_ranges)[:, 0], self.sense_counts])
+
+    @cached_property
+    def _max_sizes(self) -> list[int]:
+        """The most rows that any word has, and the most senses."""
+        return list(self._sizes.max(axis=1, initial=1).tolist())
 
     @cached_property
     def _found_ranges(self) -> Offsets:

@@ -142,9 +142,7 @@ def test_posteriors(backend, sharpened, cased):
     cases = (np.arange(len(words), dtype=np.int8) % 3 - 1) * np.int8(cased)
     given = cases if cased else cases[:0]
     found = SenseKernels(backend, t).posteriors(words, contexts, given, 60, 4, sharpened)
-    assert {0, 1, 4} < set(best := found.senses.argmax(axis=1))
-    likeliest = SenseKernels(backend, t).likeliest(words, contexts, given, 60, 4)
-    assert likeliest.tolist() == np.where(best < 4, best, -1).tolist()
+    assert {0, 1, 4} < set(found.senses.argmax(axis=1))
     for word, context, case, weights, probabilities in zip(
         words, contexts, cases, *found, strict=True
     ):

@@ -12,6 +12,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import ntsg
 from ntsg.arrays import unit
+from ntsg.backends import available_backends, get_backend
+from ntsg.backends.checked import LIKELIEST_BLOCK
+from ntsg.corpus import Encoder
+from ntsg.corpus.targets import Targets
 
 RIVER = "river1 the river2 river3 bank of river4 river5 river6"
 MONEY = RIVER.replace("river", "money")
@@ -198,6 +202,19 @@ def test_tags_point_at_their_tokens_and_agree_with_disambiguate(model, texts):
     assert {token.sense for token in banks} == {0, 1}
     for token in banks:
         assert token.sense == model.disambiguate("bank", text, (token.start, token.end)).argmax()
+
+
+@pytest.mark.parametrize("backend", available_backends())
+def test_every_tag_is_the_sense_with_the_greatest_posterior(model, texts, backend):
+    parts, backend = model.parts, get_backend(backend)
+    mixed = [" ".join(np.random.default_rng(0).permutation(" ".join(texts[:40]).split())), *texts]
+    ids, marks, starts = Encoder(parts.tokenizer, parts.vocabulary).encode(mixed[:60])
+    targets = Targets.in_texts(ids, marks, starts, np.arange(len(ids)))
+    contexts = parts.space.encode(backend, targets)
+    senses = parts.inventory.posteriors(backend, ids, contexts, targets.cases()).senses
+    best = parts.inventory.likeliest(backend, parts.space, targets)
+    assert len(best) > 2 * LIKELIEST_BLOCK and {-1, 0, 1} <= set(best.tolist())
+    assert_allclose(senses[np.arange(len(best)), best], senses.max(axis=1), atol=1e-4)
 
 
 def as_rows(columns):
