@@ -42,7 +42,8 @@ class Replicas:
             # A row lags behind by its updates over its merges. The sum of that over all the rows
             # is least if the merges follow the square root of the updates.
             priorities = np.sqrt(np.concatenate([INPUT_PRIORITY * updates[0], updates[1]]))
-            self._schedule = MergeSchedule(priorities, MERGED_SHARE, ROUNDS, runtime.ranks.size)
+            share = MERGED_SHARE * (1 - 1 / runtime.ranks.size) ** 2
+            self._schedule = MergeSchedule(priorities, share, ROUNDS)
             inputs, outputs = state.tables[:2]
             input_rate = lr * SUBWORD_RATE_FACTOR if state.settings.subwords else lr
             self._tables = [

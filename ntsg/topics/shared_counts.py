@@ -73,9 +73,9 @@ class SharedCounts:
         self._table, self._totals, self._runtime = table, totals, runtime
         # What all the ranks have in common. The rest is this rank's news.
         self._merged, self._merged_totals = np.zeros_like(table), np.zeros_like(totals)
-        self._schedule = MergeSchedule(
-            frequencies**PRIORITY_POWER, MERGED_SHARE, MAX_ROUNDS_BETWEEN_MERGES, runtime.ranks.size
-        )
+        share = MERGED_SHARE * (1 - 1 / runtime.ranks.size)  # a rank lacks only the others' tokens
+        priorities = frequencies**PRIORITY_POWER
+        self._schedule = MergeSchedule(priorities, share, MAX_ROUNDS_BETWEEN_MERGES)
         self._has_begun = False
 
     @contextmanager

@@ -64,8 +64,8 @@ def test_traffic_follows_the_model_and_neither_the_text_nor_the_ranks():
         return max(sent) / (2 * models[0].vectors.nbytes)
 
     few = copies(4, 1)
-    assert few < 3 and copies(4, 8) == pytest.approx(few, rel=0.05)
-    assert copies(8, 1) < 1.5 * few
+    assert copies(4, 8) == pytest.approx(few, rel=0.05)
+    assert max(few, copies(12, 1)) < 4
 
 
 def test_a_resumed_run_keeps_every_ranks_unmerged_changes(tmp_path, monkeypatch):
