@@ -22,7 +22,10 @@ struct ntsg_guard {
 };
 
 static ntsg_guard *_Atomic guards;
-static struct sigaction previous;
+static struct sigaction previous; /* the handler that was there before ours */
+static struct sigaction later;    /* one that came after ours, and that we then went in front of */
+static atomic_int has_later;
+static atomic_uintptr_t passed_address; /* of the last fault that `later` was given */
 static uintptr_t page_size;
 
 static int zero_from(uintptr_t address) {
@@ -43,34 +46,52 @@ static int is_function(const struct sigaction *action) {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-static void on_bus_error(int number, siginfo_t *info, void *context) {
-    int error = errno, mended = zero_from((uintptr_t)info->si_addr);
-    errno = error;
-    if (mended) return; /* and the read is tried again */
-    if (!is_function(&previous)) {
-        sigaction(number, &previous, NULL);
+static void pass_on(const struct sigaction *action, int number, siginfo_t *info, void *context) {
+    if (!is_function(action)) {
+        sigaction(number, action, NULL);
         raise(number);
-    } else if (previous.sa_flags & SA_SIGINFO) {
-        previous.sa_sigaction(number, info, context);
+    } else if (action->sa_flags & SA_SIGINFO) {
+        action->sa_sigaction(number, info, context);
     } else {
-        previous.sa_handler(number);
+        action->sa_handler(number);
     }
 }
 
-/* The handler is installed once, and again if it was removed, as faulthandler.disable() can do. A
- * handler that came later is left in front: it may pass faults to ours, which must not pass them
- * back. */
-static void install_handler(void) {
+/* A signal that is not ours goes to the later handler first. That one may pass it back, or may have
+ * been switched off and do nothing, so that the same fault comes again. Then the previous one gets
+ * it, or the two would take turns for ever. */
+static void on_bus_error(int number, siginfo_t *info, void *context) {
+    uintptr_t address = (uintptr_t)info->si_addr;
+    int error = errno, mended = zero_from(address), code = info->si_code;
+    errno = error;
+    if (mended) return; /* and the read is tried again */
+    int is_fault = code == BUS_ADRALN || code == BUS_ADRERR || code == BUS_OBJERR;
+    int is_repeated = is_fault && atomic_exchange(&passed_address, address) == address;
+    if (!is_repeated && atomic_exchange(&has_later, 0)) {
+        pass_on(&later, number, info, context);
+        has_later = 1;
+    } else {
+        pass_on(&previous, number, info, context);
+    }
+}
+
+/* Ours has to come first. Python's faulthandler, for one, passes a fault on by raising the signal
+ * anew, which loses the address. */
+void ntsg_guard_renew(void) {
     static atomic_int installed;
     struct sigaction current, ours = {.sa_sigaction = on_bus_error};
-    ours.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER; /* a signal passed back comes at once */
     sigemptyset(&ours.sa_mask);
-    sigaction(SIGBUS, NULL, &current);
-    if (atomic_exchange(&installed, 1) && is_function(&current)) return;
-    if (current.sa_sigaction == on_bus_error) return; /* another thread was quicker */
-    page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
-    previous = current;
-    sigaction(SIGBUS, &ours, NULL);
+    if (!page_size) page_size = (uintptr_t)sysconf(_SC_PAGESIZE);
+    sigaction(SIGBUS, &ours, &current);
+    if (current.sa_sigaction == on_bus_error) return;
+    has_later = 0;
+    if (atomic_exchange(&installed, 1) && is_function(&current)) {
+        later = current;
+        has_later = 1;
+    } else {
+        previous = current;
+    }
 }
 
 static ntsg_guard *take_guard(void) {
@@ -86,7 +107,7 @@ static ntsg_guard *take_guard(void) {
 ntsg_guard *ntsg_guard_range(const void *begin, size_t size) {
     ntsg_guard *guard = take_guard();
     if (!guard) return NULL;
-    install_handler();
+    ntsg_guard_renew();
     guard->begin = (uintptr_t)begin;
     guard->end = (uintptr_t)begin + size;
     guard->tripped = 0;

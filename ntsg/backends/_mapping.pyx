@@ -8,6 +8,7 @@ cdef extern from "mapping.h":
         pass
 
     ntsg_guard *ntsg_guard_range(const void *begin, size_t size)
+    void ntsg_guard_renew()
     bint ntsg_guard_tripped(const ntsg_guard *guard)
     void ntsg_guard_release(ntsg_guard *guard)
 
@@ -28,6 +29,9 @@ cdef class Guard:
     def __dealloc__(self):
         if self.guard != NULL:
             ntsg_guard_release(self.guard)
+
+    def renew(self):
+        ntsg_guard_renew()
 
     @property
     def tripped(self):

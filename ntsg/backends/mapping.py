@@ -28,6 +28,11 @@ class FileMap(mmap.mmap):
         """
         return self._was_damaged or (self._guard is not None and self._guard.tripped)
 
+    def renew_guard(self) -> None:
+        """Call this before reading, in case other code has since taken over SIGBUS."""
+        if self._guard is not None:
+            self._guard.renew()
+
     def close(self) -> None:
         # The guard must not outlive the range, which the system may give to another map.
         guarded = self._guard is not None

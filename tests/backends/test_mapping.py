@@ -1,5 +1,6 @@
 """A file is cut short under its map. Each case has a process of its own, since it might die."""
 
+import shutil
 import signal
 import subprocess
 import sys
@@ -139,6 +140,47 @@ def test_the_guard_outlasts_a_signal_that_was_handled():
 @needs_c
 def test_a_removed_handler_is_put_back():
     run("faulthandler.enable(); ones(); faulthandler.disable(); assert ones(keep=0)[0] == 0")
+
+
+@needs_c
+def test_a_renewed_guard_goes_before_a_later_handler():
+    done = run("ours = ones(keep=0); faulthandler.enable(); ours.renew_guard(); print(ours[0])")
+    assert (done.stdout, done.stderr) == ("0\n", "")
+
+
+@needs_c
+@pytest.mark.parametrize(("then", "reports"), [("pass", 1), ("faulthandler.disable()", 0)])
+def test_a_later_handler_gets_other_faults_once(then, reports):
+    script = f"""
+        ours = ones()
+        faulthandler.enable()
+        ours.renew_guard()
+        {then}
+        ones(keep=0, map_file=plain_map)[0]
+    """
+    assert run(script, -signal.SIGBUS).stderr.count("Bus error") == reports
+
+
+@needs_c
+def test_a_model_cut_short_during_a_query_raises_despite_faulthandler(model_file, tmp_path):
+    path = shutil.copy(model_file, tmp_path)
+    done = run(f"""
+        import ntsg
+
+        model = ntsg.load({path!r})
+        model.most_similar("bank")
+        faulthandler.enable()
+
+        def words():
+            os.truncate({path!r}, 0)
+            yield "bank"
+
+        try:
+            model.most_similar_batch(words())
+        except OSError as error:
+            print(error)
+    """)
+    assert "overwritten" in done.stdout and not done.stderr
 
 
 def test_without_the_c_the_old_bytes_stay():
