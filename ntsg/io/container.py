@@ -15,6 +15,7 @@ from zlib_ng import zlib_ng
 from ntsg.backends.mapping import map_file
 from ntsg.errors import BadFileError, InputError
 from ntsg.io.descriptions import JsonObject, check_description
+from ntsg.io.open_files import lasting_descriptor
 from ntsg.io.replacement import PathLike, replacing
 
 LENGTH_BYTES = 8  # a file begins with the length of its header, in this many bytes
@@ -47,12 +48,12 @@ class MappedFile:
     def __init__(self, path: PathLike) -> None:
         self.path = path
         with Path(path).open("rb") as file:
-            self._descriptor = os.dup(file.fileno())
+            self._descriptor = lasting_descriptor(file.fileno())
             _loaded_files[self._descriptor] = os.fstat(self._descriptor)
             weakref.finalize(self, _close, self._descriptor)
             self._size_and_time = self._current_size_and_time()
             self._header = _read_header(path, file)
-            self._memory = map_file(file.fileno())
+            self._memory = map_file(self._descriptor)
         self.entry, layouts = _parse_header(path, self._header)
         if self.entry["version"] < 1 or not isinstance(self.entry.get("description"), dict):
             raise damaged(path, "its header is malformed")
@@ -78,6 +79,7 @@ class MappedFile:
     @contextmanager
     def unchanged(self) -> Iterator[None]:
         """Raise OSError if the file is overwritten in place, before or during the block."""
+        self._memory.renew_guard()
         self._check_unchanged()
         try:
             yield

@@ -10,10 +10,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from ntsg.io import open_files
+
 PathLike = str | os.PathLike[str]
 
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _WORKSPACE_SUFFIX = ".partial"
+_UNFINISHED = "partial"  # the name of the file within its workspace
 
 
 def check_writable(path: PathLike) -> None:
@@ -26,7 +29,7 @@ def check_writable(path: PathLike) -> None:
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yield a path to write to, whose file takes the place of `path` once it is on the disk."""
     with _workspace(path) as (target, folder):
-        partial = folder / "partial"
+        partial = folder / _UNFINISHED
         partial.touch()
         mode = (target if target.exists() else partial).stat().st_mode
         try:
@@ -40,8 +43,8 @@ def replacing(path: PathLike) -> Iterator[Path]:
             raise OSError(error.errno, f"{cause}; free some space, or use another disk") from error
         partial.chmod(mode)
         try:
-            partial.replace(target)
-        except OSError as error:  # Windows refuses while any process has the old file open
+            open_files.replace(partial, target)
+        except OSError as error:  # Windows refuses while another program has the old file open
             kept = _keep_beside(partial, target)
             raise type(error)(
                 f"cannot replace {path}: {error.strerror}. The new file is safe in {kept}; "
@@ -79,7 +82,11 @@ def _workspace(path: PathLike) -> Iterator[tuple[Path, Path]]:
             raise type(error)(f"cannot write in {target.parent}: {error.strerror}") from error
         with suppress(OSError):  # on a file system without locks, no workspace is ever removed
             stack.enter_context(_locked(Path(folder)))
-        yield target, Path(folder)
+        try:
+            yield target, Path(folder)
+        finally:  # after a failure, the traceback may hold a map of the unfinished file
+            with suppress(OSError):
+                open_files.discard(Path(folder, _UNFINISHED), target.parent)
 
 
 def _remove_abandoned_workspaces(folder: Path, prefix: str) -> None:

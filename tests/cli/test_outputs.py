@@ -145,7 +145,6 @@ def test_a_model_is_protected_in_python_for_as_long_as_it_is_loaded(model, tmp_p
 
 
 @pytest.mark.usefixtures("folder")
-@pytest.mark.skipif(sys.platform == "win32", reason="a mapped file cannot be replaced")
 @pytest.mark.parametrize(
     "command", ["train c.txt --init m.ntsg --epochs 1", "define m.ntsg --granularity fine"]
 )

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import pickle
@@ -5,7 +6,7 @@ import shutil
 import sys
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -18,7 +19,7 @@ import ntsg
 from ntsg.backends import mapping
 from ntsg.errors import BadFileError
 from ntsg.export import export
-from ntsg.io import stored
+from ntsg.io import open_files, stored
 from ntsg.io.replacement import check_writable, replacing
 from ntsg.io.schema import MODEL, TAGGING
 from ntsg.settings import Constants
@@ -69,7 +70,6 @@ def refuses_or_answers_as(model, path):
         assert ask_everything(ntsg.load(path), "bank", TEXT) == ask_everything(model, "bank", TEXT)
 
 
-@posix_only
 @settings(max_examples=40)
 @given(st.data())
 def test_a_truncated_file_is_refused(model_file, damaged, data):
@@ -79,7 +79,6 @@ def test_a_truncated_file_is_refused(model_file, damaged, data):
         ntsg.load(path)
 
 
-@posix_only
 @settings(max_examples=100)
 @given(st.data())
 def test_flipped_bits_reach_no_answer_and_no_copy(model, model_file, damaged, data):
@@ -98,7 +97,6 @@ def test_flipped_bits_reach_no_answer_and_no_copy(model, model_file, damaged, da
     assert not (damaged / "copy").exists()
 
 
-@posix_only
 @settings(max_examples=200)
 @given(st.data())
 def test_an_edited_header_changes_no_answer(model, model_file, damaged, data):
@@ -196,16 +194,26 @@ def test_a_pickle_outlives_the_file(model, tmp_path):
     )
 
 
+def test_saving_over_a_loaded_model_keeps_it_working_and_leaves_nothing_behind(model, tmp_path):
+    path, other = tmp_path / "модель.ntsg", train()
+    model.save(path)
+    loaded = ntsg.load(path)
+    loaded.save(path)
+    other.save(path)
+    assert_same_parameters(loaded, model)
+    assert_same_parameters(ntsg.load(path), other)
+    del loaded
+    gc.collect()
+    assert list(tmp_path.iterdir()) == [path]
+
+
 @posix_only
-def test_saving_over_a_loaded_model_keeps_it_working_and_keeps_links_and_modes(model, tmp_path):
+def test_saving_keeps_links_and_modes(model, tmp_path):
     path, link, other = tmp_path / "model", tmp_path / "link", train()
     model.save(path)
     path.chmod(0o640)
     link.symlink_to(path)
-    loaded = ntsg.load(link)
-    loaded.save(link)
     other.save(link)
-    assert_same_parameters(loaded, model)
     assert_same_parameters(ntsg.load(path), other)
     assert link.is_symlink() and path.stat().st_mode & 0o777 == 0o640
     assert sorted(os.listdir(tmp_path)) == ["link", "model"]  # noqa: PTH208
@@ -294,16 +302,11 @@ def test_a_file_overwritten_in_place_gives_no_more_answers(dim, tmp_path):
 
 
 def test_a_model_that_cannot_take_its_name_is_kept_beside_it(model, tmp_path, monkeypatch):
-    path, rename = tmp_path / "model.ntsg", Path.replace
-
-    def as_on_windows(source, target):
-        if target == path.resolve():
-            raise PermissionError(13, "Access is denied")
-        return rename(source, target)
-
+    path = tmp_path / "model.ntsg"
     train().save(path)
-    monkeypatch.setattr(Path, "replace", as_on_windows)
-    with pytest.raises(PermissionError, match="safe in") as refusal:
+    if sys.platform != "win32":  # where an ordinary reader is enough to forbid it
+        monkeypatch.setattr(open_files, "replace", Mock(side_effect=PermissionError(13, "Denied")))
+    with path.open("rb"), pytest.raises(PermissionError, match="safe in") as refusal:
         model.save(path)
     (kept,) = set(tmp_path.iterdir()) - {path}
     assert kept.name in str(refusal.value)
