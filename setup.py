@@ -23,7 +23,7 @@ SOURCES = {
     "_interner": ["interner.c"],
     "_objects": [],
 }
-if os.name == "posix":
+if os.name == "posix" and not sysconfig.get_platform().startswith("win"):  # even when cross-built
     SOURCES["_mapping"] = ["mapping.c"]
 STABLE_ABI = not sysconfig.get_config_var("Py_GIL_DISABLED")  # free-threaded Python has none
 

@@ -14,7 +14,8 @@ static int has_bw_and_vnni(void) {
 #define HAS_AVX512                                                                                 \
     (IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE) && has_bw_and_vnni())
 #else
-#define HAS(feature) __builtin_cpu_supports(feature)
+/* Not every linker runs the constructor that examines the CPU: zig's does not. */
+#define HAS(feature) (__builtin_cpu_init(), __builtin_cpu_supports(feature))
 #define HAS_AVX2 (HAS("avx2") && HAS("fma"))
 #define HAS_AVX512 (HAS("avx512f") && HAS("avx512bw") && HAS("avx512vnni"))
 #endif
