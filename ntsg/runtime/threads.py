@@ -29,7 +29,10 @@ def _libraries(kind: str) -> Any:
     """NumPy's "blas", or its "openmp" if it has one. Finding them takes longer than a query."""
     from threadpoolctl import ThreadpoolController
 
-    return ThreadpoolController().select(user_api=kind)
+    # Microsoft's OpenMP, vcomp, has one limit for the whole process, so it is handled like BLAS.
+    if kind == "blas":
+        return ThreadpoolController().select(user_api="blas", prefix="vcomp")
+    return ThreadpoolController().select(prefix=["libgomp", "libiomp", "libomp"])
 
 
 class _BlasLimit:
