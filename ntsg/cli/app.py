@@ -17,6 +17,7 @@ import ntsg
 from ntsg.cli import INTERRUPTED
 from ntsg.cli.output import note
 from ntsg.cli.shortcut import plain_arguments
+from ntsg.cli.wildcards import expand_wildcards
 from ntsg.errors import NtsgError
 
 FAILED, MISUSED = 1, 2
@@ -94,7 +95,7 @@ class _Warnings(logging.Handler):
 
 
 def main() -> None:
-    status = run()
+    status = run(expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else None)
     with suppress(OSError):  # or Python would meet a closed pipe or a full disk again at exit
         sys.stdout.close()
     gc.freeze()  # spares the collections at exit
