@@ -84,6 +84,12 @@ def test_a_planted_change_leads_and_is_dated(by_year):
     assert [group[1:] for group in by_year.groups] == [(60, 3600)] * 20
 
 
+def test_changes_that_are_not_significant_are_ranked_by_their_lower_ends_too(by_year):
+    for ranking in by_year.changes, by_year.frequency_changes:
+        lows = [change.low for change in ranking if not change.significant]
+        assert len(set(lows)) > 2 and lows == sorted(lows, reverse=True)
+
+
 def test_the_account_says_what_changed(by_year):
     account = by_year.explain("SPORT0")
     assert [side.label for side in account.sides] == ["1950–1961", "1962–1969"]

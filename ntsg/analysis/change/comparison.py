@@ -144,6 +144,7 @@ class Comparison:
             return []
         with self._reading():
             found = list(measure_topics(self.model.parts.topics, self._design, self._runtime))
+        found.sort(key=lambda each: _by_lower_end(each[1]))
         names = [", ".join(word for word, _ in self.model.topic_words(t, 6)) for t, _, _ in found]
         changes = self._changes(names, [finding for _, finding, _ in found], [None] * len(found))
         topics = [
@@ -162,14 +163,16 @@ class Comparison:
 
     def _use_changes(self, found: list[WordFindings]) -> list[Change]:
         measured = [each for each in found if each.use]
+        measured.sort(key=lambda each: _by_lower_end(each.use))
         words, kinds = list(map(self._spelling, measured)), [each.kind for each in measured]
         too_rare = [self._spelling(each) for each in found if not each.use]
         return [
-            *self._changes(words, [each.use for each in found if each.use], kinds),
+            *self._changes(words, [each.use for each in measured if each.use], kinds),
             *(Change(word, 0.0, 0.0, 1.0, False, None, None, 1.0, 0) for word in too_rare),
         ]
 
     def _rate_changes(self, found: list[WordFindings]) -> list[Change]:
+        found = sorted(found, key=lambda each: _by_lower_end(each.rate and each.rate.finding))
         words = [self._spelling(each) for each in found if each.rate]
         rates = [each.rate for each in found if each.rate]
         kinds = list(map(self._direction, rates))
@@ -290,8 +293,14 @@ def _is_arrival(log_ratio: float) -> bool:
     return 2**log_ratio >= ARRIVAL_RATIO
 
 
-def _rank(change: Change) -> tuple[bool, float, float]:
-    return not change.documents, -max(change.low, 0), -change.score
+def _by_lower_end(finding: Finding | None) -> float:
+    """The order of the changes that are not significant. It is fixed before their intervals are
+    extended to zero, which would leave only the noisy scores to tell them apart."""
+    return -finding.distance.low if finding else 0.0
+
+
+def _rank(change: Change) -> tuple[bool, float]:
+    return not change.documents, -max(change.low, 0)
 
 
 def _ranked(changes: Iterable[Change]) -> list[Change]:
