@@ -45,9 +45,9 @@ def export(
 ) -> list[Path]:
     """Write the static vectors, or with `senses` one vector a sense, and return the files' paths.
 
-    `format` is one of `FORMATS`, by default the one that the path's suffix names. A sense's key is
-    "bank#0" or "bank#river"; the "#" is repeated until no key is also a word. None of these formats
-    can show that ntsg wrote a file, so an existing one is replaced only with `force`.
+    `format` is "text", "binary", "projector" or "numpy", and by default follows the path's suffix.
+    A sense's key is "bank#0" or "bank#river"; the "#" is repeated until no key is also a word. None
+    of these formats can show that ntsg wrote a file, so one is replaced only with `force`.
     """
     chosen = _format_of(path, format)
     files = chosen.files(Path(path))

@@ -124,6 +124,7 @@ class Model:
 
     @property
     def settings(self) -> Settings:
+        """The settings that trained it, with every default worked out."""
         return self.parts.settings
 
     @property
@@ -137,6 +138,7 @@ class Model:
 
     @property
     def has_topics(self) -> bool:
+        """Whether it was trained with LDA, which the queries about topics need."""
         return self.parts.topics is not None
 
     @property
@@ -389,7 +391,7 @@ class Model:
             word: Any word that the model knows.
             context: The text around it, as a string or a list of tokens.
             span: Its (start, end) in the context. By default its first occurrence counts.
-            topic: In place of a context, for the paper's w (+) t.
+            topic: In place of a context, a topic, whose vector is then joined to the word's.
 
         Example:
             >>> model.vector("bank", "river bank") @ model.vector("bank", "bank loan")
@@ -520,9 +522,9 @@ class Model:
         Args:
             senses: For each word, its senses by name, each with a list of examples. An example is a
                 text, or a text and the word's span in it; a text that lacks the word is a few cue
-                words. One of `senses(word)`, or a found sense's number here, keeps that sense.
+                words. To keep a found sense, list it, as an item of `senses(word)` or by number.
                 Uses that fit no sense are "none of these". Other words keep their senses.
-            corpus: Text in which each sense grows from its examples, and gets its share.
+            corpus: Text from which each sense learns more uses like its examples, and its share.
             granularity: "coarse", "normal" or "fine", for the words that nobody has defined.
             reading: How the corpus's files are read.
 
@@ -594,8 +596,8 @@ class Model:
 
         Args:
             texts: Strings or token lists, a data frame, or the `Path` of a corpus.
-            method: "mean", of w (+) t, gives an array. "blocks", one for each topic, gives a
-                SciPy sparse matrix.
+            method: "mean" averages each word's vector joined to its topic's, and gives an array.
+                "blocks" has a block of columns for each topic, and gives a SciPy sparse matrix.
 
         Example:
             >>> model.document_vectors(["river bank", "apple juice"])
@@ -934,10 +936,10 @@ def load(
     Args:
         path: A file that `Model.save` or `ntsg train` wrote, or vectors in word2vec's text or
             binary format or in GloVe's, which may be compressed.
-        threads: For batches; all usable cores by default.
+        threads: How many the batch queries use. By default, one for each usable core.
         backend: The kernels: "auto", "c" or "numba".
         verify: Check all of the file now.
-        encoding: That of a file of vectors, if it is not in UTF-8.
+        encoding: The encoding of a file of vectors, if it is not UTF-8.
 
     Example:
         >>> model = ntsg.load("model.ntsg", threads=1)

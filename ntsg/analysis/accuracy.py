@@ -20,13 +20,19 @@ _SAME_EXAMPLE = 0.999  # a cosine that allows for the rounding of a stored examp
 
 
 class Accuracy(NamedTuple):
-    """How many of some random uses were right."""
+    """How many of some random uses got the right sense.
+
+    Attributes:
+        right: The number that did.
+        examples: The number of uses.
+    """
 
     right: int
     examples: int
 
     @property
     def value(self) -> float:
+        """The share that were right."""
         return self.right / max(self.examples, 1)
 
     @property
@@ -37,11 +43,17 @@ class Accuracy(NamedTuple):
 
 
 class Validation(NamedTuple):
-    """A use that comes out as "none of these" counts as wrong."""
+    """The accuracy of a word's senses. A use that comes out as "none of these" counts as wrong.
+
+    Attributes:
+        overall: The accuracy over all the checked uses.
+        recall: For each sense, how many of the uses that truly have it were given it.
+        precision: For each sense, how many of the uses that were given it truly have it.
+    """
 
     overall: Accuracy
-    recall: dict[str, Accuracy]  # of the uses that have each sense, those that were given it
-    precision: dict[str, Accuracy]  # of the uses that were given each sense, those that have it
+    recall: dict[str, Accuracy]
+    precision: dict[str, Accuracy]
 
 
 def checked_count(word: DefinedWord) -> int:

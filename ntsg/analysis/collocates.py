@@ -16,14 +16,29 @@ _PLACES_AT_ONCE = 1 << 16
 
 
 class Collocate(NamedTuple):
+    """A word that typically stands near the headword, on one side of it.
+
+    Attributes:
+        word: The collocate.
+        count: How many of the headword's uses have it on this side.
+        log_dice: The strength of the association, at most 14. One less means that the two words
+            meet half as often.
+        phrase: The two words as most of those uses have them, "bridge the gap", or else "bridge …
+            gap".
+    """
+
     word: str
-    count: int  # type: ignore[assignment]  # of the uses that have it on this side
-    log_dice: float  # at most 14; one less means that the two words meet half as often
-    phrase: str  # as most of those uses have it, "bridge the gap", or else "bridge … gap"
+    count: int  # type: ignore[assignment]
+    log_dice: float
+    phrase: str
 
 
 class Collocates(NamedTuple):
-    """Each side's, by falling logDice."""
+    """The collocates of some uses.
+
+    Attributes:
+        left, right: Those on each side, with the highest logDice first.
+    """
 
     left: list[Collocate]
     right: list[Collocate]

@@ -55,8 +55,8 @@ class Use(_UseTuple):
 
     Attributes:
         before, word, after: The text as it stands in the document.
-        sense: A place in `model.senses(word)`, as `tag` gives it. None is "none of these".
-        probability: Of that sense. It is None if the model's vocabulary lacks the word or phrase.
+        sense: An index in `model.senses(word)`, as `tag` gives it. None is "none of these".
+        probability: That sense's probability, or None if the vocabulary lacks the word or phrase.
         origin: The word's file and line.
         fields: The document's fields. Any can be looked up by name, but only those that the query
             named are listed, so that the others reach no table by accident.
@@ -182,7 +182,7 @@ class Concordance(Sequence[Use]):
         return self._naming(keys_of(fields))
 
     def with_context(self, words: int | None) -> Self:
-        """With so many words on each side of each use, or with its whole document if None."""
+        """Show this many words on each side of each use, or its whole document if None."""
         return replace(self, context=None if words is None else _whole_number("context", words))
 
     # Figures
@@ -334,14 +334,14 @@ def concordance(
     """Every use of a word or phrase, within longer phrases too, with the sense that `tag` gives.
 
     Args:
-        model: It gives the senses.
+        model: The model whose senses the uses get.
         corpus: Any corpus that `train` takes, an index, or the path of one.
         word: A word that the model knows, or several in a row.
         sense: Keep only this one: a `Sense`, its number, its name or "none of these". A
             sub-sense's number is a string, such as "0.1".
         where: The values or ranges that a document's fields must have, as in {"bloc": "East"}.
         sample: Keep a random sample of this many of the uses that remain.
-        seed: Of that sample.
+        seed: The seed of that sample.
         sort: "left", "right" or a field. By default, the uses are in the corpus's order.
         fields: Fields to list with each use, besides those of `where` and `sort`.
         context: How many words to show on each side. None shows the whole document.

@@ -9,14 +9,23 @@ _SPACES = re.compile(r"\s+")
 
 
 class Passage(NamedTuple):
+    """One use of a word, with the text around it.
+
+    Attributes:
+        before, word, after: The text as it stands in the document.
+        origin: The file, relative to the corpus, and the line.
+        probability: That of the sense under which the passage is listed.
+    """
+
     before: str
-    word: str  # as it stands in the text
+    word: str
     after: str
-    origin: str  # "file:line", with the file relative to the corpus
-    probability: float  # of the sense that it is listed under
+    origin: str
+    probability: float
 
     @property
     def text(self) -> str:
+        """The whole passage."""
         return self.before + self.word + self.after
 
 

@@ -23,15 +23,27 @@ from ntsg.settings import DEFAULT_READING, Reading
 
 
 class Candidate(NamedTuple):
-    """Uses that resemble each other and none of the senses."""
+    """Uses that resemble each other but none of the senses, and so may be a missing sense.
 
-    share: float  # of the word's uses
+    Attributes:
+        share: Their share of the word's uses.
+        neighbors: Words that are similar to the word in these uses.
+        passages: Some of the uses.
+    """
+
+    share: float
     neighbors: list[str]
     passages: list[Passage]
 
 
 class SenseUses(NamedTuple):
-    """What a sense gets in the corpus."""
+    """The uses that a sense gets in the corpus.
+
+    Attributes:
+        occurrences: How many there are.
+        clearest: The most typical of them.
+        random: A random sample of them.
+    """
 
     occurrences: int
     clearest: list[Passage]
@@ -39,13 +51,24 @@ class SenseUses(NamedTuple):
 
 
 class WordReview(NamedTuple):
+    """What `review` found about the senses that you defined for one word.
+
+    Attributes:
+        word: The word, as the model spells it.
+        validation: The estimated accuracy, or None if too few examples were drawn at random.
+        doubtful: The uses that lie most evenly between two senses.
+        candidates: Senses that may be missing, commonest first.
+        uses: The uses of each sense and of "none of these", by name. It is empty without a corpus.
+        checked: How many of your examples were drawn at random.
+        to_check: More random uses to label, listed under the senses that they now get.
+    """
+
     word: str
-    validation: Validation | None  # None if too few examples were drawn at random
-    doubtful: list[Passage]  # the uses that lie most evenly between two senses
-    candidates: list[Candidate]  # for missing senses, commonest first
-    uses: dict[str, SenseUses]  # of each sense and of "none of these"; empty without a corpus
-    checked: int  # how many of the examples were drawn at random
-    # More uses, drawn at random from them all, and listed under the senses that they now get.
+    validation: Validation | None
+    doubtful: list[Passage]
+    candidates: list[Candidate]
+    uses: dict[str, SenseUses]
+    checked: int
     to_check: dict[str, list[Passage]]
 
     @property

@@ -16,27 +16,46 @@ Interval = tuple[float, float]
 
 
 class Estimate(NamedTuple):
+    """An estimated number.
+
+    Attributes:
+        value: The estimate.
+        low, high: Its 95% interval.
+    """
+
     value: float
     low: float
     high: float
 
 
 class Group(NamedTuple):
-    """A word in one group of documents. Counts are of a concordance's rows, while the senses'
-    shares are estimates, which allow for uses that got the wrong sense. Intervals are of 95%."""
+    """A word's uses in one group of documents. All the intervals are of 95%.
+
+    Attributes:
+        label: The group's name.
+        counts: For each sense, the number of rows that a concordance has for it.
+        unmatched: The number of uses that are "none of these".
+        words, documents: The group's size, in tokens and in documents.
+        rate_interval: The interval of `rate`.
+        shares: Each sense's estimated share. It allows for uses that got the wrong sense, so it can
+            differ from the sense's count over the total.
+        share_intervals: The interval of each share, and last that of "none of these".
+        in_phrases: How many of the uses stand within a phrase.
+    """
 
     label: str
-    counts: list[int]  # of the uses that have each sense
-    unmatched: int = 0  # of those that are "none of these"
-    words: int = 0  # the group's size, in tokens
+    counts: list[int]
+    unmatched: int = 0
+    words: int = 0
     documents: int = 0
     rate_interval: Interval = (0.0, 0.0)
-    share_intervals: list[Interval] = []  # noqa: RUF012 - of each sense, then of "none of these"
-    shares: list[float] = []  # noqa: RUF012 - of each sense
-    in_phrases: int = 0  # how many of the uses stand within a phrase
+    share_intervals: list[Interval] = []  # noqa: RUF012
+    shares: list[float] = []  # noqa: RUF012
+    in_phrases: int = 0
 
     @property
     def occurrences(self) -> int:
+        """The number of the word's uses."""
         return sum(self.counts) + self.unmatched
 
     @property
@@ -46,6 +65,7 @@ class Group(NamedTuple):
 
     @property
     def unmatched_share(self) -> float:
+        """The share of the uses that are "none of these"."""
         return self.unmatched / max(self.occurrences, 1)
 
     @property

@@ -30,18 +30,24 @@ from ntsg.settings.constants import CURRENT
 
 
 class Epoch(NamedTuple):
-    """What `callback` is given after each epoch: its number, the loss, and the words' vectors.
+    """What `callback` is given after each epoch.
+
+    Attributes:
+        number, epochs: This epoch's number, counted from 1, and how many there are.
+        loss: The mean loss for a pair of word and context, over a sample of windows.
+        words: The vocabulary, as strings or as integer ids.
+        vectors: A copy of the words' input vectors.
 
     Example:
         >>> watch = lambda epoch: print(epoch.number, epoch.epochs, epoch.loss)
         >>> model = ntsg.train("corpus.txt", dim=32, epochs=2, callback=watch)
     """
 
-    number: int  # from 1
+    number: int
     epochs: int
-    loss: float | None  # the mean for a pair of word and context, over a sample of windows
-    words: list[Any]  # strings, or integer ids
-    vectors: np.ndarray  # the words' own input rows, as a copy
+    loss: float | None
+    words: list[Any]
+    vectors: np.ndarray
 
 
 class Task(NamedTuple):

@@ -14,14 +14,22 @@ Statistic = Callable[..., np.ndarray]
 
 @dataclass(frozen=True)
 class Score:
-    """One measure on one set."""
+    """The result of one measure on one set.
+
+    Attributes:
+        set, measure: What was scored, and how.
+        value: The measure times 100, as papers print it. A number of senses is not scaled.
+        low, high: The 95% bootstrap interval, or None with `intervals=False`.
+        coverage: The share of items whose words the model knows, from 0 to 1.
+        items: The number of pairs, questions or test texts or, for a mean over words, of words.
+    """
 
     set: str
     measure: str
-    value: float  # times 100, as papers print it
-    low: float | None  # the 95% bootstrap interval, if one was asked for
+    value: float
+    low: float | None
     high: float | None
-    coverage: float  # the share of items whose words the model knows, from 0 to 1
+    coverage: float
     items: int
 
     def __str__(self) -> str:

@@ -23,15 +23,21 @@ TARGETS_AT_ONCE = 1 << 16  # some tens of milliseconds, after which Ctrl-C is he
 class Token(NamedTuple):
     """A word of a text, with its offsets, its topic and its sense.
 
+    Attributes:
+        text: The word as it stands in the text.
+        start, end: Its offsets in characters or, in a list of tokens, its places.
+        topic: Its topic. It is None for an unknown word, and in a model without topics.
+        sense: Its index in `model.senses(word)`, or None for "none of these" and an unknown word.
+
     Example:
         >>> text, start, end, topic, sense = model.tag("Water from the bank")[-1]
     """
 
-    text: str  # as it stands in the text
-    start: int  # character offsets, or places in a list of tokens
+    text: str
+    start: int
     end: int
-    topic: int | None  # None for an unknown word, and in a model without topics
-    sense: int | None  # a place in `senses(word)`; None for "none of these" and an unknown word
+    topic: int | None
+    sense: int | None
 
     @property
     def name(self) -> str | None:

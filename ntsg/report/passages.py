@@ -26,30 +26,63 @@ SUBSENSE_NEIGHBORS = 6  # fewer than a sense shows, so that the senses stand out
 
 
 class SubsenseSurvey(NamedTuple):
+    """A sub-sense in a corpus.
+
+    Attributes:
+        sense: The sub-sense, as the model has it.
+        occurrences: The number of rows that a concordance has for it.
+        share: Its share of the word's uses: its parent's estimated share, divided by the counts.
+        passages: Its clearest use, if it has any.
+    """
+
     sense: Sense
-    occurrences: int  # the rows that a concordance has for it
-    share: float  # of the word's occurrences: its part, by count, of its sense's estimated share
-    passages: list[Passage]  # its clearest use, if it has any
+    occurrences: int
+    share: float
+    passages: list[Passage]
 
 
 class SenseSurvey(NamedTuple):
-    sense: Sense  # as the model has it, with its share of the training corpus
-    occurrences: int  # the rows that a concordance of the surveyed corpus has for it
-    share: float  # an estimate of its share of the word's occurrences there; 0 if it has none
-    passages: list[Passage]  # clearest first
-    random_passages: list[Passage]  # a simple random sample of its occurrences
+    """A sense in a corpus.
+
+    Attributes:
+        sense: The sense as the model has it, with its share of the training text.
+        occurrences: The number of rows that a concordance of this corpus has for it.
+        share: Its estimated share of the word's uses in this corpus, or 0 if there are none.
+        passages: Its clearest uses, the clearest first.
+        random_passages: A simple random sample of its uses.
+        collocates: The words that typically stand near it.
+        subsenses: Its sub-senses, each followed by its own.
+    """
+
+    sense: Sense
+    occurrences: int
+    share: float
+    passages: list[Passage]
+    random_passages: list[Passage]
     collocates: Collocates
-    subsenses: list[SubsenseSurvey]  # each is followed by its own, if it has any
+    subsenses: list[SubsenseSurvey]
 
 
 class WordSurvey(NamedTuple):
-    word: str  # in the model's form
-    occurrences: int  # within phrases too; `whole.in_phrases` says how many are
-    senses: list[SenseSurvey]  # in the order of `model.senses(word)`
-    groups: list[Group]  # those in which the word occurs, sorted; none without `by`
-    unmatched: int  # occurrences that are "none of these"
+    """A word and its senses in a corpus, from `survey`.
+
+    Attributes:
+        word: The word, as the model spells it.
+        occurrences: The number of its uses, including those within phrases.
+        senses: An entry for each of `model.senses(word)`.
+        groups: The groups in which the word occurs, sorted. The list is empty without `by`.
+        whole: The whole corpus as one group, for its size, the rate and the intervals.
+        unmatched: The number of uses that are "none of these".
+        unmatched_passages, unmatched_random_passages: The clearest of those, and a random sample.
+    """
+
+    word: str
+    occurrences: int
+    senses: list[SenseSurvey]
+    groups: list[Group]
+    unmatched: int
     unmatched_passages: list[Passage]
-    whole: Group  # the corpus as one, for its size, the rate and the intervals
+    whole: Group
     unmatched_random_passages: list[Passage]
 
     @property

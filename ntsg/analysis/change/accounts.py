@@ -26,25 +26,53 @@ _USES_AT_ONCE = 1 << 12
 
 
 class Quote(NamedTuple):
+    """A passage that shows how a word was used in one period.
+
+    Attributes:
+        before, word, after: The text as it stands in the document.
+        origin: The file and line.
+        group: The label of the document's group.
+        fields: Those of the document's fields that `by`, `where` or `within` names.
+    """
+
     before: str
-    word: str  # as it stands in the text
+    word: str
     after: str
-    origin: str  # "file:line"
+    origin: str
     group: str
-    fields: Mapping[str, Any]  # those of its document's that `by`, `where` or `within` names
+    fields: Mapping[str, Any]
 
 
 class SenseChange(NamedTuple):
-    sense: Sense | None  # None is "none of these". Its neighbours come from the compared documents.
-    first: Estimate  # its share on each side
+    """How one sense's share of a word's uses differs between the two sides.
+
+    Attributes:
+        sense: The sense, with neighbours from the compared documents. None is "none of these".
+        first, second: Its share on each side.
+        verdict: "steady" if the two intervals overlap, or if the word's change is not significant.
+            "gained" or "lost" if the share is under a tenth on one side and more than three times
+            as large on the other. Otherwise "shifted".
+        first_collocates, second_collocates: The collocates of its uses on each side.
+    """
+
+    sense: Sense | None
+    first: Estimate
     second: Estimate
-    verdict: str  # "gained", "lost", "shifted", or "steady" if no shift is shown
-    first_collocates: list[str]  # of its uses on each side
+    verdict: str
+    first_collocates: list[str]
     second_collocates: list[str]
 
 
 class Period(NamedTuple):
-    """A group or, on a long line of time, several in a row."""
+    """A word's use in one group or, on a long line of time, in several groups in a row.
+
+    Attributes:
+        label: The group, or the range of groups.
+        occurrences: How many uses of the word it has.
+        neighbors: Words of this period that are similar to the word, as it is used here.
+        collocates: Words that typically stand near it here.
+        passages: Some of its uses.
+    """
 
     label: str
     occurrences: int
@@ -54,14 +82,25 @@ class Period(NamedTuple):
 
 
 class Account(NamedTuple):
-    """The two sides are those that the score compares: before and after a point in time; or two
-    groups; or, of more, the rest and the group that stands out."""
+    """What changed in the use of one word, from `Comparison.explain`.
+
+    Attributes:
+        word: The word, as the model spells it.
+        sides: The two sides that the score compares. Over time, they are before and after the
+            change. Among groups in no order, they are the rest and the group that stands out.
+        senses: An entry for each of `model.senses(word)`, and last one for "none of these".
+        groups: The word's counts, rate and shares in each group.
+        drift: Each group's place on a scale from the first side's use, 0, to the second side's, 1.
+            It does not depend on the senses.
+        periods: The word's use in each of up to eight groups or, on a longer line of time, in two
+            stretches of time on each side.
+    """
 
     word: str
     sides: tuple[Group, Group]
-    senses: list[SenseChange]  # in the order of `model.senses(word)`, then "none of these"
+    senses: list[SenseChange]
     groups: list[Group]
-    drift: list[Estimate | None]  # for each group, from 0 for the first side's use to 1
+    drift: list[Estimate | None]
     periods: list[Period]
 
 

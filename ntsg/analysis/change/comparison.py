@@ -30,29 +30,55 @@ from ntsg.settings import DEFAULT_READING, Reading, Settings
 class Change(NamedTuple):
     """How much a word's use, or its rate, differs between two sides of the groups.
 
+    Attributes:
+        word: The word, as the model spells it.
+        score: For a change of use, about 0 if there is none and about 1 if the two sides' contexts
+            are unrelated. For a change of rate, the base-2 logarithm of the higher rate over the
+            lower.
+        low, high: The score's 95% interval. `low` is above zero exactly if the change is
+            significant.
+        significant: Whether the change passes the false discovery rate, among the words compared.
+        when: Over time, the first group after the turning point. It is None if the change is
+            gradual, or too weak to date.
+        when_low, when_high: The 95% interval for `when`.
+        where: Among groups in no order, the one that stands out.
+        q: The lowest false discovery rate at which the change would be significant.
+        documents: How many documents the score rests on. It is 0 if too few have the word.
+        kind: For a significant change of use, "meaning", "set phrase", "name" or "spelling". For
+            one of rate, "arrives", "fades", "rises" or "falls" over time, and otherwise "commoner"
+            or "rarer" in the group `where`.
+
     Example:
         >>> texts = open("corpus.txt", encoding="utf-8").readlines()
         >>> ntsg.compare(model, {"first": texts[:50], "last": texts[50:]}).changes[0].word
     """
 
     word: str
-    score: float  # 0 for no change, about which chance scatters it, and 1 for unrelated contexts
-    low: float  # its interval of 95%, which lies above zero exactly if the change is significant
+    score: float
+    low: float
     high: float
-    significant: bool  # under the false discovery rate
-    when: str | None  # over time, the first group after the turning point; None if there is none
-    where: str | None  # of groups in no order, the one that stands out
-    q: float  # the least false discovery rate at which it is significant
-    documents: int  # that the score rests on; 0 if too few have the word
-    when_low: str | None = None  # the interval of 95% for `when`
+    significant: bool
+    when: str | None
+    where: str | None
+    q: float
+    documents: int
+    when_low: str | None = None
     when_high: str | None = None
-    kind: str | None = None  # of a significant change, such as "meaning" or "arrives"
+    kind: str | None = None
 
 
 class TopicChange(NamedTuple):
+    """How much a topic's share of the text differs between the groups.
+
+    Attributes:
+        topic: The topic's number.
+        change: The measured change, whose `word` lists the topic's likeliest words.
+        shares: The topic's share of the text in each group.
+    """
+
     topic: int
-    change: Change  # whose `word` has the topic's likeliest words
-    shares: list[Estimate | None]  # its share of the text, in each group
+    change: Change
+    shares: list[Estimate | None]
 
 
 class GroupSize(NamedTuple):
@@ -64,11 +90,11 @@ class GroupSize(NamedTuple):
 class Comparison:
     """What `compare` found. It keeps an index of the corpus, to answer about any word.
 
-    Each ranking is by the lower end of the interval, so that a large score on little evidence does
-    not lead it.
+    Each ranking is sorted by the lower end of the interval, so that a large score that rests on
+    little evidence does not come first.
 
     Attributes:
-        changes: The words by their change of use. Significant changes of meaning come first, then
+        changes: The words, by change of use. Significant changes of meaning come first, then
             those of the other kinds, and then the rest.
         names: Names and numerals, ranked apart, since they follow events more than language.
         frequency_changes: The words by their change of rate. A score of 3 is a ratio of 2 ** 3.
@@ -125,7 +151,7 @@ class Comparison:
         return f"<ntsg.Comparison: {len(self.changes):,} words in {len(self.groups):,} groups>"
 
     def explain(self, word: str, passages: int = 2) -> Account:
-        """A word's senses, rates, neighbours, collocates and so many `passages` on each side."""
+        """Describe how a word's use differs, with `passages` quotations for each period."""
         with self._reading():
             (id_,) = ids = Lookup(self.model.parts).chosen([word])
             if found := self._findings.get(id_):
