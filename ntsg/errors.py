@@ -1,6 +1,6 @@
 """The errors that ntsg raises on purpose, whose messages are written for its users.
 
-The command line prints these, and the system's own `OSError`s, as one line. Any other exception is
+The command line prints these, and the system's own `OSError`, as one line. Any other exception is
 a bug in ntsg, and keeps its traceback.
 """
 

@@ -67,7 +67,7 @@ class Reading(Declared):
     format: str | None = setting(
         None, str, "Read files as this, whatever their names.", _FILES_NOT_STORED, choices=FORMATS)
     include: str | Iterable[str] | None = setting(
-        None, object, "In folders and archives, read only the files that match, as in '*.txt'.",
+        None, object, "In folders and archives, read only the files that match, as in `*.txt`.",
         _FILES_NOT_STORED, convert=_patterns)
     exclude: str | Iterable[str] | None = setting(
         None, object, "Pass over the files that match.", _FILES_NOT_STORED, convert=_patterns)
