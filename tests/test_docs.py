@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import shlex
 import shutil
 import sys
 from inspect import getdoc, isfunction, signature
@@ -10,10 +11,11 @@ from types import ModuleType
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from markdown_it import MarkdownIt
+from typer.main import get_command
 
 import ntsg
-from ntsg.cli.sample import wikipedia_articles
+from bench.examples import parsed, run_examples, write_example_files
+from ntsg.cli.app import build_app
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,14 +26,8 @@ def each(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-def parsed(page):
-    return MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8"))
-
-
-def examples(page):
-    """Each Python block, padded so that a traceback gives its lines in the page."""
-    blocks = [token for token in parsed(page) if token.type == "fence" and token.info == "python"]
-    return ["\n" * (block.map[0] + 1) + block.content for block in blocks]
+def blocks(page, *languages):
+    return [token.content for token in parsed(page) if token.info in languages]
 
 
 def links(page):
@@ -50,11 +46,9 @@ def anchors(page):
 def example_files(tmp_path_factory):
     """A folder with the corpus.txt and model.ntsg that every page may use."""
     folder = tmp_path_factory.mktemp("examples")
-    corpus = folder / "corpus.txt"
-    corpus.write_text("\n".join(wikipedia_articles()), encoding="utf-8")
-    model = ntsg.train(corpus, threads=1, progress=False)
+    write_example_files(folder)
+    model = ntsg.load(folder / "model.ntsg")
     assert [word for word in EXAMPLE_WORDS if word not in model] == []
-    model.save(folder / "model.ntsg")
     return folder
 
 
@@ -67,21 +61,34 @@ def script(example_files, tmp_path, monkeypatch):
     return vars(module)
 
 
-def run(source, page, script):
-    if re.search(r"from gensim|import gensim|to_gensim", source):
+def skip_without_gensim(source):
+    if re.search(r"from gensim|ntsg.gensim|import gensim|to_gensim", source):
         pytest.importorskip("gensim")  # which Python 3.14 lacks
-    exec(compile(source, page, "exec"), script)
 
 
-@each([page for page in PAGES if examples(page)])
-def test_examples_run(page, script):
-    for example in examples(page):
-        run(example, page, script)
+@each([page for page in PAGES if blocks(page, "python", "console")])
+def test_examples_run_and_print_where_the_page_shows_output(page, script):
+    """The numbers differ between processors, so the output itself is not compared."""
+    skip_without_gensim("".join(blocks(page, "python")))
+    for block, output in run_examples(page, script):
+        assert output.strip(), f"line {block.map[0] + 1}"
+
+
+@each([page for page in PAGES if "ntsg " in "".join(blocks(page, "sh", "text"))])
+def test_commands_on_the_readers_own_files_have_real_flags(page):
+    commands = get_command(build_app()).commands
+    text = "".join(blocks(page, "sh", "text")).replace("\\\n", " ")
+    for name, rest in re.findall(r"(?:^|[$|&\d ] )ntsg ([a-z]+)([^|&\n]*)", text, re.MULTILINE):
+        known = {flag for each in commands[name].params for flag in each.opts + each.secondary_opts}
+        flags = {word for word in shlex.split(rest, comments=True) if re.match(r"--?[a-z]", word)}
+        assert flags <= known | {"--help"}, name + rest
 
 
 @each(sorted(ROOT.glob("tests/released/*/docs/*")))
 def test_the_examples_of_released_docs_still_run(page, script):
-    run(page.read_text(encoding="utf-8"), page, script)
+    source = page.read_text(encoding="utf-8")
+    skip_without_gensim(source)
+    exec(compile(source, page, "exec"), script)
 
 
 def test_help_gives_the_parameters_and_an_example_that_runs(script):
