@@ -86,7 +86,7 @@ def group_bounds(starts: Offsets, size: int) -> list[int]:
     The bounds are indices into `starts`. Every range is in a group, even an empty one.
     """
     inner = np.searchsorted(starts, np.arange(size, starts[-1], size))
-    return np.unique([0, *inner, len(starts) - 1]).tolist()
+    return sorted({0, *inner.tolist(), len(starts) - 1})
 
 
 def ragged_indices(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
