@@ -85,11 +85,9 @@ def listed_words(path: str | Path, encoding: str = Reading.encoding) -> list[str
 
 def _flag(spec: Field) -> Parameter:
     declared = declaration(spec)
-    kind, help, choices = declared.kind, declared.help, declared.choices
+    kind, help = declared.kind, declared.description
     usual = Path if kind is os.PathLike else kind, _METAVARS.get(kind)
     kind, metavar = _SPELT_OTHERWISE.get(spec.name, usual)
-    if choices:
-        help = f"{help.rstrip('.')}: {', '.join(choices)}."
     if spec.default is not None:  # the flag's own default is None, which means "not given"
         switch = "on" if spec.default else "off"
         help += f" Default: {switch if kind is bool else spec.default}."

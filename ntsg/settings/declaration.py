@@ -46,6 +46,11 @@ class Declaration:
     convert: Callable[[str, Any], Any] | None = None  # checks what the other fields cannot express
     when_unused: Any = None  # what the stages read in a model that has no use for it
 
+    @property
+    def description(self) -> str:
+        """The help, with the permitted values if there is a list of them."""
+        return f"{self.help.rstrip('.')}: {', '.join(self.choices)}." if self.choices else self.help
+
     def checked(self, name: str, value: Any) -> Any:
         """The value in its plain form, so that NumPy's numbers and any iterable can be stored."""
         if self.convert:

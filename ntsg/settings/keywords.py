@@ -31,7 +31,7 @@ def takes_keywords_of(
         ]
         parameters = [*list(own.parameters.values())[:-1], *keywords]
         function.__signature__ = own.replace(parameters=parameters)  # type: ignore[attr-defined]
-        described = "\n    ".join(f"{spec.name}: {declaration(spec).help}" for spec in specs)
+        described = "\n    ".join(f"{spec.name}: {declaration(spec).description}" for spec in specs)
         function.__doc__ = cleandoc(function.__doc__ or "").replace("{settings}", described)
         return cast(TakesSettings[Keywords, Result], function)
 

@@ -100,9 +100,9 @@ class Settings(Reading):
     # fmt: off
     model: str = setting("ntsg", str, "Which model to train.", choices=PRESETS)
     init: Any = setting(
-        None, object, "A model, or word vectors, to go on from.", Trait.SGD | Trait.NOT_STORED)
+        None, object, "A model, or word vectors, to train further.", Trait.SGD | Trait.NOT_STORED)
     senses: bool | None = setting(
-        None, bool, "Find each word's senses. By default, models of text with topics do.")
+        None, bool, "Find each word's senses. On by default for text, if the model has topics.")
     dim: int = setting(
         128, int, "Length of a word vector.", Trait.FIXED_BY_INIT, bounds=(1, MAX_DIM))
     window: int = setting(
@@ -122,21 +122,23 @@ class Settings(Reading):
         None, int, "Passes over the corpus.", Trait.SGD, bounds=(1, 10**6), when_unused=0)
     lr: float | None = setting(
         None, float, "Learning rate at the start.", Trait.SGD, bounds=(1e-9, 1e9), when_unused=0.0)
-    loss: str | None = setting(None, str, "The loss.", _STEP, choices=LOSSES)
+    loss: str | None = setting(None, str, "The loss function.", _STEP, choices=LOSSES)
     l2: float | None = setting(
-        None, float, "Weight of the squared norm in the loss.", _STEP, bounds=(0, 1),
+        None, float, "Strength of the L2 regularisation.", _STEP, bounds=(0, 1),
         when_unused=0.0)
     subwords: bool = setting(
         False, bool, "Add character n-grams, for unseen words.", Trait.SGD | Trait.FIXED_BY_INIT)
     slices: int | None = setting(
-        None, int, "Slices of the tensor.", _TENSOR, bounds=(1, jobs.MAX_SLICES), when_unused=1)
+        None, int, "Number of slices in the NTSG tensor.", _TENSOR, bounds=(1, jobs.MAX_SLICES),
+        when_unused=1)
     rank: int | None = setting(
-        None, int, "Rank of a slice; 0 is a full matrix.", _TENSOR, bounds=(0, MAX_DIM))
+        None, int, "Rank of each slice; 0 means a full matrix.", _TENSOR, bounds=(0, MAX_DIM))
 
     topics: int | None = setting(
         None, int, "Number of LDA topics.", _TOPICS, bounds=(1, jobs.MAX_TOPICS), when_unused=0)
     lda_iterations: int | None = setting(
-        None, int, "Gibbs sweeps.", Trait.LDA | Trait.FIXED_BY_TAGGING, bounds=(1, 10**6))
+        None, int, "Sweeps of LDA's Gibbs sampler.", Trait.LDA | Trait.FIXED_BY_TAGGING,
+        bounds=(1, 10**6))
     alpha: float | None = setting(
         None, float, "LDA's prior on a document's topics.", _TOPICS, bounds=(1e-6, 1e6))
     beta: float | None = setting(
@@ -149,7 +151,7 @@ class Settings(Reading):
         "list.", _TOPICS, convert=_stopwords)
 
     min_count: int = setting(
-        5, int, "Drop words seen fewer times.", _VOCABULARY, bounds=(1, 2**62))
+        5, int, "Leave out words that occur fewer times than this.", _VOCABULARY, bounds=(1, 2**62))
     phrases: bool | Iterable[str] = setting(
         False, object, "Find phrases, and make each a word. A list adds your own.", _VOCABULARY,
         convert=_phrases)
@@ -157,7 +159,7 @@ class Settings(Reading):
         None, object, "Count each form under its lemma: a language's code such as de, a table from "
         "form to lemma, or `corpus` for the lemmas of an annotated corpus.",
         _TOKEN_RULE | Trait.FIXED_BY_TAGGING, convert=_lemmas)
-    lowercase: bool = setting(True, bool, "Fold case.", _TOKEN_RULE)
+    lowercase: bool = setting(True, bool, "Put all words in lower case.", _TOKEN_RULE)
     tokenized: bool = setting(
         False, bool, "Split at white space only, and keep tokens as is.", _TOKEN_RULE)
     ids: bool = setting(
@@ -165,22 +167,23 @@ class Settings(Reading):
         _VOCABULARY)
 
     threads: int | None = setting(
-        None, int, "Threads; all usable cores by default.", Trait.RUNNING | Trait.FREE_ON_RESUME,
-        bounds=(1, 4096))
+        None, int, "Number of threads; by default, one for each usable core.",
+        Trait.RUNNING | Trait.FREE_ON_RESUME, bounds=(1, 4096))
     mpi: bool = setting(
         False, bool, "Share the work among the ranks of an MPI job.",
         Trait.RUNNING | Trait.NOT_STORED)
     seed: int = setting(0, int, "Seed of all random draws.", Trait.RUNNING, bounds=(0, 2**63 - 1))
     backend: str = setting(
-        "auto", str, "Kernels: auto, c or numba.", Trait.RUNNING | Trait.FREE_ON_RESUME)
+        "auto", str, "Which kernels to run: auto, c, numba, or one build such as c-avx2.",
+        Trait.RUNNING | Trait.FREE_ON_RESUME)
     checkpoint: str | os.PathLike | None = setting(
         None, os.PathLike, "A folder for checkpoints; the same call resumes from it.",
         Trait.RUNNING | Trait.NOT_STORED)
     progress: bool = setting(
         True, bool, "Show progress on standard error.", Trait.RUNNING | Trait.NOT_STORED)
     callback: Callable | None = setting(
-        None, object, "Called with an Epoch after each one.", Trait.SGD | Trait.NOT_STORED,
-        convert=_function)
+        None, object, "A function to call with an `Epoch` after each epoch.",
+        Trait.SGD | Trait.NOT_STORED, convert=_function)
     # fmt: on
 
     def __post_init__(self) -> None:

@@ -61,16 +61,18 @@ class Reading(Declared):
     encoding: str = setting(
         "utf-8", str, "Encoding of the files that are not in UTF-8.", _FILES, convert=_encoding)
     text_field: str | None = setting(
-        None, str, "A record's field with the text, if not `text`.", _FILES)
+        None, str, "The field that holds a record's text, if it is not `text`.", _FILES)
     shards: bool = setting(
-        False, bool, "A folder's text files hold one document a line.", _FILES)
+        False, bool, "Read each line of a folder's text files as a document.", _FILES)
     format: str | None = setting(
-        None, str, "Read files as this, whatever their names.", _FILES_NOT_STORED, choices=FORMATS)
+        None, str, "Read files in this format, whatever their names.",
+        _FILES_NOT_STORED, choices=FORMATS)
     include: str | Iterable[str] | None = setting(
         None, object, "In folders and archives, read only the files that match, as in `*.txt`.",
         _FILES_NOT_STORED, convert=_patterns)
     exclude: str | Iterable[str] | None = setting(
-        None, object, "Pass over the files that match.", _FILES_NOT_STORED, convert=_patterns)
+        None, object, "Skip the files that match this pattern.", _FILES_NOT_STORED,
+        convert=_patterns)
     metadata: str | os.PathLike | None = setting(
         None, os.PathLike, "A table with a row of fields for each file, joined by file name.",
         _FILES_NOT_STORED)

@@ -36,8 +36,8 @@ def train(corpus: Source | Tagging, **settings: Any) -> Model:
     A setting left at None follows the model and the size of the corpus.
 
     Args:
-        corpus: A path to a file or a folder, a list of `Path`s, an iterable of documents (each a
-            string or a list of tokens), an integer matrix or lists of integers, or a `Tagging`.
+        corpus: A path to a file or a folder, a list of `Path` objects, a data frame, an iterable
+            of documents (each a string or a list of tokens), sequences of ids, or a `Tagging`.
         {settings}
 
     Example:
