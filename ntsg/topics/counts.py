@@ -157,7 +157,9 @@ class SamplerCounts:
         change = np.subtract(rows, rows_before, dtype=np.int32)
         with self._lock:
             change += self._hot_rows
-            np.clip(change, 0, MAX_COUNT, out=self._hot_rows, casting="unsafe")
+            # This is `clip`, without the steps in Python during which that holds the GIL.
+            np.maximum(change, 0, out=change)
+            np.minimum(change, MAX_COUNT, out=self._hot_rows, casting="unsafe")
             self._totals += totals - totals_before
 
 
