@@ -578,7 +578,7 @@ class Model:
 
         `text` is the index of the token's text, `start` and `end` are its offsets there, and `word`
         is its index in `words`. An unknown `word` is -1, and so is a `topic` or a `sense` that is
-        None in a `Token`. The result takes 36 bytes a token.
+        None in a `Token`. Those last three are int32 and the others int64, for 36 bytes a token.
 
         Args:
             texts: Strings or token lists, a data frame, or the `Path` of a corpus.

@@ -26,7 +26,8 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
 
     `fit` trains a model on the texts, unless `pretrained` gives one, as a `Model` or a path. The
     parameters from `model` on are the settings of `ntsg.train`, where None leaves the default, and
-    `settings` holds any others. The fitted model is `model_`.
+    `settings` holds any others. `threads` applies to `transform` too. `method` is "mean" for a
+    dense array or "blocks" for a sparse one. The fitted model is `model_`.
     """
 
     def __init__(
