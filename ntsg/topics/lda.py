@@ -1,5 +1,7 @@
 """Collapsed Gibbs LDA: sweeps over the corpus until every token has a fitting topic."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -47,9 +49,11 @@ def sample_tags(
     token_work = topics + TOKEN_OVERHEAD
     tasks = runtime.split(starts, TASK_WORK / token_work, int(MIN_TASK_WORK / token_work))
 
-    def resample(task: tuple[int, int, int]) -> tuple[int, LossSample]:
-        sweep, first, last = task
-        segments, seed = starts[first : last + 1], runtime.kernel_seed("gibbs", sweep, first)
+    def resample(sweep: int, first_seed: int, task: tuple[int, int]) -> tuple[int, LossSample]:
+        first, last = task
+        # Making a seed for each task would hold the GIL. The kernel's generator gives unrelated
+        # streams from seeds that differ in any bit, so the sweep's first task lends its own.
+        segments, seed = starts[first : last + 1], first_seed ^ int(first)
         is_early = not earlier and sweep < int(sweeps * EARLY_SWEEP_SHARE)
         priors = alpha, max(beta, MIN_EARLY_BETA) if is_early else beta
         with counts.own_copies() as own:
@@ -60,8 +64,9 @@ def sample_tags(
 
     with runtime.progress.stage("topics", sweeps * len(tokens), done=done * len(tokens)) as meter:
         for sweep in range(done, sweeps):
+            resample_task = partial(resample, sweep, runtime.kernel_seed("gibbs", sweep, 0))
             for part in counts.shared.rounds(sweep, tasks) if counts.shared else [tasks]:
-                for size, loss in runtime.map(resample, [(sweep, *task) for task in part]):
+                for size, loss in runtime.map(resample_task, part):
                     meter.advance(size, loss.mean)
             runtime.checkpoints.offer(
                 "topics", sweep + 1, {"text.topic_ids": tags}, final=sweep + 1 == sweeps
