@@ -18,7 +18,7 @@ highlight_language = "pycon"  # that of the docstrings' examples
 default_role = "literal"  # the docstrings put code between single backticks, as Markdown does
 autodoc_default_options = {"members": True, "member-order": "bysource"}
 autodoc_typehints = "none"  # most are internal aliases, and the docstrings say what is accepted
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]  # which allows "low, high: ..."
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
