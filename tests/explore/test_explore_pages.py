@@ -3,6 +3,7 @@
 import csv
 import io
 import shutil
+import sys
 from threading import Event
 from xml.etree import ElementTree
 
@@ -151,6 +152,7 @@ def test_a_comparison_says_that_it_is_working_and_is_then_kept(reader, monkeypat
     assert reader.page("/changes").css_first("main .large a").attributes["href"].endswith("changes")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows forbids the truncation")
 def test_an_index_that_is_overwritten_meanwhile_is_refused(own_model_file, speeches, tmp_path):
     index = shutil.copy(speeches, tmp_path / "own.index")
     reader = Reader(own_model_file, index)
