@@ -1,7 +1,7 @@
 /* Which builds of the kernels this CPU and its operating system can run. */
 #include "kernels.h"
 
-#if defined(NTSG_X86) && defined(_MSC_VER)
+#if defined(NTSG_X86) && defined(_WIN32)
 #include <intrin.h>
 #include <windows.h>
 /* Windows has no flag for FMA, which comes with AVX2, nor for the extensions of AVX-512. */
@@ -14,8 +14,7 @@ static int has_bw_and_vnni(void) {
 #define HAS_AVX512                                                                                 \
     (IsProcessorFeaturePresent(PF_AVX512F_INSTRUCTIONS_AVAILABLE) && has_bw_and_vnni())
 #else
-/* Not every linker runs the constructor that examines the CPU: zig's does not. */
-#define HAS(feature) (__builtin_cpu_init(), __builtin_cpu_supports(feature))
+#define HAS(feature) __builtin_cpu_supports(feature)
 #define HAS_AVX2 (HAS("avx2") && HAS("fma"))
 #define HAS_AVX512 (HAS("avx512f") && HAS("avx512bw") && HAS("avx512vnni"))
 #endif
