@@ -114,7 +114,9 @@ def test_a_plain_files_bytes_give_the_index_that_its_documents_give(
 def test_a_file_gives_back_the_documents_with_their_fields_and_origins(model, tmp_path):
     (folder := tmp_path / "corpus").mkdir()
     (folder / "a.txt").write_text("one\nthe bank\n")
-    (folder / "b.jsonl").write_text('{"text": "", "n": [1]}\n{"text": "bank", "é": null}\n')
+    (folder / "b.jsonl").write_text(
+        '{"text": "", "n": [1]}\n{"text": "bank", "é": null}\n', "utf-8"
+    )
     ntsg.index(model, folder).save(tmp_path / "index")
     expected = list(read_documents(folder, keep_blank=True))
     assert list(read_index_documents(tmp_path / "index")) == expected and len(expected) == 3

@@ -31,6 +31,9 @@ def test_limits_hold_in_the_workers(two_blas_threads, kind):
     def seen(_):
         return limits(kind)
 
+    with threadpool_limits(1):
+        if not limits(kind) <= {1}:
+            pytest.skip("this library does not report its limit, as under Wine")
     assert set().union(*in_batches(seen, range(1000), int, 2)) <= {1}
     assert limits(kind) <= {2}
 
