@@ -8,9 +8,10 @@ import lzma
 import re
 import sys
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partialmethod
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -18,6 +19,7 @@ from scipy.stats import spearmanr
 import ntsg
 from bench import data, models
 from bench.tables import publish, remembered, table
+from ntsg.analysis.change.usage import Usage
 from ntsg.sources import read_documents
 
 Speech = dict[str, Any]
@@ -173,7 +175,10 @@ def coverage() -> Iterator[Row]:
     index = ntsg.index(model, [{**t, "part": p} for t, p in zip(texts, parts, strict=True)])
     years = {word: year for word, _, year in pairs}
     whole = compare(model, index, "year", years).changes
-    truth = {change.word: change.score for change in whole}
+    # A score from the usual sample of passages would have an error of its own.
+    every_passage = partialmethod(Usage.occurrences, max_passages=sys.maxsize)
+    with patch.object(Usage, "occurrences", every_passage):
+        truth = {c.word: c.score for c in compare(model, index, "year", years).changes}
     in_parts = [
         change
         for part in range(COVERAGE_PARTS)
