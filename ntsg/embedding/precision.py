@@ -9,11 +9,12 @@ import re
 
 import numpy as np
 
-from ntsg.arrays import Floats
+from ntsg.arrays import CACHE_LINE, Floats, padded
 from ntsg.backends import Backend
-from ntsg.backends.jobs import FIXED_ONE, Parameters
+from ntsg.backends.jobs import FIXED_ONE, MAX_SLICES, Parameters
 from ntsg.corpus import Vocabulary
 from ntsg.embedding.constants import FIXED_MIN_DIM, FIXED_MIN_ENTRIES, FIXED_MIN_RATE
+from ntsg.io.checkpoints import copy_saved
 from ntsg.settings import Resolved
 
 LARGEST = np.iinfo(np.int16).max
@@ -60,3 +61,19 @@ def add_values(
     np.floor(total, out=total)
     total += table
     table[...] = total.clip(-LARGEST, LARGEST, out=total)
+
+
+def convert_saved(table: Parameters, saved: Parameters, dim: int) -> None:
+    """Fill a table from a checkpoint, which another backend may have made in the other type.
+
+    A row is some vectors and then any biases, each padded to whole cache lines of its type.
+    """
+    types = {table.dtype.name, saved.dtype.name}
+    if types != {"int16", "float32"} or saved.shape[:-1] != table.shape[:-1]:
+        return copy_saved(table, saved)
+    stride, saved_stride = (padded(dim, CACHE_LINE // each.itemsize) for each in (table, saved))
+    table[...] = 0
+    for part, first in enumerate(range(0, table.shape[1], stride)):
+        width = dim if first + stride <= table.shape[1] else MAX_SLICES
+        values = values_of(saved[:, part * saved_stride :][:, :width])
+        add_values(table[:, first : first + width], values)

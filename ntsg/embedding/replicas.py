@@ -21,6 +21,7 @@ from ntsg.embedding.constants import (
     ROUNDS_BETWEEN_AVERAGES,
     SUBWORD_RATE_FACTOR,
 )
+from ntsg.embedding.precision import convert_saved
 from ntsg.embedding.state import TrainingState
 from ntsg.runtime import Runtime
 from ntsg.runtime.schedule import MergeSchedule
@@ -63,7 +64,8 @@ class Replicas:
         of its own changes that had not been merged by then.
         """
         ranks = self._runtime.ranks
-        done = self._runtime.checkpoints.restore("embed", self.arrays())
+        convert = partial(convert_saved, dim=self._state.settings.dim)
+        done = self._runtime.checkpoints.restore("embed", self.arrays(), convert)
         first_done, first_total = ranks.gather((done, total))[0]
         if not self._tables:
             return done

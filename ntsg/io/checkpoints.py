@@ -4,7 +4,7 @@ import logging
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,19 @@ import numpy as np
 
 from ntsg.errors import InputError
 from ntsg.io import stored
-from ntsg.io.container import damaged, interpreting
+from ntsg.io.container import interpreting
 from ntsg.io.replacement import PathLike, check_writable
 from ntsg.io.schema import CHECKPOINT
 
 SECONDS_BETWEEN_SAVES = 30.0
 GREATEST_SHARE_OF_TIME = 0.1  # that saving may take; large models are saved less often
 STAGES = ("topics", "embed", "senses")
+
+
+def copy_saved(array: np.ndarray, saved: np.ndarray) -> None:
+    if (saved.shape, saved.dtype) != (array.shape, array.dtype):
+        raise InputError("one of its arrays has the wrong shape or type")
+    array[...] = saved
 
 
 class Checkpoints:
@@ -84,18 +90,22 @@ class Checkpoints:
         with interpreting(self._path(stage)):
             return int(saved.description["position"]), {n: saved.checked(n) for n in saved.arrays}
 
-    def restore(self, stage: str, arrays: Mapping[str, np.ndarray]) -> int:
-        """Fill `arrays` with the stage's saved state, and return how far it had come."""
+    def restore(
+        self,
+        stage: str,
+        arrays: Mapping[str, np.ndarray],
+        copy: Callable[[np.ndarray, np.ndarray], None] = copy_saved,
+    ) -> int:
+        """Fill `arrays` with the stage's saved state, and return how far it had come.
+
+        `copy` takes the place of `copy_saved` where an array may have been saved in another form.
+        """
         position, saved = self.load(stage)
         for name, array in arrays.items() if saved else ():
-            if name not in saved or saved[name].shape != array.shape:
-                raise damaged(self._path(stage), f"its array {name!r} has the wrong shape")
-            if saved[name].dtype != array.dtype:  # the C may train in fixed point, and Numba cannot
-                raise InputError(
-                    f"the checkpoint in {self.folder} is of a run with another backend; "
-                    "repeat that run's command, or use an empty folder"
-                )
-            array[...] = saved[name]
+            with interpreting(self._path(stage)):
+                if name not in saved:
+                    raise InputError(f"it lacks the array {name!r}")
+                copy(array, saved[name])
         return position
 
     def is_due(self) -> bool:

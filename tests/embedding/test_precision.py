@@ -15,8 +15,10 @@ from ntsg.backends import available_backends, get_backend
 from ntsg.backends.jobs import FIXED_ONE
 from ntsg.corpus import read_corpus
 from ntsg.embedding import precision
-from ntsg.embedding.precision import add_values, entry_type, values_of
+from ntsg.embedding.precision import add_values, convert_saved, entry_type, values_of
+from ntsg.embedding.state import table_shapes
 from ntsg.errors import InputError
+from ntsg.io.checkpoints import Checkpoints
 from ntsg.settings import Resolved, Settings
 
 needs_c = pytest.mark.skipif(available_backends() == ["numba"], reason="needs the C extension")
@@ -101,3 +103,44 @@ def test_the_callback_gets_the_vectors_as_floats(texts):
     epochs = []
     model = ntsg.train(texts, model="skipgram", epochs=1, callback=epochs.append, **QUIET)
     assert epochs[0].vectors[3] == pytest.approx(model[model.words[3]], abs=1e-3)
+
+
+@needs_c
+@pytest.mark.parametrize("limits", [(0, np.inf), (np.inf, 0)])
+def test_a_checkpoint_resumes_in_the_other_type(texts, tmp_path, monkeypatch, limits):
+    """As when a run of the C goes on with Numba, which has only floats, or the other way round."""
+    force_fixed_point(monkeypatch)
+    chosen, vectors = {"model": "ntsg-3", "epochs": 1, "senses": False, "dim": 72}, []
+    for limit in limits:
+        monkeypatch.setattr(precision, "FIXED_MIN_ENTRIES", limit)
+        vectors.append(ntsg.train(texts, checkpoint=tmp_path, **QUIET | chosen).vectors)
+    assert vectors[1] == pytest.approx(vectors[0], abs=2 / FIXED_ONE)
+
+
+def test_conversion_moves_every_vector_and_bias_to_its_place():
+    resolved = Resolved.of(Settings(model="ntsg-3", dim=72), 10**7)
+    floats, fixed = (
+        np.ones(table_shapes(3, resolved, np.dtype(dtype))[1], dtype) for dtype in ("f4", "i2")
+    )
+    fixed[...] = np.arange(fixed.shape[1])
+    convert_saved(floats, fixed, dim=72)
+    *vectors, biases = np.split(floats[0] * FIXED_ONE, range(80, 400, 80))
+    for number, vector in enumerate(vectors):
+        assert vector.tolist() == [*range(96 * number, 96 * number + 72), *[0] * 8]
+    assert biases.tolist() == [*range(384, 392), *[0] * 8]
+
+
+@needs_c
+@pytest.mark.usefixtures("always_fixed")
+def test_a_resumed_run_equals_an_unbroken_one(texts, tmp_path, monkeypatch):
+    def interrupt(epoch):
+        monkeypatch.setattr(Checkpoints, "is_due", lambda self: False)
+        raise KeyboardInterrupt
+
+    chosen = QUIET | {"epochs": 2, "senses": False}
+    monkeypatch.setattr(Checkpoints, "is_due", lambda self: True)
+    with pytest.raises(KeyboardInterrupt):
+        ntsg.train(texts[:40], checkpoint=tmp_path, callback=interrupt, **chosen)
+    assert Checkpoints(tmp_path).load("embed")[1]["word.inputs"].dtype == np.int16
+    resumed = ntsg.train(texts[:40], checkpoint=tmp_path, **chosen)
+    assert np.array_equal(resumed.vectors, ntsg.train(texts[:40], **chosen).vectors)
