@@ -59,7 +59,8 @@ def test_sgd(backend, far):
     )
     own = copy_of(tables._replace(inputs=tables.inputs[:0], outputs=tables.outputs[:0]))
     stream, loss = np.array([seed], np.uint64), np.zeros(2)
-    backend.run_unchecked(SgdCall(job, shared, own, ranges + FAR_TOKEN, 0.01, stream, loss))
+    size = shared.inputs.itemsize
+    backend.run_unchecked(SgdCall(job, shared, own, size, ranges + FAR_TOKEN, 0.01, stream, loss))
     actual = own._replace(inputs=shared.inputs[FAR_ROW:], outputs=shared.outputs[FAR_ROW:])
     assert all(map(np.array_equal, actual, expected))
 
