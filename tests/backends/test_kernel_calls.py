@@ -6,6 +6,7 @@ from typing import Annotated, get_args, get_origin
 
 import numpy as np
 import pytest
+from numpy.typing import NDArray
 
 from ntsg.backends import available_backends, calls, get_backend, jobs
 
@@ -22,9 +23,13 @@ def c_type(annotation):
         return "float" if annotation is float else "int32_t"
     if hasattr(annotation, "_fields"):
         return "ntsg" + re.sub("([A-Z])", r"_\1", annotation.__name__).lower()
-    if get_origin(annotation) is not np.ndarray:  # a union of several kinds of array
+    if get_origin(annotation) is np.ndarray:
+        (scalar,) = get_args(get_args(annotation)[1])
+    elif get_origin(annotation) is NDArray:  # which newer versions of NumPy do not expand
+        (scalar,) = get_args(annotation)
+    else:  # a union of several kinds of array
         return "ntsg_array"
-    dtype = np.dtype(get_args(get_args(annotation)[1])[0]).name
+    dtype = np.dtype(scalar).name
     return "ntsg_" + ARRAY_NAMES.get(dtype, f"{dtype}s")
 
 
