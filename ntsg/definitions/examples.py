@@ -34,6 +34,9 @@ Example = Text | tuple[Text, Span] | Checked | Sense | int
 Definitions = Mapping[str, Mapping[str, Iterable[Example]]]
 
 MAX_SENSES, MAX_NAME_LENGTH = 100, 100
+LABEL = re.compile(
+    r"[0-9]{1,2}(\.[0-9]+)?"
+)  # such as "0.1". A longer number may be a cue, as a year
 
 
 class DefinitionError(InputError):
@@ -113,7 +116,7 @@ def _listed(word: str, name: str, items: Any) -> list[Any]:
     is_one = isinstance(items, str | Sense | Checked) or _has_span(items)
     if not (items := [items] if is_one or not isinstance(items, Iterable) else list(items)):
         raise DefinitionError("give it an example or a few cue words, or drop it", word, name)
-    return items
+    return [Label(item) if type(item) is str and LABEL.fullmatch(item) else item for item in items]
 
 
 def _check_names(word: str, names: list[Any]) -> None:

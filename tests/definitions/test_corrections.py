@@ -184,7 +184,7 @@ def branched(model):
 def test_a_branch_is_kept_with_or_without_the_rest_of_its_sense(model, branched):
     (whole,) = branched.senses("bank")
     expected = probabilities(model, OTHERS)
-    for river in (whole.subsenses[1], Label("0.1")):
+    for river in (whole.subsenses[1], Label("0.1"), "0.1"):
         both = branched.with_senses({"bank": {"money": [whole], "river": [river]}})
         assert_allclose(probabilities(both, OTHERS), expected, atol=1e-5)
         assert [s[1:3] for s in both.senses("bank")] == [s[1:3] for s in whole.subsenses]
