@@ -19,8 +19,8 @@ CHARTED = {
     "embedding stage, d=400\nagainst gensim's skip-gram": ("embedding", "English, d=400", "`ntsg`"),
     "whole run with senses, d=100\nagainst gensim without": ("whole", "English, d=100", "`ntsg`"),
     "plain skip-gram, d=100\nagainst gensim's": ("embedding", "English, d=100", "`skipgram`"),
-    "LDA, 80 topics\nagainst tomotopy": ("lda", "80 topics", "ntsg"),
-    "LDA, 400 topics\nagainst tomotopy": ("lda", "400 topics", "ntsg"),
+    "LDA, 80 topics\nagainst the fastest peer": ("lda", "80 topics", "ntsg"),
+    "LDA, 400 topics\nagainst the fastest peer": ("lda", "400 topics", "ntsg"),
     "reading raw text\nagainst gensim's vocabulary pass": ("reading", "English", "ntsg"),
 }
 
