@@ -27,7 +27,7 @@ STAGES = ("read", "topics", "embed", "senses")
 SCORES = ("MEN", "TWSI ARI", "heteronyms ARI", "homonyms ARI", "SemCor ARI", "SCWS")
 LINK_BITS_PER_SECOND, LINK_RUNS = 1e9, 3
 MACHINES, CORES, TOKENS, CAPPED_WORDS = 32, 32, 1e11, 2e6  # of the projection
-JOBS = [(1, 1), (2, 1), (8, 1), (MACHINES, 1), (1, 4), (8, 4)]  # ranks and Wikipedia parts
+JOBS = [(1, 1), (2, 1), (8, 1), (MACHINES, 1), (1, 2), (8, 2)]  # ranks and Wikipedia parts
 
 Run = dict[str, Any]
 
@@ -97,10 +97,10 @@ def linked_runs(parts: int = 4) -> list[Run]:
 
 
 def runs_of(ranks: int, parts: int) -> list[Run]:
-    """Only the whole corpus is trained with every seed."""
+    """Only the larger corpus is trained with every seed."""
     return [
         remembered(f"ranks-{ranks}-{parts}-{seed}", partial(scored_run, ranks, parts, seed))
-        for seed in (models.SEEDS if parts == 4 else models.SEEDS[:1])
+        for seed in (models.SEEDS if parts > 1 else models.SEEDS[:1])
     ]
 
 
