@@ -83,11 +83,10 @@ CONVERGENCE_PER_UPDATE = 2.0
 
 # Several machines (replicas.py and changes.py). Tuned on MEN and analogies, with 8 ranks.
 
-# A run has this many rounds, a power of two. Each merges this share of the rows, times the square
-# of the share of the text that is with the other ranks: two ranks drift apart far less than many.
-# With 0.1, 8 ranks lose nearly a point of MEN more on 65M tokens.
+# A run has this many rounds, a power of two. Each merges this share of the rows, times the share of
+# the text that is with the other ranks. With 0.09, 8 ranks lose nearly a point of MEN more.
 ROUNDS = 64
-MERGED_SHARE = 0.18
+MERGED_SHARE = 0.1575
 # An input takes a step from several windows for each one that `expected_updates` counts.
 INPUT_PRIORITY = 6
 # The topics and the tensor are averaged once in so many rounds. Not tuned.

@@ -43,7 +43,7 @@ class Replicas:
             # A row lags behind by its updates over its merges. The sum of that over all the rows
             # is least if the merges follow the square root of the updates.
             priorities = np.sqrt(np.concatenate([INPUT_PRIORITY * updates[0], updates[1]]))
-            share = MERGED_SHARE * (1 - 1 / runtime.ranks.size) ** 2
+            share = MERGED_SHARE * (1 - 1 / runtime.ranks.size)
             self._schedule = MergeSchedule(priorities, share, ROUNDS)
             inputs, outputs = state.tables[:2]
             input_rate = lr * SUBWORD_RATE_FACTOR if state.settings.subwords else lr
