@@ -1,6 +1,6 @@
 """Training on several ranks beside one process: `python -m bench.cluster [quality] [link]`.
 
-`link` needs root, two cores, and MPICH.
+`link` needs root, two idle cores, and MPICH.
 """
 
 import json
