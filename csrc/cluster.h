@@ -77,7 +77,8 @@ static void set_centres(kmeans *k, const int *rows, int count) {
         k->biases[c] = (float)(MAX_CENTRES * -lrintf(toward_mean[0]) + MAX_CENTRES - 1 - c);
         const dot_entry *entries = as_dot_entries(k->buffers[0], rounded, size);
         for (int d = 0; d < size; d += DOT_GROUP)
-            memcpy(k->centres + d * lanes + c * DOT_GROUP, entries + d, DOT_GROUP * sizeof *entries);
+            memcpy(k->centres + d * lanes + c * DOT_GROUP, entries + d,
+                   DOT_GROUP * sizeof *entries);
     }
     for (int c = count; c < lanes; c++) k->biases[c] = -1e9f;
 }
@@ -229,7 +230,8 @@ static void cluster(const void *arguments, void *scratch) {
         memset(k->sums, 0, candidates * size * sizeof(float));
         for (int c = 0; c < candidates; c++) {
             k->sizes[c] = 1;
-            add_bytes(k->sums + c * size, k->contexts + (int64_t)c * uses / candidates * size, size);
+            add_bytes(k->sums + c * size, k->contexts + (int64_t)c * uses / candidates * size,
+                      size);
         }
         centre_sums(k, candidates);
         kmeans_round(k, NULL, candidates);

@@ -8,7 +8,8 @@ INLINE void float_scores_of(float *z, const tile *t, const int m) {
         y[j] = (float *)t->y[j];
     int i = 0;
     for (; i + 2 <= t->x_count; i += 2)
-        tile_dots(z + i * SPAN, (float *[]){(float *)t->x[i], (float *)t->x[i + 1]}, 2, y, m, stride);
+        tile_dots(z + i * SPAN, (float *[]){(float *)t->x[i], (float *)t->x[i + 1]}, 2, y, m,
+                  stride);
     if (i < t->x_count) tile_dots(z + i * SPAN, (float *[]){(float *)t->x[i]}, 1, y, m, stride);
 }
 

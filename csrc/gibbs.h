@@ -93,8 +93,8 @@ INLINE void recount(const ntsg_gibbs_call *call, double *totals, cursor *c, size
     c->next->counts[topic] = (uint16_t)(change < 0 && count < 0 ? 0 : count);
 }
 
-/* This and the next go through a group of cursors in their innermost loops, idle ones too, so that
- * each cursor's chain of dependent steps runs beside the others'. */
+/* Sum up the topics' weights for the next token of each cursor in a group. Here and in draw_topics
+ * the innermost loop is over the cursors, idle ones too, so that the CPU overlaps their work. */
 INLINE void cumulate_weights(const ntsg_gibbs_call *call, cursor *group, const layout shape,
                              int64_t words_ahead) {
     const uint16_t *counts[GROUP], *upcoming[GROUP];

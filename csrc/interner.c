@@ -531,7 +531,8 @@ static void note_capitals(const Text *text, const size_t *edges, size_t count, u
     for (size_t i = 0; i < count; i++) {
         uint8_t first = original[edges[2 * i]], mark = marks[i];
         uint8_t kind = first < 0x80 ? kinds[first] : character_at(text, edges[2 * i]).kind;
-        marks[i] = (uint8_t)(mark + INCREASE[mark & 15] * ((kind == CAPITAL) | (kind == CAPITAL_S)));
+        marks[i] =
+            (uint8_t)(mark + INCREASE[mark & 15] * ((kind == CAPITAL) | (kind == CAPITAL_S)));
     }
 }
 
@@ -710,7 +711,8 @@ void locate_positions(const int64_t *starts, size_t start_count, const int64_t *
         for (size_t left = start_count, half; (half = left / 2) > 0; left -= half)
             for (size_t k = 0; k < SEARCHES; k++)
                 low[k] = low[k][half] <= sought[k] ? low[k] + half : low[k];
-        for (size_t k = 0; k < SEARCHES && first + k < count; k++) found[first + k] = low[k] - starts;
+        for (size_t k = 0; k < SEARCHES && first + k < count; k++)
+            found[first + k] = low[k] - starts;
     }
 }
 
@@ -740,7 +742,8 @@ static inline bool are_all_ascii(const uint8_t *bytes) {
     return !(any & 0x8080808080808080u);
 }
 
-size_t find_byte_pairs(const uint8_t *text, size_t size, const uint8_t *wanted, int64_t *positions) {
+size_t find_byte_pairs(const uint8_t *text, size_t size, const uint8_t *wanted,
+                       int64_t *positions) {
     size_t count = 0;
     for (size_t at = 0; at + 1 < size; at++) {
         if (text[at] < 0x80) {

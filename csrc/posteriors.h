@@ -47,7 +47,7 @@ typedef struct {
     _Alignas(64) int16_t contexts[NTSG_MAX_WIDTH]; /* rounded, end to end */
     int32_t dots[ODDS_GROUP][LINE];                /* with a LINE of each target's prototypes */
     vec priors[ODDS_GROUP], priors_with_case[ODDS_GROUP]; /* their sums so far */
-    float steps[ODDS_GROUP], evidence[ODDS_GROUP];        /* a step is an entry of one */
+    float steps[ODDS_GROUP], evidence[ODDS_GROUP];        /* a step undoes a context's scaling */
     row_range rows[ODDS_GROUP];
     int64_t first_target, count;
 } target_group;

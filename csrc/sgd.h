@@ -37,7 +37,8 @@ static size_t sgd_scratch_size(const void *arguments) {
 /* A table's first rows are read and written in the thread's own copy. */
 INLINE row table_row(const ntsg_sgd_call *call, const ntsg_array *shared, const ntsg_array *own,
                      int64_t id) {
-    return (row)(id < own->rows ? own->data : shared->data) + id * shared->columns * call->entry_size;
+    return (row)(id < own->rows ? own->data : shared->data)
+           + id * shared->columns * call->entry_size;
 }
 
 INLINE row input_row(const ntsg_sgd_call *call, int64_t id) {

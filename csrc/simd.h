@@ -385,7 +385,7 @@ INLINE void byte_dots(int32_t *sums, const int8_t *codes, int rows, int stride,
 #endif
 }
 
-/* Dot products of one row of bytes with WIDTH others, one in each lane, DOT_GROUP entries at a time.
+/* Dot products of a row of bytes with WIDTH others, one in each lane, DOT_GROUP entries at a time.
  * The others' entries lie between 0 and 127, so that AVX2's sums of two products cannot overflow.
  * Where compilers have no products of bytes, the entries are floats, which are just as exact. */
 #if defined(X86)
@@ -396,7 +396,9 @@ typedef __m512i dot_sums;
 #else
 typedef __m256i dot_sums;
 #endif
-INLINE const dot_entry *as_dot_entries(dot_entry *buffer, const int8_t *row, int size) { return row; }
+INLINE const dot_entry *as_dot_entries(dot_entry *buffer, const int8_t *row, int size) {
+    return row;
+}
 INLINE dot_sums no_dots(void) { return X86(set1_epi32)(0); }
 INLINE vec dots_as_floats(dot_sums sums) { return X86(cvtepi32_ps)(sums); }
 INLINE dot_sums add_dots(dot_sums sums, const dot_entry *others, const dot_entry *row) {

@@ -52,8 +52,10 @@ static void ntsg_step(const ntsg_sgd_call *call, window *w, int corrupted) {
  * All the groups of a window have the same outputs, so only one of them decays those. */
 static void weight_decay(const ntsg_sgd_call *call, window *w, int steps, int with_outputs) {
     const float share = -expm1f(-2 * call->job.l2 * w->objective.rate * (float)steps);
-    const int stride = stride_of(call), width = (int)call->shared.outputs.columns * call->entry_size;
-    for (int i = 0; i < w->input_count; i++) shrink_row(call, w->inputs[i], stride, share, &w->rounding);
+    const int stride = stride_of(call);
+    const int width = (int)call->shared.outputs.columns * call->entry_size;
+    for (int i = 0; i < w->input_count; i++)
+        shrink_row(call, w->inputs[i], stride, share, &w->rounding);
     for (int j = 0; with_outputs && j < w->output_count; j++)
         shrink_row(call, w->outputs[j], width, share, &w->rounding);
     for (int k = 0; k < w->topic_count; k++) {

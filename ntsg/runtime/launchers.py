@@ -1,4 +1,4 @@
-"""Two things that go wrong between MPI and the programs that start its ranks."""
+"""Detecting ranks that MPI has not joined, and undoing a launcher's binding to too few cores."""
 
 import os
 from contextlib import suppress

@@ -81,7 +81,7 @@ class Ranks:
         return self._start(run)
 
     def take_along(self, steps: Iterator[None]) -> Callable[[], object]:
-        """Let each exchange that is begun first take one step of a long one, which can wait.
+        """Spread a long exchange over later ones: each call of `begin` first runs one of `steps`.
 
         Call the result to take the steps that are left.
         """

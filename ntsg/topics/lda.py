@@ -52,7 +52,7 @@ def sample_tags(
     def resample(sweep: int, first_seed: int, task: tuple[int, int]) -> tuple[int, LossSample]:
         first, last = task
         # Making a seed for each task would hold the GIL. The kernel's generator gives unrelated
-        # streams from seeds that differ in any bit, so the sweep's first task lends its own.
+        # streams from seeds that differ in any bit, so each task varies the sweep's seed.
         segments, seed = starts[first : last + 1], first_seed ^ int(first)
         is_early = not earlier and sweep < int(sweeps * EARLY_SWEEP_SHARE)
         priors = alpha, max(beta, MIN_EARLY_BETA) if is_early else beta

@@ -71,7 +71,7 @@ class SharedCounts:
         self, table: np.ndarray, totals: Offsets, frequencies: Offsets, runtime: Runtime
     ) -> None:
         self._table, self._totals, self._runtime = table, totals, runtime
-        # What all the ranks have in common. The rest is this rank's news.
+        # The counts as of the last merge. A row's difference from these has yet to be sent.
         self._merged, self._merged_totals = np.zeros_like(table), np.zeros_like(totals)
         share = MERGED_SHARE * (1 - 1 / runtime.ranks.size)  # a rank lacks only the others' tokens
         priorities = frequencies**PRIORITY_POWER
