@@ -71,11 +71,15 @@ class ContextSpace:
         encode = bag_encoder(backend, self.output_codes, self.output_scales, self.constants)
         return encode(*targets)[0]
 
+    def kernel_tables(self) -> ContextTables:
+        """The space as the kernels take it."""
+        bag, slots = (self.bag_codes, self.bag_scales), (self.slot_codes, self.slot_scales)
+        return _kernel_tables(bag, slots, self.size, self.constants)
+
     @cached_property
     def _encoder(self) -> Callable[[Backend], Encode]:
         """The kernels check the tables once for each back end, and not on every query."""
-        bag, slots = (self.bag_codes, self.bag_scales), (self.slot_codes, self.slot_scales)
-        tables = _kernel_tables(bag, slots, self.size, self.constants)
+        tables = self.kernel_tables()
         return cache(lambda backend: backend.encoder(tables))
 
 

@@ -12,7 +12,7 @@ from ntsg.arrays import Codes, Floats, Ids, Offsets, offsets_of, ragged_indices
 from ntsg.backends import Backend
 from ntsg.backends.checked import SenseKernels
 from ntsg.backends.jobs import Meanings, Posteriors, SenseTables
-from ntsg.context.space import ContextSpace, _kernel_tables
+from ntsg.context.space import ContextSpace
 from ntsg.corpus.targets import Targets
 from ntsg.errors import InputError
 from ntsg.lazy import cached_property
@@ -252,8 +252,7 @@ class Inventory:
 
     def likeliest(self, backend: Backend, space: ContextSpace, targets: Targets) -> Ids:
         """Each target's sense with the greatest of `posteriors`, or UNMATCHED."""
-        bag, slots = (space.bag_codes, space.bag_scales), (space.slot_codes, space.slot_scales)
-        tables, cases = _kernel_tables(bag, slots, space.size, space.constants), targets.cases()
+        tables, cases = space.kernel_tables(), targets.cases()
         best = self._kernels(backend).likeliest(tables, targets, cases, *self._max_sizes)
         if len(self._classified) and (uses := np.isin(targets.words, self._classified)).any():
             own = targets.take(uses)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import LANES, Ids, Offsets, Tags, aligned_zeros, padded
+from ntsg.arrays import LANES, Ids, Offsets, Tags, aligned_zeros, blocks, padded
 from ntsg.runtime import Runtime
 from ntsg.topics.constants import MAX_COUNTED_TOKENS
 from ntsg.topics.model import WordTopicEntries
@@ -46,7 +46,7 @@ class ExactCounts(NamedTuple):
         def count(span: slice) -> Offsets:
             return runtime.backend.count_topics(tokens, tags, span, keep, topics, table)
 
-        carries = runtime.map(count, _slices(len(tokens), TOKENS_AT_ONCE))
+        carries = runtime.map(count, blocks(len(tokens), TOKENS_AT_ONCE))
         return cls(table, np.concatenate([np.empty(0, np.int64), *carries]))
 
     def entries(self, runtime: Runtime) -> WordTopicEntries:
@@ -62,10 +62,10 @@ class ExactCounts(NamedTuple):
             return WordTopicEntries(words + rows.start, topics, counts.numbers.astype(np.int64))
 
         if runtime.ranks.size == 1:
-            blocks = runtime.map(list_entries, self._blocks())
+            listed = runtime.map(list_entries, self._blocks())
         else:
-            blocks = runtime.map(list_summed, summed_rows(self._rows, self.table.shape, runtime))
-        return WordTopicEntries(*runtime.map(np.concatenate, zip(*blocks, strict=True)))
+            listed = runtime.map(list_summed, summed_rows(self._rows, self.table.shape, runtime))
+        return WordTopicEntries(*runtime.map(np.concatenate, zip(*listed, strict=True)))
 
     def margins(self, runtime: Runtime) -> tuple[Offsets, Offsets]:
         """The sum of each row, and of each column."""
@@ -77,8 +77,8 @@ class ExactCounts(NamedTuple):
         by_word, by_topic = zip(*runtime.map(add_up, self._blocks()), strict=True)
         return np.concatenate(by_word), np.sum(by_topic, axis=0)
 
-    def _blocks(self) -> Iterator[slice]:
-        return _slices(len(self.table), CELLS_AT_ONCE // self.table.shape[1])
+    def _blocks(self) -> list[slice]:
+        return blocks(len(self.table), CELLS_AT_ONCE // self.table.shape[1])
 
     def _rows(self, rows: slice) -> np.ndarray:
         block = self.table[rows]
@@ -166,7 +166,3 @@ class SamplerCounts:
 def row_width(topics: int) -> int:
     """The columns of a table of counts."""
     return padded(topics) if topics <= WIDE_ROW else topics + -topics % WIDE_PADDING
-
-
-def _slices(length: int, size: int) -> Iterator[slice]:
-    return (slice(begin, min(begin + size, length)) for begin in range(0, length, size))
