@@ -7,6 +7,7 @@ the shared rows when it ends. All other rows are shared without locks, as in Hog
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Lock
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class HotRows:
     def __init__(self, shared: Tables, updates: list[np.ndarray], threads: int) -> None:
         """`updates` is from `expected_updates`: each row's, for one token of the corpus."""
         self.shared, self.threads = shared, threads
+        self._merging = Lock()  # two merges at once could lose all that one task has learnt
         # Of the inputs and outputs only the first rows are hot, but all of the other tables are.
         words = min(HOT_WORDS, len(shared.outputs)) if threads > 1 else 0
         hot = [*(rows[:words] for rows in updates[:2]), *updates[2:]]
@@ -41,4 +43,6 @@ class HotRows:
             # The weight moves from 1 to 1 / threads between these two cases.
             convergence = CONVERGENCE_PER_UPDATE * rate * tokens * updates
             weight = (1 + convergence) / (1 + self.threads * convergence)
-            add_values(rows, (values_of(copy) - values_of(original)) * weight.astype(np.float32))
+            change = (values_of(copy) - values_of(original)) * weight.astype(np.float32)
+            with self._merging:
+                add_values(rows, change)
