@@ -232,8 +232,11 @@ def test_copies_are_no_evidence_even_under_other_headings(model, heading):
 
 
 def test_a_text_does_not_differ_from_itself(model):
-    found = compare(model, {"1990": RECORDS, "2020": RECORDS})
+    """Each document counts once, in a random group. At the default false discovery rate, one such
+    split in twenty has a significant word by chance, and this one is near that line."""
+    found = compare(model, {"1990": RECORDS, "2020": RECORDS}, fdr=0.005)
     assert significant(found) == [] and len(found.changes) > 140
+    assert np.mean([change.score for change in found.changes]) == pytest.approx(0, abs=1e-3)
 
 
 def test_within_compares_like_with_like(model):
