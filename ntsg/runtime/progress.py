@@ -75,7 +75,8 @@ class Progress:
             live = self.shown and sys.stderr is not None and sys.stderr.isatty()
             meter.listeners.append(stack.enter_context(_bar(name, meter)) if live else write_line)
             yield meter
-        self.log(f"{name:7}{meter.status(finished=True)}")
+        if meter.done or total is not None:  # an index, for one, leaves nothing to read
+            self.log(f"{name:7}{meter.status(finished=True)}")
 
 
 class Stopwatch:
