@@ -17,7 +17,8 @@ class Preset:
     epochs: int = 5
     lr: float = 0.05
     ample_tokens: float = 1e7  # a smaller corpus gets more epochs
-    usual_sampling_tokens: float = 1  # a smaller one is subsampled more, and gets a higher rate
+    # In a short run, a smaller corpus is subsampled more and gets a higher rate.
+    usual_sampling_tokens: float = 1
 
     # The topics and the tensor
     topic_role: TopicRole = TopicRole.NONE
@@ -58,6 +59,7 @@ PRESETS = {
         rank=32,
         topic_share=0.05,
         ample_tokens=6e6,
+        usual_sampling_tokens=64e6,
         output_share=0.5,
     ),
     "ntsg-1": _PAPER,

@@ -54,9 +54,13 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
     # Subwords learn worse from a short schedule, and they are chosen for quality.
     preset = settings.preset.with_plain_schedule() if settings.subwords else settings.preset
     loss = settings.loss or preset.loss
-    # A middling corpus is subsampled more and trained at a higher rate, which serves its rare words
-    # sooner. With ample text that would only harm the common ones.
-    subsampling = min(max(math.sqrt(tokens / preset.usual_sampling_tokens), 0.5), 1)
+    scarcity = math.sqrt(preset.ample_tokens / (tokens + earlier_tokens))
+    epochs = round(preset.epochs * min(max(scarcity, 1), MAX_EPOCH_FACTOR))
+    # In a short run, a middling corpus is subsampled more and trained at a higher rate, which
+    # serves its rare words sooner. With more epochs or text, that would only harm the common ones.
+    is_short = preset.epochs < Preset.epochs or (settings.epochs or epochs) < epochs
+    usual_tokens = preset.usual_sampling_tokens if is_short else 1
+    subsampling = min(max(math.sqrt(tokens / usual_tokens), 0.5), 1)
     defaults: dict[str, Any] = {
         "senses": settings.finds_senses,
         "negative": 0 if loss == "hierarchical" else preset.negative,
@@ -64,8 +68,6 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
         "sample": max(1e-4 * subsampling, min(100 / tokens, 0.1)),
     }
     if preset.trained:
-        scarcity = math.sqrt(preset.ample_tokens / (tokens + earlier_tokens))
-        epochs = round(preset.epochs * min(max(scarcity, 1), MAX_EPOCH_FACTOR))
         lr = _default_rate(preset, loss, subsampling)
         defaults |= {"epochs": epochs, "lr": lr, "loss": loss, "l2": preset.l2}
         if loss != "hierarchical":

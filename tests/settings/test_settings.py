@@ -88,3 +88,11 @@ def test_subwords_get_the_schedule_of_a_plain_skipgram(tokens):
     given = {"subwords": True}, {"model": "skipgram"}
     subwords, plain = (Resolved.of(Settings(**settings), tokens) for settings in given)
     assert (subwords.epochs, subwords.sample, subwords.lr) == (plain.epochs, plain.sample, plain.lr)
+
+
+@pytest.mark.parametrize(
+    ("epochs", "lr", "sample"), [(None, 0.05, 1e-4), (5, 0.05, 1e-4), (3, 0.084, 5e-5)]
+)
+def test_a_shortened_run_gets_a_higher_rate_and_more_subsampling(epochs, lr, sample):
+    settings = Resolved.of(Settings(epochs=epochs), 16 * 10**6)
+    assert (settings.lr, settings.sample) == pytest.approx((lr, sample))
