@@ -40,6 +40,11 @@ def _aligned(allocate: Callable, shape: tuple[int, ...], dtype: np.dtype) -> np.
     return np.ndarray(shape, dtype, raw, -address % CACHE_LINE)
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view that cannot be written to. Unlike with `setflags`, a caller cannot undo that."""
+    return np.lib.stride_tricks.as_strided(array, writeable=False)
+
+
 def offsets_of(lengths: np.ndarray | list[int]) -> Offsets:
     """Where each of several consecutive ranges begins, followed by where the last one ends."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
@@ -96,6 +101,16 @@ def ragged_indices(lengths: np.ndarray) -> tuple[Offsets, Offsets]:
     """
     owner = np.arange(len(lengths)).repeat(lengths)
     return owner, np.arange(len(owner)) - offsets_of(lengths)[owner]
+
+
+def indices_in_ranges(begins: np.ndarray, lengths: np.ndarray) -> tuple[Offsets, Offsets]:
+    """For each element of ranges that may lie anywhere, the number of its range and its own index.
+
+    The beginnings [7, 3] and the lengths [2, 1] give [0, 0, 1] and [7, 8, 3].
+    """
+    owner, indices = ragged_indices(lengths)
+    indices += begins[owner]
+    return owner, indices
 
 
 def evenly_spaced(starts: Offsets, lengths: Offsets, wanted: Offsets) -> Offsets:

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from ntsg.errors import InputError
 from ntsg.io.replacement import PathLike
 from ntsg.model import Model, load
+from ntsg.queries.documents import check_method
 from ntsg.sources import read_texts
 from ntsg.text import Text
 from ntsg.training.pipeline import train
@@ -58,8 +59,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
         self.settings = settings
 
     def fit(self, X: Iterable[Text], y: Any = None) -> Self:
-        if self.method not in ("mean", "blocks"):
-            raise InputError(f"method must be 'mean' or 'blocks', not {self.method!r}")
+        check_method(self.method)
         settings = self._given_settings()
         if self.pretrained is None:
             self.model_ = train(_texts(X), **{"progress": False, **settings})

@@ -1,6 +1,6 @@
 """The arguments of queries and of their batch forms, checked and put in one shape."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,10 +11,27 @@ from ntsg.sources.records import is_missing
 from ntsg.text import Span, Text
 
 Item = TypeVar("Item")
-Query = tuple[Any, Text | None, Span | None]
+Context = Text | Sequence[int]
+Contexts = Iterable[Context | None] | None
+Spans = Iterable[Span | None] | None
+Query = tuple[Any, Text | None, Span | None]  # a word, its context and its span
+
+
+def checked_topn(topn: int) -> int:
+    if not isinstance(topn, int | np.integer) or topn < 0:
+        raise InputError(f"topn must be a whole number of at least 0, not {topn!r}")
+    return topn
+
+
+def word_in_context(given: tuple) -> tuple[Any, Any, Any]:
+    """A word, its context and its span, of which the last may have been left out."""
+    if not isinstance(given, tuple | list) or len(given) not in (2, 3):
+        raise InputError(f"give (word, context) or (word, context, span), not {given!r:.60}")
+    return given[0], given[1], given[2] if len(given) == 3 else None
 
 
 def several(name: str, values: Iterable[Item]) -> Iterable[Item]:
+    """The items of the argument called `name`. A string is refused, not taken for its letters."""
     values = rows_of(values)
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         raise InputError(f"{name} must be a list or another iterable, not {values!r:.60}")
@@ -22,6 +39,7 @@ def several(name: str, values: Iterable[Item]) -> Iterable[Item]:
 
 
 def queries(words: Iterable[Any], contexts: Any, spans: Any) -> Iterator[Query]:
+    """The rows of these columns. `contexts` and `spans` may be None."""
     columns = {"words": words, "contexts": contexts, "spans": spans}
     given = {
         name: several(name, column)
@@ -37,6 +55,7 @@ def queries(words: Iterable[Any], contexts: Any, spans: Any) -> Iterator[Query]:
 
 
 def query(word: Any, context: Any, span: Any) -> Query:
+    """With None for a missing context or span, such as the NaN in a data frame."""
     if not isinstance(context, str | None):
         if isinstance(context, Mapping):  # a frame's row
             context = given_text(context, None)
@@ -45,7 +64,7 @@ def query(word: Any, context: Any, span: Any) -> Query:
 
 
 def emptied(answers: Any, places: list[int]) -> Any:
-    """A batch's answers, with zeros or an empty one in each of these places."""
+    """A batch's answers, with zeros or an empty answer in each of these places."""
     for place in places:
         answers[place] = 0 if isinstance(answers, np.ndarray) else answers[place][:0]
     return answers

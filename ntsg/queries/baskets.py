@@ -15,6 +15,8 @@ from ntsg.queries.lookup import Lookup, Term
 from ntsg.sources.id_sequences import PADDING, is_id
 from ntsg.sources.records import is_missing
 
+Terms = Term | Sequence[Term] | Sequence[float]
+
 
 class Baskets(NamedTuple):
     vectors: Floats  # a row for each basket
@@ -29,7 +31,7 @@ def terms_of(given: Any, has_ids: bool) -> list[Term]:
     """
     if isinstance(given, str) or (has_ids and is_id(given)):
         return [given]
-    if given is None or (isinstance(given, tuple) and not given):  # on every query's path
+    if given is None or (isinstance(given, tuple) and not given):  # the defaults, made quick
         return []
     if isinstance(given, np.ndarray) and given.ndim == 1 and given.dtype.kind == "f":
         return [given.astype(np.float64)] if len(given) else []

@@ -1,4 +1,4 @@
-"""One vector a text."""
+"""A vector for each text: a mean of word vectors, or a block of them for each topic."""
 
 from collections import deque
 from itertools import pairwise
@@ -6,8 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, group_bounds, offsets_of, ragged_indices, run_starts
+from ntsg.arrays import (
+    Floats,
+    Ids,
+    Offsets,
+    group_bounds,
+    indices_in_ranges,
+    offsets_of,
+    run_starts,
+)
 from ntsg.backends import Backend, consecutive_bags
+from ntsg.errors import InputError
 from ntsg.parts import Parts
 from ntsg.runtime.threads import available_cores, ordered_map
 from ntsg.topics.model import WordTopicEntries
@@ -15,12 +24,18 @@ from ntsg.topics.model import WordTopicEntries
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-BLOCKS_AT_ONCE = 2048  # which stay in cache
-_LOW_HALF = 2**32 - 1  # of a key that is sorted by its high half
+BLOCKS_AT_ONCE = 2048  # few enough to stay in cache
+# Two 32-bit numbers are packed into one key, which is much quicker to sort than a pair of columns.
+_LOW_HALF = 2**32 - 1
+
+
+def check_method(method: str) -> None:
+    if method not in ("mean", "blocks"):
+        raise InputError(f"method must be 'mean' or 'blocks', not {method!r}")
 
 
 def mean_vectors(parts: Parts, backend: Backend, ids: Ids, starts: Offsets) -> Floats:
-    """The mean of w (+) t over each text's known tokens, or of w alone without topics."""
+    """For each text, the mean of its known tokens' vectors, each joined to that of its topic."""
     bags, dim = consecutive_bags(starts), parts.settings.dim
     sums = [parts.words.pool(backend, ids, bags)[:, :dim]]
     if parts.topics:
@@ -69,8 +84,7 @@ def list_blocks(members: Memberships, ids: Ids, starts: Offsets) -> Blocks:
 
     # A term is one word of one text in one topic, and a block is the sum of consecutive terms.
     firsts = members.starts[words]
-    pair, member = ragged_indices(members.starts[words + 1] - firsts)
-    member += firsts[pair]
+    pair, member = indices_in_ranges(firsts, members.starts[words + 1] - firsts)
     keys = (text[pair] * members.blocks + members.topics[member]) << 32 | np.arange(len(pair))
     keys.sort()
     cells, order = keys >> 32, keys & _LOW_HALF

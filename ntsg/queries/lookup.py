@@ -17,9 +17,10 @@ from ntsg.corpus.targets import Targets
 from ntsg.embedding.subwords import compose
 from ntsg.errors import InputError, UnknownWordError
 from ntsg.parts import Parts
+from ntsg.queries.arguments import several
 from ntsg.queries.imported import IMPORTED
 from ntsg.sources.id_sequences import PADDING, is_id
-from ntsg.sources.objects import checked_text
+from ntsg.sources.objects import checked_text, rows_of
 from ntsg.sources.records import is_missing
 from ntsg.text import Span, Text
 from ntsg.text.punctuation import CLOSERS, OPENERS
@@ -27,7 +28,7 @@ from ntsg.text.punctuation import CLOSERS, OPENERS
 Word = str | int  # an integer only in a model of ids
 Term = Word | np.ndarray  # a word or a vector
 
-SPELLINGS_SEARCHED = 50_000  # of the commonest words
+SPELLINGS_SEARCHED = 50_000  # the commonest words, which may be suggested for an unknown one
 # Ids that no token has: one stands for the text at a span, and the other is found nowhere.
 _PLACEHOLDER, _NOWHERE = -2, -3
 _INVISIBLE = " \t\r\n\xa0\u200b\u200e\u200f\ufeff"
@@ -39,8 +40,11 @@ class Lookup:
         self.parts = parts
         self.encoder = Encoder(parts.tokenizer, parts.vocabulary)
 
+    def is_one_word(self, given: object) -> bool:
+        return isinstance(given, str) or (self.parts.settings.ids and is_id(given))
+
     def form(self, word: Word) -> str | None:
-        """The word as the corpus's rule has it, or None if the rule finds no single word."""
+        """The word as the tokenizer spells it, or None if that finds no single word in it."""
         if self.parts.settings.ids:  # the command line gives an id in decimal
             if not (is_id(word) or isinstance(word, str)):
                 raise InputError(f"an id must be an integer, not {word!r:.60}")
@@ -83,7 +87,7 @@ class Lookup:
         return self.find(word) >= 0 or (self.parts.settings.subwords and bool(self.form(word)))
 
     def ids(self, words: Sequence[Word]) -> Ids:
-        """Ids of words that have a vector: -1 for one that only subwords know."""
+        """The ids of words that must have a vector. One that only subwords know gets -1."""
         ids = list(map(self.find, words))
         for word, id_ in zip(words, ids, strict=True):
             if id_ < 0 and not self.knows(word):
@@ -98,6 +102,7 @@ class Lookup:
         return places
 
     def vectors(self, words: Sequence[Word], ids: Ids, backend: Backend) -> Floats:
+        """The words' static vectors in padded rows. An id of -1 gets that of its subwords."""
         vectors = self.parts.words.rows(ids)
         if -1 in ids.tolist():
             unseen = np.flatnonzero(ids < 0)
@@ -124,6 +129,10 @@ class Lookup:
         if -1 in ids:
             raise self.unknown(words[ids.index(-1)])
         return np.unique(np.array(ids, np.int32))
+
+    def ids_among(self, among: Iterable[Word] | None) -> Ids | None:
+        """The ids of a query's `among`, or None if it searches all words."""
+        return None if among is None else self.chosen(several("among", among))
 
     def targets(
         self, words: Sequence[Word], contexts: Sequence[Text | None], spans: Sequence[Span | None]
@@ -157,16 +166,13 @@ class Lookup:
 
     def text(self, text: Any) -> Text:
         """A checked text. A sequence of ids is spelt in decimal, as the vocabulary has them."""
-        return checked_text(self.spelt(text))
+        return checked_text(self._in_decimal(text))
 
-    def spelt(self, text: Any) -> Any:
-        is_sequence = isinstance(text, Iterable) and not isinstance(text, str | bytes | Mapping)
-        if not (self.parts.settings.ids and is_sequence):
-            return text
-        # Padding becomes an unknown token, so that the others keep their places.
-        tokens = text.tolist() if isinstance(text, np.ndarray) else text
-        tokens = [PADDING if token is None else token for token in tokens]  # None was masked
-        return [str(int(token)) if is_id(token) else token for token in tokens]
+    def texts_in_decimal(self, texts: Any) -> Any:
+        """Texts with any ids in decimal. Anything else, such as a path, is returned as it is."""
+        if not (self.parts.settings.ids and _has_items(texts)):
+            return texts
+        return map(self._in_decimal, texts if isinstance(texts, np.ndarray) else rows_of(texts))
 
     def unknown(self, word: Word) -> UnknownWordError:
         from difflib import get_close_matches
@@ -187,6 +193,14 @@ class Lookup:
         near = close[:1] + sorted(close[1:], key=vocabulary.table.find)[:2]
         hint = f"; did you mean {' or '.join(map(repr, near))}?" if near else ""
         return UnknownWordError(f"{word[:80]!r} is not in the model's vocabulary{hint}")
+
+    def _in_decimal(self, text: Any) -> Any:
+        if not (self.parts.settings.ids and _has_items(text)):
+            return text
+        # Padding becomes an unknown token, so that the others keep their places.
+        tokens = text.tolist() if isinstance(text, np.ndarray) else text
+        tokens = [PADDING if token is None else token for token in tokens]  # None was masked
+        return [str(int(token)) if is_id(token) else token for token in tokens]
 
     def _phrase(self, word: str) -> int:
         tokenizer, vocabulary = self.parts.tokenizer, self.parts.vocabulary
@@ -240,6 +254,10 @@ class Lookup:
         return next(((start, end) for found, start, end in spans if found == form), None)
 
 
+def _has_items(given: object) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str | bytes | Mapping)
+
+
 def _checked_span(span: Span, text: Text) -> Span:
     try:
         start, end = map(index, span)
@@ -247,6 +265,7 @@ def _checked_span(span: Span, text: Text) -> Span:
         start, end = -1, -1
     if not 0 <= start <= end <= len(text):
         raise InputError(
-            f"span must be (start, end) within the context's {len(text)}, not {span!r}"
+            f"span must be (start, end) within the context, whose length is {len(text)}, "
+            f"not {span!r}"
         )
     return start, end

@@ -45,11 +45,22 @@ def search_among(
     words: WordTables, backend: Backend, queries: Floats, topn: int, excluded: Ids, among: Ids
 ) -> np.ndarray:
     """`search` over only the words `among`, whose ids are sorted."""
-    rows = np.where(np.isin(excluded, among), np.searchsorted(among, excluded), -1)
     subset = WordTables._make(table[among] if len(table) else table for table in words)
-    found = search(subset, backend, queries, topn, rows.astype(np.int32))
+    found = search(subset, backend, queries, topn, places_among(excluded, among))
     found["word"] = np.append(among, -1)[found["word"]]
     return found
+
+
+def places_among(words: Ids, among: Ids) -> Ids:
+    """Each word's index in the sorted ids `among`, or -1 if it is not one of them."""
+    return np.where(np.isin(words, among), np.searchsorted(among, words), -1).astype(np.int32)
+
+
+def top_indices(values: np.ndarray, topn: int) -> Offsets:
+    """The indices of the `topn` greatest values, greatest first. In a tie, the lower one leads."""
+    least = np.partition(values, -topn)[-topn] if 0 < topn < len(values) else -np.inf
+    candidates = np.flatnonzero(values >= least)
+    return candidates[np.argsort(-values[candidates], kind="stable")[:topn]]
 
 
 def search_limits(words: Ids, minimum: int) -> Offsets:

@@ -11,7 +11,7 @@ from ntsg.parts import Parts
 from ntsg.queries.arguments import emptied
 from ntsg.queries.baskets import summed
 from ntsg.queries.lookup import Lookup, Term
-from ntsg.queries.neighbors import Neighbors, named
+from ntsg.queries.neighbors import Neighbors, named, places_among, top_indices
 
 SCORES_AT_ONCE = 1 << 23
 
@@ -32,14 +32,14 @@ def companions(
     sums, members, empty = summed(lookup, baskets, _input_rows(lookup, baskets))
     means = sums / np.array([[max(len(basket), 1)] for basket in baskets], np.float32)
     if among is not None:
-        outputs = outputs[among]
-        members = np.where(np.isin(members, among), np.searchsorted(among, members), -1)
+        outputs, members = outputs[among], places_among(members, among)
     found = np.empty((len(baskets), min(topn, len(outputs))), NEIGHBOR)
     for block in blocks(len(baskets), max(SCORES_AT_ONCE // max(len(outputs), 1), 1)):
         scores, own = means[block] @ outputs.T, members[block]
         scores[np.nonzero(own >= 0)[0], own[own >= 0]] = -np.inf
         for row, best in zip(scores, found[block], strict=True):
-            _fill_with_best(best, row)
+            words = top_indices(row, len(best))
+            best["word"], best["cosine"] = np.where(row[words] > -np.inf, words, -1), row[words]
     if among is not None:
         found["word"] = np.append(among, -1)[found["word"]]
     return emptied(named(lookup.parts, found), empty)
@@ -57,11 +57,3 @@ def _input_rows(lookup: Lookup, baskets: list[list[Term]]) -> Floats:
             raise InputError(f"a vector must be finite and have the shape ({dim},)")
         rows[place, :dim] = term
     return rows
-
-
-def _fill_with_best(best: np.ndarray, scores: Floats) -> None:
-    """Fill the records with the highest scores, best first. Those left out get the word -1."""
-    if len(best):
-        words = np.flatnonzero(scores >= np.partition(scores, -len(best))[-len(best)])
-        words = words[np.argsort(-scores[words], kind="stable")[: len(best)]]
-        best["word"], best["cosine"] = np.where(scores[words] > -np.inf, words, -1), scores[words]
