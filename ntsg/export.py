@@ -99,6 +99,8 @@ def _without_spaces(model: Model) -> list[str]:
     words = list(model.parts.vocabulary.words)
     taken = set(words)
     for phrase_id in model.parts.vocabulary.phrases[:, 0].tolist():
+        if " " not in words[phrase_id]:  # only punctuation lies between its words, as in "at&t"
+            continue
         joiner = "_"
         while (key := words[phrase_id].replace(" ", joiner)) in taken:
             joiner += "_"

@@ -94,3 +94,13 @@ def test_a_full_disk_leaves_the_earlier_files(model, tmp_path, monkeypatch):
     with pytest.raises(OSError, match="no space"):
         export(model, tmp_path / "v.npy", senses=True, force=True)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == earlier
+
+
+@pytest.mark.parametrize("name", ["v.vec", "v.bin"])
+def test_a_phrase_without_a_space_keeps_its_spelling(tmp_path, name):
+    texts = [f"a{n} AT&T b{n} St. Louis" for n in range(30)]
+    model = ntsg.train(
+        texts, model="skipgram", phrases=["AT&T", "St. Louis"], dim=5, epochs=1, progress=False
+    )
+    exported = ntsg.load(export(model, tmp_path / name)[0])
+    assert sorted(exported.words) == ["at", "at&t", "louis", "st", "st._louis", "t"]
