@@ -1,5 +1,6 @@
 """CoNLL-U, the format of Universal Dependencies, with CoNLL-U Plus and its ancestor CoNLL-X."""
 
+import re
 from collections.abc import Iterator
 
 from ntsg.errors import InputError
@@ -10,6 +11,9 @@ from ntsg.sources.streams import Stream
 
 _COLUMNS = ("ID", "FORM", "LEMMA", "UPOS", "XPOS", "FEATS", "HEAD", "DEPREL", "DEPS", "MISC")
 _SENTENCE_COMMENTS = ("text", "translit", "newpar", "global.")  # how their names begin
+# An empty node, which stands for an omitted word, has a number such as 5.1. A multiword token, such
+# as the Spanish "del", has a range such as 5-6, and the words that it stands for follow it.
+_TOKEN_ID = re.compile(r"(?P<first>\d{1,18})(?:\.\d*)*(?:-(?P<last>\d{,18})(?:\.\d*)*)?")
 
 
 def read_conllu(stream: Stream, encoding: str, text_field: str | None) -> Iterator[Document]:
@@ -43,17 +47,15 @@ def read_conllu(stream: Stream, encoding: str, text_field: str | None) -> Iterat
                 fields[name.removeprefix("meta::").removeprefix("newdoc ")] = value
         else:
             cells = dict(zip(columns, line.split("\t"), strict=False))
-            first, dash, last = cells.get("ID", "1").partition("-")
-            if "FORM" not in cells or not (first + last).replace(".", "").isdecimal():
+            token_id = _TOKEN_ID.fullmatch(cells.get("ID", "1"))
+            if "FORM" not in cells or not token_id:
                 raise InputError(
                     f"{stream.label}:{number}: not a line of CoNLL-U, which has a number, a tab "
                     "and a word; if the word comes first, read the file with --format vertical"
                 )
-            # A word that was left unsaid has a number such as 5.1. A multiword token, such as the
-            # Spanish "del", has a range, and the words that it stands for follow it.
-            if "." in first + last or float(first) <= covered_until:
+            if "." in token_id[0] or int(token_id["first"]) <= covered_until:
                 continue
-            covered_until = int(last[:9] or 0) if dash else 0
+            covered_until = int(token_id["last"] or 0)
             tokens.add(cells["FORM"], cells.get("LEMMA", ""), number)
     if tokens:
         yield tokens.finish(fields)

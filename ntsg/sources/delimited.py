@@ -15,7 +15,7 @@ from ntsg.sources.streams import HEAD_BYTES, Stream
 
 NumberedCells = tuple[list[str], int]  # a row, and the line on which it begins
 
-HEADER_SEARCH_ROWS = 20  # rows; spreadsheets often have a title above the header
+HEADER_SEARCH_ROWS = 20  # spreadsheets often have a title above the header
 _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"
 # Up to three words, of which the first begins with a letter and the last ends in no colon.
@@ -34,7 +34,12 @@ def read_delimited(
     label = stream.label
     lines = read_lines(read_utf8(stream, encoding), label)
     head = list(islice(lines, HEADER_SEARCH_ROWS))
-    if not any(line.strip() for line in head):
+    if not any(map(str.strip, head)):
+        if any(map(str.strip, lines)):
+            raise InputError(
+                f"{label} has no header in its first {HEADER_SEARCH_ROWS} lines, which are blank; "
+                "remove them"
+            )
         return
     delimiter, header_row, width = _find_delimiter(head, text_field)
     lines = chain(head[header_row:], lines)

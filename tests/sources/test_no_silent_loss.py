@@ -215,3 +215,10 @@ def test_a_damaged_file_is_read_or_is_named_in_one_of_our_errors(name):
 @pytest.mark.parametrize("codec", ["base64", "hex", "rot13", "idna", "undefined", "nonsense"])
 def test_a_declared_encoding_that_is_none_is_ignored(codec):
     assert read(folder_of({"a.html": f"<meta charset={codec}>café"}))[0].text == "café"
+
+
+@pytest.mark.parametrize("name", ["b.csv", "b.tsv"])
+def test_a_table_below_many_blank_lines_is_not_taken_for_an_empty_one(name):
+    assert len(read(folder_of({"a.txt": "kept", name: "\n" * 25}))) == 1
+    with pytest.raises(InputError, match=f"{name} has no header in its first 20 lines"):
+        read(folder_of({name: "\n" * 25 + "text\nthe river bank\n"}))

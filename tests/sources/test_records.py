@@ -67,6 +67,7 @@ def test_json_may_hold_token_lists(tmp_path):
         ("a.jsonl", '{"body": "a"}', ":1: no field 'text' .*'body'.*--text-field"),
         ("a.jsonl", '{"text": 7}', ":1: 'text' is neither"),
         ("a.csv", "id;body\n1;a\n", ":1: no field 'text' .*'id', 'body'"),
+        ("a.conllu", "1\ta\n-5\tb\n", ":2: not a line of CoNLL-U"),
         ("a.csv", "text,text\na,b\n", ":1: two columns"),
         ("a.csv", 'id,text\n1,"a\nb"\n2,c,d\n', ":4: 3 cells where the header has 2"),
         ("a.csv", "id,text\n1,a\nb\n", ":3: 1 cells"),
