@@ -1,6 +1,6 @@
 """The check that comes before every file that ntsg writes."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from ntsg.errors import InputError
@@ -10,16 +10,19 @@ from ntsg.io.replacement import PathLike, check_writable
 
 
 def check_output(
-    path: PathLike, format: str, force: bool = False, inputs: Iterable[Path] = ()
+    path: PathLike, format: str, force: bool = False, inputs: Sequence[Path] = ()
 ) -> None:
     """Refuse a path that cannot be written, or whose file someone would miss.
 
     An earlier output of the same `format`, as `marked_kind` names it, may be replaced. With `force`
     so may any other file, except the `inputs` and the models that this process has loaded.
+    The folders among the `inputs` are those that are read as a corpus.
     """
     if path == Path("-"):
         raise InputError("-o cannot be standard output; name a file")
     check_writable(path)
+    if format == "table" and not force:
+        check_outside_corpus(path, inputs)
     file = Path(path)
     if not file.exists():
         return
@@ -46,3 +49,18 @@ def check_output(
     raise FileExistsError(
         f"{path} {reason}; choose another path, or replace it with force=True (--force)"
     )
+
+
+def check_outside_corpus(path: PathLike, inputs: Sequence[Path]) -> None:
+    """Refuse to put a table, or a folder of tables, within one of the folders among the `inputs`.
+
+    A table has no mark, so no later run could tell it from the corpus's own files.
+    """
+    target = Path(path).resolve()
+    for folder in filter(Path.is_dir, inputs):
+        if target.is_relative_to(folder.resolve()):
+            raise InputError(
+                f"{path} is within the corpus folder {folder}, where a later run could take it for "
+                "part of the corpus; write somewhere else, or give force=True (--force) now and "
+                "skip it with exclude= (--exclude) from then on"
+            )

@@ -38,13 +38,17 @@ class File(NamedTuple):
 
 
 def list_files(source: Source, reading: Reading = DEFAULT_READING) -> list[Path]:
-    """The files that a source names. An iterator is left unread, and so names none."""
+    """What outputs must keep clear of: the folders that a source names, and all the files to read.
+
+    An iterator is left unread, and so names none.
+    """
     if not isinstance(source, str | os.PathLike | Sequence):
         return []
     files = [file for file in resolve(source, reading, Summary())[0] if file.path != STDIN]
     if len(files) == 1 and not files[0].in_folder:
         return [files[0].path]
-    return [file.path for file in files if is_read(file, marked_kind(file.path))]
+    folders = list(filter(Path.is_dir, _named_paths(source)))
+    return folders + [file.path for file in files if is_read(file, marked_kind(file.path))]
 
 
 def is_read(file: File, mark: str | None) -> bool:
@@ -54,11 +58,17 @@ def is_read(file: File, mark: str | None) -> bool:
 
 def corpus_name(source: Source) -> str:
     """The name of the folder that origins count from."""
+    paths = _named_paths(source)
+    return _common_folder(paths).name if paths else ""
+
+
+def _named_paths(source: Source) -> list[Path]:
+    """The paths that a source consists of. An iterator is left unread, and so has none."""
     if isinstance(source, str | os.PathLike):
-        source = [Path(source)]
+        return [Path(source)]
     if isinstance(source, Sequence) and source and isinstance(source[0], os.PathLike):
-        return _common_folder(list(map(Path, source))).name
-    return ""
+        return list(map(Path, source))
+    return []
 
 
 def resolve(source: Source, reading: Reading, summary: Summary) -> tuple[list[File], Iterator[Any]]:

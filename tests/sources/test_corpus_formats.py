@@ -483,5 +483,6 @@ def test_an_index_is_read_when_it_is_named_and_not_when_it_is_found(caplog):
     model = ntsg.train(corpus, model="skipgram", dim=4, min_count=1, progress=False)
     ntsg.index(model, corpus).save(index := Path("d/a.index"))
     assert read(index) == read(corpus) and words(index) == lines
-    assert list_files([index, corpus]) == [index, corpus] and list_files("d") == [corpus]
+    assert list_files([index, corpus]) == [index, corpus]
+    assert list_files("d") == [Path("d"), corpus]
     assert len(read("d")) == 1 and "a.index is an ntsg index" in caplog.text

@@ -86,7 +86,7 @@ def test_a_folder(tmp_path, caplog):
     assert read_back(tmp_path) == [["one"], ["two", "lines"], ["x"], ["y"]]
     assert "c.png" in caplog.text
     assert read_back(tmp_path, shards=True) == [["one"], ["two"], ["lines"], ["x"], ["y"]]
-    assert list_files(tmp_path) == sorted(tmp_path / name for name in [*files, "e"])
+    assert list_files(tmp_path) == [tmp_path, *sorted(tmp_path / name for name in [*files, "e"])]
     documents = read_documents(tmp_path, keep_blank=True)
     assert [document.text for document in documents] == ["one", "two\nlines", "x", "y", ""]
 
