@@ -13,15 +13,12 @@ import numpy as np
 from ntsg.arrays import Offsets
 from ntsg.corpus.scratch import ScratchFile
 from ntsg.sources.index_file import Record, to_json
+from ntsg.sources.records import folded_name
 
-# These limits bound the memory. A record beyond them is UNLIKE_ANY, which is slower but as right.
+# These limits bound the memory. A record beyond them is grouped on its own, which is only slower.
 MAX_FIELDS, MAX_VALUE_LENGTH = 32, 200
-ABSENT, UNLIKE_ANY = 0, 0xFFFF
-
-
-def _column_name(field: str) -> str:
-    """Fields are found whatever their case and the spaces around them, so such names share one."""
-    return field.strip().casefold()
+ABSENT = 0  # the number for a record that lacks the field
+UNLIKE_ANY = 0xFFFF  # the number for a record that no other record may stand for
 
 
 class _Column:
@@ -31,7 +28,8 @@ class _Column:
         self._numbers: dict[Hashable, int] = {}
 
     def number_of(self, value: Any) -> int:
-        # Python takes 1 and True for equal, and two NaNs for unequal, but their text is a true key.
+        # The key is the value's text, because Python takes 1 and True for equal and two NaNs for
+        # unequal. The tuple keeps the number 1 apart from the string "1".
         kind = type(value)
         text = value if kind is str else repr(value) if kind in (int, float) else to_json(value)
         key = text if kind is str else (text,)
@@ -71,7 +69,7 @@ class ColumnWriter:
         self._files.file.append(np.array([self._files.number_of(r.file) for r in records]))
 
     def finish(self) -> np.ndarray:
-        """(columns, records)"""
+        """The numbers, with a row for each of the columns and an entry for each record."""
         columns = [self._files, *self._fields.values()]
         with ScratchFile(np.uint16) as whole:
             for column in columns:
@@ -79,7 +77,7 @@ class ColumnWriter:
             return whole.mapped().reshape(len(columns), self._files.file.length)
 
     def _column_for(self, field: str) -> _Column | None:
-        name = _column_name(field)
+        name = folded_name(field)
         if name not in self._fields and len(self._fields) < MAX_FIELDS:
             self._fields[name] = _Column(self._stack, self._files.file.length)
         return self._fields.get(name)
@@ -88,7 +86,7 @@ class ColumnWriter:
 def rows_for(fields: Iterable[str], names: list[str]) -> list[int] | None:
     """The rows of `ColumnWriter.finish` that tell these fields' values apart, given the columns'
     names. It is None if one of the fields may have come too late to get a column."""
-    wanted = set(map(_column_name, fields))
+    wanted = set(map(folded_name, fields))
     if len(names) == MAX_FIELDS and not wanted <= set(names):
         return None
     rows = [row for row, name in enumerate(names, 1) if name in wanted]

@@ -30,7 +30,8 @@ from ntsg.io.replacement import PathLike
 from ntsg.lazy import cached_property
 from ntsg.sources import Document
 from ntsg.sources.index_file import BLANK, INDEX, TOKEN_END, decode_records
-from ntsg.text.punctuation import code_before
+from ntsg.sources.records import origin_of
+from ntsg.text.punctuation import code_before, mark_after
 
 MEMBER_BITS = 6  # a phrase of eight words has at most 35 members
 CHECKED_BY_BLOCK = (
@@ -89,7 +90,7 @@ class Index:
 
     def __init__(self, contents: stored.Stored, encoder: Encoder, path: str | None = None) -> None:
         self.contents, self.encoder, self.path = contents, encoder, path
-        # Whatever reads the index does so within this, in case its file is overwritten meanwhile.
+        # Callers read the index in `with index.unchanged()`, in case its file is overwritten.
         self.unchanged = contents.unchanged
         self._small = cache(contents.checked)  # the small arrays are checked whole, at first use
         self._large = self._checked_by_block()
@@ -252,7 +253,8 @@ class Index:
         at, reach = positions_of(places), max(reach, CASE_REACH)
         tokens, marks = (a.within(at - reach, at + reach + 1) for a in (self._tokens, self._marks))
         whole = Targets.in_texts(tokens, marks, self.starts, at)
-        first_marks = self._marks.take(whole.begin)  # `Targets.cases` reads these too, however far
+        # `Targets.cases` also reads the marks of each document's first token, however far it is.
+        first_marks = self._marks.take(whole.begin)
         if not are_in_phrases(places).any():
             return whole
         # In a copy, one more token on the left stands for the first of the document.
@@ -362,7 +364,7 @@ class Index:
         in_one_token = (steps == 0) & (right_before == left_before + 1)
         in_two_tokens = (steps == 1) & (left_after == 0) & (right_before == 0)
         in_two_tokens &= self.documents_at(lefts) == self.documents_at(rights)
-        between = self._marks.take(positions_of(lefts)) >> 4
+        between = mark_after(self._marks.take(positions_of(lefts)))
         return in_one_token | in_two_tokens & np.isin(between, (Mark.NONE, Mark.DASH))
 
     def _written_out(self, whole: Targets, places: Offsets, reach: int) -> Targets:
@@ -423,6 +425,6 @@ class Index:
         lines = self._small("document.lines")[documents]
         lines += line_feeds.searchsorted(offsets) - line_feeds.searchsorted(begins)
         return [
-            f"{files[record]}:{line}" if line else files[record]
+            origin_of(files[record], line)
             for record, line in zip(own.tolist(), lines.tolist(), strict=True)
         ]

@@ -11,16 +11,16 @@ from ntsg.backends.interner import count_lines
 from ntsg.corpus.encoder import Encoder
 from ntsg.runtime.batches import batched
 from ntsg.sources import Document
-from ntsg.sources.decoding import read_whole
 from ntsg.sources.index_file import BLANK, SPANS_LINES, TOKEN_END, Record, kind_of_document
 from ntsg.sources.limits import check_record_size
+from ntsg.text.characters import continuation_bytes
 from ntsg.text.tokenizer import as_line
 
 if TYPE_CHECKING:
     from ntsg.sources.files import Content, PlainText
 
 PIECE_LENGTH = 1 << 18  # characters, or tokens of a list; a longer document is read in pieces
-_OVERLAP = 2048  # that neighbouring pieces share, so that the word rule sees across each cut
+_OVERLAP = 2048  # neighbouring pieces share this much, so that the word rule sees across each cut
 # Each batch looks up its distinct words anew, so it has several times the text of a query's.
 _BATCH_SCALE, _MAX_PIECES = 8, 1 << 13
 _LINE_FEED = ord("\n")
@@ -43,7 +43,7 @@ class Piece(NamedTuple):
     own: slice | None  # of a stretch; a word that starts outside it belongs to a neighbour
     line: int
     kind: int
-    record: Record | None  # unless it is that of the piece before
+    record: Record | None  # None if the piece has the same record as the one before it
 
 
 class Batch(NamedTuple):
@@ -73,8 +73,7 @@ def documents_in(contents: Iterable["Content"]) -> Iterator[Document | Lines]:
         if isinstance(content, Iterator):
             yield from content
         elif content.is_one_document:
-            text = read_whole(content.parts, content.file.label)
-            yield Document(text, content.fields, content.file.name, 1, spans_lines=True)
+            yield content.as_one_document()
         else:
             yield from _lines_in(content)
 
@@ -157,7 +156,7 @@ def encode_batch(encoder: Encoder, is_sought: Mask | None, pieces: list[Piece]) 
         rows, dropped_ids = _only_sought(rows, is_sought, always=list(stretches))
 
     utf8, byte_offsets = np.frombuffer(rows.utf8, np.uint8), offsets_of(rows.byte_counts)
-    continuing = np.flatnonzero(utf8.view(np.int8) < -0x40)  # the bytes 10xxxxxx
+    continuing = continuation_bytes(utf8)
     character_offsets = byte_offsets - continuing.searchsorted(byte_offsets)
     spans = rows.spans.reshape(-1)
     spans += character_offsets[:-1].repeat(2 * rows.sizes)

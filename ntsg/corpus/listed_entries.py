@@ -5,6 +5,7 @@ Only those are stored. The others had no effect, and may be private, as a person
 
 from dataclasses import replace
 
+from ntsg.corpus.stopwords import listed_words
 from ntsg.corpus.vocabulary import Vocabulary
 from ntsg.settings import Settings
 from ntsg.text import Tokenizer
@@ -22,7 +23,7 @@ def without_unused_entries(
 
     def used_part(entry: str) -> list[str]:
         """A stop list's entry applies to each of its words, so some may be used and some not."""
-        words = tokenizer.words([entry] if tokenizer.tokenized else entry)
+        words = listed_words(entry, tokenizer)
         is_used_whole = is_word(entry) or (words and all(map(is_word, words)))
         return [entry] if is_used_whole else list(filter(is_word, words))
 

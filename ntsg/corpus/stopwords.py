@@ -20,6 +20,7 @@ from ntsg.corpus.constants import (
 )
 from ntsg.corpus.store import Corpus
 from ntsg.errors import InputError
+from ntsg.text import Tokenizer
 
 
 def find_stopwords(corpus: Corpus, stopwords: str | Iterable[str] | None) -> NDArray[np.bool_]:
@@ -31,14 +32,14 @@ def find_stopwords(corpus: Corpus, stopwords: str | Iterable[str] | None) -> NDA
         mask[_function_words(corpus)] = True
     elif stopwords is not None:
         given = list(stopwords)
-        words = given + [word for text in given for word in _forms(text, corpus)]
+        words = given + [word for text in given for word in listed_words(text, corpus.tokenizer)]
         mask[[i for i in corpus.vocabulary.ids(words) if i >= 0]] = True
     return mask
 
 
-def _forms(text: str, corpus: Corpus) -> list[str]:
-    """What a listed word became in the corpus: "Self-made" is "self" and "made"."""
-    return corpus.tokenizer.words([text] if corpus.tokenizer.tokenized else text)
+def listed_words(entry: str, tokenizer: Tokenizer) -> list[str]:
+    """What an entry of a stop list is in the corpus: "Self-made" is "self" and "made"."""
+    return tokenizer.words([entry] if tokenizer.tokenized else entry)
 
 
 def _function_words(corpus: Corpus) -> NDArray[np.intp]:

@@ -143,10 +143,11 @@ def write(
     path: PathLike,
     entry: dict[str, Any],
     arrays: Mapping[str, np.ndarray],
-    approve: Callable[[MappedFile], object] = lambda written: None,
+    check_source: Callable[[], None],
 ) -> None:
-    """Write atomically, unless `approve` raises. `entry` has the kind, version and description.
+    """Write atomically. `entry` has the kind, version and description.
 
+    `check_source` is called once the arrays have been copied, and may raise to abandon the file.
     Other threads may go on changing the arrays, as they do in training.
     """
     contiguous = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
@@ -157,7 +158,8 @@ def write(
             _write_arrays(partial, json.dumps(entry), contiguous)
         except OSError as error:
             raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from error
-        _add_checksums(partial, approve)
+        check_source()
+        _add_checksums(partial)
 
 
 def _write_arrays(path: Path, entry: str, arrays: Mapping[str, np.ndarray]) -> None:
@@ -183,10 +185,9 @@ def _write_arrays(path: Path, entry: str, arrays: Mapping[str, np.ndarray]) -> N
             file.write(arrays[name].reshape(-1).view(np.uint8).data)
 
 
-def _add_checksums(path: Path, approve: Callable[[MappedFile], object]) -> None:
+def _add_checksums(path: Path) -> None:
     """Check what was really written, and put its checksums in the header."""
     written = MappedFile(path)
-    approve(written)
     entry, arrays = written.entry, written.unchecked
     for name, array in arrays.items():
         is_float = array.dtype.kind == "f"

@@ -120,12 +120,12 @@ CHECKPOINT = Schema("checkpoint", 3, ())  # each stage names the arrays of its o
 def check_shapes(
     schema: Schema, arrays: Mapping[str, np.ndarray], sizes: Mapping[str, int]
 ) -> None:
-    """Raise ValueError unless the arrays are as declared, with the given `sizes`."""
+    """Raise InputError unless the arrays are as declared, with the given `sizes`."""
     sizes = {"one": 1, "granularities": 3, **sizes}
     for name, dtype, shape, _ in schema.arrays:
-        if (name.startswith("lda.") and not sizes["topics"]) or (
-            name in OPTIONAL and name not in arrays
-        ):
+        if name.startswith("lda.") and not sizes["topics"]:
+            continue
+        if name in OPTIONAL and name not in arrays:
             continue
         array, axes = arrays[name], shape.split()
         expected = [sizes.setdefault(*pair) for pair in zip(axes, array.shape, strict=False)]

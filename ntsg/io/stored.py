@@ -1,4 +1,4 @@
-"""Between a file and the objects that its schema's fields name."""
+"""Reading and writing a file of a given schema, and mapping its arrays to objects' fields."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -41,13 +41,13 @@ class Stored:
         return deferred(cls, loaders, **given)
 
     def upgraded(self, version: int) -> "Stored":
-        """In today's format, if these are the contents of a pickle of that version."""
+        """These contents of a pickled model, converted from format `version` to today's."""
         if version > self.schema.version:
             raise BadFileError("the pickle is from a newer version of ntsg; upgrade ntsg")
         if version == self.schema.version:
             return self
         contents = migrations.Contents(self.description, self.arrays, self.checked)
-        return Stored(self.schema, *migrations.upgraded_model(contents, version))
+        return Stored(self.schema, *migrations.upgraded_model(contents))
 
     def verify(self) -> None:
         for name in self.arrays:
@@ -77,19 +77,19 @@ def write(
     unchanged: Guard = nullcontext,
     force: bool = False,
 ) -> None:
-    """`unchanged` guards the file, if any, from which the arrays are mapped."""
+    """Write a file. If the arrays are mapped from another, `unchanged` is that one's guard."""
     check_output(path, schema.kind, force)
 
-    def approve(_: MappedFile) -> None:
+    def check_source() -> None:
         with unchanged():
             pass
 
     entry = {"kind": schema.kind, "version": schema.version, "description": description}
-    container.write(path, entry, arrays, approve)
+    container.write(path, entry, arrays, check_source)
 
 
 def arrays_of(whole: object, schema: Schema) -> dict[str, np.ndarray]:
-    """The arrays that the schema's fields name, but for those of a part that is None."""
+    """The arrays that the schema's fields name, except those of a part that is None."""
 
     def follow(part: Any, name: str) -> Any:
         return None if part is None else getattr(part, name)

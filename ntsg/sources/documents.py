@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ntsg.errors import InputError
 from ntsg.runtime.ranks import ALONE, Ranks
 from ntsg.settings import DEFAULT_READING, Reading
-from ntsg.sources.decoding import read_lines, read_whole
+from ntsg.sources.decoding import read_lines
 from ntsg.sources.objects import given_documents, given_text, rows_of
 from ntsg.sources.paths import Source, resolve
 from ntsg.sources.rank_share import RankShare
@@ -38,7 +38,7 @@ def read_documents(
 ) -> Iterator[Document]:
     """Stream a source's documents. With `keep_blank`, output can line up with input."""
     documents = chain.from_iterable(map(_documents_in, read_contents(source, reading)))
-    return (document for document in documents if keep_blank or not _is_blank(document.text))
+    return (document for document in documents if keep_blank or not document.is_blank)
 
 
 def read_texts(source: Source, reading: Reading = DEFAULT_READING) -> Iterator[str | list[str]]:
@@ -61,10 +61,6 @@ def _documents_in(content: "Content") -> Iterator[Document]:
         return content
     file, fields, parts, is_one_document = content
     if is_one_document:
-        return iter([Document(read_whole(parts, file.label), fields, file.name, 1, True)])
+        return iter([content.as_one_document()])
     lines = enumerate(read_lines(parts, file.label), 1)
     return (Document(line, fields, file.name, number) for number, line in lines)
-
-
-def _is_blank(text: str | list[str]) -> bool:
-    return not text or (isinstance(text, str) and text.isspace())

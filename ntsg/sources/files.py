@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from ntsg.errors import InputError
 from ntsg.settings import Reading
-from ntsg.sources.decoding import read_utf8
+from ntsg.sources.decoding import read_utf8, read_whole
 from ntsg.sources.formats import FORMATS
 from ntsg.sources.index_file import read_index_documents
 from ntsg.sources.json_records import is_json_lines
@@ -32,6 +32,10 @@ class PlainText(NamedTuple):
     parts: Iterator[bytes]  # UTF-8
     is_one_document: bool  # otherwise each line is a document
 
+    def as_one_document(self) -> Document:
+        text = read_whole(self.parts, self.file.label)
+        return Document(text, self.fields, self.file.name, 1, spans_lines=True)
+
 
 Content = PlainText | Iterator[Document]
 
@@ -51,7 +55,7 @@ class FileReader:
             self._table = MetadataTable(Path(reading.metadata), reading.encoding)
         self._pipe_copies: dict[Path, IO[bytes]] = {}
         self._pattern_has_matched = False
-        self._last_name = ""  # of the files that were read
+        self._last_name = ""  # of the latest file that was read, as an example for messages
 
     def contents(self) -> Iterator[Content]:
         """Each file's content, which can be read until the next is asked for."""

@@ -77,11 +77,9 @@ def open_index_file(path: PathLike) -> stored.Stored:
     return contents
 
 
-def read_index_documents(path: PathLike, reading: Reading = DEFAULT_READING) -> Iterator[Document]:
+def read_index_documents(path: PathLike) -> Iterator[Document]:
     """The documents that an index file was made from, blank ones too."""
-    contents = open_index_file(path)
-    check_reading(contents, str(path), reading)
-    return stored_documents(contents)
+    return stored_documents(open_index_file(path))
 
 
 def describe_reading(reading: Reading) -> dict[str, str]:
@@ -94,7 +92,7 @@ def describe_reading(reading: Reading) -> dict[str, str]:
 
 
 def check_reading(contents: stored.Stored, name: str, reading: Reading) -> None:
-    """Refuse a choice of how to read files that came too late to have any effect."""
+    """Refuse a reading setting that the index was not made with, as it could have no effect."""
     for setting, value in describe_reading(reading).items():
         if contents.description["reading"].get(setting) != value:
             raise InputError(
@@ -128,10 +126,8 @@ def stored_documents(contents: stored.Stored) -> Iterator[Document]:
 
 
 def kind_of_document(document: Document) -> int:
-    text = document.text
-    is_list = not isinstance(text, str)
-    is_blank = not text or (isinstance(text, str) and text.isspace())
-    return SPANS_LINES * document.spans_lines | TOKEN_LIST * is_list | BLANK * is_blank
+    is_list = not isinstance(document.text, str)
+    return SPANS_LINES * document.spans_lines | TOKEN_LIST * is_list | BLANK * document.is_blank
 
 
 class Record(NamedTuple):

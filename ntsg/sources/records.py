@@ -57,13 +57,21 @@ class Document(NamedTuple):
     lemmas: Sequence[str] | None = None  # from an annotated file: one for each of text.split(" ")
 
     @property
+    def is_blank(self) -> bool:
+        return not self.text or (isinstance(self.text, str) and self.text.isspace())
+
+    @property
     def origin(self) -> str:
         return self.origin_after(0)
 
     def origin_after(self, line_feeds: int) -> str:
         """The file and line of the place that follows so many of the text's line feeds."""
-        line = self.line + line_feeds * self.spans_lines
-        return f"{self.file}:{line}" if line else self.file
+        return origin_of(self.file, self.line + line_feeds * self.spans_lines)
+
+
+def origin_of(file: str, line: int) -> str:
+    """How a place is cited. A line of 0 means that the format has no lines."""
+    return f"{file}:{line}" if line else file
 
 
 def document_of(
@@ -81,11 +89,17 @@ def is_missing(value: object) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
+def folded_name(name: object) -> str:
+    """A field's name without its case and the spaces around it, which never matter."""
+    return str(name).strip().casefold()
+
+
 def match_name(wanted: str, names: Collection[Any]) -> str | None:
+    """The name among `names` that is `wanted`, exactly if possible and otherwise once folded."""
     if wanted in names:
         return wanted
-    wanted = wanted.strip().casefold()
-    return next((name for name in names if str(name).strip().casefold() == wanted), None)
+    wanted = folded_name(wanted)
+    return next((name for name in names if folded_name(name) == wanted), None)
 
 
 def text_column(names: Collection[Any], text_field: str | None, place: str) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ntsg.errors import InputError
 from ntsg.sources.html_pages import INLINE_TAGS, text_without_html
-from ntsg.sources.records import TEXT_FIELD, Document, document_of, match_name
+from ntsg.sources.records import TEXT_FIELD, Document, document_of, folded_name, match_name
 from ntsg.sources.running_text import RunningText
 from ntsg.sources.streams import Stream
 from ntsg.sources.xml_elements import Element, Text, local_name, read_elements
@@ -49,7 +49,7 @@ class _RecordFinder:
     def __init__(self, label: str, text_field: str | None) -> None:
         self._label, self._is_named = label, text_field is not None
         self._field = text_field or TEXT_FIELD
-        self._name = local_name(self._field).strip().casefold()
+        self._name = folded_name(local_name(self._field))
         self._waiting: list[_Record] = []
         self._first_offsets: dict[Element, int] = {}  # of the first text in each open element
         self._record_names: set[str] = set()  # of the elements that have held texts

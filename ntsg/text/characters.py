@@ -97,6 +97,12 @@ def unicode_pattern(source: str) -> Any:
     return regex.compile(source, regex.VERSION1)
 
 
+def continuation_bytes(utf8: np.ndarray) -> np.ndarray:
+    """The offsets of the bytes 10xxxxxx, which begin no character. An offset in bytes, less the
+    number of these before it, is an offset in characters."""
+    return np.flatnonzero(utf8.view(np.int8) < -0x40)
+
+
 @cache
 def segmenting_table(only_ascii: bool) -> bytes:
     return _table(_SEGMENTING_KINDS, _PUNCTUATION, only_ascii)

@@ -7,9 +7,9 @@ from pathlib import Path
 from ntsg.errors import InputError
 from ntsg.settings import Reading
 from ntsg.sources import read_documents
+from ntsg.sources.delimited import HEADER_SEARCH_ROWS
 
 _DELIMITERS = "\t,; "  # the first of these that the first line has
-_MAX_HEADER_ROW = 20  # any rows above the header are titles
 
 
 def read_lemma_file(path: Path, encoding: str) -> list[tuple[str, str]]:
@@ -24,7 +24,7 @@ def read_lemma_file(path: Path, encoding: str) -> list[tuple[str, str]]:
     delimiter = next((sign for sign in _DELIMITERS if sign in first_line), "\t")
     rows = [(line.origin, _cells(str(line.text), delimiter, line.origin)) for line in lines]
 
-    names = [[cell.lower() for cell in cells] for _, cells in rows[:_MAX_HEADER_ROW]]
+    names = [[cell.lower() for cell in cells] for _, cells in rows[:HEADER_SEARCH_ROWS]]
     header = next((row for row in names if "form" in row and "lemma" in row), None)
     form, lemma = (header.index("form"), header.index("lemma")) if header else (0, 1)
     pairs = []

@@ -17,7 +17,6 @@ from ntsg.text.tokenizer import Tokenizer
 
 Pairs = Iterable[tuple[str, str]]  # of a form and its lemma
 
-_NO_LEMMA = ("", "_", "<unknown>", "@card@")  # as CoNLL-U and TreeTagger write it
 _SEPARATOR_IN_STORED_TABLE = re.compile("[\t\n\r]")
 # A dictionary respells numerals, and has lemmas of several words, which no text would match.
 _NOT_A_PLAIN_WORD = re.compile(r"[-\d\s\ud800-\udfff]")
@@ -25,15 +24,18 @@ _NOT_A_PLAIN_WORD = re.compile(r"[-\d\s\ud800-\udfff]")
 
 class Lemmatizer(ABC):
     def note(self, document: Document) -> None:  # noqa: B027
-        """Called with each document of tokens that is read."""
+        """Called with each document that is read, except those of plain text files."""
 
     def finish_reading(self, ranks: Ranks, has_earlier_lemmas: bool) -> None:  # noqa: B027
         """Called once on every rank, when all the documents have been noted."""
 
     @abstractmethod
     def propose(self, forms: Mapping[str, bool], tokenizer: Tokenizer) -> dict[str, str]:
-        """The lemmas of those forms that have one. Each comes with whether it mostly has a capital
-        within a sentence, which tells German "Essen" from "essen"."""
+        """The lemmas of those forms that have one.
+
+        `forms` says of each whether it mostly has a capital within a sentence, which tells German
+        "Essen" from "essen".
+        """
 
     def public_forms(self, lemmas: Container[str], tokenizer: Tokenizer) -> dict[str, str]:
         """The forms of these lemmas that a model may store even if its corpus lacks them."""
@@ -82,7 +84,7 @@ class DictionaryLemmatizer(Lemmatizer):
 
 
 class TableLemmatizer(Lemmatizer):
-    """Of several pairs with one form, the first holds."""
+    """Takes the lemmas from a list of pairs. If a form has several, the first counts."""
 
     def __init__(self, pairs: Pairs) -> None:
         self._pairs = pairs
@@ -99,7 +101,7 @@ class TableLemmatizer(Lemmatizer):
 
 
 class AnnotationLemmatizer(TableLemmatizer):
-    """Each form takes the lemma that the corpus gives it most often, since a query has none."""
+    """Each form takes its commonest lemma in the corpus, since queries are not annotated."""
 
     def __init__(self) -> None:
         super().__init__([])
@@ -111,9 +113,8 @@ class AnnotationLemmatizer(TableLemmatizer):
 
     def finish_reading(self, ranks: Ranks, has_earlier_lemmas: bool) -> None:
         counts = sum(ranks.gather(self._counts), Counter[tuple[str, str]]())
-        pairs = [pair for pair in counts if pair[1] not in _NO_LEMMA]
-        self._pairs = sorted(pairs, key=lambda pair: (-counts[pair], pair))
-        if not (pairs or has_earlier_lemmas):
+        self._pairs = sorted(counts, key=lambda pair: (-counts[pair], pair))
+        if not (counts or has_earlier_lemmas):
             raise InputError(
                 "lemmas='corpus' needs a CoNLL-U or vertical file with a column of lemmas, and "
                 "this corpus has none; give a language's code, such as lemmas='en' (--lemmas en)"

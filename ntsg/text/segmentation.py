@@ -16,6 +16,7 @@ import numpy as np
 from ntsg.arrays import Offsets
 from ntsg.backends.interner import find_leads, joined
 from ntsg.errors import needing_extra
+from ntsg.text.characters import continuation_bytes
 
 # The letters of those scripts, without their digits and punctuation, as ranges of code points.
 _CJK_RANGES = [
@@ -84,7 +85,7 @@ def spans_without_separators(separated: bytes, starts: Offsets, spans: Offsets) 
     `starts` has the place of each line's first span.
     """
     data = np.frombuffer(separated, np.uint8)
-    continuing = np.flatnonzero(data.view(np.int8) < -0x40)  # the bytes 10xxxxxx
+    continuing = continuation_bytes(data)
     controls = np.flatnonzero(data <= ord("\n"))
     characters, codes = controls - continuing.searchsorted(controls), data[controls]
     separators = characters[codes == ord(_SEPARATOR)]

@@ -169,7 +169,7 @@ def test_an_index_serves_only_its_vocabulary_and_reading(model, index_file):
     with pytest.raises(ValueError, match=r"planted\.index was not made with this fields="):
         ntsg.concordance(model, index_file, "bank", reading=Reading(fields="{year}.txt"))
     with pytest.raises(ValueError, match="not made with this shards="):
-        read_index_documents(index_file, Reading(shards=True))
+        ntsg.concordance(model, index_file, "bank", reading=Reading(shards=True))
 
 
 def with_a_flipped_bit(path, array, byte, copy):

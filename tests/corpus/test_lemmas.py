@@ -105,7 +105,7 @@ def test_queries_read_a_corpus_as_training_did(table, documents, as_lists):
 def test_an_annotated_form_takes_its_commonest_lemma():
     lemmatizer, tokens = AnnotationLemmatizer(), ["Rivers", "rose", "fast"]
     for verb in ("rise", "rose", "rise"):
-        lemmatizer.note(Document(" ".join(tokens), {}, "a", 1, lemmas=["river", verb, "_"]))
+        lemmatizer.note(Document(" ".join(tokens), {}, "a", 1, lemmas=["river", verb, "fast"]))
     corpus = read_corpus([tokens], min_count=1, lemmatizer=lemmatizer)
     assert decoded(corpus) == [["river", "rise", "fast"]]
     assert -1 not in Encoder(corpus.tokenizer, corpus.vocabulary).encode(["Rivers Rose."]).ids

@@ -6,9 +6,9 @@ Each module here takes the contents of one format to those of the next.
 from ntsg.errors import BadFileError
 from ntsg.io.container import MappedFile
 from ntsg.io.migrations import version_1, version_2
-from ntsg.io.migrations.version_2 import Contents
+from ntsg.io.migrations.version_2 import Contents, upgraded_model
 
-RELEASES = {1: "0.1.0", 2: "0.2.0"}  # that wrote each format
+RELEASES = {1: "0.1.0", 2: "0.2.0"}  # the release that wrote each format
 
 __all__ = ["Contents", "read_earlier", "upgraded_model"]
 
@@ -23,14 +23,10 @@ def read_earlier(file: MappedFile) -> Contents:
         )
     if version == 1:
         description, arrays = version_1.upgraded(file)
-        contents, version = Contents(description, arrays, arrays.__getitem__), 2
+        contents = Contents(description, arrays, arrays.__getitem__)
     else:
         file.check_header()
         contents = Contents(dict(file.entry["description"]), file.unchecked, file.checked)
     if kind == "tagging":
         return version_2.upgraded_tagging(contents)
-    return upgraded_model(contents, version)
-
-
-def upgraded_model(contents: Contents, version: int) -> Contents:
-    return version_2.upgraded_model(contents) if version == 2 else contents
+    return upgraded_model(contents)
