@@ -1,6 +1,7 @@
 """A model's parts to and from the file that io/schema.py declares."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
@@ -70,31 +71,42 @@ def unpacked(description: dict[str, Any], arrays: dict[str, np.ndarray], version
     return _assembled(contents.upgraded(version))
 
 
+def _has_contexts(arrays: Mapping[str, np.ndarray]) -> bool:
+    return len(arrays["context.readout"]) > 0
+
+
+def _check_arrays(arrays: Mapping[str, np.ndarray], settings: Settings) -> None:
+    """Raise InputError unless the arrays' shapes agree with each other and with the settings."""
+    topics, stride = settings.topics or 0, padded(settings.dim)
+    tags = topics + 1 if topics else 0  # the last is the background topic
+    sizes = {"topics": topics, "padded_topics": padded(topics), "tags": tags, "stride": stride}
+    check_shapes(MODEL, arrays, sizes)
+    if arrays["context.output_rows"].shape[1] != (stride if _has_contexts(arrays) else 0):
+        raise InputError("its array 'context.output_rows' has the wrong shape or type")
+    # One of these two arrays has a row for every word, and the other is empty.
+    rows = sorted(len(arrays[name]) for name in ("word.low_bytes", "word.unrounded"))
+    has_outputs = "word.outputs" in arrays
+    if rows != [0, len(arrays["word.steps"])] or has_outputs != settings.keep_outputs:
+        raise InputError("its vectors are incomplete")
+
+
 def _assembled(contents: stored.Stored) -> Parts:
     description = contents.description
     settings = Settings.from_keywords(description["settings"])
     constants = Constants(*(description["constants"][field.name] for field in fields(Constants)))
-    topics = settings.topics or 0
-    sizes = {"topics": topics, "padded_topics": padded(topics), "tags": topics and topics + 1}
-    check_shapes(MODEL, contents.arrays, sizes | {"stride": padded(settings.dim)})
-    kept = sorted(len(contents.arrays[f"word.{name}"]) for name in ("low_bytes", "unrounded"))
-    has_contexts = len(contents.arrays["context.readout"]) > 0
-    if contents.arrays["context.output_rows"].shape[1] != padded(settings.dim) * has_contexts:
-        raise InputError("its array 'context.output_rows' has the wrong shape or type")
-    has_outputs = "word.outputs" in contents.arrays
-    if kept != [0, len(contents.arrays["word.steps"])] or has_outputs != settings.keep_outputs:
-        raise InputError("its vectors are incomplete")
+    _check_arrays(contents.arrays, settings)
+
     lemmas = contents.checked(LEMMAS) if LEMMAS in contents.arrays else None
     no_rows = np.empty((0, padded(settings.dim)), np.float32)
     absent = {a.field.split(".")[1]: no_rows for a in KEPT if a.name not in contents.arrays}
-    space = ContextSpace if has_contexts else AbsentSpace
+    space = ContextSpace if _has_contexts(contents.arrays) else AbsentSpace
     return Parts(
         settings,
         constants,
         Tokenizer.from_stored(description["tokenizer"], lemmas),
         contents.part(Vocabulary, "vocabulary"),
         contents.checked("word.is_content"),
-        contents.part(TopicModel, "topics", constants=constants) if topics else None,
+        contents.part(TopicModel, "topics", constants=constants) if settings.topics else None,
         contents.part(WordVectors, "words", **absent),
         contents.checked("topic.vectors"),
         contents.part(space, "space", constants=constants),

@@ -171,12 +171,12 @@ def _vocabulary_of_all_ranks(
     """The vocabulary of all the ranks' text, and the id in it of each of this rank's words."""
     if ranks.size == 1:
         return _choose_vocabulary(words, counts, min_count, known)
-    # A rank adds up the words that hash to it, so that none holds all the rare ones.
+    # Each rank adds up the words that hash to it, so that no rank has to hold all the rare words.
     seen = np.flatnonzero(counts)
     owners = _hashes(Vocabulary.from_words(words.keys(seen), counts[seen]).spellings) % ranks.size
 
     def packed(table: Interner, ids: Offsets, totals: Offsets) -> Vocabulary:
-        """Without the list of words that a vocabulary caches, which is slow to send."""
+        """Words to send. `replace` drops the cached list of strings, which is slow to pickle."""
         return replace(Vocabulary.from_words(table.keys(ids), totals[ids]))
 
     def frequent(parcels: list[Vocabulary]) -> Vocabulary:
@@ -191,7 +191,7 @@ def _vocabulary_of_all_ranks(
 
 def _hashes(spellings: np.ndarray) -> np.ndarray:
     """A number for each of the words that are spelt end to end, the same in every process."""
-    ends = np.flatnonzero(spellings == spellings[-1:])
+    ends = np.flatnonzero(spellings == spellings[-1:])  # every word ends with the same byte
     scrambled = np.arange(256, dtype=np.uint32) ** 3 % 65521
     return np.diff(scrambled[spellings].cumsum(dtype=np.int64)[ends], prepend=0)
 

@@ -91,10 +91,9 @@ class Encoder:
         if second_words is not None:
             spans = hyphenated.split_spans(spans, ids, second_words) if locate else spans
             return Encoded(*insert_second_words(*encoded, second_words[ids])), spans
-        if not tokenizer.searches_within_tokens or not len(
-            unknown := np.flatnonzero(word_of_run < 0)
-        ):
+        if not tokenizer.searches_within_tokens:
             return encoded, spans
+        unknown = np.flatnonzero(word_of_run < 0)
         return self._search_unknown_runs(encoded, spans if locate else None, runs, ids, unknown)
 
     def _search_unknown_runs(

@@ -34,7 +34,7 @@ from ntsg.sources.index_file import (
 from ntsg.sources.paths import Source, corpus_name
 
 CorpusOrIndex = Source | Index
-Advance = Callable[[int], object]  # hears of each further number of tokens that have been read
+Advance = Callable[[int], object]  # is called with the number of tokens in each batch
 
 MAX_NARROW_TOKENS = 1 << 31  # positions below this fit in 32 bits
 _MAX_THREADS = 8  # one thread reads and writes for them all, so more would only hold more batches

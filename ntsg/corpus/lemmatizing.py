@@ -36,7 +36,8 @@ def capital_balances(counted: CountedWords, tokens: Ids, marks: Marks, ends: Off
         cases = CASE_WITHIN_SENTENCE[code_before(marks[block])].astype(np.int64)
         first, last = ends.searchsorted([block.start, block.start + len(cases)])
         cases[ends[first:last] - block.start] = 0  # these tokens begin a document
-        cases[: block.start == 0] = 0
+        if block.start == 0:  # and so does the first of all
+            cases[0] = 0
         np.add.at(balances, counted.word_of[tokens[block]], cases)
     return balances
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ntsg.arrays import group_bounds
+from ntsg.arrays import Ids, group_bounds
 from ntsg.corpus.constants import PHRASE_SAMPLE_TOKENS
 from ntsg.corpus.encoder import Encoder
 from ntsg.corpus.phrase_discovery import discover_phrases
@@ -35,9 +35,10 @@ def with_phrases(
     known: Vocabulary | None = None,
     ranks: Ranks = ALONE,
 ) -> Corpus:
-    """Join the listed `phrases`, then the `known`, however rare, and then those that can be found.
+    """The corpus with each phrase as one token. A phrase's words stay in the vocabulary too.
 
-    A phrase's words stay in the vocabulary too. If `phrases` is False, no new ones are sought.
+    Listed `phrases` have priority, then those of the `known` vocabulary, which are kept however
+    rare they are, and then newly discovered ones. If `phrases` is False, none are discovered.
     """
     listed = () if isinstance(phrases, bool) else phrases
     old, blocks = corpus.vocabulary, _blocks(corpus)
@@ -57,14 +58,7 @@ def with_phrases(
     by_spelling = dict(sorted(added, key=lambda entry: -len(entry[1]))) | inherited
     by_spelling |= {" ".join(old.words[word] for word in words): words for words in found}
     by_spelling = {name: words for name, words in by_spelling.items() if old.table.find(name) < 0}
-    table = np.full((len(by_spelling), 1 + MAX_PHRASE_WORDS), -1, np.int32)
-    gaps = {}
-    for id_, (row, (name, words)) in enumerate(
-        zip(table, by_spelling.items(), strict=True), len(old)
-    ):
-        row[: 1 + len(words)] = id_, *words
-        if name != " ".join(spelt := [old.words[word] for word in words]):
-            gaps[id_] = gaps_in(name, spelt)
+    table, gaps = _candidate_table(by_spelling, old)
     matcher = PhraseMatcher(table, len(old), gaps)
 
     # Count the candidates, and number the words and the frequent phrases anew.
@@ -102,6 +96,17 @@ def with_known_phrases(corpus: Corpus, threads: int) -> Corpus:
     if not (matcher := corpus.vocabulary.matcher):
         return corpus
     return _rewritten(corpus, _blocks(corpus), lambda block: matcher.join(*block), threads)
+
+
+def _candidate_table(phrases: Phrases, vocabulary: Vocabulary) -> tuple[Ids, dict[int, list[int]]]:
+    """The rows and the gaps that `PhraseMatcher` takes, with ids that follow the vocabulary's."""
+    table, gaps = np.full((len(phrases), 1 + MAX_PHRASE_WORDS), -1, np.int32), {}
+    for row, (spelling, word_ids) in enumerate(phrases.items()):
+        id_, words = len(vocabulary) + row, [vocabulary.words[word] for word in word_ids]
+        table[row, : 1 + len(words)] = id_, *word_ids
+        if spelling != " ".join(words):
+            gaps[id_] = gaps_in(spelling, words)
+    return table, gaps
 
 
 def _inherited_phrases(known: Vocabulary, vocabulary: Vocabulary) -> Phrases:

@@ -35,8 +35,8 @@ class PositionSample(NamedTuple):
         if not len(wanted) or not len(tokens):
             return cls(starts[:0], starts)
         first, last = int(wanted[0]), int(wanted[-1]) + 1
-        most_tasks = max(MAX_CURSORS // (last - first), 1)
-        parts = blocks(len(tokens), max(BLOCK, -(-len(tokens) // most_tasks)))
+        max_tasks = max(MAX_CURSORS // (last - first), 1)
+        parts = blocks(len(tokens), max(BLOCK, -(-len(tokens) // max_tasks)))
         cursors = np.zeros((len(parts), last - first), np.int64)
         seed = runtime.kernel_seed(purpose)
 

@@ -14,7 +14,8 @@ _ZEROS_AT_ONCE = 1 << 24  # items
 
 
 class ScratchFile:
-    """A growing vector. It is filled by writes, which report a full disk; a map would crash."""
+    """A growing vector. It is filled by writes, because those raise an error on a full disk,
+    where storing through a memory map would crash the process."""
 
     def __init__(self, dtype: DTypeLike) -> None:
         self._dtype = np.dtype(dtype)
@@ -25,7 +26,7 @@ class ScratchFile:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        # Past the buffer, whose flush would fail a second time on a full disk.
+        # Close the file without flushing its buffer, which on a full disk would fail a second time.
         self._file.raw.close()
 
     def append(self, values: np.ndarray) -> None:

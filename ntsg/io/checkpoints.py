@@ -18,7 +18,7 @@ from ntsg.io.replacement import PathLike, check_writable
 from ntsg.io.schema import CHECKPOINT
 
 SECONDS_BETWEEN_SAVES = 30.0
-GREATEST_SHARE_OF_TIME = 0.1  # that saving may take; large models are saved less often
+GREATEST_SHARE_OF_TIME = 0.1  # spent on saving, so large models are saved less often
 STAGES = ("topics", "embed", "senses")
 
 
@@ -53,7 +53,7 @@ class Checkpoints:
         if not _supports_locks(self.folder):
             # filelock would fall back on a marker file, which outlives a run that is killed.
             logging.getLogger("ntsg").warning(
-                "the file system of %s has no locks; see to it that no other run uses that folder",
+                "the file system of %s has no locks; make sure that no other run uses that folder",
                 self.folder,
             )
             yield
@@ -69,7 +69,7 @@ class Checkpoints:
             yield
 
     def claim(self, **identity: Any) -> None:
-        """Refuse the folder if it holds a run that differs in any of these."""
+        """Record these facts about the run, and refuse the folder if its run differs in any."""
         self.identity |= identity
         for stage in STAGES:
             if not (saved := self._read(stage)):

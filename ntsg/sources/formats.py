@@ -100,7 +100,7 @@ _UNREAD_SIGNATURES = {
     b"\x93NUMPY": "a NumPy array",
 }
 _TAG_LINE = r"[ \t]*+<[^\n]*>[ \t]*+\n\s*+"
-# Two formats look like XML and are none, since they have no single root. In a vertical file, the
+# Two formats look like XML but are not, since they have no single root. In a vertical file, the
 # tags are followed by a token with its columns, or by a sentence with a token on each line.
 _TAGGED_LINES = re.compile(
     rf"""\s*+(?: (?P<vertical> <!--\ \#vrt\  | (?:{_TAG_LINE})++ [^\s<]++ (?:\t[^\t\n<]++)++ \n
@@ -185,8 +185,8 @@ def _markup_format(stream: Stream, beginning: str, reading: Reading) -> str | No
 
 
 def _is_table(beginning: str, suffix: str, text_field: str | None, in_folder: bool) -> bool:
-    """A table declares nothing. So it takes a file with no suffix, as standard input is, or a user
-    who names a column."""
+    """A table has no signature, so one is looked for only if the user named a column, or if the
+    file has no suffix, like standard input."""
     if text_field and suffix != ".txt" and not in_folder:
         return True
     may_be_table = not suffix or text_field is not None

@@ -37,7 +37,7 @@ def has_start_marker(text: str) -> bool:
 
 
 def is_book(stream: Stream, encoding: str) -> bool:
-    # Every plain text is asked this, so the first test is a quick one.
+    # This is called for every plain text, so a quick test for the marker's asterisks comes first.
     return b"*" in stream.head[:_MAX_HEADER_CHARACTERS] and has_start_marker(
         text_beginning(stream, encoding, _MAX_HEADER_CHARACTERS) or ""
     )
@@ -52,12 +52,13 @@ def read_gutenberg(stream: Stream, encoding: str, text_field: str | None) -> Ite
 def books(lines: Iterable[str], label: str) -> Iterator[Document]:
     """Each book of a file, which may hold several that were joined end to end."""
     held: list[str] = []  # the lines since the last marker
-    size = first_line = 0  # of those lines, in characters; and the book's, or 0 outside a book
+    size = 0  # of those lines, in characters
+    first_line = 0  # of the current book, or 0 outside a book
     fields: dict[str, str] = {}
-    has_ended = False  # whether a book has
+    has_ended = False  # whether any book has reached its end marker
     for number, line in enumerate(lines, 1):
         starts = _START.match(line) or _END_OF_SMALL_PRINT.match(line)
-        if starts and first_line and size > _MAX_HEADER_CHARACTERS:  # the last book had no end
+        if starts and first_line and size > _MAX_HEADER_CHARACTERS:  # a book without an end marker
             yield _book(held, fields, first_line)
         if starts:
             header = "\n".join(held)

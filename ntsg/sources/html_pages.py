@@ -59,7 +59,7 @@ def declared_codec(page: bytes) -> str | None:
 
 
 def decode_page(page: bytes, charset: str | None, encoding: str) -> str:
-    """`charset` is what a server or a mail says of the page, which counts before what it says."""
+    """`charset` comes from a server's or a mail's header, and overrules the page's declaration."""
     return decode_leniently(page, named_codec(charset) or declared_codec(page), encoding)
 
 

@@ -98,7 +98,7 @@ class Opener:
                 yield from self._open(File(archive.path, name, label, True), raw, depth)
 
     def _pass_over_or_refuse(self, file: File, error: NotTextError) -> None:
-        """Content alone never passes a file over: it may be a damaged part of the corpus."""
+        """Skip a file only for its suffix. Any other may be a damaged part of the corpus."""
         if not file.in_folder:
             raise InputError(f"{error}; convert it to plain text") from None
         if not is_named_as_unreadable(file.name):

@@ -52,7 +52,8 @@ def list_files(source: Source, reading: Reading = DEFAULT_READING) -> list[Path]
 
 
 def is_read(file: File, mark: str | None) -> bool:
-    """Of ntsg's own files only an index is read, and not in a folder, where its corpus may be."""
+    """Whether a file with this mark is read. Of ntsg's own files only an index is, and only if
+    the user named it: a folder that holds an index may also hold the same text as files."""
     return mark is None or (mark == "index" and not file.in_folder)
 
 

@@ -20,7 +20,8 @@ from ntsg.sources.paths import File, is_pipe
 
 Item = TypeVar("Item")
 
-FILES_PER_RANK = 8  # a file that is more than one such part of a share is divided among all ranks
+# A file is divided among all the ranks if one rank's share could not hold this many of its size.
+FILES_PER_RANK = 8
 LONGEST_LINE = 1 << 20  # bytes; a longer one is divided at a space
 
 
@@ -63,7 +64,7 @@ class RankShare:
         return compress(items, self._turns)
 
     def own_lines(self, parts: Iterable[bytes]) -> Iterator[bytes]:
-        """The same for the lines of a text that cannot be entered in the middle."""
+        """The same for the lines of a text that cannot seek, such as a compressed one."""
         rest = b""
         for part in parts:
             *lines, rest = (rest + part).split(b"\n")

@@ -27,6 +27,7 @@ class Summary:
     """Counts of files, with the first few examples of each kind."""
 
     def __init__(self) -> None:
+        # A kind is a `Reason`, `_LIKE_A_TABLE`, or "as" and the name of a detected format.
         self._counts: Counter[str] = Counter()
         self._examples: defaultdict[str, list[str]] = defaultdict(list)
 

@@ -108,12 +108,14 @@ def _count_and_blocks(stream: Stream) -> tuple[int, Iterator[Block]]:
         )
     fields = first.split()
     key_fields = max((n for n, f in enumerate(fields, 1) if not _NUMBER.fullmatch(f)), default=0)
-    dim = len(fields) - (key_fields or not first[:1].isspace())
+    if not key_fields and not first[:1].isspace():  # the word is itself a number, and not blank
+        key_fields = 1
+    dim = len(fields) - key_fields
     return 0, _text_blocks(chain([first], lines), dim)
 
 
 def _is_text(line: bytes) -> bool:
-    """A binary record that is cut at a line feed's byte can end like a number, but hardly ever."""
+    """Whether a line is a word and decimal numbers. A binary record hardly ever looks like one."""
     fields = line.split()
     has_controls = re.search(rb"[\0-\x08]", b"".join(fields[1:]))
     return len(fields) > 1 and bool(_NUMBER.fullmatch(fields[-1])) and not has_controls

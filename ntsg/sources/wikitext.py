@@ -31,8 +31,9 @@ _BARE_ADDRESS = re.compile(r"https?://[^\s<>\[\]]++")
 _LINE_BREAK_TAG = re.compile(r"</?(?i:br|hr|p|div|li|dd|dt|td|blockquote|center)\b[^<>]*+>")
 _TAG = re.compile(r"</?[a-zA-Z][a-zA-Z0-9]*+(?:\s[^<>=]*+=[^<>]*+|\s*+/?)>")
 _SWITCH = re.compile(r"__[^\W\da-z_]++(?:_[^\W\da-z_]++)*+__")  # such as __NOTOC__
-# A heading over nothing, as "References" now is. Then the marks of headings, lists and rules.
+# A heading with no text under it, such as "References" once the references have been removed.
 _EMPTY_SECTION = re.compile(r"\n==[^\n]*+(?=[\s*#:;]*+(?:\Z|(?<=\n)==(?!=)))")
+# The signs that begin a heading, a list's item or a horizontal rule.
 _LINE_MARKS = re.compile(r"\n(?:[*#:;=][*#:;= ]*+|-{4,}+)")
 _HEADING_END = re.compile(r"==(?<!===)=*+ *+(?=\n)")
 _EMPTY_BRACKETS = re.compile(r" \([ ,;]*+\)")

@@ -98,8 +98,8 @@ def check_segmented(runs: Interner, tokenizer: Tokenizer) -> None:
         raise _unsegmented(*runs.keys(clauses[:1]))
     if share > MAX_QUOTED_CLAUSE_SHARE:
         logging.getLogger("ntsg").warning(
-            "%.0f%% of the text is in a script without spaces, and its words are not found; that "
-            "takes a new model, trained after: pip install 'ntsg[segmentation]'",
+            "%.0f%% of the text is in a script without spaces, and its words are not found; to "
+            "find them, run pip install 'ntsg[segmentation]' and train a new model",
             100 * share,
         )
 

@@ -29,8 +29,9 @@ ALPHANUMERIC_RULE = 1
 WORD_BOUNDARY_RULE = 2
 SEGMENTING_RULE = 3
 
-# Any one of these bytes will do. The interner leaves I and a double S in capitals, since they may
-# stand for the Turkish ı and the German ß. An apostrophe may follow an elided article, as in l'eau.
+# A run needs normalising if it has any of these bytes. The interner leaves I and a double S in
+# capitals, since they may stand for the Turkish ı and the German ß. An apostrophe may follow an
+# elided article, as in l'eau.
 # A carriage return is what `as_line` makes of a line break, as in a word that is hyphenated there.
 BYTES_TO_NORMALIZE = BEYOND_ASCII + b"IS'\r"
 
@@ -81,7 +82,7 @@ class Tokenizer:
         return "".join([f"{form}\t{lemma}\n" for form, lemma in pairs])
 
     def words(self, text: Text) -> list[str]:
-        """The words of a text. A list of tokens is taken as it is, but for lemmas."""
+        """The words of a text. A list of tokens is taken as it is, apart from lemmas."""
         return [word for word, _, _ in self.spans(text)]
 
     def spans(self, text: Text) -> list[tuple[str, int, int]]:

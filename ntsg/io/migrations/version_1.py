@@ -1,4 +1,4 @@
-"""From format 1, of release 0.1.0, to format 2. "It" in the comments here is that release."""
+"""From format 1, of release 0.1.0, to format 2."""
 
 from typing import Any
 
@@ -23,13 +23,16 @@ RENAMED = {
     "words.ngrams": "subword.vectors",
     "topic_vectors": "topic.vectors",
 }
-# Its contexts were not normalized. With `faint_context` this large they are only divided by it.
+# Format 1 did not normalise contexts. With `faint_context` this large, format 2's normalisation
+# only divides by it, and the constants that are multiplied by it below undo that.
 UNNORMALIZED = 100.0
+# Format 2's table of slots has rows for the classes of punctuation, and then the commonest words.
 SLOT_WORDS, MARKS = 1 << 14, 16
-# It weighed four words a side by their distance to the -1.5. The second slot stands in for three.
+# Format 1 weighted four words on each side by distance ** -1.5. Format 2 has two slots on each
+# side, so the second, with this weight, stands in for the outer three words.
 SECOND_SLOT = 0.45
 
-# Version 1 left these to the code of its release.
+# Format 1 stored no constants. These values make later code behave as release 0.1.0 did.
 CONSTANTS = {
     "topic_segment": 512,
     "topic_iterations": 8,
@@ -92,7 +95,8 @@ def upgraded(file: MappedFile) -> tuple[dict[str, Any], Arrays]:
 
 
 def _sparse_topics(old: Arrays) -> Arrays:
-    """It kept every Pr(word | topic). A topic's floor is what most of the rare words have."""
+    """Format 1 stored Pr(word | topic) as a dense table. A topic's floor, which the sparse table
+    leaves out, is the commonest value among the 500 rarest words."""
     table, topical = old["topics.word_given_topic"], old["topics.topical"] > 0
     tallies = (np.unique_counts(column) for column in table[np.flatnonzero(topical)[-500:]].T)
     floors = np.array([tally.values[tally.counts.argmax()] for tally in tallies])
@@ -106,7 +110,8 @@ def _sparse_topics(old: Arrays) -> Arrays:
 
 
 def _context_space(old: Arrays) -> Arrays:
-    """Its context was a bag of the word vectors, a left side and a right side, end to end."""
+    """In format 1, a context joined three vectors: a weighted sum of the word vectors around the
+    target, one for the words on its left, and one for those on its right."""
     codes, (sides, scales) = old["words.codes"], quantized(old["space.sides"][:SLOT_WORDS])
     stride, width = codes.shape[1], sides.shape[1]
     rows = np.zeros((MARKS + len(sides), 2, 2, 2, width), np.int8)  # token, distance, side, block
@@ -127,15 +132,17 @@ def _context_space(old: Arrays) -> Arrays:
 
 
 def _trees(old: Arrays) -> Arrays:
-    """Each of its senses becomes one prototype, which no granularity joins to another. The
-    text's topics no longer weigh in, which changes about three tags in a hundred."""
+    """Each sense of format 1 becomes one prototype, which no granularity merges with another.
+
+    Format 1 also used the text's topics to choose a sense. Without them, about 3% of tags change.
+    """
     starts = np.pad(
         old["inventory.starts"], (0, len(old["counts"]) + 1 - len(old["inventory.starts"])), "edge"
     )
     words = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
     numbers = (np.arange(len(words)) - starts[words]).astype(np.int8)
     ones = np.ones(len(words), "f4")
-    shares = old["inventory.shares"]  # each sense had the whole word in it, whatever its share
+    shares = old["inventory.shares"]
     topics, topic_shares = _main_topics(old["inventory.topics"])
     codes, scales = quantized(old["inventory.signatures"])
     return {
@@ -144,6 +151,7 @@ def _trees(old: Arrays) -> Arrays:
         "prototype.scales": scales,
         "prototype.norms": 0 * ones,
         "prototype.shares": shares,
+        # This cancels the share, because a sense's vector did not depend on its share in format 1.
         "prototype.originality": 1 / shares,
         "prototype.topic_ids": topics,
         "prototype.topic_shares": topic_shares,
@@ -159,7 +167,8 @@ def _trees(old: Arrays) -> Arrays:
 
 
 def _main_topics(shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The five commonest of those that `Sense.topics` showed."""
+    """Each sense's five commonest topics and their shares. As in release 0.1.0, a topic counts if
+    it is the commonest or has a share of at least 0.1."""
     least = np.minimum(shares.max(axis=1, keepdims=True, initial=0), 0.1)
     row, topic = np.divmod(np.flatnonzero(shares >= least), max(shares.shape[1], 1))
     topic = topic[np.lexsort((-shares[row, topic], row))]

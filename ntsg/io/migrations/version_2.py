@@ -30,8 +30,8 @@ class Contents(NamedTuple):
 
 
 def upgraded_tagging(old: Contents) -> Contents:
-    """Its marks are valid as they are, and only record no capitals."""
-    # In place, so that a missing key is still reported.
+    """The arrays need no change: their punctuation bytes say that no token had a capital."""
+    # Updated in place, since `|` would turn the `JsonObject` into a plain dict.
     old.description["settings"].update(lemmas=None, ids=False)
     return old
 
@@ -72,7 +72,10 @@ def upgraded_model(old: Contents) -> Contents:
 
 
 def _origins(old: Contents) -> np.ndarray:
-    """Format 2 did not record them. A row that was found (0) has its share as its prior, unlike
-    one that grew from examples (1). An example itself (2) has a sense, but no share."""
+    """Infer where each prototype came from, which format 2 did not record.
+
+    One that training found (0) has its share as its prior, unlike one that was grown from a user's
+    examples (1). One that is an example itself (2) has a sense, but no share.
+    """
     shares, priors, senses = map(old.checked, ("prototype.shares", "sense.priors", "sense.ids"))
     return np.select([priors == shares, (shares == 0) & (senses >= 0)], [0, 2], 1).astype(np.int8)
