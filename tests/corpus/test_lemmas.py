@@ -51,9 +51,10 @@ def test_forms_are_one_word_in_every_query(lemmas, tmp_path, monkeypatch):
             assert model.count(form) == 15 and np.array_equal(model[form], model["run"])
             assert model.senses(form) == model.senses("run")
         for text in ("Dogs ran", ["dogs", "ran"]):
-            assert [(t.text.lower(), t.sense is None) for t in model.tag(text)] == [
-                (form, t.sense is None)
-                for form, t in zip(("dogs", "ran"), model.tag("dog run"), strict=True)
+            tags = model.tag(text)
+            assert [token.text.lower() for token in tags] == ["dogs", "ran"]
+            assert [(t.topic, t.sense) for t in tags] == [
+                (t.topic, t.sense) for t in model.tag("dog run")
             ]
             assert np.array_equal(model.vector("runs", text), model.vector("run", "dog run"))
     uses = ntsg.concordance(loaded, TEXTS, "runs")

@@ -8,16 +8,14 @@ import lzma
 import random
 import shutil
 import tarfile
-import threading
 import unicodedata
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from thread_ranks import on_ranks
 
 from ntsg.errors import InputError
 from ntsg.io.marks import DRAFT_HEADING
-from ntsg.runtime.ranks import Ranks
 from ntsg.settings import Reading
 from ntsg.sources import read_documents
 from ntsg.sources.documents import read_contents
@@ -126,25 +124,12 @@ def test_ranks_agree_on_the_key_and_count_each_file_once(kind, caplog):
     files = {f"{number}.txt": "word" for number in range(1, 41)}
     source = packed(folder_of(files | {".a": "x", "b.png": b"\x89PNG"}), kind)
     Path("m.csv").write_text(",speech\n" + "".join(f"{n},{n + 1}\n" for n in range(40)))
-    barrier, values = threading.Barrier(2, timeout=30), [None, None]
 
-    class ThreadRanks(Ranks):
-        def __init__(self, rank):
-            self.rank, self.size = rank, 2
-
-        def gather(self, value):
-            values[self.rank] = value
-            barrier.wait()
-            gathered = list(values)
-            barrier.wait()
-            return gathered
-
-    def joined(rank):
-        contents = read_contents(source, Reading(metadata="m.csv"), ThreadRanks(rank))
+    def joined(ranks):
+        contents = read_contents(source, Reading(metadata="m.csv"), ranks)
         return [(c.file.name, c.fields["speech"]) for c in contents if isinstance(c, PlainText)]
 
-    with ThreadPoolExecutor(2) as pool:
-        first, second = pool.map(joined, range(2))
+    first, second = on_ranks(2, joined)
     assert first and second
     assert sorted(first + second) == sorted((name, name.removesuffix(".txt")) for name in files)
     assert len(caplog.messages) == 2 and "passed over 2 files" in caplog.text

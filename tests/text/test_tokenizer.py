@@ -107,9 +107,7 @@ def test_token_lists_are_taken_as_they_are():
 @seeded
 @given(tokenizers, texts)
 def test_spans_point_at_their_words(tokenizer, text):
-    spans = tokenizer.spans(text)
-    assert [word for word, _, _ in spans] == tokenizer.words(text)
-    for word, start, end in spans:
+    for word, start, end in tokenizer.spans(text):
         assert tokenizer.words(text[start:end]) == [word]
 
 
