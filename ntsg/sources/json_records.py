@@ -1,4 +1,4 @@
-"""JSON: an object a line, an array, or objects laid out in any way."""
+"""JSON: an object a line, an array, or objects that each span several lines."""
 
 import codecs
 import json
