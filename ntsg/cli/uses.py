@@ -114,7 +114,7 @@ def _print_json(uses: ntsg.Concordance) -> None:
     """One list, written a use at a time."""
     sys.stdout.write("[")
     for number, use in enumerate(uses):
-        record = use._asdict() | {"name": use.name, "phrase": use.phrase}
+        record = use._asdict() | {"name": use.name, "phrase": use.phrase, "subsense": use.subsense}
         sys.stdout.write(",\n" * bool(number) + json.dumps(record))
     sys.stdout.write("]\n")
 

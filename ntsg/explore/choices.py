@@ -7,7 +7,6 @@ import numpy as np
 
 from ntsg.analysis.collocates import words_beside
 from ntsg.analysis.concordance import Concordance
-from ntsg.arrays import Mask
 from ntsg.corpus.index import are_in_phrases
 from ntsg.explore.addresses import as_where
 from ntsg.model import Model
@@ -16,7 +15,7 @@ from ntsg.queries.lookup import Lookup
 
 class Choice(NamedTuple):
     sense: str = ""
-    branch: str = ""  # of a found sense, whichever sense a correction has given it to
+    branch: str = ""  # the label of a sub-sense, as it was before any correction
     in_phrases: bool = False
     conditions: tuple[tuple[str, str], ...] = ()  # pairs of a field and its value
     collocate: str = ""
@@ -29,14 +28,14 @@ class Choice(NamedTuple):
     def of(self, uses: Concordance, uncorrected: Model) -> Concordance:
         uses = uses.with_fields(self.fields)
         if self.in_phrases:
-            uses = _only(uses, are_in_phrases(uses.places))
+            uses = uses[are_in_phrases(uses.places)]
         if self.conditions:
             uses = uses.where(as_where(self.conditions))
         if self.collocate:
             uses = _with_collocate(uses, self.collocate, self.side)
         if self.branch:
             in_branch = replace(uses, model=uncorrected).with_sense(self.branch)
-            uses = replace(in_branch, model=uses.model)
+            uses = replace(in_branch, model=uses.model, subsense=None)
         if self.sense:
             uses = uses.with_sense(self.sense)
         if self.sample:
@@ -45,15 +44,11 @@ class Choice(NamedTuple):
 
 
 def _with_collocate(uses: Concordance, collocate: str, side: str) -> Concordance:
-    """The uses that a collocate's count is made of."""
+    """The uses that have this collocate, which are those that its count refers to."""
     (word,) = Lookup(uses.model.parts).chosen([collocate])
     has_it = np.zeros(len(uses), bool)
     if side != "right":
         has_it |= (words_beside(uses.corpus, uses.places, -1) == word).any(axis=1)
     if side != "left":
         has_it |= (words_beside(uses.corpus, uses.last_places, 1) == word).any(axis=1)
-    return _only(uses, has_it)
-
-
-def _only(uses: Concordance, kept: Mask) -> Concordance:
-    return replace(uses, places=uses.places[kept], last_places=uses.last_places[kept])
+    return uses[has_it]

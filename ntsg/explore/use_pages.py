@@ -6,6 +6,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 
 from flask import Blueprint, Response, render_template, request
 
+from ntsg.analysis.concordance.listing import COLUMNS
 from ntsg.explore.addresses import (
     condition_arguments,
     download,
@@ -31,7 +32,7 @@ def concordance_page() -> str:
         uses = use_at(current().uses_of(uses.word), number_argument("place"))
     page = page_argument(len(uses), USES_PER_PAGE)
     shown = uses[page.items]
-    values = [row[len(row) - len(uses.keys) :] for row in shown.rows()]
+    values = [row[len(COLUMNS) :] for row in shown.rows()]
     sampled = current().sampled_word(uses.word)
     labels = current().corrections.labels_at(uses.word, shown.places)
     return render_template(
@@ -63,7 +64,7 @@ def document_page() -> str:
     alone = alone.with_fields(_asked_fields())
     (excerpt,) = alone.corpus.excerpts(alone.places, MAX_DOCUMENT_WORDS, alone.last_places)
     (row,) = alone.rows()
-    fields = zip(alone.keys, row[len(row) - len(alone.keys) :], strict=True)
+    fields = zip(alone.keys, row[len(COLUMNS) :], strict=True)
     return render_template(
         "document.html", word=alone.word, use=alone[0], excerpt=excerpt, fields=list(fields)
     )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ntsg.analysis.arguments import whole_number
 from ntsg.analysis.collocates import Collocates, find_collocates
 from ntsg.analysis.groups import By
 from ntsg.analysis.passages import Passage
@@ -12,7 +13,6 @@ from ntsg.analysis.selection import Selection
 from ntsg.analysis.shares import Group
 from ntsg.analysis.uses import WordUses
 from ntsg.corpus.indexing import CorpusOrIndex, index_of
-from ntsg.errors import InputError
 from ntsg.model import Model
 from ntsg.queries.arguments import several
 from ntsg.queries.lookup import Lookup
@@ -107,8 +107,7 @@ def survey(
     ":decade" if it holds dates. A list of them crosses their groups.
     A sense gets at most `passages` of its clearest uses, and as many random ones.
     """
-    if not isinstance(passages, int) or passages < 0:
-        raise InputError(f"passages must be a whole number of at least 0, not {passages!r}")
+    passages = whole_number("passages", passages)
     words, lookup = list(several("words", words)), Lookup(model.parts)
     with model.parts.unchanged():
         ids = lookup.ids(words).tolist()  # an unknown word is refused before any reading

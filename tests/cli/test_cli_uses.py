@@ -29,7 +29,8 @@ def test_the_table_the_json_and_the_csv_have_the_librarys_uses(cli, model, model
     uses = ntsg.concordance(
         model, "news.jsonl", "bank", 0, {"year": "1951.."}, 9, seed=3, sort="right"
     )
-    assert cli(*line, "--json").json == [u._asdict() | {"name": None, "phrase": None} for u in uses]
+    unset = dict.fromkeys(["name", "phrase", "subsense"])
+    assert cli(*line, "--json").json == [use._asdict() | unset for use in uses]
     table = cli(*line)
     assert [row[-2:] for row in table.rows[1:]] == [[u.origin, str(u.fields["year"])] for u in uses]
     assert "a random sample of 9" in table.err

@@ -199,6 +199,17 @@ def test_a_branch_is_kept_with_or_without_the_rest_of_its_sense(model, branched)
             branched.with_senses({"bank": senses})
 
 
+def test_a_concordance_of_a_subsense_shows_its_label_and_probability(model, branched):
+    mixed = [" ".join(use("river", s).split()[:7] + use("money", s).split()[7:]) for s in range(30)]
+    expected = ntsg.concordance(model, mixed, "bank", 1, sort="left")
+    rows = ntsg.concordance(branched, mixed, "bank", "0.1", sort="left")
+    assert {(row.sense, row.subsense, row.label) for row in rows} == {(0, "0.1", "0.1")}
+    assert {row[3] for row in rows[:5].rows()} == {"0.1"}
+    assert_allclose(*([row.probability for row in each] for each in (rows, expected)), atol=1e-5)
+    assert min(row.probability for row in rows) < 0.9  # so that it differs from the parent's
+    assert {row.label for row in ntsg.concordance(branched, mixed, "bank", 0)} == {"0"}
+
+
 def test_branches_divide_their_senses_uses_in_every_listing(branched, tmp_path):
     corpus = OTHERS[:50]
     (found,) = survey(branched, ["bank"], corpus)
