@@ -9,12 +9,12 @@ import ntsg
 from ntsg.analysis.change.accounts import Account
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.inputs import input_files
 from ntsg.cli.output import note, print_json, print_line, print_table
 from ntsg.cli.uses import Where, conditions_of
 from ntsg.errors import InputError
 from ntsg.report.style import cited, percent, rate_range, rounded, share_range, turning_point
 from ntsg.senses.inventory import UNMATCHED_NAME
-from ntsg.sources import list_files
 
 _RANKINGS = ["changes", "names", "frequency_changes", "name_frequency_changes"]
 
@@ -74,7 +74,7 @@ def compare(
     if topics and frequency:
         raise InputError("give --topics or --frequency, not both")
     reading, written = given_reading(flags), [p for p in (output, csv, charts) if p]
-    inputs = [path, *list_files(corpus, reading)]
+    inputs = input_files(flags, corpus, path)
     if written:
         from ntsg.report.changes import TABLES, report_changes
         from ntsg.report.outputs import Outputs

@@ -9,12 +9,12 @@ import ntsg
 from ntsg.analysis.constants import MIN_CHECKED_USES
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.inputs import input_files
 from ntsg.cli.output import note, print_line, print_table
 from ntsg.cli.senses import Granularity
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.report.style import percent, share_range
-from ntsg.sources import list_files
 
 if TYPE_CHECKING:
     from ntsg.analysis.accuracy import Accuracy
@@ -52,9 +52,7 @@ def define(
     if senses is None and (granularity is None or corpus):
         raise InputError("give a file of senses, from `ntsg senses --draft`; or only --granularity")
     reading = given_reading(flags)
-    check_output(
-        output, "model", force, [*([senses] if senses else []), *list_files(corpus or [], reading)]
-    )
+    check_output(output, "model", force, input_files(flags, corpus, senses))
     model = ntsg.load(path)
     granularity = granularity or model.granularity
     model.with_senses(granularity=granularity)  # a wrong one is refused before the work

@@ -8,6 +8,7 @@ from typer import Argument, Option
 import ntsg
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.inputs import input_files
 from ntsg.cli.output import note
 
 
@@ -59,5 +60,6 @@ def report(
         charts=charts,
         chart_format=chart_format,
         force=force,
+        inputs=input_files(flags, corpus, path),
     )
     note(f"wrote {output}" + (f", and tables in {csv}" if csv else ""))

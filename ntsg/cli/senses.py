@@ -11,6 +11,7 @@ import ntsg
 from ntsg.analysis.passages import Passage
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.inputs import input_files
 from ntsg.cli.output import note, print_json, print_line, print_table
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
@@ -18,7 +19,6 @@ from ntsg.io.replacement import replacing
 from ntsg.queries.senses import descendants, in_groups
 from ntsg.report.style import collocate_list, percent, rate_range, rounded, share_range
 from ntsg.senses.inventory import UNMATCHED_NAME
-from ntsg.sources import list_files
 
 if TYPE_CHECKING:
     from ntsg.report.passages import SubsenseSurvey, WordSurvey
@@ -54,7 +54,7 @@ def senses(
             raise FileExistsError(
                 f"{draft} exists; choose another path, or replace it with --force"
             )
-        check_output(draft, "draft", force, [path, *list_files(corpus or [], reading)])
+        check_output(draft, "draft", force, input_files(flags, corpus, path))
     model = ntsg.load(path).with_senses(granularity=granularity)
     inventories = model.senses_batch(words, topn)
     surveys: Sequence[WordSurvey | None] = [None] * len(words)

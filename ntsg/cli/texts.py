@@ -11,6 +11,7 @@ from typer import Option
 import ntsg
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.inputs import input_files
 from ntsg.cli.output import note
 from ntsg.cli.tagged import json_lines, tagged_lines
 from ntsg.errors import InputError
@@ -20,7 +21,7 @@ from ntsg.queries.tokens import TEXTS_AT_ONCE
 from ntsg.runtime.batches import batched, in_batches
 from ntsg.runtime.progress import Meter, Progress
 from ntsg.runtime.threads import available_cores, ordered_map
-from ntsg.sources import list_files, read_documents, read_texts
+from ntsg.sources import read_documents, read_texts
 
 
 class Method(StrEnum):
@@ -66,7 +67,7 @@ def embed(
     from ntsg.cli.matrices import write_dense, write_sparse
 
     reading = given_reading(flags)
-    check_output(output, "matrix", force, [path, *list_files(files, reading)])
+    check_output(output, "matrix", force, input_files(flags, files, path))
     method = method or (Method.blocks if output.suffix.lower() == ".npz" else Method.mean)
     suffix, write = (".npz", write_sparse) if method is Method.blocks else (".npy", write_dense)
     if output.suffix.lower() != suffix:
@@ -81,8 +82,8 @@ def embed(
     width = rows_for([]).shape[1]
     texts = read_texts(files, reading)
     batches = in_batches(rows_for, texts, len, threads)
-    with replacing(output) as draft, Progress(shown=True).stage("embed", None, "texts") as meter:
-        rows = write(draft, _counted(batches, meter), width)
+    with replacing(output) as file, Progress(shown=True).stage("embed", None, "texts") as meter:
+        rows = write(file, _counted(batches, meter), width)
     note(f"wrote {output}: {rows:,} rows of {width:,}")
 
 

@@ -12,11 +12,11 @@ import ntsg
 from ntsg.analysis.passages import on_one_line
 from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
+from ntsg.cli.inputs import input_files
 from ntsg.cli.output import note, printable
 from ntsg.corpus.excerpts import SHOWN_WORDS
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
-from ntsg.sources import list_files
 
 Show = Annotated[
     list[str] | None,
@@ -40,7 +40,7 @@ def index(
 ) -> None:
     """Write one file that stands for a corpus in every query. It holds all the text and fields."""
     reading = given_reading(flags)
-    check_output(output, "index", force, _inputs(path, corpus, flags))
+    check_output(output, "index", force, input_files(flags, corpus, path))
     made = ntsg.index(ntsg.load(path, threads=threads), corpus, reading=reading, progress=True)
     made.save(output, force=force)
     note(f"wrote {output}, which holds the corpus's text and all of its fields")
@@ -75,7 +75,7 @@ def concordance(
         raise InputError("a model holds no text; give a corpus or its index with --corpus")
     reading, conditions = given_reading(flags), conditions_of(where or [])
     if csv:
-        check_output(csv, "table", force, _inputs(path, corpus, flags))
+        check_output(csv, "table", force, input_files(flags, corpus, path))
     model = ntsg.load(path, threads=threads)
     chosen = ntsg.concordance(
         model, corpus, word, sense, conditions, fields=show, context=context, reading=reading
@@ -103,11 +103,6 @@ def conditions_of(given: list[str]) -> dict[str, list[str]] | None:
             raise InputError(f"--where takes FIELD=VALUE, as in country=FIN, not {condition!r}")
         conditions.setdefault(field, []).append(value)
     return conditions or None
-
-
-def _inputs(model: Path, corpus: list[Path], flags: dict[str, Any]) -> list[Path]:
-    reading = given_reading(flags)
-    return [model, *list_files(corpus, reading), *filter(None, [flags.get("metadata")])]
 
 
 def _print_json(uses: ntsg.Concordance) -> None:

@@ -1,6 +1,7 @@
 """One self-contained HTML page on a list of words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from ntsg.analysis.groups import By, keys_of
 from ntsg.corpus.index import Index
@@ -33,17 +34,22 @@ def report(
     charts: PathLike | None = None,
     chart_format: str = "svg",
     force: bool = False,
+    inputs: Sequence[Path] = (),
 ) -> list[WordSurvey]:
     """Write a page with the words' senses, neighbours and maps, and return what it shows.
 
     A `corpus` or an index adds counts, collocates and passages, as in `survey`. `csv` is a folder
     for the same tables, and `charts` one for the charts. Files that do not carry the mark of an
-    earlier report are replaced only with `force`.
+    earlier report are replaced only with `force`. The corpus's files and any other `inputs` are
+    never replaced.
     """
     if keys_of(by) and corpus is None:
         raise InputError("by= (--by) groups the documents of a corpus; give corpus= (--corpus)")
     source = [] if corpus is None else corpus
-    inputs = [] if isinstance(source, Index) else list_files(source, reading)
+    if not isinstance(source, Index):
+        inputs = [*inputs, *list_files(source, reading)]
+    if reading.metadata:
+        inputs = [*inputs, Path(reading.metadata)]
     outputs = Outputs(output, csv, charts, chart_format, force, inputs)
     outputs.check(survey_tables([]))
     surveys = survey(model, words, source, reading=reading, by=by, passages=passages)

@@ -53,6 +53,7 @@ def test_only_force_replaces_a_file_of_the_users(command, model_file, texts, tmp
 def folder(cli, model_file, texts):
     Path("c.txt").write_text("\n".join(texts[:40]))
     Path("m.ntsg").write_bytes(model_file.read_bytes())
+    Path("m.toml").write_text("[bank.money]\nfrom = [0]\n")
 
 
 @pytest.mark.usefixtures("folder")
@@ -86,6 +87,11 @@ READERS = [
     "lda c.txt --stopwords kept -o OUT",
     "lda --gibbslda c.txt kept -o OUT",
     "define m.ntsg kept -o OUT",
+    "define m.ntsg m.toml --corpus c.txt --metadata kept -o OUT",
+    "index m.ntsg c.txt --metadata kept -o OUT",
+    "concordance m.ntsg bank --corpus c.txt --metadata kept --csv OUT",
+    "senses m.ntsg bank --corpus c.txt --metadata kept --draft OUT",
+    "embed m.ntsg c.txt --metadata kept -o OUT",
 ]
 
 
@@ -104,9 +110,23 @@ def test_not_even_force_replaces_an_input(cli, command, link):
 
 
 @pytest.mark.usefixtures("folder")
+@pytest.mark.parametrize(
+    "command", ["report m.ntsg bank --corpus c.txt -o r.html", "compare m.ntsg c.txt --by year"]
+)
+def test_a_reports_tables_never_replace_the_metadata(cli, command):
+    Path("groups.csv").write_text(table := "file,year\nc.txt,1950\n")
+    flags = "--metadata", "groups.csv", "--csv", ".", "--force"
+    assert "one of the inputs" in cli(*command.split(), *flags).refusal
+    assert Path("groups.csv").read_text() == table
+
+
+@pytest.mark.usefixtures("folder")
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's /dev/stdin")
-def test_a_file_on_standard_input_is_an_input():
-    command = [sys.executable, "-m", "ntsg", "train", "-", "-o", "c.txt", "--force"]
+@pytest.mark.parametrize(
+    "arguments", ["train - -o", "index m.ntsg - -o", "senses m.ntsg bank --corpus - --draft"]
+)
+def test_a_file_on_standard_input_is_an_input(arguments):
+    command = [sys.executable, "-m", "ntsg", *arguments.split(), "c.txt", "--force"]
     environment = os.environ | {"PYTHONPATH": str(Path(ntsg.__file__).parents[1])}
     with Path("c.txt").open() as corpus:
         done = subprocess.run(

@@ -11,18 +11,17 @@ from itertools import combinations
 import numpy as np
 import planted
 import pytest
-import typer
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from typer.testing import CliRunner
 
 import ntsg
 from ntsg.analysis.shares import Estimate
-from ntsg.cli import pictures
+from ntsg.cli import app
 from ntsg.report.charts import MAX_ROWS, Chart, Panel
 from ntsg.report.figures import plot
 from ntsg.report.labels import place_labels
 from ntsg.report.maps import Point, WordMap, sense_map, topic_map
 from ntsg.report.page import report
+from ntsg.settings import Reading
 
 ODD_WORDS = ["=SUM(1)", "<script>x</script>", r"$\oops{$", "a;=1+1", "\x1b[31m", "größe", "銀行"]
 
@@ -56,10 +55,7 @@ def read_table(path):
 
 
 def run(*arguments):
-    app = typer.Typer()
-    for command in (pictures.plot, pictures.report):
-        app.command()(command)
-    assert CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).exit_code == 0
+    assert app.run(list(map(str, arguments))) == 0
 
 
 def test_a_sense_lies_among_its_own_neighbours(model):
@@ -154,13 +150,16 @@ def test_the_page_loads_nothing_and_its_policy_allows_its_style(model, tmp_path)
     assert f"default-src 'none'; img-src data:; style-src 'sha256-{digest}'" in page.source
 
 
-def test_outputs_never_replace_the_corpus(model, tmp_path):
+def test_outputs_never_replace_the_corpus_or_its_metadata(model, corpus_file, tmp_path):
     corpus = tmp_path / "senses.csv"
     corpus.write_text("text\nbank\n")
     with pytest.raises(FileExistsError, match="one of the inputs"):
         report(model, ["bank"], tmp_path / "page.html", corpus=corpus, csv=tmp_path)
     with pytest.raises(ValueError, match=r"\.html"):
         report(model, ["bank"], corpus)
+    keywords = {"reading": Reading(metadata=corpus), "csv": tmp_path, "force": True}
+    with pytest.raises(FileExistsError, match="one of the inputs"):
+        report(model, ["bank"], tmp_path / "page.html", corpus=corpus_file, **keywords)
     assert list(tmp_path.iterdir()) == [corpus] and corpus.read_text() == "text\nbank\n"
 
 
