@@ -5,7 +5,7 @@ from these declarations.
 """
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import Field, dataclass, field, fields
 from enum import Flag, auto
 from numbers import Integral, Real
@@ -34,6 +34,13 @@ class Trait(Flag):
 
 
 NO_TRAITS = Trait(0)
+_KIND_NAMES = {
+    bool: "True or False",
+    float: "a number",
+    int: "a whole number",
+    os.PathLike: "a path",
+    str: "a string",
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ class Declaration:
         if self.bounds:
             return self._checked_number(name, value, *self.bounds)
         if not isinstance(value, (str, os.PathLike) if self.kind is os.PathLike else self.kind):
-            raise InputError(f"{name} must be a {self.kind.__name__}, not {value!r}")
+            raise InputError(f"{name} must be {_KIND_NAMES[self.kind]}, not {value!r}")
         if self.choices and value not in self.choices:
             raise InputError(f"{name} must be one of {', '.join(self.choices)}, not {value!r}")
         return value
@@ -66,9 +73,10 @@ class Declaration:
     def _checked_number(self, name: str, value: Any, low: float, high: float) -> Any:
         is_number = isinstance(value, Integral if self.kind is int else Real)
         if not is_number or isinstance(value, bool) or not low <= value <= high:
-            noun = "a whole number" if self.kind is int else "a number"
-            span = f"of at least {low:g}" if high >= 1e9 else f"from {low:g} to {high:,.0f}"
-            raise InputError(f"{name} must be {noun} {span}, not {value!r}")
+            # A bound that nobody would come near is mentioned only to one who has passed it.
+            shows_high = high < 1e9 or (is_number and value > high)
+            span = f"from {low:g} to {round(high):,}" if shows_high else f"of at least {low:g}"
+            raise InputError(f"{name} must be {_KIND_NAMES[self.kind]} {span}, not {value!r}")
         return self.kind(value)
 
 
@@ -88,10 +96,17 @@ class Declared:
     """The base of a frozen dataclass whose fields are all settings. It checks each of them."""
 
     def __post_init__(self) -> None:
-        for spec in fields(self):  # type: ignore[arg-type]
-            value = getattr(self, spec.name)
-            if value is not spec.default:
-                object.__setattr__(self, spec.name, declaration(spec).checked(spec.name, value))
+        vars(self).update(self.checked_keywords(vars(self)))
+
+    @classmethod
+    def checked_keywords(cls, keywords: Mapping[str, Any]) -> dict[str, Any]:
+        """With each setting's value in its plain form. An iterator among them has become a tuple,
+        so these can be used more than once. Unknown names are left for the constructor."""
+        checked = dict(keywords)
+        for spec in fields(cls):  # type: ignore[arg-type]
+            if checked.get(spec.name, spec.default) is not spec.default:
+                checked[spec.name] = declaration(spec).checked(spec.name, checked[spec.name])
+        return checked
 
     @classmethod
     def names(cls, traits: Trait) -> tuple[str, ...]:

@@ -51,8 +51,9 @@ def settle_request(
     source: Any, keywords: Mapping[str, Any], wants_topics: bool
 ) -> tuple[Any, Settings]:
     """The source, to be read from its start, and the settings that the keywords ask for."""
+    keywords = Settings.checked_keywords(keywords)
     if not isinstance(source, Sized) and not keywords.get("ids"):
-        # A mistake in the settings should cost a stream none of its items.
+        # Check the settings before taking any items from a stream, which could not give them again.
         get_backend(Settings.from_keywords(keywords).backend)
     reading = Reading(**{name: keywords[name] for name in FILE_SETTINGS if name in keywords})
     source, has_ids = detect_ids(source, reading)

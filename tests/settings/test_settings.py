@@ -3,6 +3,7 @@ from inspect import signature
 
 import numpy as np
 import pytest
+from interface_helpers import SHORT, train
 
 import ntsg
 from ntsg.settings import Resolved, Settings
@@ -37,13 +38,15 @@ def unread_corpus():
         ({"slices": 100}, "slices"),
         ({"dim": 8, "rank": 9}, "rank"),
         ({"loss": "hinge"}, "loss"),
-        ({"subwords": "yes"}, "subwords"),
+        ({"subwords": "yes"}, "subwords must be True or False"),
         ({"stopwords": "english"}, "stopwords"),
         ({"stopwords": [1, 2]}, "stopwords"),
         ({"threads": 0}, "threads"),
-        ({"seed": -1}, "seed"),
+        ({"seed": -1}, "seed must be a whole number of at least 0,"),
+        ({"seed": 2**63}, "seed must be a whole number from 0 to 9,223,372,036,854,775,807,"),
+        ({"lr": 1e10}, "lr must be a number from 1e-09 to 1,000,000,000,"),
         ({"backend": "cuda"}, "cuda"),
-        ({"checkpoint": 3}, "checkpoint"),
+        ({"checkpoint": 3}, "checkpoint must be a path"),
         ({"encoding": "klingon"}, "encoding"),
         ({"callback": 3}, "callback"),
         ({"loss": "hierarchical"}, "hierarchical"),
@@ -61,6 +64,20 @@ def test_bad_settings_get_one_line_before_any_work(settings, named):
     with pytest.raises(ValueError, match=named) as refusal:
         ntsg.train(unread_corpus(), **settings)
     assert "\n" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("kind_of_corpus", [list, iter])
+def test_stop_words_and_phrases_can_come_from_iterators(kind_of_corpus):
+    corpus = kind_of_corpus([*SHORT, *["river1 river2 bank"] * 9])
+    model = train(corpus, stopwords=iter(["the"]), phrases=iter(["river1 river2"]))
+    assert (model.settings.stopwords, model.settings.phrases) == (("the",), ("river1 river2",))
+
+
+@pytest.mark.parametrize(("name", "pattern"), [("include", "a.*"), ("exclude", "b.*")])
+def test_patterns_can_come_from_an_iterator(name, pattern, tmp_path):
+    (tmp_path / "a.txt").write_text(" ".join(SHORT))
+    (tmp_path / "b.txt").write_text("zebra " * 9)
+    assert "zebra" not in train(tmp_path, **{name: iter([pattern])})
 
 
 def test_numpy_numbers_become_plain_ones():
