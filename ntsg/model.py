@@ -396,7 +396,7 @@ class Model:
             ids = batch.targets.words
             return describe_senses(self.parts, self.backend, ids, batch.static, topn)
 
-        checked_topn(topn)
+        topn = checked_topn(topn)
         check_has_contexts(self.parts.space)
         return concatenated(self._runner.over_words(describe, words, None, None, skip_unknown))
 

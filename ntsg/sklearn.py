@@ -67,7 +67,7 @@ class DocumentVectorizer(TransformerMixin, BaseEstimator):
             raise InputError(f"a pretrained model has no use for {min(unused)}; leave it out")
         elif isinstance(self.pretrained, Model):
             threads = settings.get("threads", self.pretrained.threads)
-            self.model_ = Model(self.pretrained.parts, threads)
+            self.model_ = Model(self.pretrained.parts, threads, self.pretrained.backend.name)
         elif isinstance(self.pretrained, str | os.PathLike):
             self.model_ = load(self.pretrained, threads=settings.get("threads"))
         else:

@@ -11,6 +11,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
 
 import ntsg
+from ntsg.backends import available_backends
 from ntsg.errors import InputError
 from ntsg.sklearn import DocumentVectorizer
 
@@ -37,6 +38,12 @@ def test_a_ready_model_or_its_path(model, model_file):
         np.testing.assert_array_equal(
             vectorizer.fit_transform(texts), model.document_vectors(texts)
         )
+
+
+@pytest.mark.parametrize("backend", available_backends())
+def test_a_ready_model_keeps_its_back_end(model_file, backend):
+    pretrained = ntsg.load(model_file, backend=backend)
+    assert DocumentVectorizer(pretrained).fit([]).model_.backend.name == pretrained.backend.name
 
 
 def test_grid_search_in_worker_processes(texts):

@@ -1,6 +1,7 @@
 """The arguments of queries and of their batch forms, checked and put in one shape."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from itertools import zip_longest
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,11 +17,17 @@ Contexts = Iterable[Context | None] | None
 Spans = Iterable[Span | None] | None
 Query = tuple[Any, Text | None, Span | None]  # a word, its context and its span
 
+_ENDED = object()
+
+
+def is_whole_number(value: object) -> bool:
+    return isinstance(value, int | np.integer) and not isinstance(value, bool)
+
 
 def checked_topn(topn: int) -> int:
-    if not isinstance(topn, int | np.integer) or topn < 0:
+    if not is_whole_number(topn) or topn < 0:
         raise InputError(f"topn must be a whole number of at least 0, not {topn!r}")
-    return topn
+    return int(topn)  # since an unsigned integer of NumPy's could not be negated
 
 
 def word_in_context(given: tuple) -> tuple[Any, Any, Any]:
@@ -49,8 +56,11 @@ def queries(words: Iterable[Any], contexts: Any, spans: Any) -> Iterator[Query]:
     lengths = {name: len(column) for name, column in given.items() if isinstance(column, Sized)}
     if len(set(lengths.values())) > 1:
         raise InputError(f"the lists must have one length, not {lengths}")
-    for row in zip(*given.values(), strict=True):
+    for row in zip_longest(*given.values(), fillvalue=_ENDED):
         named = dict(zip(given, row, strict=True))
+        for name, value in named.items():
+            if value is _ENDED:
+                raise InputError(f"the lists must have one length, but {name} ended first")
         yield query(named["words"], named.get("contexts"), named.get("spans"))
 
 

@@ -46,7 +46,12 @@ class Token(NamedTuple):
 
 
 class _NamedToken(Token):
+    """A token whose sense has a name. It is a subclass so that all tokens unpack as five values."""
+
     name: str | None = None
+
+    def __repr__(self) -> str:
+        return f"Token({', '.join(f'{name}={value!r}' for name, value in self._asdict().items())})"
 
     def _asdict(self) -> dict[str, Any]:
         return super()._asdict() | {"name": self.name}

@@ -8,7 +8,7 @@ from ntsg.arrays import Floats, Ids, indices_in_ranges, offsets_of
 from ntsg.backends.jobs import MAX_SEGMENT
 from ntsg.errors import InputError
 from ntsg.parts import Parts
-from ntsg.queries.arguments import word_in_context
+from ntsg.queries.arguments import is_whole_number, word_in_context
 from ntsg.queries.contextual import InContext
 from ntsg.queries.neighbors import Neighbors, top_indices
 from ntsg.queries.runner import Runner, stacked
@@ -99,7 +99,7 @@ class TopicalWords:
         return np.flatnonzero(topics.word_given_topic[:, topic] >= least)
 
     def _checked(self, topic: int) -> int:
-        if not isinstance(topic, int | np.integer) or not 0 <= topic <= self.topics.count:
+        if not is_whole_number(topic) or not 0 <= topic <= self.topics.count:
             last = self.topics.count
             raise InputError(f"topic must be from 0 to {last} (the stop words'), not {topic!r}")
         return int(topic)

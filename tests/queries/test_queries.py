@@ -16,6 +16,7 @@ from ntsg.backends import available_backends, get_backend
 from ntsg.backends.checked import LIKELIEST_BLOCK
 from ntsg.corpus import Encoder
 from ntsg.corpus.targets import Targets
+from ntsg.errors import InputError
 
 RIVER = "river1 the river2 river3 bank of river4 river5 river6"
 MONEY = RIVER.replace("river", "money")
@@ -139,11 +140,15 @@ def test_subwords_place_an_unseen_word():
         (lambda model: model.most_similar(3), "words"),
         (lambda model: model.most_similar("bank", topn=-1), "topn"),
         (lambda model: model.most_similar("bank", "a bank", negative="the"), "one of"),
+        (lambda model: model.most_similar("bank", topn=True), "topn"),
+        (lambda model: model.topic_words(True), "topic"),
         (lambda model: model.topic_words(99), "topic"),
         (lambda model: model.topic_words(-1), "topic"),
         (lambda model: model.vector_batch("bank"), "words"),
         (lambda model: model.vector_batch(None), "words"),
         (lambda model: model.vector_batch(["bank"], ["a", "b"]), "one length"),
+        (lambda model: model.vector_batch(iter(["bank"]), ["a", "b"]), "words ended first"),
+        (lambda model: model.vector_batch(["bank", "the"], iter(["a"])), "contexts ended first"),
         (lambda model: model.tag(3), "text"),
         (lambda model: model.tag_batch("a bank"), "texts"),
         (lambda model: model.tag_arrays("a bank"), "texts"),
@@ -155,8 +160,21 @@ def test_subwords_place_an_unseen_word():
     ],
 )
 def test_a_malformed_query_is_explained(model, query, named):
-    with pytest.raises(ValueError, match=named):
+    with pytest.raises(InputError, match=named):
         query(model)
+
+
+def test_topn_and_topic_may_be_numpys_integers(model):
+    one, three = np.uint8(1), np.uint8(3)
+    assert model.topic_words(one, three) == model.topic_words(1, 3)
+    found = model.most_similar("bank", topic=one, topn=three)
+    assert found == model.most_similar("bank", topic=1, topn=3)
+
+
+def test_a_token_shows_the_name_of_its_sense(model):
+    token = model.with_senses({"bank": {"lender": [0], "shore": [1]}}).tag(RIVER)[4]
+    fields = f"text='bank', start=25, end=29, topic={token.topic}, sense=1, name='shore'"
+    assert repr(token) == f"Token({fields})"
 
 
 def test_batches_equal_single_queries(model_file, texts):
