@@ -1,5 +1,6 @@
 """The memory and disk that the machine has, and a refusal of a run that needs more."""
 
+import ctypes
 import errno
 import mmap
 import os
@@ -47,13 +48,34 @@ def check_budget(need: ResourceNeeds, words: int, runtime: Runtime) -> None:
     _check_disk(need, runtime.checkpoints.folder)
 
 
-def memory_limits() -> list[tuple[float, str]]:
+def memory_limits() -> list[tuple[int, str]]:
     """The known limits on this process's memory, each with words for a message on its source."""
-    limits: list[tuple[float, str]] = []
-    with suppress(AttributeError, ValueError):
-        limits.append((os.sysconf("SC_PHYS_PAGES") * mmap.PAGESIZE, "this machine has"))
-    limits += [(limit, "its container allows") for limit in cgroups.memory_limits()]
+    limits = [(limit, "its container allows") for limit in cgroups.memory_limits()]
+    if physical := _physical_memory():
+        limits.append((physical, "this machine has"))
     return sorted(limits)
+
+
+class _MemoryStatus(ctypes.Structure):
+    """Windows' MEMORYSTATUSEX."""
+
+    _fields_ = (
+        ("length", ctypes.c_uint32),
+        ("memory_load", ctypes.c_uint32),
+        ("total_physical", ctypes.c_uint64),
+        ("other_sizes", ctypes.c_uint64 * 6),
+    )
+
+
+def _physical_memory() -> int:
+    """The machine's memory in bytes, or zero if the system does not say."""
+    if sys.platform == "win32":
+        status = _MemoryStatus(length=ctypes.sizeof(_MemoryStatus))
+        succeeded = ctypes.WinDLL("kernel32").GlobalMemoryStatusEx(ctypes.byref(status))
+        return status.total_physical if succeeded else 0
+    with suppress(OSError, ValueError):
+        return max(os.sysconf("SC_PHYS_PAGES"), 0) * mmap.PAGESIZE  # it is -1 if unknown
+    return 0
 
 
 def _check_disk(need: ResourceNeeds, checkpoints: Path | None) -> None:

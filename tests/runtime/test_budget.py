@@ -1,4 +1,6 @@
+import ctypes
 import shutil
+import struct
 import sys
 from types import SimpleNamespace
 
@@ -49,7 +51,29 @@ def test_a_run_past_the_containers_memory_names_the_setting(
 def test_a_container_without_a_limit_sets_none(monkeypatch, tmp_path):
     (tmp_path / "memory.max").write_text("max\n")
     monkeypatch.setattr(cgroups, "MOUNT", tmp_path)
-    assert all("machine" in holder for _, holder in budget.memory_limits())
+    ((limit, source),) = budget.memory_limits()
+    assert source == "this machine has" and 1e8 < limit < 1e15
+
+
+@pytest.mark.parametrize(("succeeds", "expected"), [(True, 8 << 30), (False, 0)])
+def test_windows_is_asked_for_its_memory_as_it_documents(succeeds, expected, monkeypatch):
+    def global_memory_status_ex(pointer):
+        """MEMORYSTATUSEX has two numbers of 32 bits and seven of 64. The caller sets the first to
+        its size, and the third is the physical memory."""
+        assert ctypes.string_at(pointer, 4) == struct.pack("=I", 64)
+        ctypes.memmove(pointer, struct.pack("=2I7Q", 64, 50, 8 << 30, *range(6)), 64)
+        return succeeds
+
+    kernel32 = SimpleNamespace(GlobalMemoryStatusEx=global_memory_status_ex)
+    monkeypatch.setattr(ctypes, "WinDLL", {"kernel32": kernel32}.get, raising=False)
+    monkeypatch.setattr(budget, "sys", SimpleNamespace(platform="win32"))
+    assert budget._physical_memory() == expected
+
+
+def test_a_run_past_the_machines_memory_is_refused(no_long_work, monkeypatch):
+    monkeypatch.setattr(budget, "_physical_memory", lambda: 10**6)
+    with pytest.raises(ValueError, match="this machine has 1 MB"):
+        train()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
