@@ -1,6 +1,7 @@
 """What only a real process can show: signals, forks and a fresh interpreter."""
 
 import multiprocessing
+import os
 import signal
 import sys
 import threading
@@ -12,7 +13,7 @@ from interface_helpers import ask_everything, assert_same_parameters, output_of,
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import ntsg
-from ntsg.queries import neighbors
+from ntsg.queries import similar
 from ntsg.runtime.progress import Meter
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and fork")
@@ -111,22 +112,23 @@ def test_a_forked_child_queries_and_trains(model_file, texts):
 
 @pytest.mark.parametrize("name", ["ntsg", "ppmi-svd"])
 def test_one_thread_means_no_other_thread_and_a_serial_blas(name, monkeypatch):
-    seen, search = [], neighbors.search
+    in_training, in_queries, search = [], [], similar.search
 
     def blas_threads():
         return {pool["num_threads"] for pool in threadpool_info() if "numpy" in pool["filepath"]}
 
     def watched_search(*arguments):
-        seen.append(blas_threads())
+        in_queries.append(blas_threads())
         return search(*arguments)
 
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)  # on one core, BLAS would need no limit
     monkeypatch.setattr(threading.Thread, "start", lambda self: pytest.fail("started a thread"))
-    monkeypatch.setattr(Meter, "advance", lambda *_: seen.append(blas_threads()))
-    monkeypatch.setattr(neighbors, "search", watched_search)
+    monkeypatch.setattr(Meter, "advance", lambda *_: in_training.append(blas_threads()))
+    monkeypatch.setattr(similar, "search", watched_search)
     with threadpool_limits(2, "blas"):
         before = blas_threads()
         model = train(model=name, threads=1)
-        model.most_similar("bank")
         model.most_similar_batch(["bank"] * 600)
         assert blas_threads() == before
-    assert set().union(*seen) <= {1}
+    assert in_training and in_queries
+    assert set().union(*in_training, *in_queries) <= {1}
