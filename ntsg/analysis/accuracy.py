@@ -11,7 +11,7 @@ import numpy as np
 from ntsg.analysis import constants
 from ntsg.analysis.shares import wilson_interval
 from ntsg.arrays import Floats, Mask, Offsets, unit
-from ntsg.definitions.fitting import DefinedWord, Uses, fit_word, probabilities
+from ntsg.definitions.fitting import DefinedWord, EncodedUses, fit_word, probabilities
 from ntsg.definitions.prototypes import Evidence
 from ntsg.model import Model
 from ntsg.senses.inventory import EXAMPLE
@@ -70,24 +70,24 @@ def cross_validate(model: Model, word: DefinedWord) -> Validation | None:
     given = word.given
     truth = np.repeat(np.arange(len(given.names)), [own.sum() for own in given.checked])
     pairs = zip(given.evidence, given.checked, strict=True)
-    by_sense = [Uses(evidence.examples, evidence.cases).take(own) for evidence, own in pairs]
-    checked = Uses(*map(np.concatenate, zip(*by_sense, strict=True)))
+    by_sense = [EncodedUses(evidence.examples, evidence.cases).take(own) for evidence, own in pairs]
+    checked = EncodedUses(*map(np.concatenate, zip(*by_sense, strict=True)))
     # The examples are in the order of their senses, so each fold gets its part of every sense.
-    folds, verdicts = np.arange(count) % constants.FOLDS, np.empty_like(truth)
+    folds, predicted = np.arange(count) % constants.FOLDS, np.empty_like(truth)
     for fold in range(constants.FOLDS):
-        verdicts[folds == fold] = _held_out_senses(model, word, checked.take(folds == fold))
+        predicted[folds == fold] = _held_out_senses(model, word, checked.take(folds == fold))
 
     def accuracy(among: Mask) -> Accuracy:
-        return Accuracy(int((verdicts == truth)[among].sum()), int(among.sum()))
+        return Accuracy(int((predicted == truth)[among].sum()), int(among.sum()))
 
     return Validation(
         accuracy(np.ones(count, bool)),
         {name: accuracy(truth == sense) for sense, name in enumerate(given.names)},
-        {name: accuracy(verdicts == sense) for sense, name in enumerate(given.names)},
+        {name: accuracy(predicted == sense) for sense, name in enumerate(given.names)},
     )
 
 
-def _held_out_senses(model: Model, word: DefinedWord, tested: Uses) -> Offsets:
+def _held_out_senses(model: Model, word: DefinedWord, tested: EncodedUses) -> Offsets:
     """The likeliest sense of each of these examples, when the word is defined without them."""
     given, model_constants = word.given, model.parts.constants
     evidence = [_without(own, tested.contexts) for own in given.evidence]
@@ -101,12 +101,15 @@ def _held_out_senses(model: Model, word: DefinedWord, tested: Uses) -> Offsets:
     step = len(word.places) // constants.FITTED_USES_PER_FOLD + 1
     sample = word.uses.take(slice(None, None, step))
     definition = fit_word(given, word.clusters, sample, model_constants, model.backend)
-    found = probabilities(given.found, definition, tested, model_constants, model.backend)
-    return np.array([*senses, len(evidence)])[found.argmax(axis=1)]
+    posteriors = probabilities(given.found, definition, tested, model_constants, model.backend)
+    return np.array([*senses, len(evidence)])[posteriors.argmax(axis=1)]
 
 
 def _without(evidence: Evidence, contexts: Floats) -> Evidence:
-    """Less every copy of these examples: one may also have been chosen, or be in a kept sense."""
+    """The evidence without these examples or any copy of them.
+
+    A checked example may also be listed as a chosen one, or be a prototype of a kept sense.
+    """
 
     def are_others(directions: Floats) -> Mask:
         return (directions @ unit(contexts).T).max(axis=1) < _SAME_EXAMPLE

@@ -21,8 +21,8 @@ class Collocate(NamedTuple):
     Attributes:
         word: The collocate.
         count: How many of the headword's uses have it on this side.
-        log_dice: The strength of the association, at most 14. One less means that the two words
-            meet half as often.
+        log_dice: The strength of the association, at most 14. One point less means that the two
+            words occur together half as often.
         phrase: The two words as most of those uses have them, "bridge the gap", or else "bridge …
             gap".
     """
@@ -57,7 +57,7 @@ def find_collocates(
         windows = np.empty((len(places), COLLOCATE_WINDOW), np.int32)
         for block in blocks(len(places), _PLACES_AT_ONCE):
             windows[block] = words_beside(index, places[block], direction)
-        sides.append(_best(index, headword, windows, documents, direction, topn))
+        sides.append(_top_collocates(index, headword, windows, documents, direction, topn))
     return Collocates(*sides)
 
 
@@ -76,7 +76,7 @@ def words_beside(index: Index, places: Offsets, direction: int) -> Ids:
     return np.where(is_end.cumsum(axis=1) > 0, -1, ids)
 
 
-def _best(
+def _top_collocates(
     index: Index, headword: str, windows: Ids, documents: Offsets, direction: int, topn: int
 ) -> list[Collocate]:
     spellings = index.encoder.vocabulary.words

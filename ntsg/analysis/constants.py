@@ -21,13 +21,13 @@ MAX_BIGRAM_OVERLAP = 0.3  # a passage that shares more with one already chosen i
 
 # Collocates
 COLLOCATE_WINDOW = 3  # words on each side, enough for "bridge the gap"
-MIN_COLLOCATE_COUNT = 3  # with two, the small senses of three Wikipedia words listed accidents
-MIN_COLLOCATE_DOCUMENTS = 2  # so that one text's habit is not taken for the language's
+MIN_COLLOCATE_COUNT = 3  # with two, the lists of small senses fill with chance pairs
+MIN_COLLOCATE_DOCUMENTS = 2  # so that a phrase which one document repeats is not listed
 LISTED_COLLOCATES = 6  # on each side
 
 # The review of defined senses
 MIN_CHECKED_USES = 20  # with fewer, the interval of an accuracy can be over 40 points wide
 FOLDS = 10  # of the cross-validation
 FITTED_USES_PER_FOLD = 500  # of the corpus, to which each fold's priors are fitted
-MIN_USES_OF_MISSING_SENSE = 5
-MISSING_SENSE_NEIGHBORS, MISSING_SENSE_PASSAGES = 6, 2
+MIN_USES_OF_MISSING_SENSE = 5  # for a cluster of unmatched uses to be suggested as a sense
+MISSING_SENSE_NEIGHBORS, MISSING_SENSE_PASSAGES = 6, 2  # that are shown for each such cluster

@@ -28,6 +28,7 @@ def split_by(by: str) -> tuple[str, str | None]:
 
 
 def is_lacking(label: str) -> bool:
+    """Whether this group is for documents with a missing value or an unclear date."""
     return MISSING in label or UNCLEAR in label
 
 
@@ -47,7 +48,7 @@ class Grouping:
         return " / ".join(key.label(document) for key in self._keys)
 
     def checked(self, documents: Iterable[Document]) -> Iterable[Document]:
-        """Pass the documents on, and raise at their end if a key gave not one of them a group."""
+        """Pass the documents on, and raise at their end if some key fitted none of them."""
         for key in self._keys:
             documents = key.checked(documents)
         return documents
@@ -69,6 +70,7 @@ class Condition:
 
 
 def labels_of(given: Any) -> list[str]:
+    """One value or several, as a list of labels."""
     is_several = isinstance(given, Iterable) and not isinstance(given, str)
     return [str(label) for label in (given if is_several else [given])]
 
@@ -87,7 +89,7 @@ def covering(wanted: Sequence[str], label: str) -> str | None:
 def _is_within(label: str, first: str, last: str) -> bool:
     """Numbers are compared as numbers, dates as dates, and the rest in their natural order.
 
-    Either end may be empty. "1989" as the last also has "1989-12".
+    Either end may be empty. A range that ends with "1989" includes "1989-12".
     """
     ends = [end for end in (first, last) if end]
     are_dates, are_numbers = all(map(is_only_a_date, ends)), all(map(_is_number, ends))
@@ -133,6 +135,8 @@ def _end_of_range(date: str) -> tuple[Day, Day]:
 
 
 class _Key:
+    """One key of `by`, such as "party" or "date:decade"."""
+
     def __init__(self, by: str, corpus_name: str) -> None:
         self.field, self.period = split_by(by)
         self._corpus_name = corpus_name
@@ -144,6 +148,7 @@ class _Key:
         return (period_of(value, self.period) or UNCLEAR) if self.period else value
 
     def checked(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """Pass the documents on, and raise at their end if none of them had a usable value."""
         documents = iter(documents)
         fields: dict[str, None] = {}
         example = ""

@@ -14,7 +14,7 @@ from ntsg.analysis.uses import WordUses
 from ntsg.arrays import Floats, Offsets, unit
 from ntsg.corpus.indexing import CorpusOrIndex
 from ntsg.definitions.examples import Definitions
-from ntsg.definitions.fitting import DefinedWord, fit_definitions, probabilities, with_defined
+from ntsg.definitions.fitting import DefinedWord, fit_definitions, probabilities
 from ntsg.definitions.prototypes import clusters_of
 from ntsg.model import Model
 from ntsg.queries.neighbors import describing_words
@@ -93,16 +93,28 @@ def review(
     A word also gets `to_check` random uses, to be labelled and given back as `Checked` examples.
     """
     with model.parts.unchanged():
-        words = fit_definitions(model.parts, model.backend, senses, corpus, reading, model.threads)
-        parts = replace(model.parts, inventory=with_defined(model.parts.inventory, words))
-        defined = Model(parts, model.threads, model.backend.name)
+        defined, words = define_senses(model, senses, corpus, reading)
         with words[0].index.unchanged() if words and words[0].index else nullcontext():
             return defined, [_review(defined, word, passages, shown, to_check) for word in words]
 
 
-def doubts(found: Floats, contexts: Floats) -> Floats:
-    """For each use, how much a label would teach, given the probabilities of its senses."""
-    second_likeliest = np.sort(found[:, :-1] if found.shape[1] > 2 else found, axis=1)[:, -2]
+def define_senses(
+    model: Model,
+    senses: Definitions,
+    corpus: CorpusOrIndex | None,
+    reading: Reading = DEFAULT_READING,
+) -> tuple[Model, list[DefinedWord]]:
+    """`model.with_senses(senses, corpus)`, and what each word's senses were fitted to."""
+    parts, backend, threads = model.parts, model.backend, model.threads
+    inventory, words = fit_definitions(parts, backend, senses, corpus, reading, threads)
+    return Model(replace(parts, inventory=inventory), threads, backend.name), words
+
+
+def doubts(posteriors: Floats, contexts: Floats) -> Floats:
+    """How informative a label for each use would be: the probability of its second sense."""
+    # "None of these" is the rival only of a word's single sense.
+    rivals = posteriors[:, :-1] if posteriors.shape[1] > 2 else posteriors
+    second_likeliest = np.sort(rivals, axis=1)[:, -2]
     # A use whose context says little is doubtful too, but labelling it would teach nothing.
     return second_likeliest * np.vecdot(contexts, contexts)
 
@@ -114,11 +126,11 @@ def _review(
     validation, checked = cross_validate(model, word), checked_count(word)
     if word.index is None:
         return WordReview(spelling, validation, [], [], {}, checked, {})
-    found = probabilities(
+    posteriors = probabilities(
         word.given.found, word.definition, word.uses, model.parts.constants, model.backend
     )
-    doubt = doubts(found, word.uses.contexts)
-    doubtful = _passages(word, np.argsort(-doubt, kind="stable")[:passages], found.max(axis=1))
+    doubt = doubts(posteriors, word.uses.contexts)
+    doubtful = _passages(word, np.argsort(-doubt, kind="stable")[:passages], posteriors.max(axis=1))
 
     uses = WordUses(model, Selection.of(word.index), word.given.id)
     by_sense = {
@@ -129,7 +141,8 @@ def _review(
         )
         for sense, name in enumerate([*word.given.names, UNMATCHED_NAME])
     }
-    candidates, drawn = _missing_senses(model, word, found), _uses_to_check(word, uses, to_check)
+    candidates = _missing_senses(model, word, posteriors)
+    drawn = _uses_to_check(word, uses, to_check)
     return WordReview(spelling, validation, doubtful, candidates, by_sense, checked, drawn)
 
 
@@ -157,9 +170,9 @@ def _uses_to_check(word: DefinedWord, uses: WordUses, wanted: int) -> dict[str, 
     }
 
 
-def _missing_senses(model: Model, word: DefinedWord, found: Floats) -> list[Candidate]:
+def _missing_senses(model: Model, word: DefinedWord, posteriors: Floats) -> list[Candidate]:
     """Clusters among the uses that are "none of these"."""
-    unmatched = np.flatnonzero(found.argmax(axis=1) == found.shape[1] - 1)
+    unmatched = np.flatnonzero(posteriors.argmax(axis=1) == posteriors.shape[1] - 1)
     if len(unmatched) < constants.MIN_USES_OF_MISSING_SENSE:
         return []
     parts, (contexts, cases) = model.parts, word.uses.take(unmatched)
@@ -178,9 +191,10 @@ def _missing_senses(model: Model, word: DefinedWord, found: Floats) -> list[Cand
     for label in np.argsort(-sizes, kind="stable"):
         if sizes[label] >= constants.MIN_USES_OF_MISSING_SENSE:
             nearest = unmatched[np.argsort(-scores[:, label] * (labels == label))]
-            passages = _passages(word, nearest[: constants.MISSING_SENSE_PASSAGES], found[:, -1])
+            shown = nearest[: constants.MISSING_SENSE_PASSAGES]
+            passages = _passages(word, shown, posteriors[:, -1])
             spellings = [parts.vocabulary.words[neighbor] for neighbor in neighbors[label]]
-            candidates.append(Candidate(float(sizes[label] / len(found)), spellings, passages))
+            candidates.append(Candidate(float(sizes[label] / len(posteriors)), spellings, passages))
     return candidates
 
 

@@ -9,14 +9,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from ntsg.analysis.groups import By, Condition, Grouping, group_order, keys_of, split_by
+from ntsg.analysis.groups import By, Condition, Grouping, group_order, is_lacking, keys_of, split_by
 from ntsg.arrays import Ids, Mask, Offsets, group_bounds, offsets_of, ragged_indices
 from ntsg.corpus.index import Index
 from ntsg.lazy import cached_property
 from ntsg.sources import Document
 
 _TOKENS_AT_ONCE = 1 << 19
-_RECORDS_LISTED = 1000  # whose fields a message names, when a key is none of them
+_RECORDS_LISTED = 1000  # the error for an unknown key lists the fields of this many records
 
 
 class _RecordLabels:
@@ -42,14 +42,14 @@ class _RecordLabels:
         return group_of_record[alike], labels
 
 
-_known_labels: WeakKeyDictionary[Index, dict[tuple, _RecordLabels]] = WeakKeyDictionary()
+_label_cache: WeakKeyDictionary[Index, dict[tuple, _RecordLabels]] = WeakKeyDictionary()
 
 
 def group_documents(index: Index, by: By, documents: Offsets) -> tuple[Ids, list[str]]:
     """Each of these documents' group, and the groups' labels in their natural order."""
     if not (keys := tuple(keys_of(by))):
         return np.zeros(len(documents), np.int32), [""] * bool(len(documents))
-    known = _known_labels.setdefault(index, {})
+    known = _label_cache.setdefault(index, {})
     if keys not in known:
         known[keys] = _RecordLabels(index, keys)
     return known[keys].groups_of(index, index.record_ids[documents])
@@ -58,10 +58,11 @@ def group_documents(index: Index, by: By, documents: Offsets) -> tuple[Ids, list
 def _check_key(index: Index, key: str) -> None:
     """Raise if a key gives no document of the whole index a group."""
     grouping, alike = Grouping(key, index.corpus_name), index.alike_records([split_by(key)[0]])
+    # Records with the same value have the same label, so only the first of each is read.
     is_read = alike == np.arange(len(alike))
     is_read[:_RECORDS_LISTED] = True
     for record in grouping.checked(index.records(np.flatnonzero(is_read))):
-        if not group_order(grouping.label(record))[0]:
+        if not is_lacking(grouping.label(record)):
             break
 
 
@@ -76,7 +77,7 @@ def satisfying(index: Index, where: Mapping[str, Any] | None, documents: Offsets
     """Whether each of these documents has the values that `where` asks for."""
     condition = Condition({} if where is None else where, index.corpus_name)
     groups, labels = group_documents(index, list(where or ()), documents)
-    # Documents with the same labels have the same verdict, so one of them stands for all.
+    # Documents with the same labels give the same result, so only one of them is tested.
     examples = np.empty(len(labels), np.int64)
     examples[groups] = documents
     records = index.records(index.record_ids[examples])
@@ -148,7 +149,7 @@ class Selection:
         return named_fields(record, self.keys)
 
     def blocks(self) -> list[slice]:
-        """Ranges of documents, each worth a task."""
+        """Ranges of documents, each with enough tokens for one task."""
         return [slice(*b) for b in pairwise(group_bounds(offsets_of(self.sizes), _TOKENS_AT_ONCE))]
 
     def positions_in(self, documents: np.ndarray | slice) -> Offsets:

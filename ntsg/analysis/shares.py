@@ -78,8 +78,8 @@ class Group(NamedTuple):
 def adjusted(probabilities: Floats, priors: Floats, groups: np.ndarray) -> Floats:
     """The uses' probabilities under their own group's shares, in place of the training text's.
 
-    This is the EM for prior shift of Saerens, Latinne and Decaestecker (2002). A use that is
-    likeliest "none of these", the last column, counts wholly as that, and the others not at all.
+    This is the EM for prior shift of Saerens, Latinne and Decaestecker (2002). A use whose
+    likeliest label is "none of these", the last column, gets probability 1 there, and the rest 0.
     """
     has_sense = probabilities.argmax(axis=1) < len(priors)
     likelihoods, groups = (probabilities[has_sense, :-1] / priors).T.copy(), groups[has_sense]
@@ -213,9 +213,12 @@ def mean_estimates(
     means = np.bincount(groups, shares * values, group_count)
     influences = (values - means[groups]) * shares / np.maximum(1 - shares, 1e-9)
     variances = np.bincount(groups, influences**2, group_count) * (1 - 1 / np.maximum(sizes, 1))
-    reaches = quantile(np.maximum(sizes - 1, 1)) * np.sqrt(variances)
-    rows = zip(sizes.tolist(), means.tolist(), reaches.tolist(), strict=True)
-    return [Estimate(m, m - reach, m + reach) if size > 1 else None for size, m, reach in rows]
+    half_widths = quantile(np.maximum(sizes - 1, 1)) * np.sqrt(variances)
+    rows = zip(sizes.tolist(), means.tolist(), half_widths.tolist(), strict=True)
+    return [
+        Estimate(m, m - half_width, m + half_width) if size > 1 else None
+        for size, m, half_width in rows
+    ]
 
 
 def quantile(freedom: np.ndarray | float) -> np.ndarray:

@@ -45,7 +45,7 @@ def sense_probabilities(model: Model, index: Index, word: int, places: Offsets) 
 
 
 class BranchUses(NamedTuple):
-    """A value for each of some uses."""
+    """For each of some uses, whether it has one sub-sense, and that sub-sense's probability."""
 
     has_branch: Mask
     probabilities: Floats
@@ -87,13 +87,17 @@ def _posteriors(model: Model, index: Index, places: Offsets) -> Iterator[tuple[s
     return ordered_map(judge, blocks(len(places), _PLACES_AT_ONCE), threads)
 
 
-class Shown(NamedTuple):
+class ChosenUse(NamedTuple):
     use: int
     excerpt: Excerpt
 
 
 class WordUses:
-    """A use is named by its number in `places`. Sense number `len(senses)` is "none of these"."""
+    """A word's uses with their senses.
+
+    The methods refer to a use by its index in `places`. The sense after the word's last one is
+    "none of these".
+    """
 
     def __init__(
         self, model: Model, selection: Selection, word: int, places: Offsets | None = None
@@ -150,7 +154,7 @@ class WordUses:
 
     def clearest(
         self, uses: Offsets, probabilities: Floats, wanted: int, unlike: Floats | float = 0.0
-    ) -> list[Shown]:
+    ) -> list[ChosenUse]:
         """The most typical of these uses that differ in their words and, if they can, in origin.
 
         `probabilities` has a value for every use of the word. A use is typical if its context is
@@ -166,7 +170,7 @@ class WordUses:
         centre = weights @ contexts / weights.sum() - unlike
         ranks = (contexts @ centre).argsort().argsort() + 1  # unlike the scores, free of scale
 
-        chosen: list[tuple[Shown, set[tuple[str, str]]]] = []
+        chosen: list[tuple[ChosenUse, set[tuple[str, str]]]] = []
         for shown, words in self._candidates(uses, weights * np.sqrt(ranks), wanted):
             bigrams = set(pairwise(words))
             if not any(_are_near_copies(bigrams, earlier) for _, earlier in chosen):
@@ -177,22 +181,22 @@ class WordUses:
 
     def _candidates(
         self, uses: Offsets, clarity: np.ndarray, wanted: int
-    ) -> Iterator[tuple[Shown, list[str]]]:
-        """Uses with their words, the clearest first. Their texts are read a few at a time, and each
-        few are reordered to favour running text over fragments and lists."""
-        order = self._best_in_turn(uses, clarity)
+    ) -> Iterator[tuple[ChosenUse, list[str]]]:
+        """Uses with their words, the clearest first. Their texts are read in small batches, and
+        each batch is reordered to favour running text over fragments and lists."""
+        order = self._best_across_documents(uses, clarity)
         size = constants.CANDIDATES_PER_PASSAGE * wanted
         for block in blocks(min(len(order), constants.MAX_READING_ROUNDS * size), size):
             own = uses[order[block]]
             excerpts = self.index.excerpts(self.places[own])
             words = [self.model.tokenizer.words("".join(excerpt[:3])) for excerpt in excerpts]
             fullness = [min(len(set(each)) / constants.FULL_PASSAGE_WORDS, 1) for each in words]
-            for best in self._best_in_turn(own, clarity[order[block]] * fullness):
-                yield Shown(own[best], excerpts[best]), words[best]
+            for best in self._best_across_documents(own, clarity[order[block]] * fullness):
+                yield ChosenUse(own[best], excerpts[best]), words[best]
 
-    def _best_in_turn(self, uses: Offsets, scores: np.ndarray) -> Offsets:
-        """The order of falling scores, except that no document has a second turn before another
-        has had its first."""
+    def _best_across_documents(self, uses: Offsets, scores: np.ndarray) -> Offsets:
+        """The order of falling scores, except that every document's best use comes before any
+        document's second best, and so on."""
         order = np.argsort(-scores, kind="stable")
         return order[_round_robin(self.documents[uses[order]])]
 

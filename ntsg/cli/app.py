@@ -52,7 +52,7 @@ def named_command(arguments: Sequence[str]) -> str | None:
 
 
 def import_command(arguments: Sequence[str]) -> None:
-    """Import what these arguments will need, as far as every run of their command does."""
+    """Import the module of the command that is named, or those of all commands if none is."""
     only = named_command(arguments)
     for name in [only] if only else MODULES:
         command_function(name)
@@ -98,15 +98,15 @@ def main() -> None:
     status = run(expand_wildcards(sys.argv[1:]) if sys.platform == "win32" else None)
     with suppress(OSError):  # or Python would meet a closed pipe or a full disk again at exit
         sys.stdout.close()
-    gc.freeze()  # spares the collections at exit
+    gc.freeze()  # skips the garbage collections at exit
     sys.exit(status)
 
 
 def run(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status. Only a fault of ours gets a traceback."""
+    """Run a command and return its exit status. Only a bug gets a traceback."""
     arguments = sys.argv[1:] if arguments is None else arguments
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # only a terminal has a reason for its encoding
+        if isinstance(stream, io.TextIOWrapper):  # files and pipes get UTF-8 on every system
             encoding = stream.encoding if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     logger, warnings = logging.getLogger("ntsg"), _Warnings(logging.WARNING)
@@ -139,7 +139,7 @@ def _call(arguments: Sequence[str]) -> int:
 
 
 def _explained(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:  # the system's own, not one of ours
+    if isinstance(error, OSError) and error.filename:  # raised by the system, and not by ntsg
         return f"{error.filename}: {error.strerror}; check the path"
     if isinstance(error, OSError) and error.strerror:
         is_bare = error.strerror == os.strerror(errno.ENOSPC)

@@ -11,9 +11,13 @@ from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.inputs import input_files
 from ntsg.cli.output import note, print_json, print_line, print_table
-from ntsg.cli.uses import Where, conditions_of
 from ntsg.errors import InputError
-from ntsg.report.style import cited, percent, rate_range, rounded, share_range, turning_point
+from ntsg.report.style import (
+    cited,
+    rate_with_interval,
+    share_with_interval,
+    turning_point,
+)
 from ntsg.senses.inventory import UNMATCHED_NAME
 
 _RANKINGS = ["changes", "names", "frequency_changes", "name_frequency_changes"]
@@ -24,18 +28,18 @@ Between = Annotated[
 ]
 Groups = Annotated[
     list[str] | None,
-    Option("--group", metavar="NAME", help="The same for more: repeat it, in order."),
+    Option("--group", metavar="NAME", help="A group to compare; repeat it for each, in order."),
 ]
 Within = Annotated[
     list[str] | None,
-    Option(metavar="FIELD", help="Compare only documents that agree in this, such as date:decade."),
+    Option(metavar="FIELD", help="Compare within each value of this field, such as date:decade."),
 ]
 Ordered = Annotated[
-    bool | None, Option(help="Whether the groups are a line of time. Default: if they are dates.")
+    bool | None, Option(help="Whether the groups are in order of time. By default, dates are.")
 ]
 Word = Annotated[
     list[str] | None,
-    Option("--word", "-w", help="Compare and explain only this; repeat it for more."),
+    Option("--word", "-w", help="Compare and explain only this word; repeat it for more."),
 ]
 
 
@@ -46,7 +50,7 @@ def compare(
     by: options.By = None,
     between: Between = None,
     group: Groups = None,
-    where: Where = None,
+    where: options.Where = None,
     within: Within = None,
     ordered: Ordered = None,
     word: Word = None,
@@ -76,27 +80,39 @@ def compare(
     reading, written = given_reading(flags), [p for p in (output, csv, charts) if p]
     inputs = input_files(flags, corpus, path)
     if written:
-        from ntsg.report.changes import TABLES, report_changes
+        from ntsg.report.change_tables import TABLES
+        from ntsg.report.changes import report_changes
         from ntsg.report.outputs import Outputs
 
         Outputs(output, csv, charts, chart_format, force, inputs).check(TABLES)
     model = ntsg.load(path, threads=threads)
     if topics and not model.has_topics:
         raise InputError(f"the model {model.settings.model!r} has no topics; leave --topics out")
-    choice: dict[str, Any] = {
-        "between": between or group or None,
-        "where": conditions_of(where or []),
-        "within": within,
-    }
     found = ntsg.compare(
-        model, corpus, by, word or None, **choice, ordered=ordered, fdr=fdr, reading=reading
+        model,
+        corpus,
+        by,
+        word or None,
+        between=between or group or None,
+        where=options.conditions_of(where),
+        within=within,
+        ordered=ordered,
+        fdr=fdr,
+        reading=reading,
     )
     _note_omissions(found)
     shown = len(found.changes) if word else topn
     if written:
-        saved: dict[str, Any] = {"csv": csv, "charts": charts, "chart_format": chart_format}
         report_changes(
-            found, output, top=shown, passages=passages, force=force, inputs=inputs, **saved
+            found,
+            output,
+            top=shown,
+            passages=passages,
+            csv=csv,
+            charts=charts,
+            chart_format=chart_format,
+            force=force,
+            inputs=inputs,
         )
         note(f"wrote {', '.join(map(str, written))}")
 
@@ -116,7 +132,7 @@ def compare(
 
 
 def _plain(value: Any) -> Any:
-    """Named tuples as objects."""
+    """The value with its named tuples as dicts, which JSON writes as objects."""
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, dict):
@@ -153,17 +169,10 @@ def _print_ranking(changes: list[ntsg.Change], ordered: bool) -> None:
 
 def _print_account(account: Account) -> None:
     print_line()
-    rows = [
-        [
-            "uses in a million words",
-            *(f"{rounded(s.rate)} ({rate_range(s.rate_interval)})" for s in account.sides),
-            "",
-        ]
-    ]
+    rows = [["uses in a million words", *map(rate_with_interval, account.sides), ""]]
     for sense, first, second, verdict, *collocates in account.senses:
         title = f"{sense.title}: {', '.join(sense.neighbors[:4])}" if sense else UNMATCHED_NAME
-        shares = (f"{percent(share.value)} ({share_range(share[1:])})" for share in (first, second))
-        rows.append([title, *shares, verdict])
+        rows.append([title, share_with_interval(first), share_with_interval(second), verdict])
         if any(collocates):
             rows.append(["  beside", *(", ".join(words[:3]) for words in collocates), ""])
     print_table([account.word, *(side.label for side in account.sides), ""], rows, "<>><")

@@ -11,7 +11,6 @@ from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.inputs import input_files
 from ntsg.cli.output import note, print_line, print_table
-from ntsg.cli.senses import Granularity
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.report.style import percent, share_range
@@ -27,7 +26,7 @@ SensesFile = Annotated[
     ),
 ]
 Check = Annotated[int, Option(min=0, help="Random uses to offer for checking, for each word.")]
-MAX_CANDIDATES = 4
+MAX_CANDIDATES = 4  # missing senses to suggest for each word
 
 
 @with_reading
@@ -36,7 +35,7 @@ def define(
     output: options.Output,
     senses: SensesFile = None,
     corpus: options.CorpusOption = None,
-    granularity: Granularity = None,
+    granularity: options.Granularity = None,
     passages: options.Passages = 3,
     check: Check = MIN_CHECKED_USES,
     force: options.Force = False,
@@ -130,11 +129,10 @@ def _print_accuracy(found: "WordReview", senses: list[ntsg.Sense], has_corpus: b
             "checked uses."
         )
     else:
+        advice = "" if has_corpus else " Add --corpus to be offered some."
         print_line(
             f"The accuracy is unknown. It takes {MIN_CHECKED_USES} random uses under `checked`, "
-            f"and there are {found.checked}."
-            + " Add --corpus to be offered some."
-            * (not has_corpus)
+            f"and there are {found.checked}.{advice}"
         )
 
 

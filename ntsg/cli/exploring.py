@@ -25,7 +25,7 @@ def explore(
     ] = False,
     draft: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Keep corrections here, and not in MODEL's name.senses.toml."),
+        Option(metavar="FILE", help="Save corrections here. By default, m.ntsg has m.senses.toml."),
     ] = None,
     threads: options.Threads = None,
     **flags: Any,
@@ -45,7 +45,7 @@ def explore(
         explorer = Explorer(Workspace(model, path, index, draft_file), listener)
         print(explorer.access.address, flush=True)
         note(f"corrections are saved in {draft_file.path}; press Ctrl-C to stop")
-        if not no_browser:  # opening returns only once some browsers have been closed
+        if not no_browser:  # with some browsers, `open` blocks until they are closed
             address = explorer.access.single_use_address()
             Thread(target=webbrowser.open, args=[address], daemon=True).start()
         explorer.run()

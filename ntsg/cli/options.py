@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from ntsg.errors import InputError
 from ntsg.settings import Settings
 from ntsg.settings.declaration import declaration
 
@@ -56,3 +57,24 @@ Passages = Annotated[int, Option(min=0, help="How many passages to show for each
 Csv = Annotated[Path | None, Option(metavar="FOLDER", help="Write the tables here, as CSV files.")]
 Charts = Annotated[Path | None, Option(metavar="FOLDER", help="Write the charts here.")]
 ChartFormat = Annotated[str, Option(metavar="svg|pdf|png", help="The format of those charts.")]
+Granularity = Annotated[
+    str | None, Option(metavar="coarse|normal|fine", help="How finely to cut the found senses.")
+]
+Where = Annotated[
+    list[str] | None,
+    Option(
+        metavar="FIELD=VALUE",
+        help="Keep only the documents with this value; repeat it for more values or fields.",
+    ),
+]
+
+
+def conditions_of(given: list[str] | None) -> dict[str, list[str]] | None:
+    """The `where` that some --where flags stand for."""
+    conditions: dict[str, list[str]] = {}
+    for condition in given or ():
+        field, sign, value = condition.partition("=")
+        if not sign:
+            raise InputError(f"--where takes FIELD=VALUE, as in country=FIN, not {condition!r}")
+        conditions.setdefault(field, []).append(value)
+    return conditions or None

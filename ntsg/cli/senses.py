@@ -13,19 +13,24 @@ from ntsg.cli import options
 from ntsg.cli.flags import given_reading, with_reading
 from ntsg.cli.inputs import input_files
 from ntsg.cli.output import note, print_json, print_line, print_table
+from ntsg.cli.sense_records import word_record
 from ntsg.errors import InputError
 from ntsg.io.outputs import check_output
 from ntsg.io.replacement import replacing
 from ntsg.queries.senses import descendants, in_groups
-from ntsg.report.style import collocate_list, percent, rate_range, rounded, share_range
+from ntsg.report.style import (
+    collocate_list,
+    percent,
+    rate_range,
+    rate_with_interval,
+    rounded,
+    share_with_interval,
+)
 from ntsg.senses.inventory import UNMATCHED_NAME
 
 if TYPE_CHECKING:
-    from ntsg.report.passages import SubsenseSurvey, WordSurvey
+    from ntsg.report.passages import WordSurvey
 
-Granularity = Annotated[
-    str | None, Option(metavar="coarse|normal|fine", help="How finely to cut the found senses.")
-]
 DraftPath = Annotated[
     Path | None, Option(metavar="FILE", help="Also write the senses as TOML, for `ntsg define`.")
 ]
@@ -39,7 +44,7 @@ def senses(
     corpus: options.CorpusOption = None,
     by: options.By = None,
     passages: options.Passages = 3,
-    granularity: Granularity = None,
+    granularity: options.Granularity = None,
     draft: DraftPath = None,
     force: options.Force = False,
     json: options.Json = False,
@@ -49,7 +54,7 @@ def senses(
     if by and not corpus:
         raise InputError("--by groups the records of a corpus; add --corpus")
     reading = given_reading(flags)
-    if draft:  # an earlier draft holds its user's work, so it is no output of ours to replace
+    if draft:  # an earlier draft may hold its user's edits, so it is replaced only by force
         if draft.is_file() and not force:
             raise FileExistsError(
                 f"{draft} exists; choose another path, or replace it with --force"
@@ -68,7 +73,7 @@ def senses(
 
     results = list(zip(words, inventories, surveys, strict=True))
     if json:
-        return print_json([_record(*result) for result in results])
+        return print_json([word_record(*result) for result in results])
     for number, (word, inventory, surveyed) in enumerate(results):
         if number:
             print_line()
@@ -124,9 +129,8 @@ def _print_passages(surveyed: "WordSurvey") -> None:
     print_line(f"{total:,} uses in {whole.words:,} words: {rate}{in_phrases}")
     for found in chain.from_iterable(surveyed.related_senses):
         print_line()
-        interval, title = whole.share_intervals[found.sense.id], found.sense.title
-        title += ", a name" * found.sense.is_name
-        share = f"estimated share {percent(found.share)} ({share_range(interval)})"
+        title = found.sense.title + ", a name" * found.sense.is_name
+        share = f"estimated share {share_with_interval(whole.estimates[found.sense.id])}"
         print_line(f"{title}: {found.occurrences:,} of {total:,} in the corpus; {share}")
         for side, collocates in found.collocates._asdict().items():
             if collocates:
@@ -139,7 +143,7 @@ def _print_passages(surveyed: "WordSurvey") -> None:
                 print_line(f"{indent:12}{before}[{word}]{after}  ({origin})")
     if surveyed.unmatched:
         print_line()
-        share = f"{percent(whole.unmatched_share)} ({share_range(whole.share_intervals[-1])})"
+        share = share_with_interval(whole.estimates[-1])
         print_line(f"{UNMATCHED_NAME}: {surveyed.unmatched:,} of {total:,} in the corpus; {share}")
         _print_uses(surveyed.unmatched_passages, surveyed.unmatched_random_passages)
 
@@ -159,54 +163,10 @@ def _print_groups(surveyed: "WordSurvey", by: str) -> None:
     rows = []
     for group in surveyed.groups:
         counts = [group.occurrences, *[group.in_phrases] * has_phrases, group.words]
-        rate = f"{rounded(group.rate)} ({rate_range(group.rate_interval)})"
-        senses = [
-            f"{count:,}; {percent(share)} ({share_range((low, high))})"
-            for count, (share, low, high) in zip(
-                [*group.counts, group.unmatched], group.estimates, strict=True
-            )
-        ]
+        by_sense = zip([*group.counts, group.unmatched], group.estimates, strict=True)
+        senses = [f"{count:,}; {share_with_interval(share)}" for count, share in by_sense]
+        rate = rate_with_interval(group)
         rows.append([group.label, *(f"{count:,}" for count in counts), rate, *senses])
     print_line()
     print_line("Each sense has its count, and then its estimated share with a 95% interval.")
     print_table(header, rows, "<".ljust(len(header), ">"))
-
-
-def _sense_record(sense: ntsg.Sense) -> dict[str, Any]:
-    subsenses = list(map(_sense_record, sense.subsenses))
-    return sense._asdict() | {"label": sense.label, "subsenses": subsenses}
-
-
-def _add_uses(records: list[dict[str, Any]], surveys: "dict[str, SubsenseSurvey]") -> None:
-    for record in records:
-        found = surveys[record["label"]]
-        record["occurrences"], record["estimated_share"] = found.occurrences, found.share
-        record["passages"] = [passage._asdict() for passage in found.passages]
-        _add_uses(record["subsenses"], surveys)
-
-
-def _record(word: str, inventory: list[ntsg.Sense], surveyed: "WordSurvey | None") -> Any:
-    listed = list(map(_sense_record, inventory))
-    if surveyed is None:
-        return {"word": word, "senses": listed}
-    for sense, use in zip(listed, surveyed.senses, strict=True):
-        sense["occurrences"] = use.occurrences
-        sense["passages"] = [passage._asdict() for passage in use.passages]
-        sense["random_passages"] = [passage._asdict() for passage in use.random_passages]
-        sense["estimated_share"] = use.share
-        _add_uses(sense["subsenses"], {branch.sense.label: branch for branch in use.subsenses})
-        sense["collocates"] = {
-            side: [collocate._asdict() for collocate in collocates]
-            for side, collocates in use.collocates._asdict().items()
-        }
-    groups = [group._asdict() | {"rate": group.rate} for group in surveyed.groups]
-    return {
-        "word": word,
-        "senses": listed,
-        "occurrences": surveyed.occurrences,
-        "whole": surveyed.whole._asdict() | {"rate": surveyed.whole.rate},
-        "groups": groups,
-        "unmatched": surveyed.unmatched,
-        "unmatched_passages": [passage._asdict() for passage in surveyed.unmatched_passages],
-        "unmatched_random_passages": [p._asdict() for p in surveyed.unmatched_random_passages],
-    }

@@ -22,10 +22,6 @@ Show = Annotated[
     list[str] | None,
     Option(metavar="FIELD", help="Also show this field of each document; repeat it for more."),
 ]
-Where = Annotated[
-    list[str] | None,
-    Option(metavar="FIELD=VALUE", help="Keep only such documents. Repeat it for more of either."),
-]
 _MEASURED_ROWS = 1000  # whose cells set the columns' widths, so that the rest can stream
 
 
@@ -55,7 +51,7 @@ def concordance(
         str | None,
         Option(metavar="S", help="Keep one sense: a number such as 2 or 2.1, a name, or none."),
     ] = None,
-    where: Where = None,
+    where: options.Where = None,
     sample: Annotated[int | None, Option(min=0, help="Draw this many uses at random.")] = None,
     seed: Annotated[int, Option(min=0, help="The seed of that sample.")] = 0,
     sort: Annotated[
@@ -73,7 +69,7 @@ def concordance(
     """List every use of a word or phrase, aligned on it, with its sense and its origin."""
     if not corpus:
         raise InputError("a model holds no text; give a corpus or its index with --corpus")
-    reading, conditions = given_reading(flags), conditions_of(where or [])
+    reading, conditions = given_reading(flags), options.conditions_of(where)
     if csv:
         check_output(csv, "table", force, input_files(flags, corpus, path))
     model = ntsg.load(path, threads=threads)
@@ -92,17 +88,6 @@ def concordance(
     summary += f", {chosen.in_phrases:,} of them within phrases" * bool(chosen.in_phrases)
     summary += f"; this is a random sample of {len(uses):,}" * (len(uses) < len(chosen))
     note(summary + f"; wrote {csv}" * bool(csv))
-
-
-def conditions_of(given: list[str]) -> dict[str, list[str]] | None:
-    """The `where` that some --where flags stand for."""
-    conditions: dict[str, list[str]] = {}
-    for condition in given:
-        field, sign, value = condition.partition("=")
-        if not sign:
-            raise InputError(f"--where takes FIELD=VALUE, as in country=FIN, not {condition!r}")
-        conditions.setdefault(field, []).append(value)
-    return conditions or None
 
 
 def _print_json(uses: ntsg.Concordance) -> None:

@@ -18,11 +18,9 @@ MIN_SHARE = 1e-4  # of a sense that no known text has
 
 # The classifier. Tuned on the same four sets, for accuracy and calibration.
 INVERSE_PENALTY = 5.0  # the C of its L2 penalty
-HALF_TRUST_EXAMPLES = 10  # with so many examples, it counts as much as the prototypes do
-KEPT_SENSE_EXAMPLES = 120  # a word's found senses, if all are kept, weigh as so many examples
-KEPT_LABEL_NOISE = (
-    0.25  # the part of a kept cluster's label that goes to the senses by their priors
-)
+HALF_TRUST_EXAMPLES = 10  # with this many examples, it counts as much as the prototypes do
+KEPT_SENSE_EXAMPLES = 120  # a word's found senses, if all are kept, weigh as this many examples
+KEPT_LABEL_NOISE = 0.25  # the part of a kept cluster's label that is spread by the senses' priors
 
 # Fitting the shares to a corpus. Not tuned.
 MAX_FITTED_USES = 4000  # which give a share to within 1.6 points, at 95% confidence

@@ -28,7 +28,7 @@ def fingerprint(parts: Parts) -> str:
 
 
 class Draft:
-    """A file's definitions. Every error names its line."""
+    """The definitions in a draft file. Every error names its line."""
 
     def __init__(self, path: Path) -> None:
         try:
@@ -36,7 +36,7 @@ class Draft:
             self.tables = tomllib.loads("\n".join(self.lines))
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
-            raise InputError(f"{path}:{line}: TOML is UTF-8, and this is not; save it so") from None
+            raise InputError(f"{path}:{line}: this is not UTF-8; save the file as UTF-8") from None
         except tomllib.TOMLDecodeError as error:
             line = int(found[1]) if (found := _LINE.search(str(error))) else len(self.lines)
             raise InputError(
@@ -78,17 +78,17 @@ class Draft:
     def _items(self, parts: Parts, word: str, name: str, table: dict[str, Any]) -> list[Example]:
         for key, value in table.items():
             if key not in KEYS:
-                cure = (
+                advice = (
                     "quote a name that has a dot"
                     if isinstance(value, dict)
                     else f"use {', '.join(KEYS)}"
                 )
-                raise _BadKeyError(f"unknown key {key!r}; {cure}", word, name, key)
+                raise _BadKeyError(f"unknown key {key!r}; {advice}", word, name, key)
             kinds = (int, str) if key == "from" else (str,)
-            if not all(type(item) in kinds for item in _listed(value)):
+            if not all(type(item) in kinds for item in as_list(value)):
                 wanted = _NUMBERS if key == "from" else "texts in quotes"
                 raise _BadKeyError(f"{key} must be a list of {wanted}", word, name, key)
-        kept, examples, checked, cues = (_listed(table.get(key, [])) for key in KEYS)
+        kept, examples, checked, cues = (as_list(table.get(key, [])) for key in KEYS)
         if kept and self.model not in (None, fingerprint(parts)):
             cause = "`from` names the senses of another model; draft again from this one"
             raise _BadKeyError(cause, word, name, "from")
@@ -96,7 +96,7 @@ class Draft:
             if len(_MARKED.findall(example)) > 1:
                 cause = "the example has [[brackets]] twice; keep only those around the word"
                 raise DefinitionError(cause, word, name, place)
-        # Cues stand around the word in no order, so they are a text that lacks it.
+        # The cues become one text without the word itself, so none has a position beside it.
         around = " ".join(cue for cue in cues if parts.tokenizer.words(cue) != [word.lower()])
         return [
             *(Label(item) if isinstance(item, str) else item for item in kept),
@@ -111,7 +111,7 @@ class Draft:
         key, text = getattr(error, "key", None), None
         if error.item is not None:
             table = self.tables[error.word][error.name]
-            items = [(key, item) for key in KEYS[:-1] for item in _listed(table.get(key, []))]
+            items = [(key, item) for key in KEYS[:-1] for item in as_list(table.get(key, []))]
             key, text = [*items, ("cues", None)][error.item]
         code = [
             (i, line) for i, line in enumerate(self.lines) if i > start and line.strip()[:1] != "#"
@@ -144,5 +144,6 @@ def _unmarked(example: str) -> tuple[str, Span | None]:
     return text, (found.start(), found.start() + len(found[1]))
 
 
-def _listed(value: Any) -> list:
+def as_list(value: Any) -> list:
+    """A key's items. A draft may give a single item without brackets."""
     return value if isinstance(value, list) else [value]

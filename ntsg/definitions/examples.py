@@ -23,7 +23,7 @@ from ntsg.text import Span, Text
 class Checked(NamedTuple):
     """An example that was drawn at random from the word's uses, and then labelled.
 
-    It teaches as any example does. But only such examples can tell how accurate the senses are.
+    It is used like any other example, but only these count in the estimate of accuracy.
     """
 
     text: Text
@@ -34,9 +34,8 @@ Example = Text | tuple[Text, Span] | Checked | Sense | int
 Definitions = Mapping[str, Mapping[str, Iterable[Example]]]
 
 MAX_SENSES, MAX_NAME_LENGTH = 100, 100
-LABEL = re.compile(
-    r"[0-9]{1,2}(\.[0-9]+)?"
-)  # such as "0.1". A longer number may be a cue, as a year
+# Such as "2" or "0.1". A longer number is taken as a cue word, because it may be a year.
+_SENSE_NUMBER = re.compile(r"[0-9]{1,2}(\.[0-9]+)?")
 
 
 class DefinitionError(InputError):
@@ -49,7 +48,7 @@ class DefinitionError(InputError):
 
 
 class Cues(str):
-    """Words that go with a sense. None of them is taken for a form of the word."""
+    """Words that go with a sense. Unlike in an example, none counts as a form of the word."""
 
 
 class Label(str):
@@ -57,7 +56,7 @@ class Label(str):
 
 
 class Given(NamedTuple):
-    """One word's definition."""
+    """What a user has given for one word, after checking and encoding."""
 
     id: int
     names: list[str]
@@ -78,27 +77,28 @@ def read_definition(parts: Parts, backend: Backend, word: str, senses: Any) -> G
     if (id_ := lookup.find(word)) < 0:
         raise lookup.unknown(word)
     if not isinstance(senses, Mapping) or not 1 <= len(senses) <= MAX_SENSES:
-        cure = f'give 1 to {MAX_SENSES} senses by name, as in {{"bird": ["Cranes wade"]}}'
-        raise DefinitionError(cure, word)
+        advice = f'give 1 to {MAX_SENSES} senses by name, as in {{"bird": ["Cranes wade"]}}'
+        raise DefinitionError(advice, word)
     _check_names(word, list(senses))
 
-    listed = {name: _listed(word, name, items) for name, items in senses.items()}
+    listed = {name: _items_of(word, name, items) for name, items in senses.items()}
     claims: list[_Claim] = []
-    examples: dict[str, list[_Read]] = {name: [] for name in listed}
+    examples: dict[str, list[_EncodedExample]] = {name: [] for name in listed}
     for name, items in listed.items():
         for place, item in enumerate(items):
             try:
                 if isinstance(item, Sense | Integral | Label):
-                    claims.append(_claim(name, _kept(item, id_, parts.inventory), claims))
+                    kept = _kept_prototypes(item, id_, parts.inventory)
+                    claims.append(_claim(name, kept, claims))
                 else:
-                    examples[name].append(_read(lookup, backend, word, item))
+                    examples[name].append(_encode_example(lookup, backend, word, item))
             except InputError as error:
                 raise DefinitionError(str(error), word, name, place) from None
 
     found, evidence = parts.inventory.entry(id_, found=True), []
     for name, own in examples.items():
-        rests = [_rest(claim, claims) for claim in claims if claim.name == name]
-        kept = Entry.concatenate([found.take(slice(0)), *rests])
+        claimed_rows = [_without_claimed_branches(c, claims) for c in claims if c.name == name]
+        kept = Entry.concatenate([found.take(slice(0)), *claimed_rows])
         if not own and not kept.prototypes.shares.any():
             raise DefinitionError("other senses keep all its branches; drop it", word, name)
         contexts = np.array([each.context for each in own], np.float32)
@@ -112,11 +112,14 @@ def read_definition(parts: Parts, backend: Backend, word: str, senses: Any) -> G
     return Given(id_, list(senses), evidence, found, found.take(unclaimed), checked, texts)
 
 
-def _listed(word: str, name: str, items: Any) -> list[Any]:
+def _items_of(word: str, name: str, items: Any) -> list[Any]:
     is_one = isinstance(items, str | Sense | Checked) or _has_span(items)
     if not (items := [items] if is_one or not isinstance(items, Iterable) else list(items)):
         raise DefinitionError("give it an example or a few cue words, or drop it", word, name)
-    return [Label(item) if type(item) is str and LABEL.fullmatch(item) else item for item in items]
+    return [
+        Label(item) if type(item) is str and _SENSE_NUMBER.fullmatch(item) else item
+        for item in items
+    ]
 
 
 def _check_names(word: str, names: list[Any]) -> None:
@@ -133,7 +136,7 @@ def _check_names(word: str, names: list[Any]) -> None:
             raise DefinitionError(f"tags would not tell it from {seen[key_of(name)]!r}", word, name)
 
 
-def _kept(sense: Any, word: int, inventory: Inventory) -> Entry:
+def _kept_prototypes(sense: Any, word: int, inventory: Inventory) -> Entry:
     """The prototypes of a defined sense by its name, or of a found sense or branch by number."""
     label = sense.label if isinstance(sense, Sense) else str(sense)
     if label[:1].isalpha():
@@ -149,7 +152,7 @@ def _kept(sense: Any, word: int, inventory: Inventory) -> Entry:
     if label not in tree:
         choices = ", ".join(each for each in tree if each.startswith(f"{top}.")) or "none"
         raise InputError(f"no sub-sense {label:.20} was found; sense {top} has {choices}")
-    kept = _part(found.take(tree[top].members), tree[label].members[tree[top].members])
+    kept = _subset(found.take(tree[top].members), tree[label].members[tree[top].members])
     if isinstance(sense, Sense) and abs(kept.prototypes.shares.sum() - sense.share) > 1e-4:
         raise InputError(
             "that Sense is of another word, model or granularity; "
@@ -159,6 +162,8 @@ def _kept(sense: Any, word: int, inventory: Inventory) -> Entry:
 
 
 class _Claim(NamedTuple):
+    """The prototypes of an existing sense, which one of the new senses keeps."""
+
     name: str  # of the sense that keeps these rows
     entry: Entry
     # The found prototypes among them. One that an earlier definition divided among several senses
@@ -178,15 +183,15 @@ def _claim(name: str, kept: Entry, earlier: list[_Claim]) -> _Claim:
     return _Claim(name, kept, whole)
 
 
-def _rest(claim: _Claim, claims: list[_Claim]) -> Entry:
+def _without_claimed_branches(claim: _Claim, claims: list[_Claim]) -> Entry:
     """The claim's rows, less the branches that have a claim of their own."""
     taken = {row for other in claims if other.whole < claim.whole for row in other.whole}
     stays = [bytes(row) not in taken for row in claim.entry.prototypes.codes]
-    return _part(claim.entry, np.array(stays, bool))
+    return _subset(claim.entry, np.array(stays, bool))
 
 
-def _part(sense: Entry, rows: Mask) -> Entry:
-    """Some of a sense's rows, with as much of its residual as they have of its uses."""
+def _subset(sense: Entry, rows: Mask) -> Entry:
+    """Some of a sense's rows. Their residual weights shrink in proportion to their share."""
     if rows.all():
         return sense
     part, shares = sense.take(rows), sense.prototypes.shares
@@ -201,13 +206,13 @@ def _has_span(item: Any) -> bool:
     return False
 
 
-class _Read(NamedTuple):
+class _EncodedExample(NamedTuple):
     context: Floats
     case: int
     is_checked: bool
 
 
-def _read(lookup: Lookup, backend: Backend, word: str, example: Any) -> _Read:
+def _encode_example(lookup: Lookup, backend: Backend, word: str, example: Any) -> _EncodedExample:
     is_checked = isinstance(example, Checked)
     text, span = example if is_checked or _has_span(example) else (example, None)
     if span is None and not isinstance(text, Cues):
@@ -215,8 +220,10 @@ def _read(lookup: Lookup, backend: Backend, word: str, example: Any) -> _Read:
     targets = lookup.targets([word], [text], [span])
     context = lookup.parts.space.encode(backend, targets)[0]
     if not context.any():
-        raise InputError(f"the model knows no telling word of {text!r:.60}; write a longer example")
-    return _Read(context, int(targets.cases()[0]), is_checked)
+        raise InputError(
+            f"the model knows no informative word in {text!r:.60}; write a longer example"
+        )
+    return _EncodedExample(context, int(targets.cases()[0]), is_checked)
 
 
 def _span_of_form(lookup: Lookup, word: str, text: Text) -> Span | None:

@@ -1,6 +1,6 @@
 """Defining words' senses, and fitting them to the words' uses in a corpus."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -21,24 +21,31 @@ from ntsg.senses.inventory import NO_CASES, UNMATCHED, Definition, Entry, Invent
 from ntsg.settings import Constants, Reading
 
 
-class Uses(NamedTuple):
+class EncodedUses(NamedTuple):
     """What the model sees of some uses of a word."""
 
     contexts: Floats
     cases: Codes
 
-    def take(self, which: np.ndarray | slice) -> "Uses":
-        return Uses(self.contexts[which].copy(), self.cases[which].copy())
+    def take(self, which: np.ndarray | slice) -> "EncodedUses":
+        return EncodedUses(self.contexts[which].copy(), self.cases[which].copy())
 
 
 @dataclass(frozen=True)
 class DefinedWord:
+    """A word's fitted senses, with what a review needs to fit them again."""
+
     given: Given
     clusters: Entry  # those that its examples were smoothed toward
     definition: Definition
     index: Index | None  # of the corpus, if there was one
     places: Offsets  # a random sample of its uses there, in which copies count once
-    uses: Uses  # those at `places`
+    uses: EncodedUses  # those at `places`
+
+
+class Defined(NamedTuple):
+    inventory: Inventory  # the model's, with the words' new senses
+    words: list[DefinedWord]
 
 
 def defined_inventory(
@@ -49,9 +56,8 @@ def defined_inventory(
     reading: Reading,
     threads: int | None,
 ) -> Inventory:
-    """`parts.inventory` with these definitions. Sense numbers refer to its granularity."""
-    defined = fit_definitions(parts, backend, definitions, corpus, reading, threads)
-    return with_defined(parts.inventory, defined)
+    """Only the inventory of `fit_definitions`."""
+    return fit_definitions(parts, backend, definitions, corpus, reading, threads).inventory
 
 
 def fit_definitions(
@@ -61,29 +67,28 @@ def fit_definitions(
     corpus: CorpusOrIndex | None,
     reading: Reading,
     threads: int | None,
-) -> list[DefinedWord]:
+) -> Defined:
+    """Fit each word's senses. The numbers of kept senses refer to the model's granularity."""
     given = _read_definitions(parts, backend, definitions)
     if corpus is None:
-        return [_fitted(parts, backend, word, None) for word in given]
-    encoder = Encoder(parts.tokenizer, parts.vocabulary)
-    index = index_of(corpus, encoder, reading, threads, only=[word.id for word in given])
-    with index.unchanged():
-        return [_fitted(parts, backend, word, index) for word in given]
-
-
-def with_defined(inventory: Inventory, defined: Iterable[DefinedWord]) -> Inventory:
-    return inventory.with_words({word.given.id: word.definition for word in defined})
+        words = [_fitted(parts, backend, word, None) for word in given]
+    else:
+        encoder = Encoder(parts.tokenizer, parts.vocabulary)
+        index = index_of(corpus, encoder, reading, threads, only=[word.id for word in given])
+        with index.unchanged():
+            words = [_fitted(parts, backend, word, index) for word in given]
+    return Defined(parts.inventory.with_words({w.given.id: w.definition for w in words}), words)
 
 
 def fit_word(
-    given: Given, clusters: Entry, uses: Uses, constants: Constants, backend: Backend
+    given: Given, clusters: Entry, uses: EncodedUses, constants: Constants, backend: Backend
 ) -> Definition:
     """A word's prototypes and classifier. If there are `uses`, the priors are fitted to them."""
     definition = Definition(given.names, define(given.evidence, given.unclaimed, clusters))
     for _ in range(SHARE_EM_ROUNDS if len(uses.cases) else 0):
         entry = definition.entry
-        found = probabilities(given.found, definition, uses, constants, backend)
-        expected = found[:, :-1].sum(axis=0) + 1
+        posteriors = probabilities(given.found, definition, uses, constants, backend)
+        expected = posteriors[:, :-1].sum(axis=0) + 1  # one more use keeps each prior above zero
         totals = entry.priors[entry.senses != UNMATCHED].sum() * expected / expected.sum()
         priors = _with_totals(entry.priors, entry.senses, totals)
         definition = Definition(given.names, entry._replace(priors=priors))
@@ -91,9 +96,13 @@ def fit_word(
 
 
 def probabilities(
-    found: Entry, definition: Definition, uses: Uses, constants: Constants, backend: Backend
+    found: Entry, definition: Definition, uses: EncodedUses, constants: Constants, backend: Backend
 ) -> Floats:
-    """Each use's probability of each of a word's senses and, last, of "none of these"."""
+    """Each use's probability of each of a word's senses and, last, of "none of these".
+
+    `found` has the prototypes that training found for the word, from which the classifier gets some
+    of its features.
+    """
     inventory = Inventory.of_word(found, definition, constants)
     return inventory.posteriors(backend, np.zeros(len(uses.cases), np.int32), *uses).senses
 
@@ -113,14 +122,14 @@ def _read_definitions(parts: Parts, backend: Backend, definitions: Definitions) 
 
 def _fitted(parts: Parts, backend: Backend, given: Given, index: Index | None) -> DefinedWord:
     places = np.empty(0, np.int64)
-    uses = Uses(np.empty((0, parts.space.size), np.float32), NO_CASES)
+    uses = EncodedUses(np.empty((0, parts.space.size), np.float32), NO_CASES)
     if index is not None:
         if not len(places := index.places_of(given.id)):
             word = parts.vocabulary.words[given.id]
-            raise DefinitionError("the corpus never has it; define it apart, with no corpus", word)
+            raise DefinitionError("it is not in the corpus; define it without a corpus", word)
         places = places[index.sample(places, MAX_FITTED_USES, without_copies=True)]
         targets = index.targets(places, parts.space.constants.bag_reach)
-        uses = Uses(parts.space.encode(backend, targets), targets.cases())
+        uses = EncodedUses(parts.space.encode(backend, targets), targets.cases())
     clusters = Entry.concatenate([given.found, Entry.of(clusters_of(given.id, *uses, backend))])
     definition = fit_word(given, clusters, uses, parts.constants, backend)
     entry = _with_shares(given.found, definition, uses, parts.constants, backend)
@@ -129,12 +138,13 @@ def _fitted(parts: Parts, backend: Backend, given: Given, index: Index | None) -
 
 
 def _with_shares(
-    found: Entry, definition: Definition, uses: Uses, constants: Constants, backend: Backend
+    found: Entry, definition: Definition, uses: EncodedUses, constants: Constants, backend: Backend
 ) -> Entry:
     """The definition's rows, with each sense's share counted among the `uses`.
 
-    Without any, the rows have their shares of the training text already, unless a classifier
-    overrules them. Then each found cluster is divided as its mean context is.
+    Without uses, the rows keep their shares of the training text. A classifier may move uses
+    between senses, though, so in that case the shares come from classifying the mean context of
+    each found cluster.
     """
     entry = definition.entry
     shares: np.ndarray
@@ -142,7 +152,9 @@ def _with_shares(
         likeliest = probabilities(found, definition, uses, constants, backend).argmax(axis=1)
         shares = np.bincount(likeliest, minlength=len(definition.names) + 1) / len(likeliest)
     elif definition.classifier.trust and len(found.senses):
-        by_cluster = probabilities(found, definition, Uses(*as_uses(found)), constants, backend)
+        by_cluster = probabilities(
+            found, definition, EncodedUses(*as_uses(found)), constants, backend
+        )
         shares = found.prototypes.shares @ by_cluster
     else:
         return entry

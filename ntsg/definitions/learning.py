@@ -1,7 +1,8 @@
 """Training a word's classifier on the examples among its rows.
 
 Prototypes make the most of one or two examples, but learn little from more. A logistic regression
-is the reverse. So it gets a part of the verdict that grows with the number of examples.
+is the reverse. So the two are blended, and the regression's weight, its `trust`, grows with the
+number of examples.
 
 The classifier depends only on the word's defined and found rows. It can therefore be trained again
 when senses are renamed or merged, or when further training adds prototypes.
@@ -25,16 +26,16 @@ def with_classifier(
 ) -> Definition:
     """The definition with these rows, and with a classifier if they have enough examples."""
     definition = Definition(names, entry)
-    # A sense's first example only says what the sense is, unless found prototypes have said so.
+    # A new sense's first example only defines it. The classifier learns from those beyond that.
     kept_senses = len(set(entry.senses[_are_kept(entry)].tolist()))
-    spare = np.count_nonzero(entry.origins == EXAMPLE) - (len(names) - kept_senses)
-    if spare <= 0 or len(names) < 2:
+    extra_examples = np.count_nonzero(entry.origins == EXAMPLE) - (len(names) - kept_senses)
+    if extra_examples <= 0 or len(names) < 2:
         return definition
     rows, targets = _training_set(entry, len(names))
     inventory = Inventory.of_word(found, definition, model_constants)
     features = inventory.features(backend, 0, *as_uses(entry.take(rows)))
     weights = logistic_regression(features, targets, constants.INVERSE_PENALTY)
-    trust = np.float32(spare / (spare + constants.HALF_TRUST_EXAMPLES))
+    trust = np.float32(extra_examples / (extra_examples + constants.HALF_TRUST_EXAMPLES))
     return definition._replace(classifier=Classifier(weights, float(trust)))
 
 
@@ -79,9 +80,9 @@ def logistic_regression(features: Floats, targets: np.ndarray, inverse_penalty: 
 def _training_set(entry: Entry, senses: int) -> tuple[np.ndarray, np.ndarray]:
     """The rows to learn from, and their `targets` for `logistic_regression`.
 
-    The examples of kept senses may be only corrections: the hard cases, from which alone a
-    classifier would learn the opposite of the truth. So each kept prototype stands in for the
-    ordinary uses of its cluster. Not all of those have its sense, and so its label is soft.
+    The examples of kept senses may be only corrections. Those are the hard cases, and a classifier
+    trained on them alone would get the ordinary uses wrong. So each kept prototype stands in for
+    the ordinary uses of its cluster. Not all of those have its sense, so its label is soft.
     """
     is_kept = _are_kept(entry)
     rows = np.flatnonzero(is_kept | (entry.origins == EXAMPLE))

@@ -61,7 +61,7 @@ def define(evidence: Sequence[Evidence], unclaimed: Entry, clusters: Entry) -> E
         centroid = centroids.take(slice(place, place + 1))
         entry = _new_sense(clusters, responsibilities[:, place], centroid, len(evidence))
         entries.append(entry.relabelled(sense))
-    entries.append(_parts(clusters, responsibilities[:, -1]).relabelled(UNMATCHED))
+    entries.append(_cluster_parts(clusters, responsibilities[:, -1]).relabelled(UNMATCHED))
     # New senses take some of the uses that kept ones had, so the shares could exceed one.
     entry = Entry.concatenate(entries)
     return entry.with_shares(entry.prototypes.shares / max(entry.prototypes.shares.sum(), 1))
@@ -85,7 +85,7 @@ def _centroid(given: Evidence, clusters: Entry) -> Prototypes:
     examples, count = _exemplars(given).prototypes, len(given.examples)
     # The last column stands for no cluster, and takes the weight if none is near.
     chance = np.full(count, constants.LOGIT_SCALE * constants.CHANCE_COSINE)
-    # A large cluster is likelier, but only by the root of its size, as users define rare senses.
+    # A cluster's prior grows only with the square root of its size, as users define rare senses.
     sizes = np.maximum(clusters.prototypes.shares, constants.MIN_SHARE)
     log_priors = np.log(sizes * len(sizes) / sizes.sum()) / 2
     logits = np.column_stack([_affinities(examples, clusters.prototypes) + log_priors, chance])
@@ -118,7 +118,7 @@ def _new_sense(
     clusters: Entry, responsibilities: Floats, centroid: Prototypes, senses: int
 ) -> Entry:
     """A sense's parts of the clusters, followed by its centroid."""
-    parts = _parts(clusters, responsibilities)
+    parts = _cluster_parts(clusters, responsibilities)
     # The total of the parts' priors goes halfway, on a log scale, to that of an average sense.
     if total := parts.priors.sum():
         parts = parts._replace(priors=parts.priors * np.sqrt(0.5 / senses / total))
@@ -129,8 +129,8 @@ def _new_sense(
     return entry._replace(residual_weights=np.full_like(entry.priors, residual_weight))
 
 
-def _parts(clusters: Entry, responsibilities: Floats) -> Entry:
-    """These parts of the clusters.
+def _cluster_parts(clusters: Entry, responsibilities: Floats) -> Entry:
+    """The clusters, each scaled by one sense's responsibility for it.
 
     How common a sense is in the user's texts is unknown, so the priors disregard the shares. The
     clusters have half of the whole prior in equal parts, and the centroids have the other half.
@@ -152,5 +152,5 @@ def _exemplars(given: Evidence) -> Entry:
 
 
 def _capital_share(cases: Codes) -> float:
-    """Of the uses whose case says anything, with half a use added to each side."""
+    """The share of capitals among the uses whose case is known, with add-half smoothing."""
     return float((np.count_nonzero(cases > 0) + 0.5) / (np.count_nonzero(cases) + 1))

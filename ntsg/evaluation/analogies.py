@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ntsg.arrays import unit
+from ntsg.arrays import blocks, unit
 from ntsg.errors import InputError
 from ntsg.evaluation.measures import mean
 from ntsg.evaluation.parsing import errors_at, numbered_lines
@@ -87,8 +87,7 @@ def _answers(candidates: np.ndarray, commonest: np.ndarray, given: np.ndarray) -
     """The row nearest to b - a + c for each (a, b, c), other than a form of those three."""
     answers = np.empty(len(given), np.int64)
     variants = np.flatnonzero(commonest != np.arange(len(commonest)))
-    for start in range(0, len(given), QUESTIONS_AT_ONCE):
-        batch = slice(start, start + QUESTIONS_AT_ONCE)
+    for batch in blocks(len(given), QUESTIONS_AT_ONCE):
         a, b, c = candidates[given[batch].T]
         similarities = (b - a + c) @ candidates.T
         np.put_along_axis(similarities, given[batch], -np.inf, axis=1)

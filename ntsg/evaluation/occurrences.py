@@ -7,7 +7,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ntsg.evaluation.measures import cosines
-from ntsg.evaluation.protocol import ContextualVectors, Span, WordVectors
+from ntsg.evaluation.protocol import ContextualVectors, WordVectors
+from ntsg.text import Span
 
 Occurrence = tuple[str, str, Span]  # word, context, span
 

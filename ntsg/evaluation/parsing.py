@@ -12,19 +12,19 @@ from ntsg.io.replacement import PathLike
 Row = TypeVar("Row")
 
 
-def decode(content: bytes, name: PathLike) -> str:
+def _read_text(path: PathLike) -> str:
     try:
-        return content.decode("utf-8-sig")
+        return Path(path).read_bytes().decode("utf-8-sig")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{name}, line {line}: not text in the encoding {error.encoding}"
+            f"{path}, line {line}: not text in the encoding {error.encoding}"
         ) from None
 
 
 def numbered_lines(path: PathLike) -> list[tuple[int, str]]:
     """The lines that are not blank, each with its number."""
-    lines = enumerate(decode(Path(path).read_bytes(), path).split("\n"), start=1)
+    lines = enumerate(_read_text(path).split("\n"), start=1)
     not_blank = [(number, line.removesuffix("\r")) for number, line in lines if line.strip()]
     if not not_blank:
         raise InputError(f"{path}: the file is empty")

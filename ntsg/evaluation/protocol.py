@@ -5,9 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from ntsg.text import Tokenizer
+from ntsg.text import Span, Tokenizer
 
-Span = tuple[int, int]  # character offsets: start, end
 Spans = Sequence[Span | None]
 Queries = tuple[Sequence[str], Sequence[str], Spans]  # words, contexts, spans
 

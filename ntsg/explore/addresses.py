@@ -1,12 +1,12 @@
 """Making and reading the pages' addresses, which hold all that a view needs."""
 
-import re
 from typing import IO, Any, NamedTuple
 from urllib.parse import urlencode
 
 from flask import Response, request, send_file
 
 from ntsg.errors import InputError
+from ntsg.report.style import slug
 
 
 class Page(NamedTuple):
@@ -61,5 +61,5 @@ def as_where(conditions: tuple[tuple[str, str], ...]) -> dict[str, list[str]]:
 
 def download(file: IO[bytes], media_type: str, word: str, suffix: str) -> Response:
     """A file for the browser to save, under the word's name."""
-    name = re.sub(r"\W+", "-", word[:40]).strip("-") or "word"
+    name = slug(word) or "word"
     return send_file(file, media_type, as_attachment=True, download_name=name + suffix)

@@ -18,7 +18,7 @@ RANKINGS = {
     "names": "Names, by use",
     "name_frequency_changes": "Names, by frequency",
 }
-_PATIENCE = 0.2  # seconds for which a request waits, so that a mistake is shown at once
+_WAIT_SECONDS = 0.2  # for a result, so that a mistake in the question is shown at once
 
 pages = Blueprint("changes", __name__)
 
@@ -46,7 +46,7 @@ def _answer(question: Question) -> dict[str, Any]:
     if len(question.between) == 1:
         raise InputError("name both of the groups to compare, or neither to compare them all")
     result = current().comparisons.result(question)
-    if result is None or not wait([result], _PATIENCE).done:
+    if result is None or not wait([result], _WAIT_SECONDS).done:
         return {"is_working": True, "is_queued": result is None}
     changes = getattr(result.result(), ranking)
     page = page_argument(len(changes), WORDS_PER_PAGE)

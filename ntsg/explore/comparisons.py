@@ -37,7 +37,7 @@ class Comparisons:
             return [q for q, done in self._results.items() if done.done() and not done.exception()]
 
     def result(self, question: Question) -> "Future[ntsg.Comparison] | None":
-        """Start the comparison if it is new. Return None while another one has the processor."""
+        """Start the comparison if it is new. Return None while another one is still running."""
         with self._lock:
             if question not in self._results:
                 if not all(result.done() for result in self._results.values()):

@@ -54,7 +54,7 @@ def accuracy() -> str:
 @pages.post("/label")
 def label() -> Response:
     uses, place = current().uses_of(text_argument("word")), number_argument("place")
-    use_at(uses, place)
+    use_at(uses, place)  # raises if the word is not there
     is_new = "sense" not in request.form
     sense = text_argument("name") if is_new else request.form["sense"]
     current().corrections.label(uses.word, place, sense, is_new, text_argument("pick") == "random")
@@ -91,6 +91,6 @@ def write_model() -> str:
 
 
 def _back() -> Response:
-    """To the page that the form names, if that is one of ours."""
+    """Redirect to the page that the form names, or home if that is not a local address."""
     address = text_argument("back")
     return redirect(address if re.fullmatch(r"/\w*([?#][!-~]*)?", address) else link(""), 303)

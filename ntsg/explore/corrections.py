@@ -1,9 +1,7 @@
 """A user's corrections: the edits of the draft that they stand for, and the model that results."""
 
 import json
-import tomllib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -11,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ntsg.analysis.passages import passage_of
+from ntsg.analysis.review import define_senses
 from ntsg.arrays import Offsets
 from ntsg.corpus.index import Index
-from ntsg.definitions.drafts import Draft
-from ntsg.definitions.fitting import DefinedWord, fit_definitions, with_defined
+from ntsg.definitions.drafts import Draft, as_list
+from ntsg.definitions.fitting import DefinedWord
 from ntsg.errors import InputError
 from ntsg.explore.draft_file import DraftFile
 from ntsg.explore.editing import WordTables
@@ -22,11 +21,10 @@ from ntsg.explore.words import NEIGHBORS
 from ntsg.model import Model
 from ntsg.queries.lookup import Lookup
 from ntsg.queries.senses import Sense
-from ntsg.report.drafts import as_example, draft_of
-from ntsg.settings import DEFAULT_READING
+from ntsg.report.drafts import draft_of, example_text
 
-TAUGHT, CHECKED = "examples", "checked"  # the draft's keys for chosen uses and for random ones
-_KEPT_FITS = 8
+EXAMPLES, CHECKED = "examples", "checked"  # the draft's keys for chosen uses and for random ones
+_CACHED_FITS = 8
 
 
 class Fit(NamedTuple):
@@ -35,13 +33,17 @@ class Fit(NamedTuple):
 
 
 class Corrections:
-    """A sense is named by its title, such as "sense 2", which a first correction makes its name."""
+    """The corrections of all words.
+
+    The methods refer to a sense by its title, such as "sense 2". A word's first correction writes
+    its senses into the draft, with those titles as their names.
+    """
 
     def __init__(self, model: Model, model_path: Path, index: Index, file: DraftFile) -> None:
         self.file = file
         self._model, self._model_path, self._index = model, model_path, index
         self._lookup = Lookup(model.parts)
-        self._cuts = {model.granularity: model}
+        self._by_granularity = {model.granularity: model}
         self._fits: dict[str, Fit] = {}
         if draft := file.read():  # a draft of another model is refused at the start
             draft.definitions(model.parts)
@@ -52,7 +54,7 @@ class Corrections:
         return list(draft.tables) if (draft := self.file.read()) else []
 
     def model_for(self, word: str) -> Model:
-        """A model that has this word's corrections. It is the same object while they are."""
+        """A model with this word's corrections. It stays the same object until they change."""
         return fit.model if (fit := self.fit(word)) else self.uncorrected(self.file.read())
 
     def fit(self, word: str) -> Fit | None:
@@ -73,7 +75,7 @@ class Corrections:
         return [own[0].subsenses if len(own) == 1 else own for own in kept]
 
     def labels_at(
-        self, word: str, places: Offsets, keys: Sequence[str] = (TAUGHT, CHECKED)
+        self, word: str, places: Offsets, keys: Sequence[str] = (EXAMPLES, CHECKED)
     ) -> list[str | None]:
         """The sense that the user has given each of these uses, if any."""
         tables = self._tables(self.file.read(), word)
@@ -115,7 +117,7 @@ class Corrections:
                 if f"{branch}.".startswith(f"{item}.")
             ]
             if branch not in found or not holders:
-                raise InputError(f"no sense has the branch {branch!r:.60} now; load the page again")
+                raise InputError(f"no sense includes {branch!r:.60} any more; load the page again")
             name, item = max(holders, key=lambda holder: len(str(holder[1])))  # the nearest
             tables.remove(name, "from", item)
             tables.extend(name, "from", map(_from_item, _without(found[str(item)], branch)))
@@ -123,20 +125,20 @@ class Corrections:
                 tables.add_sense(found[branch].title, ", ".join(found[branch].neighbors))
             tables.extend(into or found[branch].title, "from", [_from_item(found[branch])])
 
-        self._edit(word, f"moving branch {branch}", edit)
+        self._edit(word, f"moving sub-sense {branch}", edit)
 
     def label(self, word: str, place: int, sense: str, is_new: bool, is_random: bool) -> None:
         """Give one use a sense, in place of any that it was given before."""
         ((text, origin),) = self._examples(np.array([place]))
 
         def edit(tables: WordTables) -> None:
-            # A use that was drawn at random remains a random one when its label is put right.
+            # A use that was drawn at random remains a random one when its label is corrected.
             was_random = any(text in tables.items(name, CHECKED) for name in tables.names)
-            key = CHECKED if is_random or was_random else TAUGHT
+            key = CHECKED if is_random or was_random else EXAMPLES
             if is_new or not tables.names:
                 tables.add_sense(sense)
             for name in tables.names:
-                for each in (TAUGHT, CHECKED):
+                for each in (EXAMPLES, CHECKED):
                     if (name, each) != (sense, key):
                         tables.remove(name, each, text)
             tables.extend(sense, key, [text], origin)
@@ -184,22 +186,19 @@ class Corrections:
         if fit := self._fits.get(content):
             return fit
         model = self.uncorrected(draft)
-        parts, definition = model.parts, {key: draft.definitions(model.parts)[key]}
-        with parts.unchanged():
-            defined = fit_definitions(
-                parts, model.backend, definition, self._index, DEFAULT_READING, model.threads
-            )
-            parts = replace(parts, inventory=with_defined(parts.inventory, defined))
-        fit = Fit(Model(parts, model.threads, model.backend.name), defined[0])
-        self._fits = dict([*list(self._fits.items())[-_KEPT_FITS:], (content, fit)])
+        definition = {key: draft.definitions(model.parts)[key]}
+        with model.parts.unchanged():
+            corrected, (defined,) = define_senses(model, definition, self._index)
+        fit = Fit(corrected, defined)
+        self._fits = dict([*list(self._fits.items())[-_CACHED_FITS:], (content, fit)])
         return fit
 
     def uncorrected(self, draft: Draft | None) -> Model:
         """The model at the granularity that the draft's numbers refer to."""
         granularity = (draft and draft.granularity) or self._model.granularity
-        if granularity not in self._cuts:
-            self._cuts[granularity] = self._model.with_senses(granularity=granularity)
-        return self._cuts[granularity]
+        if granularity not in self._by_granularity:
+            self._by_granularity[granularity] = self._model.with_senses(granularity=granularity)
+        return self._by_granularity[granularity]
 
     def _key(self, draft: Draft | None, word: str) -> str | None:
         """The word as the draft spells it, if it is there."""
@@ -220,15 +219,15 @@ class Corrections:
     def _examples(self, places: Offsets) -> Iterator[tuple[str, str]]:
         """Each use's text as a draft has it, and its origin."""
         for excerpt in self._index.excerpts(places):
-            line = as_example(passage_of(excerpt, 1.0)._replace(origin=""))
-            yield tomllib.loads(f"line = [{line}\n]")["line"][0], excerpt.origin
+            yield example_text(passage_of(excerpt, 1.0)), excerpt.origin
 
 
 def _items(table: dict, key: str) -> list:
-    return value if isinstance(value := table.get(key, []), list) else [value]
+    return as_list(table.get(key, []))
 
 
 def _from_item(sense: Sense) -> int | str:
+    """The sense as an item of a draft's `from` list."""
     return sense.label if sense.name or sense.parents else sense.id
 
 

@@ -12,8 +12,9 @@ from typing import Any
 import tomlkit
 from tomlkit.items import Array, Table
 
+from ntsg.analysis.tables import legible
+from ntsg.definitions.drafts import as_list
 from ntsg.errors import InputError
-from ntsg.report.style import legible
 
 
 @dataclass
@@ -45,7 +46,7 @@ class WordTables:
         return [section.keys[1] for section in self._own_sections()]
 
     def items(self, name: str, key: str) -> list[Any]:
-        return _listed(tomllib.loads(self._section(name).body).get(key, []))
+        return as_list(tomllib.loads(self._section(name).body).get(key, []))
 
     def keys(self, name: str) -> list[str]:
         """Those of a sense's keys that have any items."""
@@ -190,12 +191,8 @@ def _table_of(heading: str, keys: Sequence[str]) -> Table:
 def _array(body: tomlkit.TOMLDocument, key: str) -> Array:
     """The key's list. It is made if the key is missing, or has a single item with no brackets."""
     if not isinstance(body.get(key), Array):
-        body[key] = _listed(body.unwrap().get(key, []))
+        body[key] = as_list(body.unwrap().get(key, []))
     return body[key]
-
-
-def _listed(value: Any) -> list:
-    return value if isinstance(value, list) else [value]
 
 
 def _comments(text: str) -> list[str]:

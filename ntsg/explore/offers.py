@@ -4,7 +4,7 @@ import numpy as np
 
 from ntsg.analysis.concordance import Concordance
 from ntsg.arrays import Offsets, blocks
-from ntsg.explore.corrections import CHECKED, TAUGHT, Corrections
+from ntsg.explore.corrections import CHECKED, EXAMPLES, Corrections
 from ntsg.explore.words import Word
 
 _READ_AT_ONCE = 64
@@ -13,7 +13,7 @@ _READ_AT_ONCE = 64
 def doubtful_use(sampled: Word, corrections: Corrections, skipped: int) -> int | None:
     """The place of the most doubtful use that has no label yet."""
     places = sampled.uses.places[np.argsort(-sampled.doubts(), kind="stable")]
-    return _next(sampled.uses.word, places, corrections, (TAUGHT, CHECKED), skipped)
+    return _next(sampled.uses.word, places, corrections, (EXAMPLES, CHECKED), skipped)
 
 
 def random_use(uses: Concordance, corrections: Corrections, skipped: int) -> int | None:

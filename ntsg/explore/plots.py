@@ -12,18 +12,18 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from ntsg.analysis.shares import Estimate, Group
+from ntsg.analysis.shares import Group
 from ntsg.io.marks import MAKER
 from ntsg.queries.senses import Sense
-from ntsg.report.charts import Chart, Panel
-from ntsg.report.style import QUIET, color
+from ntsg.report.charts import Chart, Panel, rate_panel, share_panel
+from ntsg.report.figures import drawing
 
 WIDTH, TIME_HEIGHT, ROW_HEIGHT = 300, 130, 18  # of a panel, in the units of its SVG
 _MARGIN, _AXIS_WIDTH, _LABEL_WIDTH, _AXIS_HEIGHT = 12, 40, 105, 20
 _drawing_lock = Lock()  # matplotlib's settings are global
 
 
-class Point(NamedTuple):
+class PlotPoint(NamedTuple):
     group: int  # its place among the chart's groups
     along: float  # the axis of the groups
     low: float  # these three are on the axis of the values
@@ -39,19 +39,17 @@ class Plot(NamedTuple):
     start: float  # the ends of the axis of the groups
     end: float
     step: float  # the room that one group has on it
-    runs: list[list[Point]]  # a period that has no value ends a run, and so breaks the line
+    runs: list[list[PlotPoint]]  # a period that has no value ends a run, and so breaks the line
     value_ticks: list[tuple[float, str]]
     time_ticks: list[tuple[float, str]]
 
 
 def chart_of(title: str, senses: Sequence[Sense], groups: Sequence[Group]) -> Chart:
     """A panel for the rate and then, if there are several senses, one for each."""
-    rates = [Estimate(group.rate, *group.rate_interval) for group in groups]
-    panels = [Panel("uses in a million words", rates, QUIET)]
+    panels = [rate_panel("uses in a million words", groups)]
     for place, sense in enumerate(senses if len(senses) > 1 else []):
-        shares = [group.estimates[place] if group.occurrences else None for group in groups]
         heading = f"{sense.title}: {', '.join(sense.neighbors[:3])}"
-        panels.append(Panel(heading, shares, color(place), is_share=True, limits=(0, 1)))
+        panels.append(share_panel(heading, groups, place))
     labels, sizes = [group.label for group in groups], [group.occurrences for group in groups]
     return Chart.of(title, labels, sizes, panels)
 
@@ -77,14 +75,14 @@ def plot_of(chart: Chart, panel: Panel) -> Plot:
     def across(value: float) -> float:
         return float(np.interp(value, (0, ticks[-1]), value_ends))
 
-    runs: list[list[Point]] = []
+    runs: list[list[PlotPoint]] = []
     previous = -np.inf
     for group, time, estimate in zip(chart.shown, times, estimates, strict=True):
         if estimate:
             if time - previous > 1.5 * interval:
                 runs.append([])
             value, low, high = map(across, estimate)
-            runs[-1].append(Point(group, along(time), low, value, high))
+            runs[-1].append(PlotPoint(group, along(time), low, value, high))
             previous = time
     years = MaxNLocator(5, steps=[1, 2, 5, 10], integer=True).tick_values(first, last)
     return Plot(
@@ -100,8 +98,6 @@ def plot_of(chart: Chart, panel: Panel) -> Plot:
 
 def svg_file(chart: Chart) -> bytes:
     """The chart as a report draws it."""
-    from ntsg.report.figures import drawing  # which loads scikit-learn
-
     with _drawing_lock, drawing(chart.text):
         chart.draw().savefig(file := BytesIO(), format="svg", metadata={"Creator": MAKER})
     return file.getvalue()

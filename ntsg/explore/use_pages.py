@@ -19,7 +19,7 @@ from ntsg.explore.words import use_at
 from ntsg.explore.workspace import current
 
 USES_PER_PAGE = 50
-MAX_DOCUMENT_WORDS = 20_000  # on each side of a use, which is what a browser lays out at once
+MAX_DOCUMENT_WORDS = 20_000  # on each side of a use; a browser is slow to lay out more
 
 pages = Blueprint("uses", __name__)
 

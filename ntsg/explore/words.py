@@ -33,37 +33,37 @@ class Word:
         self.senses: list[Sense] = []
         if uses.word_id >= 0:
             self.senses = uses.model.senses(uses.word, NEIGHBORS)
-            self._judged = WordUses(uses.model, everything, uses.word_id, uses.places)
+            self._word_uses = WordUses(uses.model, everything, uses.word_id, uses.places)
         (self.whole,) = self.groups(everything)
 
     def collocates(self, sense: int) -> Collocates:
         if not self.senses:
             return self.uses.collocates()
-        places = self.uses.places[self._judged.senses == sense]
+        places = self.uses.places[self._word_uses.senses == sense]
         return find_collocates(self.uses.corpus, self.uses.word, places)
 
     def quotations(self, sense: int) -> list[Quotation]:
         """The clearest of a sample of the sense's uses, and a random one."""
-        judged, index = self._judged, self.uses.corpus
-        own = np.flatnonzero(judged.senses == sense)
-        own = own[index.shuffled(judged.places[own])[:_COMPARED_USES]]
-        clearest = judged.clearest(np.sort(own), judged.probabilities[:, sense], 1)
+        word_uses, index = self._word_uses, self.uses.corpus
+        own = np.flatnonzero(word_uses.senses == sense)
+        own = own[index.shuffled(word_uses.places[own])[:_COMPARED_USES]]
+        clearest = word_uses.clearest(np.sort(own), word_uses.probabilities[:, sense], 1)
         chosen = {shown.use: "clear" for shown in clearest}
         chosen |= {use: "random" for use in own[:1].tolist() if use not in chosen}
-        places = judged.places[list(chosen)]
+        places = word_uses.places[list(chosen)]
         passages = (passage_of(excerpt, 1.0) for excerpt in index.excerpts(places))
         return list(map(Quotation, chosen.values(), places.tolist(), passages))
 
     def doubts(self) -> Floats:
         """For each use, how much a label for it would teach, by the measure of `ntsg define`."""
-        found = self._judged.probabilities
-        return doubts(found, self._judged.contexts(np.arange(len(found))))
+        found = self._word_uses.probabilities
+        return doubts(found, self._word_uses.contexts(np.arange(len(found))))
 
     def groups(self, selection: Selection) -> list[Group]:
         if self.senses:
-            return self._judged.summary(selection.groups, selection.labels)
+            return self._word_uses.summary(selection.groups, selection.labels)
         documents = selection.documents_at(self.uses.places)
-        # Every use counts as certain to have one same sense, and as not "none of these".
+        # Only the counts and rates are wanted, so every use is given sense 0 with certainty.
         zeros, certain = np.zeros_like(documents), np.tile([1.0, 0.0], (len(documents), 1))
         uses = documents, zeros, zeros > 0, certain
         return summarize_groups(selection.labels, selection.groups, selection.sizes, *uses)

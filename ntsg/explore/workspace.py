@@ -1,4 +1,4 @@
-"""What the pages share: the model, the index, the draft, and the results that are worth keeping."""
+"""What the pages share: the model, the index, the draft, and the cached results."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +25,7 @@ from ntsg.model import Model
 
 _RECORDS_SEARCHED = 200  # for the names of fields
 _MAX_FIELDS, _COMPLETIONS, _SUGGESTIONS = 100, 10, 18
+_CACHED = 8  # results of each kind
 _FUNCTION_WORDS, _COMMON_WORDS = 100, 2000  # the ranks between which words are suggested
 
 
@@ -34,10 +35,12 @@ class Workspace:
         self.corrections = Corrections(model, model_path, index, draft)
         self.comparisons = Comparisons(model, index)
         self.model = model  # as it was loaded, without the corrections
-        self.selection = lru_cache(8)(lambda by: Selection.of(index, by or None))
-        self._concordance = lru_cache(8)(lambda model, word: concordance(model, index, word))
-        self._word = lru_cache(8)(lambda *key: Word(self._concordance(*key), self.selection("")))
-        self._chosen = lru_cache(8)(self._choose)
+        self.selection = lru_cache(_CACHED)(lambda by: Selection.of(index, by or None))
+        self._concordance = lru_cache(_CACHED)(lambda model, word: concordance(model, index, word))
+        self._word = lru_cache(_CACHED)(
+            lambda *key: Word(self._concordance(*key), self.selection(""))
+        )
+        self._chosen = lru_cache(_CACHED)(self._choose)
 
     @contextmanager
     def unchanged(self) -> Iterator[None]:
@@ -54,7 +57,7 @@ class Workspace:
         return self._word(*self._key(word))
 
     def sampled_word(self, word: str) -> Word:
-        """The word in a sample of its uses, whose shares can keep up with someone's typing."""
+        """The word in a sample of its uses, which is fast enough to redo after every label."""
         return Word(self.uses_of(word).sample(MAX_FITTED_USES), self.selection(""))
 
     def _choose(self, model: Model, word: str, choice: Choice) -> Concordance:
@@ -62,13 +65,13 @@ class Workspace:
         return choice.of(self._concordance(model, word), uncorrected)
 
     def _key(self, word: str) -> tuple[Model, str]:
-        """What a kept result depends on. Each correction of the word gives another model."""
+        """The key of a cached result. Each correction of the word gives another model."""
         if not word:
             raise InputError("type a word or a phrase to look up")
         return self.corrections.model_for(word), word
 
     def completions(self, typed: str) -> list[str]:
-        """The corpus's commonest words and phrases that begin so."""
+        """The corpus's commonest words and phrases that begin with this text."""
         words, counts = self.model.parts.vocabulary.words, self.index.counts
         beginnings = typed, typed.lower()
         found = (id_ for id_, word in enumerate(words) if word.startswith(beginnings))

@@ -12,8 +12,9 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ntsg.analysis.dates import time_of
 from ntsg.analysis.groups import is_lacking
 from ntsg.analysis.shares import Estimate, Group
+from ntsg.analysis.tables import legible
 from ntsg.queries.senses import Sense
-from ntsg.report.style import INK, QUIET, RULE, color, legible, shortened
+from ntsg.report.style import INK, QUIET, RULE, color, shortened
 
 MAX_ROWS, MAX_PANELS, COLUMNS = 30, 6, 3
 WIDTH, NARROW_WIDTH = 9.4, 3.8  # inches; the second is for a phone
@@ -33,7 +34,7 @@ class Chart(NamedTuple):
     labels: list[str]
     panels: list[Panel]
     shown: list[int]  # the groups that are drawn
-    times: list[float] | None  # of those
+    times: list[float] | None  # their dates, or None if the chart has no time axis
 
     @classmethod
     def of(cls, title: str, labels: list[str], sizes: list[int], panels: list[Panel]) -> "Chart":
@@ -108,12 +109,20 @@ class Chart(NamedTuple):
         return figure
 
 
+def rate_panel(title: str, groups: Sequence[Group]) -> Panel:
+    return Panel(title, [Estimate(group.rate, *group.rate_interval) for group in groups], QUIET)
+
+
+def share_panel(title: str, groups: Sequence[Group], sense: int) -> Panel:
+    shares = [group.estimates[sense] if group.occurrences else None for group in groups]
+    return Panel(title, shares, color(sense), is_share=True, limits=(0, 1))
+
+
 def word_chart(
     word: str, senses: Sequence[Sense], groups: Sequence[Group], first: Sequence[Panel] = ()
 ) -> Chart:
-    """Its rate, and the estimated shares of those senses that vary most."""
-    rates = [Estimate(group.rate, *group.rate_interval) for group in groups]
-    panels = [*first, Panel("Its uses in a million words", rates, QUIET)]
+    """A chart of a word's rate, and of the estimated shares of the senses that vary most."""
+    panels = [*first, rate_panel("Its uses in a million words", groups)]
     sizes = [group.occurrences for group in groups]
     if len(senses) > 1 and any(sizes):
         shares = np.array([group.shares for group in groups])
@@ -122,8 +131,7 @@ def word_chart(
             title = f"The estimated share of {senses[place].title}"
             if neighbors := senses[place].neighbors[:3]:
                 title += f" ({', '.join(neighbors)})"
-            estimates = [group.estimates[place] if group.occurrences else None for group in groups]
-            panels.append(Panel(title, estimates, color(place), is_share=True, limits=(0, 1)))
+            panels.append(share_panel(title, groups, place))
     title = f"How “{word}” is used in each group."
     if in_phrases := sum(group.in_phrases for group in groups):
         title += f" Of its {sum(sizes):,} uses, {in_phrases:,} are within phrases."

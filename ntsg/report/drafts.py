@@ -7,13 +7,14 @@ import tomlkit
 
 from ntsg.analysis.collocates import Collocate
 from ntsg.analysis.passages import Passage
+from ntsg.analysis.tables import legible
 from ntsg.definitions.constants import MIN_NAMING_SHARE
 from ntsg.definitions.drafts import fingerprint
 from ntsg.definitions.examples import MAX_NAME_LENGTH, key_of
 from ntsg.io.marks import DRAFT_HEADING
 from ntsg.model import Model
 from ntsg.report.passages import SenseSurvey, WordSurvey, subsense_summary
-from ntsg.report.style import collocate_list, legible, percent
+from ntsg.report.style import collocate_list, percent
 from ntsg.senses.inventory import UNMATCHED_NAME
 
 HELP = """
@@ -59,9 +60,14 @@ def draft_of(model: Model, surveys: Sequence[WordSurvey]) -> str:
 
 def as_example(passage: Passage) -> str:
     """A line for a list of examples, with the passage's origin as its comment."""
+    return f"{_quoted(example_text(passage))},  # {passage.origin}"
+
+
+def example_text(passage: Passage) -> str:
+    """The passage as a draft holds it, with [[brackets]] around the word."""
     # Brackets in the text itself would be taken for the mark, or would run into it.
     before, after = (re.sub(r"[\[\]…]", "", side) for side in (passage.before, passage.after))
-    return f"{_quoted(f'{before}[[{passage.word}]]{after}'.strip())},  # {passage.origin}"
+    return legible(f"{before}[[{passage.word}]]{after}".strip())
 
 
 def _table(survey: WordSurvey, found: SenseSurvey, name: str, group: list[int]) -> Iterator[str]:

@@ -17,7 +17,7 @@ from ntsg.io.outputs import check_output
 from ntsg.io.replacement import PathLike, replacing
 from ntsg.model import Model
 from ntsg.report.labels import FONT, place_labels
-from ntsg.report.maps import WordMap, sense_map, topic_map
+from ntsg.report.maps import DEFAULT_WORDS, WordMap, sense_map, topic_map
 from ntsg.report.style import INK, QUIET, RULE, color, shortened
 
 FORMATS = (".png", ".svg", ".pdf")
@@ -33,7 +33,7 @@ def plot(
     output: PathLike | None = None,
     *,
     topics: Sequence[int] = (),
-    topn: int = 15,
+    topn: int = DEFAULT_WORDS,
     force: bool = False,
 ) -> Figure:
     """Draw a word's senses among their neighbours or, without a word, words by topic.
@@ -57,7 +57,10 @@ def plot(
 
 @contextmanager
 def drawing(text: str) -> Iterator[set[str]]:
-    """The settings that the layouts assume, with fonts for the text. Yields what those lack."""
+    """Apply the matplotlib settings that the layouts assume, with fonts that cover the text.
+
+    It yields the characters that no installed font has.
+    """
     fonts, lacking = _fonts_for(text)
     settings = {"font.family": fonts, "text.parse_math": False, "svg.fonttype": "none"}
     with (
@@ -111,7 +114,7 @@ def _fonts_for(text: str) -> tuple[list[str], set[str]]:
     fonts, lacking = [], set(text)
     regular = (f for f in fontManager.ttflist if f.style == "normal" and f.weight == 400)
     for font in sorted(regular, key=lambda font: (font.name != FONT, font.name)):
-        # Matplotlib's own last resort claims every character, and draws boxes.
+        # Matplotlib's fallback font claims to have every character, but draws only boxes.
         if lacking and not font.name.startswith("Last Resort") and Path(font.fname).exists():
             index = get_font(font.fname).get_char_index
             if found := {character for character in lacking if index(ord(character))}:

@@ -14,9 +14,9 @@ from ntsg.runtime.threads import single_threaded_blas
 
 MAX_WORDS = 200  # on one map; more could not be read
 DEFAULT_WORDS = 15  # for each sense or topic; a word with very many senses gets fewer
-_LONGEST_LABEL = 24  # characters
-_WIDEST_VOID = 0.3  # of an axis
-_NAMING_WORDS = 3  # in a line of the legend
+_MAX_LABEL_LENGTH = 24  # characters
+_MAX_GAP = 0.3  # between neighbouring points, as a share of the axis
+_LEGEND_WORDS = 3  # for each sense or topic
 
 
 class Point(NamedTuple):
@@ -33,14 +33,14 @@ class WordMap(NamedTuple):
 
 
 def sense_map(model: Model, word: str, topn: int = DEFAULT_WORDS) -> WordMap:
-    """Each sense among its `topn` neighbours. A shared one goes to the sense that ranks it best."""
-    senses, name = model.senses(word, topn), shortened(word, _LONGEST_LABEL)
+    """Each sense among its `topn` neighbours. A shared one goes where it ranks highest."""
+    senses, name = model.senses(word, topn), shortened(word, _MAX_LABEL_LENGTH)
     each = min(topn, MAX_WORDS // len(senses)) if topn <= DEFAULT_WORDS else topn
-    names = [f"{name} {shortened(sense.label, _LONGEST_LABEL)}" for sense in senses]
+    names = [f"{name} {shortened(sense.label, _MAX_LABEL_LENGTH)}" for sense in senses]
     if len(senses) == 1 and senses[0].name is None:
         names = [name]
     owners: dict[str, int] = {}
-    for neighbor, sense in _in_turn([sense.neighbors[:each] for sense in senses]):
+    for neighbor, sense in _interleaved([sense.neighbors[:each] for sense in senses]):
         owners.setdefault(neighbor, sense)
     _check_size(len(owners), topn)
     points = [Point(name, sense, is_sense=True) for sense, name in enumerate(names)]
@@ -49,7 +49,7 @@ def sense_map(model: Model, word: str, topn: int = DEFAULT_WORDS) -> WordMap:
     if len(senses) == 1:
         return WordMap(f"“{name}” among its neighbours", [], points, _tsne(vectors))
     legend = [
-        f"{name} ({percent(sense.share)}): {_named_by(sense.neighbors)}"
+        f"{name} ({percent(sense.share)}): {_legend_words(sense.neighbors)}"
         for name, sense in zip(names, senses, strict=True)
     ]
     return WordMap(f"The senses of “{name}” among their neighbours", legend, points, _tsne(vectors))
@@ -67,15 +67,15 @@ def topic_map(model: Model, topics: Sequence[int] = (), topn: int = DEFAULT_WORD
     topics = list(dict.fromkeys(topics))
     if len(topics) > len(PALETTE):
         raise InputError(f"a map has colours for {len(PALETTE)} topics; name fewer")
-    lists = [_telling_words(model, topic, topn) for topic in topics]
-    members = _in_turn(lists)
+    lists = [_distinctive_words(model, topic, topn) for topic in topics]
+    members = _interleaved(lists)
     _check_size(len(members), topn)
     vectors = np.array([model.vector(word, topic=topics[group]) for word, group in members])
-    legend = [f"topic {t}: {_named_by(words)}" for t, words in zip(topics, lists, strict=True)]
+    legend = [f"topic {t}: {_legend_words(words)}" for t, words in zip(topics, lists, strict=True)]
     return WordMap("Words by topic", legend, [_point(*m) for m in members], _tsne(vectors))
 
 
-def _telling_words(model: Model, topic: int, topn: int) -> list[str]:
+def _distinctive_words(model: Model, topic: int, topn: int) -> list[str]:
     """A topic's likely words, less those that are as likely in other topics."""
     likely = dict(model.topic_words(topic, 4 * topn))
     words = list(likely)
@@ -85,7 +85,7 @@ def _telling_words(model: Model, topic: int, topn: int) -> list[str]:
     return [words[i] for i in np.argsort(-weights, kind="stable")[:topn]]
 
 
-def _in_turn(lists: list[list[str]]) -> list[tuple[str, int]]:
+def _interleaved(lists: list[list[str]]) -> list[tuple[str, int]]:
     """Each list's first word, then each one's second, with the numbers of their lists."""
     ranks = zip_longest(*lists)
     return [(word, i) for rank in ranks for i, word in enumerate(rank) if word is not None]
@@ -100,11 +100,11 @@ def _check_size(words: int, topn: int) -> None:
 
 
 def _point(word: str, group: int) -> Point:
-    return Point(shortened(word, _LONGEST_LABEL), group)
+    return Point(shortened(word, _MAX_LABEL_LENGTH), group)
 
 
-def _named_by(words: list[str]) -> str:
-    return ", ".join(words[:_NAMING_WORDS])
+def _legend_words(words: list[str]) -> str:
+    return ", ".join(words[:_LEGEND_WORDS])
 
 
 def _tsne(vectors: np.ndarray) -> np.ndarray:
@@ -120,12 +120,12 @@ def _tsne(vectors: np.ndarray) -> np.ndarray:
     )
     with single_threaded_blas():
         flat = PCA().fit_transform(tsne.fit_transform(unit(vectors)))
-    return np.apply_along_axis(_without_voids, 0, flat)
+    return np.apply_along_axis(_with_gaps_narrowed, 0, flat)
 
 
-def _without_voids(values: np.ndarray) -> np.ndarray:
+def _with_gaps_narrowed(values: np.ndarray) -> np.ndarray:
     """Scale to 0..1 and narrow the empty stretches, whose width t-SNE leaves to chance."""
     order = np.argsort(values)
     gaps = np.diff(values[order], prepend=values.min())
-    places = np.cumsum(np.minimum(gaps, _WIDEST_VOID * gaps.sum()))
+    places = np.cumsum(np.minimum(gaps, _MAX_GAP * gaps.sum()))
     return (places / max(places[-1], 1e-9))[np.argsort(order)]

@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from ntsg.analysis.tables import Row
 from ntsg.errors import InputError
 from ntsg.io.marks import marked_kind
 from ntsg.io.outputs import check_output
@@ -20,7 +21,7 @@ from ntsg.io.replacement import PathLike, check_writable, replacing
 from ntsg.report import style
 from ntsg.report.charts import Chart
 from ntsg.report.figures import FORMATS, drawing, save
-from ntsg.report.tables import Row, write_tables
+from ntsg.report.tables import write_tables
 from ntsg.report.templating import configure
 
 
@@ -34,7 +35,7 @@ class Outputs:
     inputs: Sequence[Path] = ()
 
     def check(self, tables: Iterable[str]) -> None:
-        """Refuse, before the work, what could not be written after it."""
+        """Raise now if an output could not be written, so that no work is wasted."""
         if self.page is not None:
             if Path(self.page).suffix.lower() not in (".html", ".htm"):
                 raise InputError(f"cannot write a page to {self.page}; end its name in .html")
@@ -74,7 +75,7 @@ class Outputs:
             write_tables(tables, self.csv)
 
     def _remove_earlier_charts(self, folder: Path, current: set[str]) -> None:
-        """Only a file that has both ntsg's mark and the numbered name of a report's chart."""
+        """Delete an earlier report's charts, known by both ntsg's mark and a numbered name."""
         for path in folder.glob("[0-9][0-9]*"):
             is_chart = re.fullmatch(r"\d\d+-[\w-]*\.(svg|pdf|png)", path.name)
             if is_chart and marked_kind(path) == "picture":
@@ -102,8 +103,8 @@ def _data_url(figure: Figure) -> str:
 
 
 def _file_name(number: int, word: str) -> str:
-    """The number keeps words apart that differ only in case or signs."""
-    return f"{number:02}-" + re.sub(r"\W+", "-", word[:40]).strip("-")
+    """The number keeps apart words that differ only in case or punctuation."""
+    return f"{number:02}-{style.slug(word)}"
 
 
 def _rendered(template: str, **shown: Any) -> str:

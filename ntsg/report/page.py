@@ -18,8 +18,6 @@ from ntsg.report.tables import survey_tables
 from ntsg.settings import DEFAULT_READING, Reading
 from ntsg.sources import list_files
 
-_MAP_WORDS = 15  # for each sense
-
 
 def report(
     model: Model,
@@ -67,7 +65,7 @@ def report(
         drawn,
         model=model,
         surveys=surveys,
-        maps={found.word: sense_map(model, found.word, _MAP_WORDS) for found in surveys},
+        maps={found.word: sense_map(model, found.word) for found in surveys},
         place_labels=place_labels,
         subsense_neighbors=SUBSENSE_NEIGHBORS,
         has_corpus=corpus is not None,

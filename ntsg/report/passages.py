@@ -165,7 +165,7 @@ def _survey_word(
 def _survey_subsenses(
     uses: WordUses, sense: Sense, whole: Group, shown: list[Passage]
 ) -> list[SubsenseSurvey]:
-    """Where it can, a sub-sense gets another passage than those that its sense has `shown`."""
+    """Where possible, a sub-sense gets a passage other than those `shown` for its sense."""
     texts = {passage.text for passage in shown}
     share_per_use, surveys = whole.shares[sense.id] / max(whole.counts[sense.id], 1), []
     for subsense in descendants(sense):

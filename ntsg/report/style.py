@@ -1,12 +1,14 @@
 """What the pictures, the page and the tables share: colours, and how text and shares are shown."""
 
+import re
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any
 
 from ntsg.analysis.change.comparison import Change
 from ntsg.analysis.collocates import Collocate
-from ntsg.analysis.tables import legible as legible
+from ntsg.analysis.shares import Estimate, Group
+from ntsg.analysis.tables import legible
 from ntsg.sources.records import is_missing
 
 # Each is dark enough to be read as text on white, and to carry white text.
@@ -30,12 +32,17 @@ def color(number: int) -> str:
     return PALETTE[number % len(PALETTE)]
 
 
-def shortened(text: str, most: int) -> str:
-    return legible(text if len(text) <= most else text[: most - 1] + "…")
+def shortened(text: str, max_length: int) -> str:
+    return legible(text if len(text) <= max_length else text[: max_length - 1] + "…")
+
+
+def slug(word: str) -> str:
+    """The word as part of a file's name."""
+    return re.sub(r"\W+", "-", word[:40]).strip("-")
 
 
 def percent(share: float) -> str:
-    """A share that never rounds to none or to all."""
+    """A share as a percentage, which is never rounded to 0% or 100%."""
     return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
@@ -49,6 +56,14 @@ def rounded(rate: float) -> str:
 
 def rate_range(bounds: tuple[float, float]) -> str:
     return "–".join(map(rounded, bounds))
+
+
+def share_with_interval(share: Estimate) -> str:
+    return f"{percent(share.value)} ({share_range((share.low, share.high))})"
+
+
+def rate_with_interval(group: Group) -> str:
+    return f"{rounded(group.rate)} ({rate_range(group.rate_interval)})"
 
 
 def turning_point(change: Change) -> str:

@@ -1,22 +1,21 @@
-"""The tables of a report."""
+"""The headers of every report's CSV files, and the rows of those on senses."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
-from ntsg.analysis.tables import Row as Row
-from ntsg.analysis.tables import write_csv
+from ntsg.analysis.shares import Group
+from ntsg.analysis.tables import Row, write_csv
 from ntsg.io.replacement import PathLike
 from ntsg.queries.senses import Sense
-from ntsg.report.passages import Group, WordSurvey
+from ntsg.report.passages import WordSurvey
 from ntsg.senses.inventory import UNMATCHED_NAME
 
-_SHARE_METHOD = "estimated"  # and so not the counts beside it, divided by their sum
+_SHARE_METHOD = "estimated"  # tells a reader that a share is not simply count / total
 _CHANGE_COLUMNS = (
     "word,score,low,high,significant,when,where,q,documents,kind,when_low,when_high,kind_of_change"
 )
-# The header of each CSV file that ntsg writes.
-TABLES = {
+_HEADERS = {
     "senses.csv": "word,sense,occurrences,share,training_share,neighbors,topics,examined,"
     "share_low,share_high,words,rate,rate_low,rate_high,word_in_phrases,share_method",
     "passages.csv": "word,sense,before,form,after,origin,probability,chosen",
@@ -39,10 +38,9 @@ TABLES = {
 
 
 def write_tables(tables: Mapping[str, Iterable[Row]], folder: PathLike) -> None:
-    """Each is named as in `TABLES`."""
     Path(folder).mkdir(exist_ok=True)
     for name, rows in tables.items():
-        write_csv(Path(folder, name), TABLES[name].split(","), rows)
+        write_csv(Path(folder, name), _HEADERS[name].split(","), rows)
 
 
 def survey_tables(surveys: Sequence[WordSurvey]) -> dict[str, Iterable[Row]]:

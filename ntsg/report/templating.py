@@ -3,6 +3,7 @@
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
+from ntsg.analysis.tables import legible
 from ntsg.report import style
 
 _FILTERS = (
@@ -27,5 +28,5 @@ def configure(templates: Environment) -> None:
 
 def _shown(value: object) -> object:
     if isinstance(value, str) and not isinstance(value, Markup):
-        return style.legible(value)
+        return legible(value)
     return round(value, 2) if isinstance(value, float) else value

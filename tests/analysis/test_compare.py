@@ -19,7 +19,8 @@ from ntsg.analysis.groups import covering
 from ntsg.analysis.shares import adjusted
 from ntsg.cli.app import run
 from ntsg.io.marks import marked_kind
-from ntsg.report.changes import TABLES, report_changes
+from ntsg.report.change_tables import TABLES
+from ntsg.report.changes import report_changes
 from ntsg.report.passages import survey
 
 TURN = 1962

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import planted
 import pytest
+from definition_helpers import use
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from interface_helpers import ask_everything, assert_finite
@@ -21,11 +22,6 @@ from ntsg.report.drafts import draft_of
 from ntsg.report.page import report
 from ntsg.report.passages import survey
 from ntsg.senses.classifiers import NO_CLASSIFIER, softmax
-
-
-def use(theme, seed=0, word="bank"):
-    words = np.random.default_rng(seed).choice(planted.theme_words(theme), 12).tolist()
-    return " ".join([*words[:6], word, *words[6:]])
 
 
 def uses(theme, count, first=0):

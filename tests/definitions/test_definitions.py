@@ -3,9 +3,9 @@
 import pickle
 from pathlib import Path
 
-import numpy as np
 import planted
 import pytest
+from definition_helpers import use
 from interface_helpers import ask_everything, assert_finite, train
 from numpy.testing import assert_allclose
 
@@ -14,11 +14,6 @@ from ntsg.analysis.review import review
 from ntsg.export import export
 from ntsg.report.page import report
 from ntsg.report.passages import survey
-
-
-def use(theme, seed=0, word="bank"):
-    words = np.random.default_rng(seed).choice(planted.theme_words(theme), 12).tolist()
-    return " ".join([*words[:6], word, *words[6:]])
 
 
 def names_in(model, themes):
@@ -169,7 +164,7 @@ def test_names_and_none_of_these_reach_surveys_reports_and_exports(defined, tmp_
         ({"bank": ["river1 bank"]}, "by name"),
         ({"bank": {}}, "by name"),
         ({"bank": {"a": []}}, "an example"),
-        ({"bank": {"a": ["xyzzy bank"]}}, "no telling word"),
+        ({"bank": {"a": ["xyzzy bank"]}}, "no informative word"),
         ({"bank": {"a": [("bank", (0, 9))]}}, "span"),
         ({"bank": {"a": [7]}}, "the last is 1"),
         ({"bank": {"a": [0], "b": [0]}}, "kept already"),
