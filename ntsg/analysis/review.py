@@ -8,6 +8,7 @@ import numpy as np
 
 from ntsg.analysis import constants
 from ntsg.analysis.accuracy import Accuracy, Validation, checked_count, cross_validate
+from ntsg.analysis.arguments import whole_number
 from ntsg.analysis.passages import Passage, passage_of
 from ntsg.analysis.selection import Selection
 from ntsg.analysis.uses import WordUses
@@ -92,6 +93,8 @@ def review(
     A word gets `passages` doubtful uses, and a sense `shown` clearest uses and as many random ones.
     A word also gets `to_check` random uses, to be labelled and given back as `Checked` examples.
     """
+    for name, count in [("passages", passages), ("shown", shown), ("to_check", to_check)]:
+        whole_number(name, count)
     with model.parts.unchanged():
         defined, words = define_senses(model, senses, corpus, reading)
         with words[0].index.unchanged() if words and words[0].index else nullcontext():

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ntsg.analysis.arguments import whole_number
 from ntsg.analysis.change import constants
 from ntsg.analysis.change.accounts import Account
 from ntsg.analysis.change.comparison import Comparison, TopicChange
@@ -34,6 +35,7 @@ def report_changes(
     `csv` is a folder for the tables, and `charts` one for the charts as "svg", "pdf" or "png".
     Files that are not an earlier report's are replaced only with `force`, and `inputs` never.
     """
+    top, passages = whole_number("top", top), whole_number("passages", passages)
     outputs = Outputs(output, csv, charts, chart_format, force, inputs)
     outputs.check(TABLES)
     accounts = [found.explain(change.word, passages) for change in found.changes[:top]]

@@ -142,6 +142,7 @@ class Concordance(Sequence[Use]):
 
     def collocates(self, topn: int = LISTED_COLLOCATES) -> Collocates:
         """The `topn` most typical words on each side of these uses, by logDice."""
+        topn = whole_number("topn", topn)
         with self._unchanged():
             left, right = find_collocates(self.corpus, self.word, self.places, topn)
             if not np.array_equal(self.places, self.last_places):
