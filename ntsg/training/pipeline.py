@@ -26,7 +26,7 @@ from ntsg.topics.tagging import stop_word_mask
 from ntsg.training.common_text import begin_sharing
 from ntsg.training.further.base import Base
 from ntsg.training.further.merger import Merger
-from ntsg.training.preparation import Prepared, prepare, settle_request
+from ntsg.training.preparation import Prepared, checked_request, prepare
 
 
 @takes_keywords_of(Settings)
@@ -45,7 +45,7 @@ def train(corpus: Source | Tagging, **settings: Any) -> Model:
         >>> model.save("corpus.ntsg")
     """
     stopwatch = Stopwatch()
-    corpus, asked = settle_request(corpus, settings, wants_topics=False)
+    corpus, asked = checked_request(corpus, settings, wants_topics=False)
     runtime = Runtime.of(asked)
     with runtime.running():
         prepared = prepare(corpus, asked, settings.keys(), runtime)
@@ -72,7 +72,7 @@ def fit_topics(corpus: Source | Tagging, **settings: Any) -> Tagging:
         >>> tagging = ntsg.fit_topics("corpus.txt", topics=16)
         >>> twe = ntsg.train(tagging, model="twe-1", dim=32, epochs=1)
     """
-    corpus, asked = settle_request(corpus, settings, wants_topics=True)
+    corpus, asked = checked_request(corpus, settings, wants_topics=True)
     if not asked.preset.topic_role:
         raise InputError(f"model {asked.model!r} has no topics to fit; leave it out")
     if asked.init is not None or asked.mpi:
@@ -139,7 +139,7 @@ def _train_further(
 
 
 def _content_words(corpus: Corpus, settings: Resolved, runtime: Runtime) -> Flags:
-    """For a model without LDA, which would have sought the stop words."""
+    """For a model without LDA, which is the stage that otherwise finds the stop words."""
     if not settings.senses:
         return np.ones(len(corpus.vocabulary), np.uint8)
     return (~stop_word_mask(corpus, settings, runtime)).astype(np.uint8)
