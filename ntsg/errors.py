@@ -33,7 +33,7 @@ class UnknownWordError(NtsgError, KeyError):
 
 @contextmanager
 def needing_extra(extra: str, purpose: str) -> Iterator[None]:
-    """Around the import of an optional package, so that its absence names the extra to install."""
+    """Wrap the import of an optional package. If it is missing, the error names its extra."""
     try:
         yield
     except ModuleNotFoundError as error:

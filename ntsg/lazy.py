@@ -10,8 +10,11 @@ Value = TypeVar("Value")
 
 
 class cached_property(Generic[Value]):
-    """functools' as of Python 3.12. That of 3.11 takes one lock for all instances, which lets only
-    one thread work at a time, and hangs a child that was forked while it was held."""
+    """`functools.cached_property` without a lock, as it is from Python 3.12.
+
+    In Python 3.11 it takes one lock for all instances. That lets only one thread work at a time,
+    and hangs a child that was forked while the lock was held.
+    """
 
     def __init__(self, compute: Callable[[Any], Value]) -> None:
         self.compute, self.__doc__ = compute, compute.__doc__

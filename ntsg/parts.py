@@ -52,7 +52,7 @@ class Parts:
         """Whether a word's sense depends on its context. The last entry is for unknown words.
 
         Even a word with one sense needs its context, since a use may be "none of these". The
-        exception is a stop word that nobody has defined, which is at home in any context.
+        exception is a stop word that nobody has defined, which fits any context.
         """
         inventory = self.inventory
         is_examined = np.diff(inventory.starts) > 0
@@ -62,7 +62,7 @@ class Parts:
 
 
 class Learnt(NamedTuple):
-    """Those of the parts that the stages of training make."""
+    """The fields of `Parts` that the stages of training make, in the same order."""
 
     vocabulary: Vocabulary
     content_words: Flags

@@ -1,4 +1,4 @@
-"""The names of the package itself."""
+"""The names that `import ntsg` offers. `ntsg/__init__.py` imports them when one is first used."""
 
 from ntsg.analysis.change.comparison import Change, Comparison, compare
 from ntsg.analysis.concordance import Concordance, Use, concordance, index

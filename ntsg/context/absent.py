@@ -1,4 +1,4 @@
-"""The space of a model that has no tables for contexts, as one of ids or of imported vectors."""
+"""The space of a model without tables for contexts, such as one of ids or imported vectors."""
 
 from typing import Any, NoReturn, Self
 

@@ -146,7 +146,7 @@ def _main_topics(parts: Parts) -> WordTopicEntries:
     places = np.arange(len(parts.vocabulary))
     if not (topics := parts.topics):
         return WordTopicEntries(places, 0 * places, np.ones(len(places)))
-    owners, numbers, probabilities = topics.cells()
+    owners, numbers, probabilities = topics.entries()
     floors = (topics.floors[: topics.count] * topics.shares).astype(np.float64)
     shares = probabilities * topics.shares[numbers]
     shares /= (np.bincount(owners, shares - floors[numbers], len(places)) + floors.sum())[owners]

@@ -17,7 +17,7 @@ from ntsg.settings import Reading, Settings
 from ntsg.settings.constants import CURRENT
 from ntsg.text import Tokenizer
 
-IMPORTED = "another program"  # what such a model has in place of the back end that trained it
+IMPORTED = "another program"  # the `Parts.trained_with` of such a model
 
 # Vectors count as cased if more than this share of their words have capitals. Not tuned.
 MIN_CASED_SHARE = 0.01

@@ -109,6 +109,7 @@ class Listing(NamedTuple):
 
 
 def list_senses(parts: Parts, backend: Backend, words: Ids, static: Floats) -> Listing:
+    """The share, the prototypes and the vector of each sense of these words."""
     inventory = parts.inventory
     counts, (rows, senses) = inventory.sense_counts[words], inventory.members(words)
     owners, numbers = ragged_indices(counts)
@@ -218,11 +219,12 @@ def _describe(
         rows, weights = listing.rows[sense, is_member], listing.weights[sense, is_member]
         names = inventory.names.get(int(keys[owner]))
         is_found = len(rows) > 0 and not names
+        topic_weights = weights * (not is_only)  # a word's only sense gets the word's own topics
         return Sense(
             number,
             float(listing.shares[sense]),
             [spellings[neighbor] for neighbor in neighbors[sense]],
-            _sense_topics(parts, int(words[owner]), rows, weights * (not is_only)),
+            _sense_topics(parts, int(words[owner]), rows, topic_weights),
             name=names[number] if names else None,
             examined=len(rows) > 0,
             is_name=bool(is_name[sense]),

@@ -17,7 +17,7 @@ from ntsg.parts import Parts
 from ntsg.text import Text
 
 TEXTS_AT_ONCE = 1 << 12  # at most; a batch looks up each of its distinct words only once
-TARGETS_AT_ONCE = 1 << 16  # some tens of milliseconds, after which Ctrl-C is heard
+TARGETS_AT_ONCE = 1 << 16  # some tens of milliseconds of work, so that Ctrl-C is noticed soon
 
 
 class Token(NamedTuple):

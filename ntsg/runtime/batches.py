@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 BATCHES_PER_THREAD = 12  # in one round
-# A batch ends when it has this many items (texts may be more), or this many characters.
+# A batch ends at MAX_ITEMS queries about words, at MAX_TEXTS texts, or at MAX_CHARACTERS.
 MAX_ITEMS, MAX_TEXTS = 256, 1024
 MAX_CHARACTERS = 1 << 18
 

@@ -1,4 +1,4 @@
-"""Ranks that exchange their parcels through MPI."""
+"""Ranks that exchange their data through MPI."""
 
 import pickle
 import time
@@ -32,12 +32,12 @@ class MpiRanks(Ranks):
         self._machine = self._world.Split_type(MPI.COMM_TYPE_SHARED)
         self._test_all = MPI.Request.Testall
         self._allows_threads = MPI.Query_thread() >= MPI.THREAD_SERIALIZED
-        self._courier: ThreadPoolExecutor | None = None
+        self._background: ThreadPoolExecutor | None = None
         self._has_failed = False
         self._abandoned: list[Any] = []
 
     def send(self, parcels: list[Value]) -> list[Value]:
-        # Each rank begins with the next one, so that they do not all send to the same at once.
+        # Each rank sends to its successor first, so that they do not all send to one rank at once.
         others = [(self.rank + step) % self.size for step in range(1, self.size)]
         distinct = {id(parcels[other]): parcels[other] for other in others}
         pickles = {key: _packed(parcel) for key, parcel in distinct.items()}
@@ -70,8 +70,8 @@ class MpiRanks(Ranks):
     def together(self) -> Iterator[None]:
         from mpi4py.run import set_abort_status
 
-        if is_outermost := self._courier is None and self._allows_threads:
-            self._courier = ThreadPoolExecutor(1, thread_name_prefix="ntsg")
+        if is_outermost := self._background is None and self._allows_threads:
+            self._background = ThreadPoolExecutor(1, thread_name_prefix="ntsg")
             self._has_failed = False
         try:
             yield
@@ -84,14 +84,14 @@ class MpiRanks(Ranks):
                 time.sleep(SECONDS_TO_REPORT * np.log2(1 + self.rank) ** 2)
             raise
         finally:
-            if is_outermost and self._courier:
-                self._courier.shutdown(cancel_futures=True)
-                self._courier = None
+            if is_outermost and self._background:
+                self._background.shutdown(cancel_futures=True)
+                self._background = None
 
     def _start(self, exchange: Callable[[], Value]) -> Callable[[], Value]:
-        if self._courier is None:
+        if self._background is None:
             return super()._start(exchange)
-        return self._courier.submit(exchange).result
+        return self._background.submit(exchange).result
 
     def _wait(self, requests: list[Any], buffers: object) -> None:
         """Sleep until the requests are done. MPI's own wait spins, and ignores Ctrl-C."""

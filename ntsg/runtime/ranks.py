@@ -29,7 +29,7 @@ class Ranks:
     _steps: Iterator[None] = iter(())
 
     def send(self, parcels: list[Value]) -> list[Value]:
-        """Give each rank its parcel, and return those for this one."""
+        """Send `parcels[r]` to each rank r, and return what each has sent to this one."""
         return parcels
 
     def gather(self, value: Value) -> list[Value]:
@@ -89,7 +89,7 @@ class Ranks:
         return lambda: deque(steps, maxlen=0)
 
     def threads(self, wanted: int | None) -> int:
-        """How many threads to use, if the user wants so many or has no wish."""
+        """How many threads to use. `wanted` is the user's setting."""
         return wanted or available_cores()
 
     @contextmanager

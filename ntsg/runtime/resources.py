@@ -1,4 +1,4 @@
-"""What every stage of training is handed beside its settings."""
+"""What every stage of training runs on: threads, ranks, kernels, random streams and so on."""
 
 from __future__ import annotations  # naming np.random in a signature would import it
 
@@ -73,10 +73,12 @@ class Runtime:
         )
         return [by_owner[part % count][part // count] for part in range(len(parts))]
 
-    def split(self, starts: Offsets, tokens: float, least: int = 4096) -> list[tuple[int, int]]:
+    def split(
+        self, starts: Offsets, tokens: float, min_tokens: int = 4096
+    ) -> list[tuple[int, int]]:
         """Ranges of documents with about `tokens` each, or fewer if threads would idle."""
         even_share = int(starts[-1]) // (MIN_TASKS_PER_THREAD * self.threads)
-        size = max(min(int(tokens), even_share), least)
+        size = max(min(int(tokens), even_share), min_tokens)
         return list(pairwise(group_bounds(starts, size)))
 
     def random(self, purpose: str, *place: int) -> np.random.Generator:

@@ -37,7 +37,7 @@ from ntsg.senses.prototypes import TOPICS_PER_SENSE, Prototypes
 from ntsg.settings.constants import CURRENT
 
 # While senses are found, this entry of a context holds the word's own case, times CAPITAL_WEIGHT.
-# It is the prediction's weakest component, and sparing it is quicker than making contexts longer.
+# It is the prediction's weakest component, and overwriting it is quicker than adding an entry.
 CASE_ENTRY = -1
 
 

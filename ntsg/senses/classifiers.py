@@ -1,4 +1,4 @@
-"""The classifiers that a user's examples have trained, and how they join the prototypes' verdict.
+"""The classifiers that a user's examples have trained, and their blending with the prototypes.
 
 definitions/learning.py trains them.
 """
@@ -16,7 +16,7 @@ class Classifier(NamedTuple):
     """A multinomial logistic regression over one word's senses."""
 
     weights: Floats  # (senses, features)
-    trust: float  # its part of the verdict, from 0 to 1; the prototypes have the rest
+    trust: float  # its weight in the blend, from 0 to 1; the prototypes have the rest
 
     def blended(self, by_prototypes: Floats, features: Floats) -> Floats:
         """The senses' probabilities, as a weighted geometric mean of two sets of them.

@@ -47,7 +47,8 @@ def find_senses(
     def examine(
         uses: Uses, read: ContextReader, starts: Offsets, counts: Offsets, words: Offsets
     ) -> tuple[int, Prototypes]:
-        """How many uses were examined of these of the `uses`' words, and their prototypes."""
+        """For some of the words, given as indices into `uses.words`: how many of their uses were
+        examined, and their prototypes."""
         rows = evenly_spaced(starts[words], uses.counts[words], counts[words])
         contexts, tags = read(uses.positions.take(rows))
         batch = WordBatch(
@@ -64,7 +65,7 @@ def find_senses(
 
     # The batches are the same in every run, so a checkpoint need only count those that are done.
     batches_saved, saved = checkpoints.load("senses")
-    found = [Prototypes.from_arrays(saved) if saved else Prototypes.empty(space.size)]
+    found = [Prototypes(**saved) if saved else Prototypes.empty(space.size)]
     batches_done = 0
     with runtime.progress.stage("senses", None, "uses") as meter:
         for own_uses in sample_uses(corpus, documents, runtime):

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ntsg.arrays import Codes, Floats, Ids, Offsets, offsets_of, ragged_indices
+from ntsg.arrays import Codes, Floats, Ids, Offsets, indices_in_ranges, offsets_of
 from ntsg.backends import Backend
 from ntsg.backends.checked import SenseKernels
 from ntsg.backends.jobs import Meanings, Posteriors, SenseTables
@@ -23,7 +23,7 @@ from ntsg.settings import Constants
 UNMATCHED = -1  # in place of a sense's number, for a use that fits no sense
 UNMATCHED_NAME = "none of these"
 NO_CASES = np.empty(0, np.int8)
-# Where a row comes from: training found it, it was grown from a user's examples, or it is one.
+# A row's origin: found by training, learnt from uses like a user's examples, or one such example.
 FOUND, GROWN, EXAMPLE = 0, 1, 2
 
 
@@ -159,8 +159,8 @@ class Inventory:
     def subset(self, words: Ids) -> Self:
         """The found senses of only these words, which get the ids 0, 1, 2 and so on."""
         begin, end = self.ranges(words, found=True).T
-        owners, places = ragged_indices(end - begin)
-        prototypes = self.prototypes.take(begin[owners] + places)
+        owners, rows = indices_in_ranges(begin, end - begin)
+        prototypes = self.prototypes.take(rows)
         entry = Entry.of(replace(prototypes, words=owners.astype(np.int32)))
         subset = self.of_entry(entry, offsets_of(end - begin), self.constants)
         return replace(subset, capitals_mark_names=self.capitals_mark_names).cut(self.granularity)
@@ -282,7 +282,7 @@ class Inventory:
         posteriors.senses[uses, : len(names)] = blended
         if sharpened:
             blended = blended**3 / (posteriors.senses[uses] ** 3).sum(axis=1, keepdims=True)
-        # The small addend shares out a sense whose own prototypes' probabilities have underflowed.
+        # If all of a sense's prototypes have underflowed to zero, the small term makes them equal.
         weights = posteriors.prototypes[cells] + np.float32(1e-30)
         totals = weights @ (senses[:, None] == np.arange(len(names)))
         posteriors.prototypes[cells] = weights / totals[:, senses] * blended[:, senses]

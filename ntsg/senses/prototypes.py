@@ -3,7 +3,7 @@
 A prototype is the mean context of a cluster of a word's uses, kept as a direction and a length.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
@@ -63,10 +63,6 @@ class Prototypes:
         width = max(table.corrections.shape[1] for table in tables)
         columns = zip(*(table._widened(width).arrays().values() for table in tables), strict=True)
         return cls(*map(np.concatenate, columns))
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
-        return cls(**arrays)
 
     def arrays(self) -> dict[str, np.ndarray]:
         return {field.name: getattr(self, field.name) for field in fields(self)}

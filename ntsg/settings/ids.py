@@ -14,8 +14,8 @@ from ntsg.settings.options import Settings
 MIN_COUNT = 1
 # Common ids carry meaning, unlike "the", so only the very commonest are thinned out.
 SAMPLE = 1e-3
-RATE = 0.025  # of skip-gram with the logistic loss
-# There are as many epochs as show each id about so many times on average. More would overfit.
+LEARNING_RATE = 0.025  # of skip-gram with the logistic loss
+# The epochs are enough to see an id about this many times on average. More would overfit.
 USES_PER_ID = 300
 MAX_EPOCHS = 30
 
@@ -38,5 +38,5 @@ def with_id_schedule(settings: Settings, tokens: int, distinct_ids: int) -> Sett
     if preset.trained:
         defaults["epochs"] = min(max(round(USES_PER_ID * distinct_ids / tokens), 1), MAX_EPOCHS)
         if (settings.loss or preset.loss) == "logistic" and not preset.cbow:
-            defaults["lr"] = RATE
+            defaults["lr"] = LEARNING_RATE
     return replace(settings, **{k: v for k, v in defaults.items() if getattr(settings, k) is None})

@@ -52,7 +52,7 @@ def _stopwords(name: str, value: Any) -> str | tuple[str, ...] | None:
     if value is None:
         return None
     if (words := _strings(value)) is None:
-        raise InputError(f"stopwords must be 'auto', None or a list of words, not {value!r}")
+        raise InputError(f"{name} must be 'auto', None or a list of words, not {value!r}")
     return words
 
 
@@ -60,7 +60,7 @@ def _phrases(name: str, value: Any) -> bool | tuple[str, ...]:
     if isinstance(value, bool):
         return value
     if (phrases := _strings(value)) is None:
-        raise InputError(f"phrases must be True, False or a list of strings, not {value!r:.80}")
+        raise InputError(f"{name} must be True, False or a list of strings, not {value!r:.80}")
     return phrases or True
 
 
@@ -74,7 +74,7 @@ def _lemmas(name: str, value: Any) -> str | Path | dict[str, str]:
         return Path(value)
     if not isinstance(value, Mapping) or _strings([*value, *value.values()]) is None:
         raise InputError(
-            "lemmas must be a language's code such as 'en', 'corpus', the path of a table, or a "
+            f"{name} must be a language's code such as 'en', 'corpus', the path of a table, or a "
             f"mapping from forms to lemmas, not {value!r:.80}"
         )
     return dict(value)
@@ -188,7 +188,7 @@ class Settings(Reading):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.init is None:  # else the model is not settled until `init` has been read
+        if self.init is None:  # otherwise the model is not known until `init` has been read
             self.check_combination()
 
     @classmethod

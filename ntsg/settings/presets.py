@@ -17,7 +17,7 @@ class Preset:
     epochs: int = 5
     lr: float = 0.05
     ample_tokens: float = 1e7  # a smaller corpus gets more epochs
-    # In a short run, a smaller corpus is subsampled more and gets a higher rate.
+    # In a short run, a corpus of fewer tokens than this is subsampled more, and gets a higher rate.
     usual_sampling_tokens: float = 1
 
     # The topics and the tensor
@@ -26,7 +26,7 @@ class Preset:
     rank: int | None = None  # 0 is a full matrix; None is no tensor to train
     tied: bool = True  # whether one output vector serves for both the word and its topic
     biased: bool = False  # whether each output has a bias
-    topic_share: float = 1.0  # of the windows; in the others the topic is dropped
+    topic_share: float = 1.0  # the share of the windows that are trained with their topic
     topic_rate: float = 0.1  # this and the next are multiples of the learning rate
     tensor_rate: float = 0.1
 

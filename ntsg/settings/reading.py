@@ -10,19 +10,8 @@ from ntsg.settings.declaration import Declared, Trait, setting
 
 # Two ways to read plain text, and then the keys of the table of readers in sources/formats.py.
 FORMATS = (
-    *(
-        "lines",
-        "text",
-        "jsonl",
-        "json",
-        "csv",
-        "tsv",
-        "parquet",
-        "excel",
-        "html",
-        "xml",
-        "xml-text",
-    ),
+    *("lines", "text"),
+    *("jsonl", "json", "csv", "tsv", "parquet", "excel", "html", "xml", "xml-text"),
     *("tei", "alto", "page", "folia", "mediawiki", "wikiextractor", "gutenberg", "conllu"),
     *("vertical", "subtitles", "warc", "mbox", "eml", "docx", "pdf"),
 )

@@ -13,7 +13,7 @@ from ntsg.settings.presets import Preset
 
 DEFAULT_RATES = {"logistic": 0.05, "margin": 0.0125, "hierarchical": 0.025}
 MAX_EPOCH_FACTOR = 6  # a small corpus gets at most so many times the model's usual epochs
-MIN_TOPICS, MAX_TOPICS = 16, 128
+MIN_DEFAULT_TOPICS, MAX_DEFAULT_TOPICS = 16, 128
 LDA_DEFAULTS = {"lda_iterations": 16, "alpha": 0.1, "beta": 0.01}
 
 _WHEN_UNUSED = {spec.name: declaration(spec).when_unused for spec in fields(Settings)}
@@ -73,9 +73,10 @@ def _defaults(settings: Settings, tokens: int, earlier_tokens: int) -> dict[str,
         if loss != "hierarchical":
             defaults["noise_exponent"] = NOISE_EXPONENT
     if preset.topic_role:
-        # One topic for every 40 of the square root of the tokens, in whole SIMD vectors of 16.
+        # About sqrt(tokens) / 40 topics, rounded to fill whole SIMD vectors of 16.
         topics = 16 * round(math.sqrt(tokens) / 640)
-        defaults |= {"topics": min(max(topics, MIN_TOPICS), MAX_TOPICS), **LDA_DEFAULTS}
+        topics = min(max(topics, MIN_DEFAULT_TOPICS), MAX_DEFAULT_TOPICS)
+        defaults |= {"topics": topics, **LDA_DEFAULTS}
     if preset.rank is not None:
         defaults |= {"slices": preset.slices, "rank": min(preset.rank, settings.dim)}
     return defaults

@@ -18,10 +18,11 @@ Counts = NDArray[np.uint16]
 MAX_COUNT = 2**16 - 1
 KEEP_ALL = np.array([2**32 - 1], np.uint32)
 TOKENS_AT_ONCE = CELLS_AT_ONCE = 1 << 20
-# A task copies the first rows, those of the commonest words. The wider the rows, the more seldom
-# two cores meet in one cache line, and the fewer rows need a copy.
+# A task copies the first rows, those of the commonest words. Two cores are less likely to write to
+# the same cache line of a wide row, so fewer of those need a copy.
 MAX_OWN_ROWS, MAX_OWN_CELLS = 384, 1 << 17
-WIDE_ROW, WIDE_PADDING = 368, 4 * LANES  # csrc/gibbs.h is faster on wide rows that are so padded
+# csrc/gibbs.h is faster if rows of more than WIDE_ROW topics are a multiple of WIDE_PADDING.
+WIDE_ROW, WIDE_PADDING = 368, 4 * LANES
 
 
 class ExactCounts(NamedTuple):
@@ -165,4 +166,4 @@ class SamplerCounts:
 
 def row_width(topics: int) -> int:
     """The columns of a table of counts."""
-    return padded(topics) if topics <= WIDE_ROW else topics + -topics % WIDE_PADDING
+    return padded(topics) if topics <= WIDE_ROW else padded(topics, WIDE_PADDING)

@@ -47,7 +47,7 @@ def read_gibbslda(wordmap: PathLike, tassign: PathLike, **settings: Any) -> Tagg
     """
     given = Settings.from_keywords({"stopwords": None, **settings})
     if given.phrases or given.lemmas is not None or given.init is not None or given.mpi:
-        raise InputError("an imported tagging is whole; leave phrases, lemmas, init and mpi out")
+        raise InputError("a tagging is imported as it is; leave phrases, lemmas, init and mpi out")
     runtime = Runtime.of(given)
     words = _read_wordmap(Path(wordmap), given.encoding)
     counts, topics = np.zeros(len(words), np.int64), given.topics or 1

@@ -12,6 +12,7 @@ from ntsg.arrays import (
     Offsets,
     Tags,
     cut_evenly,
+    indices_in_ranges,
     offsets_of,
     padded,
     part_counts,
@@ -84,12 +85,12 @@ class TopicModel:
 
     def counts(self, beta: float) -> WordTopicEntries:
         """The counts of words in topics, recovered from the probabilities."""
-        words, topics, probabilities = self.cells()
+        words, topics, probabilities = self.entries()
         return WordTopicEntries(
             words, topics, np.rint(beta * (probabilities / self.floors[topics] - 1)).clip(0)
         )
 
-    def cells(self, words: np.ndarray | None = None) -> WordTopicEntries:
+    def entries(self, words: np.ndarray | None = None) -> WordTopicEntries:
         """The stored probabilities of all words, or of the given ones.
 
         Given words are numbered by their index in `words`, and the word -1 has no entries.
@@ -98,15 +99,14 @@ class TopicModel:
             owners = np.repeat(np.arange(len(self.topical)), np.diff(self.starts))
             return WordTopicEntries(owners, self.word_topics, self.probabilities)
         lengths = (self.starts[words + 1] - self.starts[words]) * (words >= 0)
-        owners, entries = ragged_indices(lengths)
-        entries += self.starts[words][owners]
-        return WordTopicEntries(owners, self.word_topics[entries], self.probabilities[entries])
+        owners, indices = indices_in_ranges(self.starts[words], lengths)
+        return WordTopicEntries(owners, self.word_topics[indices], self.probabilities[indices])
 
     def rows(self, words: np.ndarray | None = None) -> Floats:
         """Pr(word | topic) for all words or for these, in padded rows."""
         topical = self.topical if words is None else self.topical[words] | (words < 0)
-        rows, cells = np.outer(topical, self.floors), self.cells(words)
-        rows[cells.words, cells.topics] = cells.values
+        rows, entries = np.outer(topical, self.floors), self.entries(words)
+        rows[entries.words, entries.topics] = entries.values
         return rows
 
     @cached_property
@@ -115,7 +115,7 @@ class TopicModel:
 
     def for_words(self, words: Ids) -> "TopicModel":
         """The same topics over another vocabulary. A word of -1 has not occurred in any."""
-        return self._with_cells(self.cells(words), self.topical[words] | (words < 0))
+        return self._with_entries(self.entries(words), self.topical[words] | (words < 0))
 
     def with_words(self, words: np.ndarray, counts: np.ndarray) -> "TopicModel":
         """These topics with more words, whose `counts` by topic come from another text.
@@ -126,8 +126,8 @@ class TopicModel:
         added = WordTopicEntries.of(shares / (shares @ (self.sizes + 1))[:, None])
         topical = self.topical.copy()
         topical[words] = 1
-        cells = self.cells().plus(added._replace(words=words[added.words]))
-        return self._with_cells(cells, topical)
+        entries = self.entries().plus(added._replace(words=words[added.words]))
+        return self._with_entries(entries, topical)
 
     @property
     def count(self) -> int:
@@ -190,12 +190,12 @@ class TopicModel:
         weights[:, -1] = weights.sum(axis=1) == 0
         return weights / weights.sum(axis=1, keepdims=True)
 
-    def _with_cells(self, cells: WordTopicEntries, topical: NDArray[np.uint8]) -> "TopicModel":
+    def _with_entries(self, entries: WordTopicEntries, topical: NDArray[np.uint8]) -> "TopicModel":
         return replace(
             self,
-            starts=offsets_of(np.bincount(cells.words, minlength=len(topical))),
-            word_topics=cells.topics.astype(np.uint16),
-            probabilities=cells.values.astype(np.float32),
+            starts=offsets_of(np.bincount(entries.words, minlength=len(topical))),
+            word_topics=entries.topics.astype(np.uint16),
+            probabilities=entries.values.astype(np.float32),
             topical=topical,
         )
 

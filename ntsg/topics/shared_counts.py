@@ -89,7 +89,7 @@ class SharedCounts:
 
     def rounds(self, sweep: int, tasks: list[tuple[int, int]]) -> Iterator[list[tuple[int, int]]]:
         """A sweep's tasks in a few parts, each after a merge. A part must end before the next."""
-        if sweep and not self._has_begun:  # a resumed run has lost what the others had told it
+        if sweep and not self._has_begun:  # a resumed run has lost the other ranks' counts
             self._merge(np.arange(len(self._table)))
         self._has_begun = True
         for part in range(ROUNDS_PER_SWEEP):

@@ -117,7 +117,7 @@ def tag_corpus(
 ) -> Tagging:
     """Fit LDA on the corpus, or on a `topic_corpus` with the same vocabulary, and tag it.
 
-    LDA goes on from the `earlier` topics, but the tagging's own count this corpus alone.
+    LDA starts from the `earlier` topics, but the result's topics count only this corpus's tokens.
     """
     fitted_on = topic_corpus or corpus
     stopwords = earlier.topical == 0 if earlier else stop_word_mask(corpus, settings, runtime)
@@ -125,7 +125,7 @@ def tag_corpus(
     tagging = Tagging.of(fitted_on, tags, settings, runtime)
     if not topic_corpus:
         return tagging
-    # A word that the topic corpus lacks fits every topic at first, and so takes its contexts'.
+    # A word that the topic corpus lacks fits every topic at first, so its contexts decide its tags.
     lacking = np.flatnonzero(~stopwords & (tagging.topics.topical == 0))
     topics = tagging.topics.with_words(lacking, np.tile(tagging.topics.sizes, (len(lacking), 1)))
     tags, segments = scratch_array(len(corpus.tokens), "u2"), corpus.segments(CURRENT.topic_segment)

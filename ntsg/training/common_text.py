@@ -22,7 +22,7 @@ from ntsg.settings import Resolved
 
 BYTES_PER_TOKEN = 4.1
 BYTES_PER_USE = 140  # less than a context takes, since some of the uses that are drawn are dropped
-PARTS = 48  # of the text; one is sent with each of SGD's exchanges, of which there are more
+PARTS = 48  # of the text; one goes with each of SGD's exchanges until all are sent
 LONGEST_DOCUMENT = 1 << 22  # tokens; a longer one is cut, so that no part is much larger
 RARE = 2**16 - 1  # stands for a word whose id does not fit in two bytes
 

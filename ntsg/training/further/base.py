@@ -46,7 +46,7 @@ class Base:
                 "init has no output vectors, so its words that the new text lacks would get none; "
                 "leave keep_outputs out, or train anew"
             )
-        if asked.ids:  # which the corpus may have shown
+        if asked.ids:  # even if the user left it out, and the corpus turned out to be ids
             chosen.add("ids")
             if not self.parts:
                 defaults |= {"model": "ntsg" if asked.topics else "skipgram", "min_count": 1}
@@ -173,6 +173,6 @@ def read_base(init: Any, encoding: str) -> Base:
 def _of_parts(parts: Parts) -> Base:
     with parts.unchanged():
         vocabulary, vectors, dim = parts.vocabulary, parts.words.rows(), parts.settings.dim
-        if parts.trained_with == imported.IMPORTED:  # it stands for the file that it came from
+        if parts.trained_with == imported.IMPORTED:  # it counts as word vectors alone
             return Base(Vocabulary.from_words(vocabulary.words, vocabulary.seen), vectors, dim)
         return Base(vocabulary, vectors, dim, parts)

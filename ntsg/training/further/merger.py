@@ -64,7 +64,7 @@ class Merger:
         return vectors, None
 
     def content_words(self, new: Flags) -> Flags:
-        """The base decides for its own words, if it has sought stop words."""
+        """If stop words were found for the base too, its own words keep their status."""
         merged = np.ones(len(self.vocabulary), np.uint8)
         merged[self.new_ids] = new
         if (parts := self.base.parts) and (parts.topics or parts.settings.senses):
@@ -165,11 +165,11 @@ class Merger:
 
     @property
     def _keeps_space(self) -> bool:
-        """Whether the base's tables for contexts were made with today's constants for them."""
-        parts, today = self.base.parts, CURRENT.built_into("contexts")
+        """Whether the base's tables for contexts were made with the current constants."""
+        parts, current = self.base.parts, CURRENT.built_into("contexts")
         if parts is None or isinstance(parts.space, AbsentSpace):
             return False
-        return parts.constants.built_into("contexts") == today
+        return parts.constants.built_into("contexts") == current
 
     def _inverse(self, ids: Ids) -> Ids:
         """For each word of the joint vocabulary, its place in `ids`, or -1."""

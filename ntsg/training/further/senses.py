@@ -5,7 +5,7 @@ from itertools import count, islice
 
 import numpy as np
 
-from ntsg.arrays import Floats, Ids, Offsets, quantized, ragged_indices, unit
+from ntsg.arrays import Floats, Ids, Offsets, indices_in_ranges, quantized, unit
 from ntsg.backends import Backend
 from ntsg.context.space import ContextSpace
 from ntsg.definitions.learning import with_classifier
@@ -104,8 +104,7 @@ def _nearest_of_same_word(
     Both are -1 if the word has no old prototypes.
     """
     ranges, table = old.ranges(new.words), old.prototypes
-    owners, places = ragged_indices(ranges[:, 1] - ranges[:, 0])
-    candidates = ranges[owners, 0] + places
+    owners, candidates = indices_in_ranges(ranges[:, 0], ranges[:, 1] - ranges[:, 0])
     cosines = backend.scan(table.codes, ranges, new.directions()) * table.scales[candidates]
     best = _argmax_by_group(cosines, owners, len(ranges))
     return np.append(candidates, -1)[best], np.append(cosines, np.float32(-1))[best]
