@@ -8,7 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
-from ntsg.analysis.change.constants import MIN_DOCUMENTS, PASSAGE_TOKENS
+from ntsg.analysis.change.constants import MAX_WORDING_SHARE, MIN_DOCUMENTS, PASSAGE_TOKENS
 
 
 def document_means(model, index, word, centre):
@@ -25,7 +25,8 @@ def document_means(model, index, word, centre):
     in_passage, with_wording = Counter(use[:2] for use in uses), Counter(use[2] for use in uses)
     sums, weights = defaultdict(float), defaultdict(float)
     for document, passage, wording, vector in uses:
-        weight = 1 / in_passage[document, passage] / with_wording[wording]
+        limit = max(MAX_WORDING_SHARE * len(uses), 1)
+        weight = min(limit / with_wording[wording], 1) / in_passage[document, passage]
         sums[document] += weight * vector.astype(float)
         weights[document] += weight
     return {document: (sums[document] / weight, weight) for document, weight in weights.items()}

@@ -148,3 +148,11 @@ def test_choosing_among_many_splits_gains_nothing_by_chance(ordered):
     found = [change(*sample(random, np.full(200, 0.3)), groups, ordered) for _ in range(300)]
     assert np.mean([each.distance.p < 0.05 for each in found]) <= 0.05
     assert abs(np.mean([each.distance.score for each in found])) < 0.02
+
+
+def test_an_interval_does_not_rule_out_an_early_change_that_is_too_uncertain_to_date():
+    random, groups = np.random.default_rng(0), np.arange(30).repeat(6)
+    found = [change(*sample(random, 0.5 * (groups >= 1), 0.1), groups) for _ in range(200)]
+    undated = [each.distance for each in found if each.distance.p > 0.05]
+    assert len(undated) > 40
+    assert np.mean([each.high >= true_score(0.5) for each in undated]) > 0.75

@@ -155,8 +155,9 @@ def test_a_long_document_is_one_piece_of_evidence(model):
     assert change.documents == 10 and not change.significant
 
 
-def test_the_score_and_the_date_are_those_of_the_plain_version(model):
-    records = RECORDS[::3]
+@pytest.mark.parametrize("step", [3, 1], ids=["few uses", "enough for a wording to count twice"])
+def test_the_score_and_the_date_are_those_of_the_plain_version(model, step):
+    records = RECORDS[::step]
     index = ntsg.index(model, records)
     found = compare(model, index, "date:year", ["sport0"])
     means = reference.document_means(model, index, "sport0", found._measurer.usage._centre)

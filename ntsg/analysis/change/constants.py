@@ -7,11 +7,14 @@ MAX_PASSAGES = 600  # about so many of a word's passages are sampled, evenly fro
 CENTRE_TOKENS = 20_000  # whose contexts give the corpus's mean context
 TOPIC_DOCUMENTS = 30_000  # that are sampled for the topics, evenly from the groups
 
-# The score. Both were chosen on Latin and DWUG EN, and the softening also by reading the ranking of
-# the UN speeches.
+# The score. These were chosen on Latin and DWUG EN, and the softening also by reading the ranking
+# of the UN speeches.
 # The uses within a passage share one vote. It is about as long as a context, and so short that it
 # hardly matters where a text is cut into documents.
 PASSAGE_TOKENS = 50
+# All the uses between the same two words count for at most this share of a word's uses, or for one
+# use if that is more. Without a limit, DWUG EN loses 11 points.
+MAX_WORDING_SHARE = 0.005
 # Added to the score's denominator. The mean context of a word such as "the" is nearly that of the
 # corpus, and without this any drift of the corpus would be a great change of that word.
 SOFTENING = 0.15

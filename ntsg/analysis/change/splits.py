@@ -64,7 +64,10 @@ def find_changes(
         if splits.has_two_groups[word] or found.p <= 1 - CONFIDENCE:
             findings[word] = Finding(found, int(best[word]), splits.bounds(word))
             is_unsettled[word] = False
-    distances |= measure_at(evenest, is_unsettled & (evenest != best))
+    for word, found in measure_at(evenest, is_unsettled & (evenest != best)).items():
+        # A change near either end of the period hardly shows at the even split. The upper bound
+        # must not rule out one that the best split makes plausible.
+        distances[word] = found._replace(high=max(found.high, distances.get(word, found).high))
     for word in distances.keys() - findings.keys():
         findings[word] = Finding(distances[word], int(evenest[word]), None)
     return {int(numbers[word]): found for word, found in findings.items()}

@@ -11,6 +11,7 @@ from ntsg.analysis.change.constants import (
     CENTRE_TOKENS,
     COPIED_WORDS,
     MAX_PASSAGES,
+    MAX_WORDING_SHARE,
     MIN_DOCUMENTS,
     PASSAGE_TOKENS,
     PHRASE_REACH,
@@ -104,13 +105,10 @@ class Usage:
 
         # Each window has the word itself, so no use is taken for one of another word.
         is_original = ~_are_copies(windows, self.design.priorities[documents])
-        wordings = windows[is_original, COPIED_WORDS - 1 : COPIED_WORDS + 2] @ _HASH_FACTORS[:3]
-        _, wording, repeats = np.unique(wordings, return_inverse=True, return_counts=True)
-        # Uses between the same two words share a vote, so that no set phrase outvotes the rest.
-        weights[is_original] /= repeats[wording]
+        words = np.arange(len(samples)).repeat([len(sample.places) for sample in samples])
+        weights[is_original] *= _set_phrase_discounts(windows[is_original], words[is_original])
 
         near = windows[:, COPIED_WORDS - PHRASE_REACH : COPIED_WORDS + PHRASE_REACH + 1]
-        words = np.arange(len(samples)).repeat([len(sample.places) for sample in samples])
         return Uses(words, places, documents, weights, near, cases, rows, vectors).take(is_original)
 
     def by_document(self, uses: Uses) -> Documents:
@@ -220,6 +218,18 @@ def _even_quota(sizes: Offsets, total: int) -> float:
     sizes = np.sort(sizes)
     quotas = (total - offsets_of(sizes)[:-1]) / np.arange(len(sizes), 0, -1)
     return float(quotas.max()) if sizes.sum() > total else np.inf
+
+
+def _set_phrase_discounts(windows: Ids, words: Offsets) -> np.ndarray:
+    """A factor for each use's weight, so that no set phrase outvotes the word's other uses.
+
+    The limit is a share of the word's uses. With a fixed number, a phrase would count for less in a
+    larger corpus, and the score would depend on the corpus's size.
+    """
+    wordings = windows[:, COPIED_WORDS - 1 : COPIED_WORDS + 2] @ _HASH_FACTORS[:3]
+    _, wording, repeats = np.unique(wordings, return_inverse=True, return_counts=True)
+    limits = np.maximum(MAX_WORDING_SHARE * np.bincount(words), 1)
+    return np.minimum(limits[words] / repeats[wording], 1)
 
 
 def _are_copies(windows: Ids, priorities: np.ndarray) -> Mask:
