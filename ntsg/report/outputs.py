@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from ntsg.analysis.tables import Row
 from ntsg.errors import InputError
 from ntsg.io.marks import marked_kind
-from ntsg.io.outputs import check_output
+from ntsg.io.outputs import check_output, check_outside_corpus
 from ntsg.io.replacement import PathLike, check_writable, replacing
 from ntsg.report import style
 from ntsg.report.charts import Chart
@@ -92,6 +92,8 @@ class Outputs:
         if Path(folder).is_file():
             raise NotADirectoryError(f"{folder} is a file; give {setting}= (--{setting}) a folder")
         if not Path(folder).is_dir():
+            if kind == "table" and not self.force:
+                check_outside_corpus(folder, self.inputs)
             return check_writable(folder)
         for name in names:
             check_output(Path(folder, name), kind, self.force, self.inputs)

@@ -25,6 +25,7 @@ def ntsg_command(model_file, texts, tmp_path, monkeypatch):
         "concordance M bank --corpus c/old/.. --csv c/old/uses.csv",
         "compare M c --fields {year}_*.txt --by year --csv c",
         "report M bank --corpus c -o r.html --csv c/old",
+        "report M bank --corpus c -o r.html --csv c/new",
     ],
 )
 def test_a_table_is_not_written_into_the_folder_that_is_read(ntsg_command, line, capsys):
