@@ -476,11 +476,11 @@ class Model:
             raise InputError("a corpus serves the senses that you define; give some")
         inventory = self.parts.inventory
         if senses is not None:
-            from ntsg.definitions.fitting import defined_inventory
+            from ntsg.definitions.fitting import fit_definitions
 
-            inventory = defined_inventory(
+            inventory = fit_definitions(
                 self.parts, self.backend, senses, corpus, reading, self.threads
-            )
+            ).inventory
         if granularity is not None:
             inventory = inventory.cut(granularity)
         return Model(

@@ -19,8 +19,10 @@ MAX_TOPICS = 4096
 MAX_WIDTH = 16384  # entries in a row of bytes
 SLOTS = 4  # a target's first neighbour on the left and on the right, then the second on each side
 MARKS = 16  # in a slot, the ids below this are classes of punctuation, and the words follow them
-CONTEXT_STEPS = 127  # a context, whose length is at most one, is rounded to bytes of so many to one
-CENTRE_STEPS = 63  # and a centre of k-means to so many, which leaves AVX2 a bit to spare
+# A context's entries lie between -1 and 1. They are multiplied by this and rounded to bytes.
+CONTEXT_STEPS = 127
+# The same for a centre of k-means. It has one bit less, so that AVX2's 16-bit sums cannot overflow.
+CENTRE_STEPS = 63
 MAX_CONTEXT = 256  # entries in a context that is clustered
 MAX_CLUSTERS = 32  # of one word
 NEIGHBOR = np.dtype([("word", np.int32), ("cosine", np.float32)])

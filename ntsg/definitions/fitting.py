@@ -48,18 +48,6 @@ class Defined(NamedTuple):
     words: list[DefinedWord]
 
 
-def defined_inventory(
-    parts: Parts,
-    backend: Backend,
-    definitions: Definitions,
-    corpus: CorpusOrIndex | None,
-    reading: Reading,
-    threads: int | None,
-) -> Inventory:
-    """Only the inventory of `fit_definitions`."""
-    return fit_definitions(parts, backend, definitions, corpus, reading, threads).inventory
-
-
 def fit_definitions(
     parts: Parts,
     backend: Backend,

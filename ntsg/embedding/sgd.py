@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ntsg.arrays import Offsets, Tags, offsets_of, ragged_indices
+from ntsg.arrays import Offsets, Tags, indices_in_ranges, offsets_of
 from ntsg.backends.jobs import MAX_SEGMENT, Loss, LossSample, SgdJob, Tables
 from ntsg.corpus import Corpus
 from ntsg.embedding import sampling
@@ -152,8 +152,7 @@ def _tasks(segments: Offsets, epoch: int, task_tokens: float, runtime: Runtime) 
     covered = offsets_of(np.diff(segments[batches])[order])
     for first, last in runtime.split(covered, task_tokens):
         chosen = order[first:last]
-        batch, within_batch = ragged_indices(batches[chosen + 1] - batches[chosen])
-        indices = batches[chosen][batch] + within_batch
+        _, indices = indices_in_ranges(batches[chosen], batches[chosen + 1] - batches[chosen])
         ranges = np.stack([segments[indices], segments[indices + 1]], axis=1)
         position = epoch * int(segments[-1]) + int(covered[last])
         yield Task(position, int(covered[last] - covered[first]), ranges)

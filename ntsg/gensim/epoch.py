@@ -124,7 +124,8 @@ class Epoch:
     def _task_size(self, parameters: Parameters, run_tokens: float) -> int:
         usual = min(tokens_per_task(job, tables) for job, tables, _ in parameters.objectives)
         size = max(int(min(usual, run_tokens * MAX_TASK_SHARE)), MIN_TASK_TOKENS)
-        # gensim's default is the most that its own trainer can take, so only a lower one is a wish.
+        # gensim's default `batch_words` is merely its own trainer's limit, so only a lower value,
+        # which the user has chosen, limits our tasks.
         wanted = self.model.batch_words
         return max(min(size, wanted), 1) if wanted < MAX_WORDS_IN_BATCH else size
 

@@ -79,7 +79,7 @@ class Checkpoints:
             for name, value in identity.items():
                 if earlier.get(name) != (list(value) if isinstance(value, tuple) else value):
                     raise InputError(
-                        f"the checkpoint in {self.folder} is of a run with another {name}; "
+                        f"the checkpoint in {self.folder} is of a run that differs in {name}; "
                         "repeat that run's command, or use an empty folder"
                     )
 

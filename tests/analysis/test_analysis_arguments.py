@@ -34,3 +34,5 @@ def test_a_report_of_changes(model, texts, name, count):
     )
     with refusal_of(name):
         report_changes(found, None, **{name: count})
+    with refusal_of("passages"):
+        found.explain("bank", count)

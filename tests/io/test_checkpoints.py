@@ -93,7 +93,7 @@ def test_state_that_changes_while_it_is_saved_is_still_readable(monkeypatch, tmp
 def test_another_run_is_refused_and_changes_nothing(change, interrupted, tmp_path):
     interrupted("topics", 1, checkpoint=tmp_path)
     before = [path.read_bytes() for path in tmp_path.glob("*.checkpoint")]
-    with pytest.raises(ValueError, match=f"another {next(iter(change))};"):
+    with pytest.raises(ValueError, match=f"differs in {next(iter(change))};"):
         train(checkpoint=tmp_path, **change)
     assert [path.read_bytes() for path in tmp_path.glob("*.checkpoint")] == before
 

@@ -280,7 +280,7 @@ def test_a_fault_on_one_rank_ends_the_job_and_a_checkpoint_resumes_it(corpus_fil
     resumed = launch(2, "-c", SCRIPT, corpus_file, tmp_path, "none")
     first, second = (list(map(int, line.split())) for line in resumed.stdout.splitlines())
     assert first[1:] == second[1:] and first[0] > 50 and first[2] == 2
-    assert "another ranks" in launch(1, "-c", SCRIPT, corpus_file, tmp_path, "none").stderr
+    assert "differs in ranks" in launch(1, "-c", SCRIPT, corpus_file, tmp_path, "none").stderr
 
 
 @needs_mpi

@@ -113,7 +113,10 @@ def account(usage: Usage, word: int, pivot: int, is_significant: bool, passages:
     sides = is_second[selection.groups].astype(np.int32)
     if is_significant:
         for sense in (sense for sense in senses if sense.examined):
-            _unmatch_misfits(uses, sense.id, sides[uses.documents])
+            # These uses count as "none of these", which comes after the senses.
+            unmatched = _uses_of_another_meaning(uses, sense.id, sides[uses.documents])
+            uses.senses[unmatched] = uses.probabilities.shape[1] - 1
+            uses.probabilities[unmatched] = np.eye(uses.probabilities.shape[1])[-1]
 
     names = [_span(design, numbers[is_second == side]) for side in (False, True)]
     first, second = uses.summary(sides, names)
@@ -145,28 +148,27 @@ def _verdict(first: Estimate, second: Estimate) -> str:
     return "gained" if more is second else "lost"
 
 
-def _unmatch_misfits(uses: WordUses, sense: int, sides: np.ndarray) -> None:
-    """Count as "none of these" the uses that only got this sense for want of a better one.
+def _uses_of_another_meaning(uses: WordUses, sense: int, sides: np.ndarray) -> Offsets:
+    """The uses that got this sense only because the model lacks a meaning that one side has.
 
-    The model may lack a meaning that only one side has. The sense is at home on the side whose uses
-    it fits better. Each use is placed on the line from that side's mean context to the other's. If
-    those are far apart, the uses that lie beyond nearly all of those at home are another meaning.
+    The sense fits one side's uses better than the other's. Each use is projected onto the line from
+    that side's mean context to the other's. If those means are far apart, the worse side's uses
+    that lie beyond nearly all of the better side's have another meaning.
     """
     members = [np.flatnonzero((uses.senses == sense) & (sides == side)) for side in (0, 1)]
     if min(len(np.unique(uses.documents[own])) for own in members) < 2 * MIN_DOCUMENTS:
-        return
-    home, away = sorted(
+        return np.empty(0, np.int64)
+    better, worse = sorted(
         members, key=lambda own: (np.median(uses.probabilities[own, -1]), -len(own))
     )
-    at_home, abroad = (uses.contexts(uses.shortlist(own)) for own in (home, away))
-    line = abroad.mean(axis=0) - at_home.mean(axis=0)
-    home_places = _held_out_places(at_home, line, -1)
-    if _held_out_places(abroad, line, 1).mean() - home_places.mean() >= constants.MISFIT_DISTANCE:
-        limit = np.quantile(home_places, constants.MISFIT_QUANTILE)
-        for block in blocks(len(away), _USES_AT_ONCE):
-            misfits = away[block][uses.contexts(away[block]) @ line > limit]
-            uses.senses[misfits] = uses.probabilities.shape[1] - 1
-            uses.probabilities[misfits] = np.eye(uses.probabilities.shape[1])[-1]
+    better_contexts, worse_contexts = (uses.contexts(uses.shortlist(s)) for s in (better, worse))
+    line = worse_contexts.mean(axis=0) - better_contexts.mean(axis=0)
+    better_places = _held_out_places(better_contexts, line, -1)
+    distance = _held_out_places(worse_contexts, line, 1).mean() - better_places.mean()
+    if distance < constants.MISFIT_DISTANCE:
+        return np.empty(0, np.int64)
+    places = [uses.contexts(worse[block]) @ line for block in blocks(len(worse), _USES_AT_ONCE)]
+    return worse[np.concatenate(places) > np.quantile(better_places, constants.MISFIT_QUANTILE)]
 
 
 def _held_out_places(vectors: Floats, line: Floats, sign: int) -> np.ndarray:

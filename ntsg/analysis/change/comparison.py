@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ntsg.analysis.arguments import whole_number
 from ntsg.analysis.change.accounts import Account, account
 from ntsg.analysis.change.constants import ARRIVAL_RATIO, MIN_DOCUMENTS
 from ntsg.analysis.change.design import Design, choose_documents, read_groups, too_little_evidence
@@ -152,6 +153,7 @@ class Comparison:
 
     def explain(self, word: str, passages: int = 2) -> Account:
         """Describe how a word's use differs, with `passages` quotations for each period."""
+        passages = whole_number("passages", passages)
         with self._reading():
             (id_,) = ids = Lookup(self.model.parts).chosen([word])
             if found := self._findings.get(id_):
