@@ -130,7 +130,8 @@ def test_subsenses_divide_their_sense_as_the_finer_cuts_do(wikipedia, granularit
         if not sense.subsenses:
             return [sense]
         shares = [child.share for child in sense.subsenses]
-        assert len(shares) > 1 and shares == sorted(shares, reverse=True)
+        # Two equal shares may differ by rounding.
+        assert len(shares) > 1 and shares == pytest.approx(sorted(shares, reverse=True), abs=1e-6)
         assert sum(shares) == pytest.approx(sense.share, abs=1e-5)
         for number, child in enumerate(sense.subsenses):
             assert (child.label, child.group) == (f"{sense.label}.{number}", sense.group)
