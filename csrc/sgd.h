@@ -76,6 +76,11 @@ static void draw_sentence(const ntsg_sgd_call *call, trainer *t, int64_t begin, 
     }
     t->length = length;
     for (int i = 0; i < length; i++) t->rows[i] = input_row(call, t->words[i]);
+    /* The words' paths through the Huffman tree lie far apart, so they are fetched ahead. */
+    for (int i = 0; call->job.loss == NTSG_HIERARCHICAL && i < length; i++) {
+        const int64_t *path = call->job.path_starts.data + t->words[i];
+        prefetch_bytes(call->job.paths.data + path[0], (path[1] - path[0]) * sizeof(int32_t));
+    }
 
     /* Fetching a negative's row costs more than training it. So each draw is used several times
      * while its row is in cache, `lag` draws apart so that it meets other tokens each time. */
