@@ -122,11 +122,10 @@ def compare(
         fields = {name: getattr(found, name) for name in names}
         return print_json(_plain({**fields, "accounts": accounts}))
     if topics:
-        _print_ranking([each.change for each in found.topics[:topn]], found.ordered)
+        _print_ranking("topic", [each.change for each in found.topics[:topn]], found.ordered)
     else:
-        _print_ranking(
-            (found.frequency_changes if frequency else found.changes)[:shown], found.ordered
-        )
+        changes = found.frequency_changes if frequency else found.changes
+        _print_ranking("word", changes[:shown], found.ordered)
     for account in accounts:
         _print_account(account)
 
@@ -149,8 +148,9 @@ def _note_omissions(found: ntsg.Comparison) -> None:
         note(f"{found.copies:,} of {total:,} documents are copies of others, and were not counted")
 
 
-def _print_ranking(changes: list[ntsg.Change], ordered: bool) -> None:
+def _print_ranking(subject: str, changes: list[ntsg.Change], ordered: bool) -> None:
     place = "from" if ordered else "in" if any(change.where for change in changes) else ""
+    kind = "kind" if any(change.kind for change in changes) else ""
     rows = [
         [
             change.word,
@@ -164,7 +164,7 @@ def _print_ranking(changes: list[ntsg.Change], ordered: bool) -> None:
         else [change.word, "", "too rare", "", "", ""]
         for change in changes
     ]
-    print_table(["word", "score", "95% interval", "significant", place, "kind"], rows, "<>>><<")
+    print_table([subject, "score", "95% interval", "significant", place, kind], rows, "<>>><<")
 
 
 def _print_account(account: Account) -> None:

@@ -462,24 +462,9 @@ def test_intervals_cover_when_uses_share_documents(model):
 def test_the_command_prints_and_writes_the_same_findings(files, by_year, tmp_path, capsys):
     page, tables, charts = (str(tmp_path / name) for name in ("page.html", "tables", "charts"))
     line = ["compare", *files, "--by", "date:year", "-n", "2"]
+    outputs = ["-o", page, "--csv", tables, "--charts", charts, "--chart-format", "pdf"]
     for _ in range(2):
-        assert (
-            run(
-                [
-                    *line,
-                    "-o",
-                    page,
-                    "--csv",
-                    tables,
-                    "--charts",
-                    charts,
-                    "--chart-format",
-                    "pdf",
-                    "--force",
-                ]
-            )
-            == 0
-        )
+        assert run([*line, *outputs, "--force"]) == 0
         assert capsys.readouterr().out.splitlines()[1].split()[::6] == ["sport0", str(TURN)]
     for name in TABLES:
         with (tmp_path / "tables" / name).open(encoding="utf-8-sig", newline="") as file:
@@ -494,6 +479,9 @@ def test_the_command_prints_and_writes_the_same_findings(files, by_year, tmp_pat
     assert run([*line, "--frequency", "--within", "bloc"]) == 0
     assert re.match(r"music0 .* 1962 .*fades", capsys.readouterr().out.splitlines()[1])
 
+    assert run([*line, "--topics"]) == 0
+    header = capsys.readouterr().out.splitlines()[0].split()
+    assert header == ["topic", "score", "95%", "interval", "significant", "from"]
     assert run([*line, "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["changes"] == [c._asdict() for c in by_year.changes]
     assert (
