@@ -36,7 +36,7 @@ def main() -> None:
         for word in GERMAN_NOUNS:
             print(f"{word}: {model.count(word):,} uses")
             for sense in model.senses(word):
-                print(f"    {sense}")
+                print(f"    {sense.share:4.0%}", *sense.neighbors)
 
 
 if __name__ == "__main__":
