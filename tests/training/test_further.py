@@ -221,5 +221,5 @@ def test_what_cannot_go_on_is_refused(model, wrong, cause):
 def test_a_checkpoint_of_another_base_is_refused(model, further, tmp_path):
     ntsg.train(NEW_TEXTS[:9], init=further, checkpoint=tmp_path, **QUIET)
     other = ntsg.train(NEW_TEXTS[9:18], init=further, **QUIET)
-    with pytest.raises(ValueError, match="another init"):
+    with pytest.raises(ValueError, match="differs in init"):
         ntsg.train(NEW_TEXTS[:9], init=other, checkpoint=tmp_path, **QUIET)
