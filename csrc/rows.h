@@ -23,7 +23,7 @@ INLINE int is_row(int32_t id, int64_t rows) { return (uint32_t)id < (uint32_t)ro
 /* The bytes may begin in the middle of a cache line, and so reach into one more. */
 INLINE void prefetch_bytes(const void *first, int64_t count) {
     for (int64_t d = 0; d < count; d += CACHE_LINE) prefetch((const char *)first + d);
-    prefetch((const char *)first + count - 1);
+    if (count) prefetch((const char *)first + count - 1);
 }
 
 INLINE float dot(const float *x, const float *y, int stride) {
