@@ -21,6 +21,7 @@ import ntsg
 from bench import data, models
 from bench.tables import publish, table
 from bench.timings import duration
+from ntsg.corpus import Reading
 
 WORDS = ("security", "tank")
 FIELDS = "{country}_{session}_{year}.txt"
@@ -111,7 +112,7 @@ def main() -> None:
     model, corpus = models.speeches_model(), data.speeches()
     with TemporaryDirectory() as folder:
         index = Path(folder, "speeches.index")
-        ntsg.index(ntsg.load(model), corpus, reading=ntsg.Reading(fields=FIELDS)).save(index)
+        ntsg.index(ntsg.load(model), corpus, reading=Reading(fields=FIELDS)).save(index)
         publish("explore.md", "explore", measure(model, index, corpus))
 
 
