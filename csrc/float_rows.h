@@ -17,13 +17,13 @@ static void float_scores(float *z, const tile *t) {
     WITH_CONSTANT_COUNT(t->y_count, float_scores_of, z, t)
 }
 
-/* The x's take their turns, so a later x is stepped along y's that already hold the earlier x's, as
- * it is when pairs are trained one at a time. That draws the inputs of a window toward each other.
- * With the y's as they were at the start, graphs and baskets come out clearly worse.
+/* `in_turn`, a later x is stepped along y's that already hold the earlier x's, as it is when pairs
+ * are trained one at a time. Otherwise every x is stepped along the y's as they were at the start.
  *
  * Each row is loaded once. The y's are read again at the end, since two of them may be one row and
  * other threads write them too. */
-INLINE void float_update_of(const float *g, const tile t, float x_rate, const int m) {
+INLINE void float_update_of(const float *g, const tile t, float x_rate, const int in_turn,
+                            const int m) {
     row y[TILE];
     UNROLL for (int j = 0; j < m; j++)
         y[j] = t.y[j];
@@ -37,7 +37,7 @@ INLINE void float_update_of(const float *g, const tile t, float x_rate, const in
             vec xi = load(target), x_change = x_rate == 1 ? xi : splat(0);
             UNROLL for (int j = 0; j < m; j++) {
                 vec gij = splat(g[i * SPAN + j]);
-                x_change = muladd(gij, now[j], x_change);
+                x_change = muladd(gij, in_turn ? now[j] : before[j], x_change);
                 now[j] = muladd(gij, xi, now[j]);
             }
             store(target, x_rate == 1 ? x_change : muladd(x_change, splat(x_rate), xi));
@@ -49,7 +49,10 @@ INLINE void float_update_of(const float *g, const tile t, float x_rate, const in
     }
 }
 
-static void float_update(const float *g, const tile *t) {
-    if (t->x_rate == 1 && t->y_count >= TILE) float_update_of(g, *t, 1, TILE);
-    else WITH_CONSTANT_COUNT(t->y_count, float_update_of, g, *t, t->x_rate)
+INLINE void float_update(const float *g, const tile *t, const int in_turn) {
+    if (t->x_rate == 1 && t->y_count >= TILE) float_update_of(g, *t, 1, in_turn, TILE);
+    else WITH_CONSTANT_COUNT(t->y_count, float_update_of, g, *t, t->x_rate, in_turn)
 }
+
+static void float_update_in_turn(const float *g, const tile *t) { float_update(g, t, 1); }
+static void float_update_at_once(const float *g, const tile *t) { float_update(g, t, 0); }

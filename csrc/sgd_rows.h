@@ -24,10 +24,15 @@ INLINE void score_tile(const ntsg_sgd_call *call, float *z, const tile *t) {
     else float_scores(z, t);
 }
 
-/* x[i] += x_rate * sum_j g[i * SPAN + j] * y[j], and y[j] += sum_i g[i * SPAN + j] * x[i]. */
+/* x[i] += x_rate * sum_j g[i * SPAN + j] * y[j], and y[j] += sum_i g[i * SPAN + j] * x[i].
+ *
+ * Stepping the x's in turn draws the inputs of a window toward each other, and without that, graphs
+ * and baskets come out clearly worse. Text gains nothing by it, and with subwords it costs four
+ * points on analogies. */
 INLINE void train_tile(const ntsg_sgd_call *call, const float *g, const tile *t, uint64_t *stream) {
     if (is_fixed(call)) fixed_update(g, t, stream);
-    else float_update(g, t);
+    else if (call->job.subword_starts.data) float_update_at_once(g, t);
+    else float_update_in_turn(g, t);
 }
 
 /* Take away a share of every entry. */

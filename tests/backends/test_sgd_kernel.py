@@ -100,6 +100,17 @@ def test_large_steps_are_taken_in_groups_and_in_order(backend, case, group_size)
     assert_same_change(problem, run_kernel(backend, problem, 0.1)[0], expected)
 
 
+@pytest.mark.parametrize("group_size", [3, 1000])
+def test_large_steps_with_subwords_take_a_group_at_once(backend, group_size):
+    """No word comes twice, and each has one row, so it is exact to write a mean back late."""
+    case = SKIPGRAM.but(negative=1, words=30, subwords=1, rate=0.1, window=8, group_size=group_size)
+    problem, rows = case.problem(), np.arange(30, dtype=np.int32)
+    job = problem.job._replace(tokens=rows, subword_starts=offsets_of([1] * 30), subwords=rows)
+    problem = problem._replace(job=job)
+    expected, _ = oracle.sgd(job, problem.tables, problem.windows(), 0.1)
+    assert_same_change(problem, run_kernel(backend, problem, 0.1)[0], expected)
+
+
 @pytest.mark.parametrize("case", [SKIPGRAM, CBOW, TREE])
 def test_exact_loss_covers_every_window(backend, case):
     problem = case.but(rate=1e-7, group_size=2).problem()

@@ -28,7 +28,7 @@ def sgd(call: SgdCall) -> None:
     """The scratch space is allocated here because the kernel keeps only addresses into it, and
     Numba frees an array of its own after the last use of its name."""
     window = np.zeros(1, step.WINDOW)[0]
-    scratch = aligned_zeros(2 * (2 * call.job.window + 1) + 3, call.shared.inputs.shape[1])
+    scratch = aligned_zeros(3 * (2 * call.job.window + 1) + 2, call.shared.inputs.shape[1])
     train(call, window, scratch)
 
 
@@ -38,7 +38,7 @@ def train(call: SgdCall, w: step.Window, scratch: Floats) -> None:
     input_table, output_table = call.shared.inputs, call.shared.outputs
     # An input that is a mean of rows takes two rows: itself, and what it started as. There is a
     # ring of these for the subword means of the tokens in reach, then one for CBOW's window.
-    # The last row of the scratch space is the step's own.
+    # The rest of the scratch space is the step's own, and has a row for each token in reach.
     ring, lead = 2 * job.window + 1, job.window if len(job.subword_starts) else 0
     cbow_mean, row_bytes = address(scratch, 2 * ring), scratch.strides[0]
     step.prepare(w, job, own, address(scratch, 2 * ring + 2), call.rate)

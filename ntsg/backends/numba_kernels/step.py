@@ -30,12 +30,13 @@ WINDOW = np.dtype(
         ("inputs", "i8", _INPUTS),  # addresses, as are the next three
         ("outputs", "i8", _COLUMNS),
         ("topics", "i8", _INPUTS),  # distinct, since neighbours often share a topic
-        ("spare_row", "i8"),  # room for an input as it was before its update
+        ("spare_rows", "i8"),  # room for the inputs as they were before their update
         ("tags", "i8", _INPUTS),  # each input's topic
         ("slots", "i8", _INPUTS),  # and that topic's index in `topics`
         *((name, "i8") for name in ("topic_table", "mt_table", "u")),  # addresses
         *((name, "i8") for name in ("input_count", "output_count", "topic_count", "measure")),
         *((name, "i8") for name in ("stride", "output_width", "slices", "loss", "tied", "biased")),
+        ("in_turn", "i8"),  # whether an input's step sees those of the inputs before it
         *((name, "f4") for name in ("rate", "topic_rate", "tensor_rate", "u_rate", "l2")),
     ],
     align=True,
@@ -43,14 +44,14 @@ WINDOW = np.dtype(
 
 
 @inline
-def prepare(w: Window, job: SgdJob, own: Tables, spare_row: Address, rate: float) -> None:
+def prepare(w: Window, job: SgdJob, own: Tables, spare_rows: Address, rate: float) -> None:
     w.stride, w.output_width = own.inputs.shape[1], own.outputs.shape[1]
     w.slices, w.loss, w.tied, w.biased = job.slices, job.loss, job.tied, job.biased
     w.rate, w.topic_rate, w.tensor_rate = rate, job.topic_rate, job.tensor_rate
     w.u_rate, w.l2 = job.weight_rate, job.l2
     w.topic_table, w.u = address(own.topics, 0), address(own.weights, 0)
     w.mt_table = address(own.projections, 0) if len(own.projections) else 0
-    w.spare_row = spare_row
+    w.spare_rows, w.in_turn = spare_rows, len(job.subword_starts) == 0
 
 
 @inline
@@ -103,7 +104,7 @@ def ntsg_step(w: Window, corrupted: int) -> float:
     loss = apply_loss(w, z)
 
     # A term's gradient is the sum of those of the scores that it is part of.
-    g, topic_g, before = z, topic_z, vector(w, w.spare_row, 0)
+    g, topic_g, before = z, topic_z, vector(w, w.spare_rows, 0)
     topic_g.ravel()[:] = 0
     for i in range(len(words)):
         word = vector(w, words[i], 0)
@@ -156,15 +157,19 @@ def linear_forward(
 
 @inline
 def linear_backward(w: Window, g: Floats, rows: Offsets, rate: float, half: int) -> None:
-    """For each row in turn, row += rate * g V and V += g.T row. csrc/rows.h has the reason."""
-    outputs, before = w.outputs[: w.output_count], vector(w, w.spare_row, 0)
+    """row += rate * g V and V += g.T row, for each row in turn or for all of them at once.
+    csrc/sgd_rows.h has the reasons."""
+    outputs, at_once = w.outputs[: w.output_count], 1 if w.in_turn else len(rows)
     for s in range(len(g)):
-        for i in range(len(rows)):
-            x = vector(w, rows[i], 0)
-            set_scaled(before, ONE, x)
-            add_rows(x, rate, g[s, i], outputs, FLOAT * w.stride * (half + s))
-            for j in range(len(outputs)):
-                add_scaled(vector(w, outputs[j], half + s), g[s, i, j], before)
+        for first in range(0, len(rows), at_once):
+            for k in range(at_once):
+                x = vector(w, rows[first + k], 0)
+                set_scaled(vector(w, w.spare_rows, k), ONE, x)
+                add_rows(x, rate, g[s, first + k], outputs, FLOAT * w.stride * (half + s))
+            for k in range(at_once):
+                before = vector(w, w.spare_rows, k)
+                for j in range(len(outputs)):
+                    add_scaled(vector(w, outputs[j], half + s), g[s, first + k, j], before)
 
 
 @inline
