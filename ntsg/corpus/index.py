@@ -170,6 +170,9 @@ class Index:
         """The ids and the punctuation of the tokens at these positions."""
         return self._tokens.take(positions), self._marks.take(positions)
 
+    def tokens_of(self, document: int) -> Ids:
+        return self._tokens.between(*self.starts[document : document + 2].tolist())
+
     # Finding uses
 
     @cached_property

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import blake2b
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from ntsg.analysis.change.constants import MIN_DOCUMENTS
 from ntsg.analysis.dates import span_of, time_of
 from ntsg.analysis.groups import By, Grouping, covering, group_order, is_lacking, keys_of
 from ntsg.analysis.selection import Selection, group_documents
-from ntsg.arrays import Ids, Mask, offsets_of
+from ntsg.arrays import Ids, Mask
 from ntsg.corpus.indexing import Advance, CorpusOrIndex, build_index, documents_of, index_of
 from ntsg.errors import InputError
 from ntsg.lazy import cached_property
@@ -201,12 +200,12 @@ def _find_originals(selection: Selection) -> tuple[Mask, np.ndarray]:
     """
     texts, priorities = bytearray(), bytearray()
     labels = [label.encode("utf-8", "surrogatepass") for label in selection.labels]
-    for block in selection.blocks():
-        ids, _ = selection.index.tokens_at(selection.positions_in(block))
-        bounds = pairwise(offsets_of(selection.sizes[block]).tolist())
-        for (begin, end), group in zip(bounds, selection.groups[block].tolist(), strict=True):
-            texts += (digest := blake2b(ids[begin:end].data, digest_size=16).digest())
-            priorities += blake2b(digest + labels[group], digest_size=8).digest()
+    for document, group in zip(
+        selection.documents.tolist(), selection.groups.tolist(), strict=True
+    ):
+        digest = blake2b(selection.index.tokens_of(document).data, digest_size=16).digest()
+        texts += digest
+        priorities += blake2b(digest + labels[group], digest_size=8).digest()
     numbers = np.frombuffer(priorities, "<u8")
     order = np.argsort(numbers, kind="stable")
     _, firsts = np.unique(np.frombuffer(texts, "V16")[order], return_index=True)

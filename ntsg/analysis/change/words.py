@@ -17,7 +17,7 @@ from ntsg.arrays import Ids, Mask, group_bounds, offsets_of
 from ntsg.model import Model
 from ntsg.runtime import Runtime
 
-_USES_PER_TASK = 1 << 12  # few enough for their vectors to stay in cache
+_USES_PER_TASK = 1 << 13  # fewer would spend more time in Python, and more would leave the cache
 _UNREAD_USES_PER_USE = 32  # that take as much room in a task, though they are not sampled
 
 
