@@ -3,19 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ntsg.analysis.groups import By, Condition, Grouping, group_order, is_lacking, keys_of, split_by
-from ntsg.arrays import Ids, Mask, Offsets, group_bounds, offsets_of, ragged_indices
+from ntsg.arrays import Ids, Mask, Offsets, ragged_indices
 from ntsg.corpus.index import Index
 from ntsg.lazy import cached_property
 from ntsg.sources import Document
 
-_TOKENS_AT_ONCE = 1 << 19
 _RECORDS_LISTED = 1000  # the error for an unknown key lists the fields of this many records
 
 
@@ -147,10 +145,6 @@ class Selection:
     def fields_of(self, document: int) -> dict[str, Any]:
         (record,) = self.index.records(self.index.record_ids[self.documents[[document]]])
         return named_fields(record, self.keys)
-
-    def blocks(self) -> list[slice]:
-        """Ranges of documents, each with enough tokens for one task."""
-        return [slice(*b) for b in pairwise(group_bounds(offsets_of(self.sizes), _TOKENS_AT_ONCE))]
 
     def positions_in(self, documents: np.ndarray | slice) -> Offsets:
         """The positions of all these documents' tokens."""

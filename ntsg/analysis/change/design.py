@@ -200,9 +200,7 @@ def _find_originals(selection: Selection) -> tuple[Mask, np.ndarray]:
     """
     texts, priorities = bytearray(), bytearray()
     labels = [label.encode("utf-8", "surrogatepass") for label in selection.labels]
-    for document, group in zip(
-        selection.documents.tolist(), selection.groups.tolist(), strict=True
-    ):
+    for document, group in zip(selection.documents, selection.groups, strict=True):
         digest = blake2b(selection.index.tokens_of(document).data, digest_size=16).digest()
         texts += digest
         priorities += blake2b(digest + labels[group], digest_size=8).digest()
