@@ -29,6 +29,7 @@ PRAGMA(GCC target(TARGET))
 #include "nearest.h"
 #include "pool.h"
 #include "posteriors.h"
+#include "residuals.h"
 #include "scan.h"
 #include "sgd.h"
 #include "thin.h"
@@ -46,6 +47,8 @@ const ntsg_build SYMBOL(NAME) = {
         {"InferCall", sizeof(ntsg_infer_call), infer, NULL},
         {"PoolCall", sizeof(ntsg_pool_call), pool, NULL},
         {"ScanCall", sizeof(ntsg_scan_call), scan, NULL},
+        {"ResidualSumsCall", sizeof(ntsg_residual_sums_call), residual_sums, NULL},
+        {"ResidualDotsCall", sizeof(ntsg_residual_dots_call), residual_dots, NULL},
         {"NearestCall", sizeof(ntsg_nearest_call), nearest, NULL},
         {"EncodeCall", sizeof(ntsg_encode_call), encode, NULL},
         {"PosteriorsCall", sizeof(ntsg_posteriors_call), posteriors, NULL},

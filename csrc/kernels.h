@@ -135,6 +135,24 @@ typedef struct {
 } ntsg_scan_call;
 
 typedef struct {
+    ntsg_floats rows, means;
+    ntsg_int64s groups;
+} ntsg_residuals;
+
+typedef struct {
+    ntsg_residuals residuals;
+    ntsg_int64s keys;
+    ntsg_floats weights, sums;
+} ntsg_residual_sums_call;
+
+typedef struct {
+    ntsg_residuals residuals;
+    ntsg_floats directions;
+    ntsg_int64s keys;
+    ntsg_floats dots;
+} ntsg_residual_dots_call;
+
+typedef struct {
     ntsg_int8s high, low;
     ntsg_floats scales, unrounded;
 } ntsg_word_tables;
@@ -258,7 +276,7 @@ typedef struct {
     ntsg_joined found;
 } ntsg_join_call;
 
-enum { NTSG_KERNEL_COUNT = 15 };
+enum { NTSG_KERNEL_COUNT = 17 };
 
 /* A kernel starts by copying its call into a local variable. The compiler then knows that no store
  * through an array can change the call, and keeps its fields in registers. */

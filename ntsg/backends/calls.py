@@ -24,6 +24,7 @@ from ntsg.backends.jobs import (
     ContextTables,
     Joined,
     JoinRules,
+    Residuals,
     Searches,
     SenseTables,
     SgdJob,
@@ -99,6 +100,20 @@ class ScanCall(NamedTuple):
     ranges: Offsets  # (queries, 2): the rows that each query is multiplied with
     queries: Floats  # (queries, stride)
     dots: Written[Floats]  # the products of all the queries, end to end
+
+
+class ResidualSumsCall(NamedTuple):
+    residuals: Residuals
+    keys: Offsets  # the row of `sums` that each residual is added to
+    weights: Floats
+    sums: Written[Floats]  # (any, stride)
+
+
+class ResidualDotsCall(NamedTuple):
+    residuals: Residuals
+    directions: Floats  # (any, stride); if left out, each residual is multiplied with itself
+    keys: Offsets  # each residual's row of `directions`
+    dots: Written[Floats]
 
 
 class NearestCall(NamedTuple):

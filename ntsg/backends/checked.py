@@ -25,6 +25,7 @@ from ntsg.backends.checks import (
     check_parts,
     check_range,
     check_ranges,
+    check_residuals,
     check_sgd,
     check_starts,
     check_table,
@@ -41,6 +42,7 @@ from ntsg.backends.jobs import (
     LossSample,
     Meanings,
     Posteriors,
+    Residuals,
     Searches,
     SenseTables,
     SgdJob,
@@ -221,6 +223,35 @@ class Backend:
         dots = np.empty(np.diff(ranges).sum(), np.float32)
         self.run_unchecked(calls.ScanCall(codes, ranges, queries, dots))
         return dots
+
+    def residual_sums(self, residuals: Residuals, keys: Offsets, weights: np.ndarray) -> Floats:
+        """For each key from 0 to the largest, the weighted sum of its residuals."""
+        check_residuals(residuals)
+        count, stride = residuals.rows.shape
+        check_array("keys", keys, np.int64, count)
+        check_array("weights", weights := weights.astype(np.float32), np.float32, count)
+        sums = np.zeros((keys.max(initial=-1) + 1, stride), np.float32)
+        check_range("keys", keys, 0, len(sums) - 1)
+        self.run_unchecked(calls.ResidualSumsCall(residuals, keys, weights, sums))
+        return sums
+
+    def residual_dots(self, residuals: Residuals, directions: Floats, keys: Offsets) -> Floats:
+        """Each residual's dot product with its row of `directions[keys]`."""
+        check_residuals(residuals)
+        count, stride = residuals.rows.shape
+        check_array("directions", directions, np.float32, None, stride)
+        check_array("keys", keys, np.int64, count)
+        check_range("keys", keys, 0, len(directions) - 1)
+        dots = np.empty(count, np.float32)
+        self.run_unchecked(calls.ResidualDotsCall(residuals, directions, keys, dots))
+        return dots
+
+    def residual_squares(self, residuals: Residuals) -> Floats:
+        """Each residual's squared length."""
+        check_residuals(residuals)
+        no_directions, squares = residuals.rows[:0], np.empty(len(residuals.rows), np.float32)
+        self.run_unchecked(calls.ResidualDotsCall(residuals, no_directions, NO_POSITIONS, squares))
+        return squares
 
     def nearest(self, words: WordTables, searches: Searches, wanted: int) -> np.ndarray:
         """Each query's `wanted` nearest words, best first, as records of dtype `jobs.NEIGHBOR`.

@@ -5,7 +5,7 @@ from numpy.typing import DTypeLike
 
 from ntsg.arrays import CACHE_LINE, LANES, Codes, Floats, Ids, Marks, Offsets, Tags
 from ntsg.backends import jobs
-from ntsg.backends.jobs import ContextTables, Loss, SgdJob, Tables, TopicRole
+from ntsg.backends.jobs import ContextTables, Loss, Residuals, SgdJob, Tables, TopicRole
 
 
 def check_sgd(job: SgdJob, shared: Tables) -> None:
@@ -112,6 +112,14 @@ def check_targets(
     check_range("positions", positions, -1, len(ids) - 1)
     check_range("begins", begins, 0, len(ids))
     check_range("ends", ends, 0, len(ids))
+
+
+def check_residuals(residuals: Residuals) -> None:
+    rows, means, groups = residuals
+    check_table("rows", rows, np.float32)
+    check_array("means", means, np.float32, None, rows.shape[1])
+    check_array("groups", groups, np.int64, len(rows))
+    check_range("groups", groups, 0, len(means) - 1)
 
 
 def check_ranges(ranges: Offsets, rows: int) -> None:

@@ -115,6 +115,14 @@ class Searches(NamedTuple):
     barred: Mask  # (words,); it is read only if some query is barring
 
 
+class Residuals(NamedTuple):
+    """Stands for `rows - means[groups]`, which would take long to write out."""
+
+    rows: Floats  # (count, stride)
+    means: Floats  # (any, stride)
+    groups: Offsets  # (count,)
+
+
 class ContextTables(NamedTuple):
     """What turns a target's context into a vector. `ContextSpace` describes the fields. If there
     are no slot rows, the vector is the bag of words alone."""

@@ -17,6 +17,7 @@ from itertools import pairwise
 import numpy as np
 
 from ntsg.arrays import Ids, Marks, Mask, Offsets, blocks, offsets_of
+from ntsg.backends.interner import locate
 from ntsg.backends.runs import Capital, Mark
 from ntsg.corpus.checksums import CheckedArray, block_checksums, block_count
 from ntsg.corpus.constants import CASE_REACH
@@ -164,7 +165,7 @@ class Index:
         return first_alike([table.between(row * count, (row + 1) * count) for row in rows], count)
 
     def documents_at(self, places: Offsets) -> Offsets:
-        return self.starts.searchsorted(positions_of(places), "right") - 1
+        return locate(self.starts, positions_of(places))
 
     def tokens_at(self, positions: Offsets) -> tuple[Ids, Marks]:
         """The ids and the punctuation of the tokens at these positions."""

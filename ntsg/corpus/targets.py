@@ -25,15 +25,12 @@ class Targets(NamedTuple):
     @classmethod
     def in_texts(cls, ids: Ids, marks: Marks, starts: Offsets, at: Offsets) -> "Targets":
         """The words at these positions, in texts that begin at `starts`."""
-        next_text = starts.searchsorted(at, "right")
-        return cls(ids[at], ids, marks, at, starts[next_text - 1], starts[next_text])
+        texts = locate(starts, at)
+        return cls(ids.take(at), ids, marks, at, starts.take(texts), starts[1:].take(texts))
 
     @classmethod
     def in_corpus(cls, corpus: Corpus, at: Offsets) -> "Targets":
-        """The same for a corpus, whose many texts are worth a quicker search."""
-        texts, ids = locate(corpus.starts, at), corpus.tokens
-        bounds = corpus.starts.take(texts), corpus.starts[1:].take(texts)
-        return cls(ids.take(at), ids, corpus.marks, at, *bounds)
+        return cls.in_texts(corpus.tokens, corpus.marks, corpus.starts, at)
 
     def take(self, which: np.ndarray | slice) -> "Targets":
         bounds = self.begin[which], self.end[which]

@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import false_discovery_control
 
+from ntsg.analysis.change.comparison import benjamini_hochberg
 from ntsg.analysis.change.design import Design
 from ntsg.analysis.change.distance import Documents, measure_distances
 from ntsg.analysis.change.splits import find_changes
@@ -156,3 +158,10 @@ def test_an_interval_does_not_rule_out_an_early_change_that_is_too_uncertain_to_
     undated = [each.distance for each in found if each.distance.p > 0.05]
     assert len(undated) > 40
     assert np.mean([each.high >= true_score(0.5) for each in undated]) > 0.75
+
+
+@given(st.lists(st.floats(0, 1) | st.sampled_from([0.01, 1.0]), min_size=1))
+def test_the_q_values_are_those_of_scipy(p):
+    found = benjamini_hochberg(np.array(p))
+    np.testing.assert_allclose(found, false_discovery_control(p), atol=1e-15)
+    assert found.max() <= 1

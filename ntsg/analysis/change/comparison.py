@@ -230,10 +230,8 @@ class Comparison:
         That rule is stricter than a single interval of 95%, so the interval of a change that fails
         it is extended to zero. With `names_second`, even the second of two groups stands out.
         """
-        from scipy.stats import false_discovery_control
-
         p = [found.distance.p if found.distance.low > 0 else 1.0 for found in findings]
-        q_values = np.atleast_1d(false_discovery_control(p)).tolist() if p else []
+        q_values = benjamini_hochberg(np.array(p)).tolist()
         labels, changes = self._design.labels, []
         for word, (distance, pivot, bounds), kind, q in zip(
             words, findings, kinds, q_values, strict=True
@@ -315,6 +313,13 @@ def compare(
     if words is None and not found.changes + found.names:
         raise too_little_evidence(design)
     return found
+
+
+def benjamini_hochberg(p: np.ndarray) -> np.ndarray:
+    """Each test's q-value. SciPy has this too, but takes most of a second to import it."""
+    falling, q = np.argsort(-p), np.empty(len(p))
+    q[falling] = np.minimum.accumulate(p[falling] * len(p) / np.arange(len(p), 0, -1))
+    return q
 
 
 def _is_arrival(log_ratio: float) -> bool:

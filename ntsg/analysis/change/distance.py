@@ -21,7 +21,8 @@ import numpy as np
 from ntsg.analysis.change.constants import MAX_CLUSTERS, MIN_DEGREES_OF_FREEDOM, MIN_DOCUMENTS
 from ntsg.analysis.shares import quantile
 from ntsg.arrays import Floats, Mask, offsets_of, ragged_indices
-from ntsg.backends import Backend, consecutive_bags
+from ntsg.backends import Backend
+from ntsg.backends.jobs import Residuals
 
 # Added to a variance, so that equal vectors do not differ significantly by their rounding errors.
 ROUNDING_VARIANCE = 1e-12
@@ -50,15 +51,14 @@ class Distance(NamedTuple):
 
 def sums_by(backend: Backend, keys: np.ndarray, rows: Floats, weights: np.ndarray) -> Floats:
     """For each key from 0 to the largest, the weighted sum of its rows."""
-    order = np.argsort(keys, kind="stable").astype(np.int32)
-    bags = consecutive_bags(offsets_of(np.bincount(keys)))
-    return backend.pool(rows, order, bags, weights[order].astype(np.float32))
+    from_zero = Residuals(rows, np.zeros_like(rows[:1]), np.zeros_like(keys))
+    return backend.residual_sums(from_zero, keys, weights)
 
 
-def deviations(backend: Backend, keys: np.ndarray, rows: Floats, weights: np.ndarray) -> Floats:
+def deviations(backend: Backend, keys: np.ndarray, rows: Floats, weights: np.ndarray) -> Residuals:
     """Each row less the weighted mean of the rows with its key."""
-    means = sums_by(backend, keys, rows, weights / np.bincount(keys, weights)[keys]).take(keys, 0)
-    return np.subtract(rows, means, out=means)
+    means = sums_by(backend, keys, rows, weights / np.bincount(keys, weights)[keys])
+    return Residuals(rows, means, keys)
 
 
 def measure_distances(
@@ -82,13 +82,15 @@ def measure_distances(
     cell_sizes, stratum_sizes = np.bincount(cells)[cells], np.bincount(strata)[strata]
     pooled_residuals = deviations(backend, strata, vectors, ones)
     residuals, is_alone = deviations(backend, cells, vectors, ones), cell_sizes == 1
-    residuals[is_alone] = pooled_residuals[is_alone]
+    residuals.means[cells[is_alone]] = pooled_residuals.means[strata[is_alone]]
     sizes = np.where(is_alone, stratum_sizes, cell_sizes)
 
     means = sums_by(backend, word_sides, vectors, coefficients).astype(np.float64)
     first, second = means[::2], means[1::2]
     difference, midpoint = second - first, (first + second) / 2
-    own_variances = _document_variances(residuals, cells, cell_sizes, sizes)
+    own_variances = _document_variances(
+        backend.residual_squares(residuals), cells, cell_sizes, sizes
+    )
     noise = np.bincount(words, coefficients**2 * own_variances)
     raw_distance = np.vecdot(difference, difference)
     squared_distance, squared_midpoint = raw_distance - noise, np.vecdot(midpoint, midpoint)
@@ -107,7 +109,7 @@ def measure_distances(
     gradients = np.empty(means.shape, np.float32)
     gradients[::2] = -difference - score[:, None] * first
     gradients[1::2] = difference - score[:, None] * second
-    influences = np.vecdot(residuals, gradients.take(word_sides, 0)) * (2 / scale)[words]
+    influences = backend.residual_dots(residuals, gradients, word_sides) * (2 / scale)[words]
     variances = (coefficients * influences) ** 2 * sizes / (sizes - 1) + 1e-30
     variance = np.bincount(words, variances)
     slope = variance * scale / (raw_distance + ROUNDING_VARIANCE)
@@ -134,14 +136,13 @@ def _coefficients(documents: Documents, is_second: Mask) -> tuple[np.ndarray, np
 
 
 def _document_variances(
-    residuals: Floats, cells: np.ndarray, cell_sizes: np.ndarray, sizes: np.ndarray
+    squares: Floats, cells: np.ndarray, cell_sizes: np.ndarray, sizes: np.ndarray
 ) -> np.ndarray:
     """An unbiased estimate of each document's own variance (Hartley, Rao and Kiefer, 1969).
 
     A book's mean varies less than a line's, so one variance cannot serve for all. A cell of one or
     two documents allows only the usual estimate.
     """
-    squares = np.vecdot(residuals, residuals).astype(np.float64)
     usual = squares * sizes / (sizes - 1)
     cell_variances = np.bincount(cells, usual)[cells] / cell_sizes
     own = (sizes * squares - cell_variances) / np.maximum(sizes - 2, 1)
@@ -149,7 +150,7 @@ def _document_variances(
 
 
 def _wild_bootstrap_moments(
-    backend: Backend, words: np.ndarray, residuals: Floats, factors: np.ndarray
+    backend: Backend, words: np.ndarray, residuals: Residuals, factors: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The variance and skewness of each word's squared distance if there were no change.
 
@@ -159,7 +160,7 @@ def _wild_bootstrap_moments(
     counts = np.bincount(words)
     starts = offsets_of(np.minimum(counts, MAX_CLUSTERS))
     _, ranks = ragged_indices(counts)
-    clusters = sums_by(backend, starts[words] + ranks % MAX_CLUSTERS, residuals, factors)
+    clusters = backend.residual_sums(residuals, starts[words] + ranks % MAX_CLUSTERS, factors)
     variances, skewnesses = np.empty((2, len(counts)))
     for word, (begin, end) in enumerate(pairwise(starts.tolist())):
         products = clusters[begin:end] @ clusters[begin:end].T

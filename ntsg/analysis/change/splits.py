@@ -12,7 +12,6 @@ from ntsg.analysis.change.distance import (
     Documents,
     deviations,
     measure_distances,
-    sums_by,
 )
 from ntsg.analysis.constants import CONFIDENCE
 from ntsg.arrays import run_starts
@@ -96,8 +95,8 @@ class _Splits:
         self._owners, self.pivots = np.divmod(keys, len(design.labels))
         self._starts = np.append(run_starts(self._owners), len(keys))
         self._residuals = deviations(backend, strata, vectors, weights)
-        self._squares = weights**2 * np.vecdot(self._residuals, self._residuals)
-        sums = sums_by(backend, self._splits, self._residuals, weights)
+        self._squares = weights**2 * backend.residual_squares(self._residuals)
+        sums = backend.residual_sums(self._residuals, self._splits, weights)
         self._side_sums = self._second_sides(sums, self._owners)
 
         first_count, second_count, balance, noise = self._sum_over_strata().T
@@ -170,7 +169,7 @@ class _Splits:
         _, weights, groups, strata, words = self._documents
         times = self._design.times[groups]
         times -= np.bincount(strata, weights * times)[strata] / np.bincount(strata, weights)[strata]
-        slopes = sums_by(self._backend, words, self._residuals, weights * times)
+        slopes = self._backend.residual_sums(self._residuals, words, weights * times)
         signal = np.vecdot(slopes, slopes) - np.bincount(words, times**2 * self._squares)
         return signal / np.maximum(np.bincount(words, weights * times**2), 1e-30)
 
@@ -180,7 +179,7 @@ class _Splits:
         that varies more. It turns sums of squares into chi-squares."""
         _, weights, _, _, words = self._documents
         sides = 2 * words + (self._splits >= self.best[words])
-        places = np.vecdot(self._residuals, self._side_sums.take(self.best[words], 0))
+        places = self._backend.residual_dots(self._residuals, self._side_sums, self.best[words])
         shares = weights / np.bincount(sides, weights)[sides]
         places = places - np.bincount(sides, shares * places)[sides]
         variances = np.bincount(sides, shares * weights * places**2, 2 * len(self.best))
