@@ -1,10 +1,10 @@
 """The kind of a change: a spelling, a name, a set phrase or, failing those, the meaning.
 
 Each of the first three is marked by some of the word's uses. If those are far commoner on one side,
-and the word has hardly changed in its other uses, they are the change.
+and the word has hardly changed in its other uses, they are the change. Many words are
+judged at once, only for speed.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import count
 from string import ascii_letters
@@ -14,7 +14,7 @@ import numpy as np
 from ntsg.analysis.change import constants
 from ntsg.analysis.change.constants import PHRASE_REACH
 from ntsg.analysis.change.usage import Uses, share_of_capitals
-from ntsg.arrays import Mask
+from ntsg.arrays import Codes, Ids, Mask, Offsets, run_starts
 from ntsg.lazy import cached_property
 from ntsg.model import Model
 
@@ -29,54 +29,65 @@ class Kinds:
         # Capitals do not mark names in German, where every noun has one.
         self._capitals_mark_names = capital_share < constants.CAPITALISED_NOUNS
 
-    def is_name(self, word: int, uses: Uses) -> bool:
+    def is_name(self, word: int, cases: Codes) -> bool:
         """Numerals and lone letters count as names, since they too follow events."""
         spelling = self._vocabulary.words[word]
         if self._vocabulary.numerals[word] or (len(spelling) == 1 and spelling in ascii_letters):
             return True
-        return self._capitals_mark_names and share_of_capitals(uses.cases) > constants.NAME_SHARE
+        return self._capitals_mark_names and share_of_capitals(cases) > constants.NAME_SHARE
 
-    def kind_of(
-        self, word: int, uses: Uses, is_second: Mask, remaining: Callable[[Mask], float]
-    ) -> str:
-        """`remaining` gives the part of the word's score that some of its uses have alone."""
-        # Summed over any of the uses, these give how far their share differs between the sides.
-        shifts = uses.weights / np.bincount(is_second, uses.weights)[1 * is_second]
-        shifts[~is_second] *= -1
-        for kind, is_marked in self._marked_uses(word, uses, shifts):
-            is_shifted = abs(shifts @ is_marked) >= constants.MIN_SHARE_SHIFT
-            if is_shifted and remaining(~is_marked) < constants.MAX_REMAINING_SCORE:
-                return kind
-        return MEANING
+    def kinds_of(
+        self, words: int, uses: Uses, is_second: Mask, remaining: Callable[[Mask], np.ndarray]
+    ) -> list[str]:
+        """The kind for each of so many words. `remaining` takes some of the uses, and gives the
+        part of each word's score that those have alone."""
+        sides = 2 * uses.words + is_second
+        # Summed over some of a word's uses, these give how far their share differs between sides.
+        shifts = np.where(is_second, 1, -1) * uses.weights / np.bincount(sides, uses.weights)[sides]
+        kinds = np.full(words, MEANING, object)
+        for kind, is_marked in self._marked_uses(uses, shifts):
+            shift = np.abs(np.bincount(uses.words, shifts * is_marked, words))
+            is_candidate = (kinds == MEANING) & (shift >= constants.MIN_SHARE_SHIFT)
+            rest = remaining(is_candidate[uses.words] & ~is_marked)
+            kinds[is_candidate & (rest < constants.MAX_REMAINING_SCORE)] = kind
+        return list(kinds)
 
-    def _marked_uses(self, word: int, uses: Uses, shifts: np.ndarray) -> Iterator[tuple[str, Mask]]:
-        yield SPELLING, self._are_pieces(word, uses)
+    def _marked_uses(self, uses: Uses, shifts: np.ndarray) -> Iterator[tuple[str, Mask]]:
+        before, own, after = uses.neighbors[:, PHRASE_REACH - 1 : PHRASE_REACH + 2].T
+        yield SPELLING, self._are_one_word(before, own) | self._are_one_word(own, after)
         if self._capitals_mark_names:
             yield NAME, uses.cases > 0
+        yield SET_PHRASE, self._have_partner(uses, shifts)
+
+    def _have_partner(self, uses: Uses, shifts: np.ndarray) -> Mask:
+        """Whether each use stands near the content word whose share of its uses shifts most."""
         near = np.delete(uses.neighbors, PHRASE_REACH, axis=1)
         rows, columns = np.nonzero((near >= 0) & self._is_content_word.take(near, mode="clip"))
-        if len(rows):
-            partners, numbers = np.unique(near[rows, columns], return_inverse=True)
-            partner = partners[np.abs(np.bincount(numbers, shifts[rows])).argmax()]
-            yield SET_PHRASE, (near == partner).any(axis=1)
+        pairs, pair = np.unique(_paired(uses.words[rows], near[rows, columns]), return_inverse=True)
+        owners = pairs >> 32
+        strongest = np.lexsort((-np.abs(np.bincount(pair, shifts[rows])), owners))
+        is_partner, has_partner = np.zeros(len(pairs), bool), np.zeros(len(near), bool)
+        is_partner[strongest[run_starts(owners)]] = True
+        has_partner[rows[is_partner[pair]]] = True
+        return has_partner
 
-    def _are_pieces(self, word: int, uses: Uses) -> Mask:
-        """Whether a use and its neighbour, as in "co operation", are elsewhere one word."""
-        is_piece = np.zeros(len(uses.places), bool)
-        for step in (-1, 1):
-            if others := self._other_pieces.get((word, step)):
-                neighbors = uses.neighbors[:, PHRASE_REACH + step].tolist()
-                is_piece |= np.fromiter(map(others.__contains__, neighbors), bool, len(neighbors))
-        return is_piece
+    def _are_one_word(self, firsts: Ids, lasts: Ids) -> Mask:
+        """Whether each pair of words, such as "co operation", is elsewhere written as one."""
+        pairs, known = _paired(firsts, lasts), self._pairs_that_are_words
+        return known.searchsorted(pairs, "right") > known.searchsorted(pairs)
 
     @cached_property
-    def _other_pieces(self) -> dict[tuple[int, int], set[int]]:
-        """For a word and a step of -1 or 1, the words before or after it that make one with it."""
-        known, pieces = dict(zip(self._vocabulary.words, count())), defaultdict(set)
-        for whole in known:
-            for cut in range(1, len(whole)):
-                if whole[:cut] in known and whole[cut:] in known:
-                    first, last = known[whole[:cut]], known[whole[cut:]]
-                    pieces[last, -1].add(first)
-                    pieces[first, 1].add(last)
-        return pieces
+    def _pairs_that_are_words(self) -> Offsets:
+        ids = dict(zip(self._vocabulary.words, count()))
+        pairs = [
+            (ids[whole[:cut]], ids[whole[cut:]])
+            for whole in ids
+            for cut in range(1, len(whole))
+            if whole[:cut] in ids and whole[cut:] in ids
+        ]
+        return np.sort(_paired(*np.array(pairs, np.int32).reshape(-1, 2).T))
+
+
+def _paired(firsts: np.ndarray, lasts: np.ndarray) -> Offsets:
+    """One number for each pair of ids. It is negative if either of them is."""
+    return firsts.astype(np.int64) << 32 | lasts

@@ -17,7 +17,7 @@ from ntsg.arrays import Ids, Mask, group_bounds, offsets_of
 from ntsg.model import Model
 from ntsg.runtime import Runtime
 
-_USES_PER_TASK = 1 << 13  # fewer would spend more time in Python, and more would leave the cache
+_USES_PER_TASK = 1 << 14  # with fewer, the threads would spend more time waiting for the GIL
 _UNREAD_USES_PER_USE = 32  # that take as much room in a task, though they are not sampled
 
 
@@ -51,28 +51,38 @@ class WordMeasurer:
         repetitions = np.array([len(sample.places) for sample in samples]) / np.maximum(counts, 1)
         rates = self._frequencies.compare(samples, repetitions)
         changes = find_changes(self._backend, self._design, self.usage.by_document(uses), SOFTENING)
+        kinds = self._kinds_of(len(words), uses, changes)
         findings, bounds = [], offsets_of(counts).tolist()
         for number, word in enumerate(words.tolist()):
-            own, found = uses.take(slice(*bounds[number : number + 2])), changes.get(number)
-            if len(samples[number].documents) < MIN_DOCUMENTS or not len(own.places):
+            cases, found = uses.cases[slice(*bounds[number : number + 2])], changes.get(number)
+            if len(samples[number].documents) < MIN_DOCUMENTS or not len(cases):
                 findings.append(WordFindings(word, None, None, None, False))
-            elif self._kinds.is_name(word, own):
-                findings.append(WordFindings(word, found, NAME, rates.get(number), True))
             else:
-                kind = self._kind(word, own, found) if found and found.distance.low > 0 else None
-                findings.append(WordFindings(word, found, kind, rates.get(number), False))
+                is_name = self._kinds.is_name(word, cases)
+                kind = NAME if is_name else kinds.get(number)
+                findings.append(WordFindings(word, found, kind, rates.get(number), is_name))
         return findings
 
-    def _kind(self, word: int, uses: Uses, found: Finding) -> str:
-        design = self._design
+    def _kinds_of(self, words: int, uses: Uses, changes: dict[int, Finding]) -> dict[int, str]:
+        """The kind of each change whose interval is above zero."""
+        design, scores, pivots = self._design, np.zeros(words), np.zeros(words, int)
+        for number, found in changes.items():
+            if found.distance.low > 0:
+                scores[number], pivots[number] = found.distance.score, found.pivot
+        if not scores.any():
+            return {}
+        uses = uses.take(scores[uses.words] > 0)
 
-        def remaining(kept: Mask) -> float:
-            if np.count_nonzero(kept) < 2 * MIN_DOCUMENTS:
-                return 0
-            documents = self.usage.by_document(uses.take(kept))
-            is_second = design.is_second(documents.groups, found.pivot)
-            rest = measure_distances(self._backend, documents, is_second, SOFTENING)
-            return rest.popitem()[1].score / found.distance.score if rest else 0
+        def remaining(kept: Mask) -> np.ndarray:
+            parts = np.zeros(words)
+            if kept.any():
+                documents = self.usage.by_document(uses.take(kept))
+                is_second = design.is_second(documents.groups, pivots[documents.words])
+                rests = measure_distances(self._backend, documents, is_second, SOFTENING)
+                for number, rest in rests.items():
+                    parts[number] = rest.score / scores[number]
+            return parts
 
-        is_second = design.is_second(design.selection.groups[uses.documents], found.pivot)
-        return self._kinds.kind_of(word, uses, is_second, remaining)
+        is_second = design.is_second(design.selection.groups[uses.documents], pivots[uses.words])
+        kinds = self._kinds.kinds_of(words, uses, is_second, remaining)
+        return {number: kinds[number] for number in np.flatnonzero(scores).tolist()}
