@@ -74,7 +74,9 @@ class Kinds:
     def _are_one_word(self, firsts: Ids, lasts: Ids) -> Mask:
         """Whether each pair of words, such as "co operation", is elsewhere written as one."""
         pairs, known = _paired(firsts, lasts), self._pairs_that_are_words
-        return known.searchsorted(pairs, "right") > known.searchsorted(pairs)
+        if not len(known):
+            return np.zeros(len(pairs), bool)
+        return known.take(known.searchsorted(pairs), mode="clip") == pairs
 
     @cached_property
     def _pairs_that_are_words(self) -> Offsets:

@@ -238,6 +238,8 @@ def _are_copies(windows: Ids, priorities: np.ndarray) -> Mask:
     is_copy, order = np.zeros(len(windows), bool), np.argsort(priorities, kind="stable")
     for side in (windows[:, : COPIED_WORDS + 1], windows[:, : COPIED_WORDS - 1 : -1]):
         complete = order[side[order, 0] != _OUTSIDE]
-        _, originals = np.unique((side @ _HASH_FACTORS)[complete], return_index=True)
+        hashes = (side @ _HASH_FACTORS)[complete]
+        by_hash = np.argsort(hashes)  # several times as fast as the stable sort of `np.unique`
+        originals = np.minimum.reduceat(by_hash, run_starts(hashes[by_hash]))
         is_copy[np.delete(complete, originals)] = True
     return is_copy
