@@ -1,8 +1,8 @@
 """The kind of a change: a spelling, a name, a set phrase or, failing those, the meaning.
 
 Each of the first three is marked by some of the word's uses. If those are far commoner on one side,
-and the word has hardly changed in its other uses, they are the change. Many words are
-judged at once, only for speed.
+and the word has hardly changed in its other uses, they are the change. Many words are judged at
+once, only for speed.
 """
 
 from collections.abc import Callable, Iterator
@@ -37,16 +37,16 @@ class Kinds:
         return self._capitals_mark_names and share_of_capitals(cases) > constants.NAME_SHARE
 
     def kinds_of(
-        self, words: int, uses: Uses, is_second: Mask, remaining: Callable[[Mask], np.ndarray]
+        self, word_count: int, uses: Uses, is_second: Mask, remaining: Callable[[Mask], np.ndarray]
     ) -> list[str]:
-        """The kind for each of so many words. `remaining` takes some of the uses, and gives the
-        part of each word's score that those have alone."""
+        """The kind of each word's change. `remaining` takes some of the uses, and gives the part
+        of each word's score that those have alone."""
         sides = 2 * uses.words + is_second
         # Summed over some of a word's uses, these give how far their share differs between sides.
         shifts = np.where(is_second, 1, -1) * uses.weights / np.bincount(sides, uses.weights)[sides]
-        kinds = np.full(words, MEANING, object)
+        kinds = np.full(word_count, MEANING, object)
         for kind, is_marked in self._marked_uses(uses, shifts):
-            shift = np.abs(np.bincount(uses.words, shifts * is_marked, words))
+            shift = np.abs(np.bincount(uses.words, shifts * is_marked, word_count))
             is_candidate = (kinds == MEANING) & (shift >= constants.MIN_SHARE_SHIFT)
             rest = remaining(is_candidate[uses.words] & ~is_marked)
             kinds[is_candidate & (rest < constants.MAX_REMAINING_SCORE)] = kind

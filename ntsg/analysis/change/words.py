@@ -63,9 +63,9 @@ class WordMeasurer:
                 findings.append(WordFindings(word, found, kind, rates.get(number), is_name))
         return findings
 
-    def _kinds_of(self, words: int, uses: Uses, changes: dict[int, Finding]) -> dict[int, str]:
+    def _kinds_of(self, count: int, uses: Uses, changes: dict[int, Finding]) -> dict[int, str]:
         """The kind of each change whose interval is above zero."""
-        design, scores, pivots = self._design, np.zeros(words), np.zeros(words, int)
+        design, scores, pivots = self._design, np.zeros(count), np.zeros(count, int)
         for number, found in changes.items():
             if found.distance.low > 0:
                 scores[number], pivots[number] = found.distance.score, found.pivot
@@ -74,7 +74,7 @@ class WordMeasurer:
         uses = uses.take(scores[uses.words] > 0)
 
         def remaining(kept: Mask) -> np.ndarray:
-            parts = np.zeros(words)
+            parts = np.zeros(count)
             if kept.any():
                 documents = self.usage.by_document(uses.take(kept))
                 is_second = design.is_second(documents.groups, pivots[documents.words])
@@ -84,5 +84,5 @@ class WordMeasurer:
             return parts
 
         is_second = design.is_second(design.selection.groups[uses.documents], pivots[uses.words])
-        kinds = self._kinds.kinds_of(words, uses, is_second, remaining)
+        kinds = self._kinds.kinds_of(count, uses, is_second, remaining)
         return {number: kinds[number] for number in np.flatnonzero(scores).tolist()}
