@@ -1,5 +1,5 @@
-/* Sums and dot products of residuals, which are rows less the means of their groups. Comparing
- * needs many of these, and writing the residuals out would take longer than all the arithmetic. */
+/* Sums and dot products of residuals, which are rows minus the means of their groups. `compare`
+ * needs many of these, and storing the residuals would take longer than all the arithmetic. */
 #ifndef NTSG_RESIDUALS_H
 #define NTSG_RESIDUALS_H
 

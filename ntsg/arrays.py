@@ -85,6 +85,11 @@ def run_starts(*columns: np.ndarray) -> Offsets:
     return np.flatnonzero(is_first)
 
 
+def run_argmax(values: np.ndarray, runs: np.ndarray) -> Offsets:
+    """For each run of equal numbers in the rising `runs`, the index of its first largest value."""
+    return np.lexsort((-values, runs))[run_starts(runs)]
+
+
 def group_bounds(starts: Offsets, size: int) -> list[int]:
     """Group consecutive ranges into about `size` elements each, and return the groups' bounds.
 

@@ -146,7 +146,7 @@ class Selection:
         (record,) = self.index.records(self.index.record_ids[self.documents[[document]]])
         return named_fields(record, self.keys)
 
-    def positions_in(self, documents: np.ndarray | slice) -> Offsets:
+    def positions_in(self, documents: Offsets) -> Offsets:
         """The positions of all these documents' tokens."""
         owners, steps = ragged_indices(self.sizes[documents])
         return self.index.starts[self.documents[documents]][owners] + steps

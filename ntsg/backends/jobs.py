@@ -116,7 +116,7 @@ class Searches(NamedTuple):
 
 
 class Residuals(NamedTuple):
-    """Stands for `rows - means[groups]`, which would take long to write out."""
+    """`rows - means[groups]`. The kernels subtract as they go, which is faster than storing it."""
 
     rows: Floats  # (count, stride)
     means: Floats  # (any, stride)

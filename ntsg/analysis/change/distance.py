@@ -141,7 +141,7 @@ def _document_variances(
     """An unbiased estimate of each document's own variance (Hartley, Rao and Kiefer, 1969).
 
     A book's mean varies less than a line's, so one variance cannot serve for all. A cell of one or
-    two documents allows only the usual estimate.
+    two documents allows only the usual estimate. `squares` has the residuals' squared lengths.
     """
     usual = squares * sizes / (sizes - 1)
     cell_variances = np.bincount(cells, usual)[cells] / cell_sizes

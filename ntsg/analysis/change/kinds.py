@@ -1,8 +1,8 @@
 """The kind of a change: a spelling, a name, a set phrase or, failing those, the meaning.
 
 Each of the first three is marked by some of the word's uses. If those are far commoner on one side,
-and the word has hardly changed in its other uses, they are the change. Many words are judged at
-once, only for speed.
+and the word has hardly changed in its other uses, they are the change. Words are processed in
+batches for speed, and each word's kind depends only on its own uses.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ import numpy as np
 from ntsg.analysis.change import constants
 from ntsg.analysis.change.constants import PHRASE_REACH
 from ntsg.analysis.change.usage import Uses, share_of_capitals
-from ntsg.arrays import Codes, Ids, Mask, Offsets, run_starts
+from ntsg.arrays import Codes, Ids, Mask, Offsets, run_argmax
 from ntsg.lazy import cached_property
 from ntsg.model import Model
 
@@ -39,8 +39,8 @@ class Kinds:
     def kinds_of(
         self, word_count: int, uses: Uses, is_second: Mask, remaining: Callable[[Mask], np.ndarray]
     ) -> list[str]:
-        """The kind of each word's change. `remaining` takes some of the uses, and gives the part
-        of each word's score that those have alone."""
+        """The kind of each word's change. `remaining` takes a mask of the uses, and returns the
+        fraction of each word's score that is left if only those uses are counted."""
         sides = 2 * uses.words + is_second
         # Summed over some of a word's uses, these give how far their share differs between sides.
         shifts = np.where(is_second, 1, -1) * uses.weights / np.bincount(sides, uses.weights)[sides]
@@ -60,14 +60,14 @@ class Kinds:
         yield SET_PHRASE, self._have_partner(uses, shifts)
 
     def _have_partner(self, uses: Uses, shifts: np.ndarray) -> Mask:
-        """Whether each use stands near the content word whose share of its uses shifts most."""
+        """Whether each use has its word's partner nearby. The partner is the content word for which
+        the share of such uses differs most between the sides."""
         near = np.delete(uses.neighbors, PHRASE_REACH, axis=1)
         rows, columns = np.nonzero((near >= 0) & self._is_content_word.take(near, mode="clip"))
         pairs, pair = np.unique(_paired(uses.words[rows], near[rows, columns]), return_inverse=True)
-        owners = pairs >> 32
-        strongest = np.lexsort((-np.abs(np.bincount(pair, shifts[rows])), owners))
+        partners = run_argmax(np.abs(np.bincount(pair, shifts[rows])), pairs >> 32)
         is_partner, has_partner = np.zeros(len(pairs), bool), np.zeros(len(near), bool)
-        is_partner[strongest[run_starts(owners)]] = True
+        is_partner[partners] = True
         has_partner[rows[is_partner[pair]]] = True
         return has_partner
 

@@ -14,7 +14,7 @@ from ntsg.analysis.change.distance import (
     measure_distances,
 )
 from ntsg.analysis.constants import CONFIDENCE
-from ntsg.arrays import run_starts
+from ntsg.arrays import run_argmax, run_starts
 from ntsg.backends import Backend
 from ntsg.lazy import cached_property
 
@@ -108,9 +108,10 @@ class _Splits:
         self._signal = np.vecdot(self._side_sums, self._side_sums) - noise
         self._explained = np.full(len(keys), -np.inf)
         np.divide(self._signal, balance, out=self._explained, where=is_possible)
-        self.best = self._largest(self._explained)
+        self.best = run_argmax(self._explained, self._owners)
         # Single precision hides the rounding errors that would otherwise decide a tie.
-        self.evenest = self._largest(np.where(is_possible, balance, 0).astype(np.float32))
+        evenness = np.where(is_possible, balance, 0).astype(np.float32)
+        self.evenest = run_argmax(evenness, self._owners)
 
     def bounds(self, word: int) -> tuple[int, int] | None:
         """The interval of the best split; or None if a straight line fits about as well."""
@@ -125,10 +126,6 @@ class _Splits:
         if self._signal[best] <= 0 or gain <= TURNING_POINT_PENALTY * variance:
             return None
         return likelihood_bounds(self._explained[own] / variance, self.pivots[own])
-
-    def _largest(self, values: np.ndarray) -> np.ndarray:
-        """For each word, the first of its splits with the largest value."""
-        return np.lexsort((-values, self._owners))[self._starts[:-1]]
 
     def _second_sides(self, rows: np.ndarray, runs: np.ndarray) -> np.ndarray:
         """Like `Design.second_sides`, but in place, and apart for each run of equal `runs`."""

@@ -50,7 +50,7 @@ class Uses(NamedTuple):
     rows: Ids  # in `vectors`
     vectors: Floats  # of all the uses that were read; `take` does not copy them
 
-    def take(self, kept: Mask | slice) -> "Uses":
+    def take(self, kept: Mask) -> "Uses":
         return Uses._make([*(column[kept] for column in self[:-1]), self.vectors])
 
 

@@ -51,38 +51,43 @@ class WordMeasurer:
         repetitions = np.array([len(sample.places) for sample in samples]) / np.maximum(counts, 1)
         rates = self._frequencies.compare(samples, repetitions)
         changes = find_changes(self._backend, self._design, self.usage.by_document(uses), SOFTENING)
-        kinds = self._kinds_of(len(words), uses, changes)
-        findings, bounds = [], offsets_of(counts).tolist()
+        is_too_rare = (counts == 0) | [len(sample.documents) < MIN_DOCUMENTS for sample in samples]
+        cases = np.split(uses.cases, counts.cumsum()[:-1])
+        is_name = list(map(self._kinds.is_name, words.tolist(), cases))
+        unexplained = {
+            number: found
+            for number, found in changes.items()
+            if found.distance.low > 0 and not is_name[number]
+        }
+        kinds, findings = self._kinds_of(len(words), uses, unexplained), []
         for number, word in enumerate(words.tolist()):
-            cases, found = uses.cases[slice(*bounds[number : number + 2])], changes.get(number)
-            if len(samples[number].documents) < MIN_DOCUMENTS or not len(cases):
+            if is_too_rare[number]:
                 findings.append(WordFindings(word, None, None, None, False))
             else:
-                is_name = self._kinds.is_name(word, cases)
-                kind = NAME if is_name else kinds.get(number)
-                findings.append(WordFindings(word, found, kind, rates.get(number), is_name))
+                found, rate = changes.get(number), rates.get(number)
+                kind = NAME if is_name[number] else kinds.get(number)
+                findings.append(WordFindings(word, found, kind, rate, is_name[number]))
         return findings
 
     def _kinds_of(self, count: int, uses: Uses, changes: dict[int, Finding]) -> dict[int, str]:
-        """The kind of each change whose interval is above zero."""
+        """The kind of each of these changes. `uses` has the uses of all the `count` words."""
+        if not changes:
+            return {}
         design, scores, pivots = self._design, np.zeros(count), np.zeros(count, int)
         for number, found in changes.items():
-            if found.distance.low > 0:
-                scores[number], pivots[number] = found.distance.score, found.pivot
-        if not scores.any():
-            return {}
+            scores[number], pivots[number] = found.distance.score, found.pivot
         uses = uses.take(scores[uses.words] > 0)
 
         def remaining(kept: Mask) -> np.ndarray:
-            parts = np.zeros(count)
+            fractions = np.zeros(count)
             if kept.any():
                 documents = self.usage.by_document(uses.take(kept))
                 is_second = design.is_second(documents.groups, pivots[documents.words])
                 rests = measure_distances(self._backend, documents, is_second, SOFTENING)
                 for number, rest in rests.items():
-                    parts[number] = rest.score / scores[number]
-            return parts
+                    fractions[number] = rest.score / scores[number]
+            return fractions
 
         is_second = design.is_second(design.selection.groups[uses.documents], pivots[uses.words])
         kinds = self._kinds.kinds_of(count, uses, is_second, remaining)
-        return {number: kinds[number] for number in np.flatnonzero(scores).tolist()}
+        return {number: kinds[number] for number in changes}

@@ -1,4 +1,4 @@
-"""Sums and dot products of residuals, which are rows less the means of their groups."""
+"""Sums and dot products of residuals, which are rows minus the means of their groups."""
 
 from ntsg.backends.calls import ResidualDotsCall, ResidualSumsCall
 from ntsg.backends.numba_kernels.jit import kernel
